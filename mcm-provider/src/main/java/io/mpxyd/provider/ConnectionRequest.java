@@ -1,0 +1,25 @@
+package io.mpxyd.provider;
+
+/** A peer's wish to connect. Answer it once, from any thread; until then it fills the backlog. */
+public interface ConnectionRequest {
+  /** The listener that was dialled. */
+  Listener listener();
+
+  /** The requester's host and daemon, with the port that its daemon chose for this connection. */
+  Address peer();
+
+  /** A copy of the 0 to 64 bytes that the requester sent. */
+  byte[] privateData();
+
+  /** Accepts, and returns once the connection stands. Throws if the requester has left. */
+  Endpoint accept(EndpointOptions options);
+
+  /**
+   * Accepts without waiting for the peer. The outcome is {@link CompletionHandler#onConnect} or
+   * {@link CompletionHandler#onDisconnect}. Requests may be posted at once.
+   */
+  Endpoint startAccept(EndpointOptions options);
+
+  /** Refuses, with up to 64 bytes that the requester finds in its {@link RejectedException}. */
+  void reject(byte[] privateData);
+}

@@ -1,0 +1,34 @@
+package io.mpxyd.daemon.engine;
+
+import io.mpxyd.daemon.config.FabricSettings;
+import io.mpxyd.daemon.config.Settings;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** A daemon running on its own thread. */
+public interface Daemon extends AutoCloseable {
+  /**
+   * Binds the sockets, replacing a dead daemon's, and returns once it is serving.
+   *
+   * @throws IOException with the cause and the remedy
+   */
+  @SuppressWarnings("DoNotCallSuggester")
+  static Daemon start(Settings settings) throws IOException {
+    throw new IOException("no engine");
+  }
+
+  /** The addresses on which it takes links, with the ports that were really bound. */
+  List<InetSocketAddress> listening();
+
+  /** Applies new aliases, keys and peers. The listen addresses and the time-out stay. */
+  void reconfigure(FabricSettings fabric);
+
+  /** Completes when the engine has stopped: exceptionally if it failed. */
+  CompletableFuture<Void> termination();
+
+  /** Disconnects peers and clients in order, removes the socket, and waits for the engine. */
+  @Override
+  void close();
+}
