@@ -164,6 +164,10 @@
             <systemPropertyVariables>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>
             </systemPropertyVariables>
+            <environmentVariables>
+              <!-- Tests run the launchers, which must not start a build inside this one. -->
+              <MPXYD_NO_BUILD>1</MPXYD_NO_BUILD>
+            </environmentVariables>
           </configuration>
         </plugin>
         <plugin>
@@ -179,6 +183,13 @@
               </manifestEntries>
             </archive>
           </configuration>
+          <executions>
+            <!-- Before the tests, as some of them run the launchers, which run the jars. -->
+            <execution>
+              <id>default-jar</id>
+              <phase>process-classes</phase>
+            </execution>
+          </executions>
         </plugin>
       </plugins>
     </pluginManagement>

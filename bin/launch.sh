@@ -1,0 +1,100 @@
+# shellcheck shell=sh
+# Sourced by mpxy and mpxyd: finds Java and the jars, building them if this is a checkout.
+#
+#   JAVA_HOME        the Java to run; otherwise the one on PATH
+#   MPXYD_JAVA_OPTS  further JVM options, separated by spaces
+#   MPXYD_NO_BUILD   if not empty, run what is built even if the sources are newer
+
+note() {
+  printf '%s: %s\n' "$program" "$1" >&2
+}
+
+fail() {
+  note "$1"
+  exit 1
+}
+
+find_java() {
+  if [ -n "${JAVA_HOME:-}" ]; then
+    java=$JAVA_HOME/bin/java
+    [ -x "$java" ] || fail "there is no $java: set JAVA_HOME to Java 17 or later, or unset it"
+  else
+    java=$(command -v java) || fail "there is no java on PATH: install Java 17 or later, or set JAVA_HOME"
+  fi
+}
+
+# The build writes the list of jars last. Folders count too, as a deleted source changes only them.
+is_stale() {
+  [ -f "$jar_list" ] || return 0
+  [ -n "$(
+    cd "$root" &&
+      for module in protocol channel mcm-provider mpxyd tools; do
+        find pom.xml "$module/pom.xml" "$module/src/main" -newer "$jar_list"
+      done
+  )" ]
+}
+
+# Runs in a subshell, which holds the lock. Whoever waited for it finds the work done.
+build() (
+  exec 9<"$root/bin"
+  flock 9
+  is_stale || exit 0
+  command -v mvn >/dev/null || fail "this checkout must be built, but there is no mvn on PATH: install Maven"
+  note "building in $root (the first time takes a minute or more)"
+  cd "$root" || exit
+  mvn --batch-mode --quiet -Dquick -DskipTests -Dstyle.color=never --projects tools --also-make \
+    process-classes </dev/null >&2 9<&- || fail "the build failed: see Maven's messages above"
+)
+
+use_checkout() {
+  jar_list=$root/tools/target/class-path
+  if [ -z "${MPXYD_NO_BUILD:-}" ] && is_stale; then
+    if [ -w "$root/tools" ]; then
+      build
+    elif [ -f "$jar_list" ]; then
+      note "the sources are newer than the build, which this user may not renew; running it as it is"
+    fi
+  fi
+  [ -f "$jar_list" ] || fail "nothing is built: run 'mvn -DskipTests package' in $root as its owner"
+  class_path=$root/tools/target/mpxy-tools.jar
+  jars=$(tr : ' ' <"$jar_list")
+  for jar in $jars; do
+    class_path=$class_path:$root/tools/target/$jar
+  done
+}
+
+# Usage: launch BIN_FOLDER PROGRAM MAIN_CLASS [ARGUMENT...]
+launch() {
+  root=$(dirname -- "$1")
+  program=$2
+  main_class=$3
+  shift 3
+  set -f
+
+  find_java
+  case $root in
+    *:*) fail "Java cannot run from a path with a colon in it: move or rename $root" ;;
+  esac
+  if [ -d "$root/lib" ]; then
+    class_path=$root/lib/'*'
+  elif [ -f "$root/pom.xml" ]; then
+    use_checkout
+  else
+    fail "there is no lib folder in $root: install again, and keep bin and lib together"
+  fi
+
+  # In the C locale Java cannot open a file whose name is not ASCII.
+  if [ "$(locale charmap 2>/dev/null)" = ANSI_X3.4-1968 ]; then
+    export LC_ALL=C.UTF-8
+  fi
+
+  # The JVM refuses to start with two collectors.
+  case "${MPXYD_JAVA_OPTS:-} ${JAVA_TOOL_OPTIONS:-} ${JDK_JAVA_OPTIONS:-}" in
+    *-XX:+UseG1GC* | *-XX:+UseParallelGC* | *-XX:+UseZGC* | *-XX:+UseShenandoahGC*) collector= ;;
+    *) collector=-XX:+UseSerialGC ;;
+  esac
+
+  # shellcheck disable=SC2086 # The options are meant to be split into words.
+  exec "$java" $collector -Xms16m -XX:-UsePerfData --enable-native-access=ALL-UNNAMED \
+    ${MPXYD_JAVA_OPTS:-} -cp "$class_path" "$main_class" "$@"
+}
