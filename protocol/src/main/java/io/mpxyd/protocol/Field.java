@@ -2,6 +2,7 @@ package io.mpxyd.protocol;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.CharBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
@@ -84,7 +85,7 @@ public sealed interface Field {
       byte[] padded = new byte[size];
       StandardCharsets.UTF_8
           .newEncoder()
-          .encode(java.nio.CharBuffer.wrap(text), ByteBuffer.wrap(padded, 0, size - 1), true);
+          .encode(CharBuffer.wrap(text), ByteBuffer.wrap(padded, 0, size - 1), true);
       buffer.put(base + offset, padded);
     }
 

@@ -1,0 +1,216 @@
+package io.mpxyd.protocol.link;
+
+import io.mpxyd.protocol.ProtocolViolation;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.ImmediateWord;
+import io.mpxyd.protocol.mcm.McmMsg;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
+
+/**
+ * The frames of an authenticated link, big-endian. Each starts with the immediate word and the
+ * receiver's number for the connection.
+ *
+ * <pre>
+ * WR    8 opcode, 10 WC tail (u16), 12 length (u32); then in a first segment, where they apply:
+ *       total (u32, unless it is also the last), immediate (u32), address (u64) and key (u32),
+ *       operand and swap (u64); then the payload. Flags: 1 first, 2 last.
+ * WC    8 status, 10 WR tail (u16), 12 credits (u32); then length (u32) and READ data, or an
+ *       atomic's value (u64). Flags: see {@link Wc}.
+ * TAIL  nothing more: the slot is the last WC consumed.
+ * CM    8 an mcm_msg.
+ * PING  8 a token (u64), which PONG echoes.
+ * </pre>
+ */
+public final class LinkFrames {
+  public static final int MAGIC = 0x4d505859;
+  public static final int VERSION = 1;
+
+  public static final int WR = ImmediateWord.TYPE_WR;
+  public static final int WC = ImmediateWord.TYPE_WC;
+  public static final int TAIL = 3;
+  public static final int CM = 4;
+  public static final int PING = 5;
+  public static final int PONG = 6;
+
+  public static final int PREFIX_BYTES = 8;
+  public static final int MAX_HEADER_BYTES = PREFIX_BYTES + McmMsg.LAYOUT.size();
+  public static final int MAX_SEGMENT_BYTES = 8 << 20;
+
+  private static final int FIXED_BYTES = 16;
+  private static final int FIRST = 1;
+  private static final int LAST = 2;
+
+  private LinkFrames() {}
+
+  public static int connection(ByteBuffer buffer, int at) {
+    return buffer.getInt(at + 4);
+  }
+
+  /**
+   * The size of the frame at that offset without its payload, or more than is available if that
+   * cannot be told yet.
+   *
+   * @throws ProtocolViolation on an unknown type
+   */
+  public static int headerBytes(ByteBuffer buffer, int at, int available) {
+    if (available < PREFIX_BYTES) {
+      return PREFIX_BYTES;
+    }
+    int word = buffer.getInt(at);
+    int flags = ImmediateWord.flags(word);
+    return switch (ImmediateWord.type(word)) {
+      case WR -> available < FIXED_BYTES ? FIXED_BYTES : wrBytes(flags, buffer.get(at + 8));
+      case WC -> FIXED_BYTES + ((flags & Wc.DATA) != 0 ? 4 : 0) + ((flags & Wc.VALUE) != 0 ? 8 : 0);
+      case TAIL -> PREFIX_BYTES;
+      case CM -> MAX_HEADER_BYTES;
+      case PING, PONG -> FIXED_BYTES;
+      default -> throw new ProtocolViolation("a frame has an unknown type");
+    };
+  }
+
+  private static int wrBytes(int flags, int opcode) {
+    if ((flags & FIRST) == 0) {
+      return FIXED_BYTES;
+    }
+    return FIXED_BYTES
+        + ((flags & LAST) == 0 ? 4 : 0)
+        + (Opcode.hasImmediate(opcode) ? 4 : 0)
+        + (Opcode.isSend(opcode) ? 0 : 12)
+        + (Opcode.isAtomic(opcode) ? 16 : 0);
+  }
+
+  /** Like every put, returns the offset after the header. */
+  public static int putWr(ByteBuffer buffer, int at, int connection, Wr wr) {
+    int flags = (wr.first ? FIRST : 0) | (wr.last ? LAST : 0);
+    buffer.putLong(at, pair(ImmediateWord.of(flags, WR, wr.slot), connection));
+    buffer.putLong(at + 8, pair(wr.opcode << 24 | wr.wcTail, wr.length));
+    int next = at + FIXED_BYTES;
+    if (!wr.first) {
+      return next;
+    }
+    if (!wr.last) {
+      buffer.putInt(next, wr.total);
+      next += 4;
+    }
+    if (Opcode.hasImmediate(wr.opcode)) {
+      buffer.putInt(next, wr.immediate);
+      next += 4;
+    }
+    if (!Opcode.isSend(wr.opcode)) {
+      buffer.putLong(next, wr.remoteAddress).putInt(next + 8, wr.key);
+      next += 12;
+    }
+    if (Opcode.isAtomic(wr.opcode)) {
+      buffer.putLong(next, wr.operand).putLong(next + 8, wr.swap);
+      next += 16;
+    }
+    return next;
+  }
+
+  /** Throws {@link ProtocolViolation} if the end of the frame cannot be trusted. */
+  public static void getWr(ByteBuffer buffer, int at, Wr wr) {
+    int word = buffer.getInt(at);
+    long fields = buffer.getLong(at + 8);
+    wr.slot = ImmediateWord.slot(word);
+    wr.first = (ImmediateWord.flags(word) & FIRST) != 0;
+    wr.last = (ImmediateWord.flags(word) & LAST) != 0;
+    wr.opcode = (int) (fields >>> 56);
+    wr.wcTail = (int) (fields >>> 32) & 0xffff;
+    wr.length = checkedLength((int) fields);
+    if (!Opcode.isOutbound(wr.opcode)) {
+      throw new ProtocolViolation("a WR has an unknown opcode");
+    }
+    if (!wr.first) {
+      return;
+    }
+    int next = at + FIXED_BYTES;
+    wr.total = wr.length;
+    if (!wr.last) {
+      wr.total = buffer.getInt(next);
+      next += 4;
+    }
+    if (Opcode.hasImmediate(wr.opcode)) {
+      wr.immediate = buffer.getInt(next);
+      next += 4;
+    }
+    if (!Opcode.isSend(wr.opcode)) {
+      wr.remoteAddress = buffer.getLong(next);
+      wr.key = buffer.getInt(next + 8);
+      next += 12;
+    }
+    if (Opcode.isAtomic(wr.opcode)) {
+      wr.operand = buffer.getLong(next);
+      wr.swap = buffer.getLong(next + 8);
+    }
+  }
+
+  public static int putWc(ByteBuffer buffer, int at, int connection, Wc wc) {
+    buffer.putLong(at, pair(ImmediateWord.of(wc.flags, WC, wc.slot), connection));
+    buffer.putLong(at + 8, pair(wc.status << 24 | wc.wrTail, wc.credits));
+    int next = at + FIXED_BYTES;
+    if (wc.has(Wc.DATA)) {
+      buffer.putInt(next, wc.length);
+      next += 4;
+    }
+    if (wc.has(Wc.VALUE)) {
+      buffer.putLong(next, wc.value);
+      next += 8;
+    }
+    return next;
+  }
+
+  /** Throws {@link ProtocolViolation} if the end of the frame cannot be trusted. */
+  public static void getWc(ByteBuffer buffer, int at, Wc wc) {
+    int word = buffer.getInt(at);
+    long fields = buffer.getLong(at + 8);
+    wc.slot = ImmediateWord.slot(word);
+    wc.flags = ImmediateWord.flags(word);
+    wc.status = (int) (fields >>> 56);
+    wc.wrTail = (int) (fields >>> 32) & 0xffff;
+    wc.credits = (int) fields;
+    int next = at + FIXED_BYTES;
+    wc.length = 0;
+    if (wc.has(Wc.DATA)) {
+      wc.length = checkedLength(buffer.getInt(next));
+      next += 4;
+    }
+    if (wc.has(Wc.VALUE)) {
+      wc.value = buffer.getLong(next);
+    }
+  }
+
+  public static int putTail(ByteBuffer buffer, int at, int connection, int wcSlot) {
+    buffer.putLong(at, pair(ImmediateWord.of(0, TAIL, wcSlot), connection));
+    return at + PREFIX_BYTES;
+  }
+
+  public static int putCm(ByteBuffer buffer, int at, CmMessage message) {
+    buffer.putLong(at, pair(ImmediateWord.of(0, CM, 0), 0));
+    message.encode(buffer, at + PREFIX_BYTES);
+    return at + MAX_HEADER_BYTES;
+  }
+
+  /** Puts a PING or a PONG. */
+  public static int putEcho(ByteBuffer buffer, int at, int type, long token) {
+    buffer.putLong(at, pair(ImmediateWord.of(0, type, 0), 0)).putLong(at + PREFIX_BYTES, token);
+    return at + FIXED_BYTES;
+  }
+
+  public static long echoToken(ByteBuffer buffer, int at) {
+    return buffer.getLong(at + PREFIX_BYTES);
+  }
+
+  private static long pair(int high, int low) {
+    return (long) high << 32 | Integer.toUnsignedLong(low);
+  }
+
+  private static int checkedLength(int length) {
+    if (length < 0 || length > MAX_SEGMENT_BYTES) {
+      throw new ProtocolViolation("a segment is longer than 8 MiB");
+    }
+    return length;
+  }
+}

@@ -1,0 +1,24 @@
+package io.mpxyd.protocol.link;
+
+import io.mpxyd.protocol.Field;
+import io.mpxyd.protocol.Layout;
+
+/**
+ * What each side sends first. The dialler names the address that it dialled; the listener leaves
+ * that zero. Each names the address at which it listens.
+ */
+public final class LinkHello {
+  public static final Layout LAYOUT = new Layout("link_hello", 76);
+  public static final Field.Unsigned MAGIC = LAYOUT.u32("magic");
+  public static final Field.Unsigned MIN_VER = LAYOUT.u16("min_ver");
+  public static final Field.Unsigned MAX_VER = LAYOUT.u16("max_ver");
+  public static final Field.Unsigned FEATURES = LAYOUT.u32("features");
+  public static final Field.Unsigned INCARNATION = LAYOUT.u64("incarnation");
+  public static final Field.Bytes NONCE = LAYOUT.bytes("nonce", 20);
+  public static final Field.Bytes DIALLED_IP = LAYOUT.bytes("dialled_ip", 16);
+  public static final Field.Unsigned DIALLED_PORT = LAYOUT.u16("dialled_port");
+  public static final Field.Bytes OWN_IP = LAYOUT.bytes("own_ip", 16);
+  public static final Field.Unsigned OWN_PORT = LAYOUT.u16("own_port");
+
+  private LinkHello() {}
+}

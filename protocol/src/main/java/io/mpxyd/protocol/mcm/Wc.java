@@ -1,0 +1,40 @@
+package io.mpxyd.protocol.mcm;
+
+/** An answer to WRs, as it crosses any fabric. Mutable, so that one object serves many. */
+public final class Wc {
+  /** The WR after the tail found no receive: it and all later ones were skipped. */
+  public static final int HELD = 1;
+
+  /** Send again from the WR after the tail. */
+  public static final int REWIND = 2;
+
+  /** With an error: part of the failed request had already landed. */
+  public static final int PARTIAL = 4;
+
+  /** The WR at the tail is a READ, and its data follows. */
+  public static final int DATA = 8;
+
+  /** The WR at the tail is an atomic, and this has the word's old value. */
+  public static final int VALUE = 16;
+
+  public int slot;
+  public int flags;
+
+  /** Every WR up to this slot has succeeded. */
+  public int wrTail;
+
+  /** If not success: how the WR after the tail failed. Nothing later is placed. */
+  public int status;
+
+  /** Receives that are ready. Only a hint, which avoids rewinds. */
+  public int credits;
+
+  /** The bytes of READ data. */
+  public int length;
+
+  public long value;
+
+  public boolean has(int flag) {
+    return (flags & flag) != 0;
+  }
+}

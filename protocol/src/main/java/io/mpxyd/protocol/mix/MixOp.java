@@ -1,0 +1,57 @@
+package io.mpxyd.protocol.mix;
+
+import io.mpxyd.protocol.Layout;
+import java.util.Optional;
+
+/** The ops that the daemon serves or sends, each with the structure of its request or event. */
+public enum MixOp {
+  IA_OPEN(2, MixOpen.LAYOUT),
+  LISTEN(4, MixListen.LAYOUT),
+  LISTEN_FREE(5, MixHdr.LAYOUT),
+  MR_FREE(7, MixMr.LAYOUT),
+  QP_FREE(10, MixHdr.LAYOUT),
+  CQ_FREE(12, MixHdr.LAYOUT),
+  CM_REQ(15, MixCm.LAYOUT),
+  CM_REP(16, MixCm.LAYOUT),
+  CM_ACCEPT(17, MixCm.LAYOUT),
+  CM_REJECT(18, MixCm.LAYOUT),
+  CM_RTU(19, MixCm.LAYOUT),
+  PROV_ATTR(27, MixHdr.LAYOUT),
+  PZ_CREATE(30, MixPz.LAYOUT),
+  PZ_FREE(31, MixPz.LAYOUT),
+  QUERY_DEVICE(32, MixHdr.LAYOUT),
+  QUERY_PORT(33, MixHdr.LAYOUT),
+  HELLO(64, MixHello.LAYOUT),
+  ERROR_TEXT(65, MixText.LAYOUT),
+  REGION_MAP(66, MixRegion.LAYOUT),
+  REGION_READY(67, MixRegion.LAYOUT),
+  DOORBELL_OPEN(68, MixDoorbell.LAYOUT),
+  GRANT_OPEN(69, MixGrant.LAYOUT),
+  GRANT_CLOSE(70, MixHdr.LAYOUT),
+  RING_CQ_CREATE(71, MixQueue.LAYOUT),
+  RING_QP_CREATE(72, MixRingQp.LAYOUT),
+  SRQ_CREATE(73, MixQueue.LAYOUT),
+  SRQ_FREE(74, MixHdr.LAYOUT),
+  CONNECT(75, MixConnect.LAYOUT),
+  DISCONNECT(76, MixDisconnect.LAYOUT),
+  ENDED(77, MixEnded.LAYOUT);
+
+  public final int code;
+
+  @SuppressWarnings("ImmutableEnumChecker") // A layout is complete once its class is initialised.
+  public final Layout layout;
+
+  MixOp(int code, Layout layout) {
+    this.code = code;
+    this.layout = layout;
+  }
+
+  public static Optional<MixOp> of(int code) {
+    for (MixOp op : values()) {
+      if (op.code == code) {
+        return Optional.of(op);
+      }
+    }
+    return Optional.empty();
+  }
+}
