@@ -1,7 +1,9 @@
 package io.mpxyd.channel;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -29,8 +31,7 @@ public final class SocketPaths {
   public static boolean isOwnFolder(Path folder) {
     try {
       Map<String, Object> facts =
-          Files.readAttributes(
-              folder, "unix:uid,isDirectory", java.nio.file.LinkOption.NOFOLLOW_LINKS);
+          Files.readAttributes(folder, "unix:uid,isDirectory", LinkOption.NOFOLLOW_LINKS);
       return Objects.equals(facts.get("uid"), ownUid())
           && Objects.equals(facts.get("isDirectory"), true);
     } catch (IOException absent) {
@@ -38,7 +39,12 @@ public final class SocketPaths {
     }
   }
 
-  private static int ownUid() {
-    return (int) new com.sun.security.auth.module.UnixSystem().getUid();
+  /** Needs no passwd entry, which a container's user often lacks. */
+  public static int ownUid() {
+    try {
+      return (Integer) Files.getAttribute(Path.of("/proc/self"), "unix:uid");
+    } catch (IOException noProc) {
+      throw new UncheckedIOException("cannot read /proc/self: mount /proc", noProc);
+    }
   }
 }

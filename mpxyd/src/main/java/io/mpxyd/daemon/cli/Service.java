@@ -1,0 +1,193 @@
+package io.mpxyd.daemon.cli;
+
+import ch.qos.logback.classic.LoggerContext;
+import io.mpxyd.daemon.config.Addresses;
+import io.mpxyd.daemon.config.ConfigSource;
+import io.mpxyd.daemon.config.Configuration;
+import io.mpxyd.daemon.config.FabricSettings;
+import io.mpxyd.daemon.config.FileFaults;
+import io.mpxyd.daemon.config.LogTarget;
+import io.mpxyd.daemon.engine.Daemon;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The daemon's process, from taking the lock to removing it. */
+final class Service {
+  private static final Logger LOG = LoggerFactory.getLogger(Service.class);
+  private static final Path SYSTEM_LOG = Path.of("/var/log/mpxyd.log");
+
+  private enum Event {
+    STOP,
+    RELOAD,
+    ENGINE_ENDED
+  }
+
+  private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
+  private final ConfigSource source;
+  private final Configuration started;
+  private LogTarget logTarget;
+
+  Service(ConfigSource source) throws IOException {
+    Signals.handle("TERM", () -> events.add(Event.STOP));
+    Signals.handle("INT", () -> events.add(Event.STOP));
+    Signals.handle("HUP", this::requestReload);
+    this.source = source;
+    started = source.load();
+    logTarget = logTarget(started, socket(started));
+  }
+
+  private static Path socket(Configuration configuration) {
+    return configuration.settings().host().socket();
+  }
+
+  private static LogTarget logTarget(Configuration configuration, Path socket) {
+    if (configuration.log().isPresent() || !Background.isThisProcess()) {
+      return configuration.log().orElse(LogTarget.Standard.STDERR);
+    }
+    boolean system = Files.isWritable(SYSTEM_LOG) || Files.isWritable(SYSTEM_LOG.getParent());
+    return new LogTarget.File(system ? SYSTEM_LOG : Path.of(socket + ".log"));
+  }
+
+  private void requestReload() {
+    if (!events.contains(Event.RELOAD)) {
+      events.add(Event.RELOAD);
+    }
+  }
+
+  /** Serves until it is told to stop, and returns the exit status. */
+  int run() throws IOException, InterruptedException {
+    source.folders().prepare(socket(started));
+    LockFile lock = LockFile.acquire(started.lockFile());
+    LoggerContext logback = (LoggerContext) LoggerFactory.getILoggerFactory();
+    try (Log log = new Log(logback, Log.open(logTarget), started.logMask())) {
+      greet();
+      try (Daemon daemon = Daemon.start(started.settings())) {
+        announce(daemon);
+        if (!serve(daemon, log)) {
+          return 1;
+        }
+      } catch (IOException fault) {
+        if (logTarget instanceof LogTarget.File) {
+          LOG.error("cannot start: {}", fault.getMessage());
+        }
+        throw fault;
+      }
+      LOG.info("stopped");
+      return 0;
+    } finally {
+      remove(lock);
+    }
+  }
+
+  private void remove(LockFile lock) {
+    try {
+      lock.remove();
+    } catch (IOException fault) {
+      Terminal.tell(
+          "cannot remove %s: %s. It does no harm"
+              .formatted(started.lockFile(), FileFaults.reason(fault)));
+    }
+  }
+
+  private void greet() {
+    LOG.info("{} is starting as process {}", Main.nameAndVersion(), ProcessHandle.current().pid());
+    started.warnings().forEach(LOG::warn);
+    started.notes().forEach(LOG::info);
+    if (logTarget instanceof LogTarget.File) {
+      started.warnings().forEach(warning -> Terminal.tell("warning: " + warning));
+    } else if (Background.isThisProcess()) {
+      Terminal.tell("warning: a detached daemon has no " + logTarget + ". Set log_file, or use -P");
+    }
+  }
+
+  /** Programs that start a daemon wait for the first line with the word "ready". */
+  private void announce(Daemon daemon) {
+    daemon.listening().forEach(own -> LOG.info("listening for peers on {}", Addresses.text(own)));
+    LOG.info("ready for clients on {}", socket(started));
+    LOG.info("settings: {}", String.join(", ", started.lines()));
+    Systemd.tell("READY=1");
+    if (Background.isThisProcess()) {
+      if (started.log().isEmpty()) {
+        Terminal.tell("serving on " + socket(started) + "; the log is " + logTarget);
+      }
+      Background.release();
+    }
+  }
+
+  /** Returns whether it was asked to stop, as opposed to the engine having failed. */
+  private boolean serve(Daemon daemon, Log log) throws InterruptedException {
+    var unused =
+        daemon
+            .termination()
+            .whenComplete(
+                (nothing, fault) -> {
+                  if (fault != null) {
+                    LOG.error("the engine failed, so the daemon exits", fault);
+                  }
+                  events.add(Event.ENGINE_ENDED);
+                });
+    Event event = events.take();
+    while (event == Event.RELOAD) {
+      reload(daemon, log);
+      event = events.take();
+    }
+    LOG.info("stopping");
+    Systemd.tell("STOPPING=1");
+    return event == Event.STOP;
+  }
+
+  private void reload(Daemon daemon, Log log) {
+    try {
+      // First, so that a rotated log is let go of even if the file has a fault.
+      log.switchTo(Log.open(logTarget));
+    } catch (IOException fault) {
+      LOG.error("{}", fault.getMessage());
+    }
+    try {
+      apply(source.load(), daemon, log);
+    } catch (IOException fault) {
+      String.valueOf(fault.getMessage()).lines().forEach(LOG::error);
+      LOG.error("reload failed: the old settings stay in force");
+    }
+  }
+
+  private void apply(Configuration next, Daemon daemon, Log log) throws IOException {
+    FabricSettings running = started.settings().fabric();
+    FabricSettings wanted = next.settings().fabric();
+    if (wanted.keys().isEmpty() && !running.listen().isEmpty()) {
+      throw new IOException(
+          "fabric_key_file is needed while the daemon listens for peers. Restart it to stop that");
+    }
+    LogTarget target = logTarget(next, socket(started));
+    if (!target.equals(logTarget)) {
+      OutputStream out = Log.open(target);
+      logTarget = target;
+      log.switchTo(out);
+    }
+    log.setMask(next.logMask());
+    daemon.reconfigure(
+        new FabricSettings(
+            running.listen(),
+            wanted.aliases(),
+            wanted.keys(),
+            wanted.peers(),
+            running.timeoutMs()));
+    next.warnings().forEach(LOG::warn);
+    next.notes().stream().filter(note -> !started.notes().contains(note)).forEach(LOG::info);
+    List<String> waiting = next.needRestart(started);
+    if (!waiting.isEmpty()) {
+      LOG.warn("only a restart can change {}", String.join(", ", waiting));
+    }
+    LOG.info(
+        "reloaded: log_level 0x{}, cluster keys: {}",
+        Integer.toHexString(next.logMask()),
+        wanted.keys().size());
+  }
+}

@@ -1,0 +1,168 @@
+package io.mpxyd.daemon.config;
+
+import static io.mpxyd.daemon.config.Key.Effect.NONE;
+import static io.mpxyd.daemon.config.Key.Effect.ON_RELOAD;
+import static io.mpxyd.daemon.config.Key.Effect.ON_RESTART;
+import static io.mpxyd.daemon.config.ValueType.DEPTH;
+import static io.mpxyd.daemon.config.ValueType.PATH;
+import static io.mpxyd.daemon.config.ValueType.SWITCH;
+import static io.mpxyd.daemon.config.ValueType.bytes;
+import static io.mpxyd.daemon.config.ValueType.integer;
+import static io.mpxyd.daemon.config.ValueType.listOf;
+
+import io.mpxyd.channel.SocketPaths;
+import io.mpxyd.daemon.config.Key.Effect;
+import java.net.InetSocketAddress;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/** The table of keys. Tests hold conf/mpxyd.conf and docs/configuration.md to it. */
+final class Keys {
+  private static final Map<String, Key<?>> BY_NAME = new TreeMap<>();
+  private static final HostSettings HOST = HostSettings.at(Path.of(""));
+  private static final ProxySettings PROXY = ProxySettings.DEFAULTS;
+  private static final ValueType<Integer> MILLISECONDS = integer(1, 3_600_000);
+  private static final ValueType<Integer> COUNT = integer(1, 1 << 20);
+  private static final ValueType<Integer> CORE = integer(0, 1023);
+  private static final ValueType<Integer> SIZE = bytes(0, 1024);
+
+  static final Key<LogTarget> LOG_FILE = key("log_file", ValueType.LOG, ON_RELOAD);
+  static final Key<Integer> LOG_LEVEL = key("log_level", ValueType.MASK, ON_RELOAD, 0);
+  static final Key<Path> LOCK_FILE = key("lock_file", PATH, ON_RESTART);
+  static final Key<Boolean> COUNTERS =
+      key("mcm_counters", SWITCH, ON_RESTART, PROXY.logsCounters());
+  static final Key<InetSocketAddress> METRICS_LISTEN =
+      key(
+          "metrics_listen",
+          ValueType.of("ADDRESS:PORT", Addresses::server, Addresses::text),
+          ON_RESTART);
+
+  static final Key<Path> SOCKET_PATH = key("socket_path", PATH, ON_RESTART);
+  static final Key<String> SOCKET_GROUP = key("socket_group", ValueType.GROUP, ON_RESTART);
+  static final Key<Integer> SOCKET_MODE =
+      key("socket_mode", ValueType.MODE, ON_RESTART, HOST.socketMode());
+  static final Key<Integer> PORT_ID =
+      key("scif_port_id", integer(0, 65535), ON_RESTART, SocketPaths.DEFAULT_PORT_ID);
+  static final Key<Integer> BACKLOG =
+      key("scif_listen_qlen", integer(1, 65535), ON_RESTART, HOST.acceptBacklog());
+
+  static final Key<List<AddressRange>> FABRIC_LISTEN =
+      key(
+          "fabric_listen",
+          listOf("ADDRESS[:PORT] or NETWORK/BITS[:PORT]", Addresses::listen),
+          ON_RESTART);
+  static final Key<List<AddressRange>> FABRIC_ALIAS =
+      key("fabric_alias", listOf("ADDRESS[:PORT]", Addresses::alias), ON_RELOAD);
+  static final Key<List<AddressRange>> FABRIC_PEERS =
+      key("fabric_peers", listOf("ADDRESS[/BITS][:PORT[-PORT]]", Addresses::peer), ON_RELOAD);
+  static final Key<Path> FABRIC_KEY_FILE = key("fabric_key_file", PATH, ON_RELOAD);
+  static final Key<Integer> FABRIC_TIMEOUT =
+      key(
+          "fabric_timeout_ms",
+          integer(100, 3_600_000),
+          ON_RESTART,
+          FabricSettings.NONE.timeoutMs());
+
+  static final Key<Integer> TX_DEPTH = key("proxy_tx_depth", DEPTH, ON_RESTART, PROXY.txDepth());
+  static final Key<Integer> RX_DEPTH = key("proxy_rx_depth", DEPTH, ON_RESTART, PROXY.rxDepth());
+  static final Key<Integer> SEGMENT_SIZE =
+      key("buffer_segment_size", bytes(4096, 8).roundedUp(), ON_RESTART, PROXY.segmentBytes());
+  static final Key<Integer> REQUEST_TIMEOUT =
+      key("mcm_req_timeout_ms", MILLISECONDS, ON_RESTART, PROXY.requestTimeoutMs());
+  static final Key<Integer> REPLY_TIMEOUT =
+      key("mcm_rep_timeout_ms", MILLISECONDS, ON_RESTART, PROXY.replyTimeoutMs());
+  static final Key<Integer> RETRY_COUNT =
+      key("mcm_retry_count", integer(1, 255), ON_RESTART, PROXY.retryCount());
+
+  static final Key<Boolean> POLL = key("mcm_op_poll", SWITCH, ON_RESTART, HOST.polls());
+  static final Key<Integer> AFFINITY = key("mcm_affinity", integer(0, 2), ON_RESTART, 1);
+  static final Key<Integer> AFFINITY_CORE = key("mcm_affinity_base_mic", CORE, ON_RESTART, 0);
+
+  private static final String NO_POOL = "data moves between the clients' own regions, with no pool";
+  private static final String NO_VERBS = "it tunes a verbs device, and this daemon uses none";
+  private static final String NO_CARD = "there are no coprocessor cards to tell apart";
+  private static final String OWN_SLICES = "the engine sizes its own slices of work";
+
+  static final Key<Integer> POOL_MB = noEffect("buffer_pool_mb", COUNT, NO_POOL);
+
+  static {
+    noEffect("buffer_pool_shared", SWITCH, NO_POOL);
+    noEffect("buffer_alignment", SIZE, NO_POOL);
+    noEffect("buffer_inline_threshold", SIZE, "the protocol fixes the inline limit at 256 bytes");
+    noEffect(
+        "max_message_mb",
+        COUNT,
+        "it limits only sends to upstream's peers, which need a verbs fabric");
+    noEffect("mcm_affinity_base_hca", CORE, "there is one engine thread, and none for an adapter");
+    noEffect("mcm_depth", integer(101, 1 << 16), NO_VERBS);
+    noEffect("mcm_ib_inline", SIZE, NO_VERBS);
+    noEffect("mcm_rr_max_pending", COUNT, NO_VERBS);
+    noEffect("mcm_rr_signal_rate", COUNT, NO_VERBS);
+    noEffect("mcm_rw_signal_rate", COUNT, NO_VERBS);
+    noEffect("mcm_wr_max", COUNT, OWN_SLICES);
+    noEffect("mcm_wc_max", COUNT, OWN_SLICES);
+    noEffect(
+        "mcm_eager_completion",
+        SWITCH,
+        "a completion always means that the peer's memory holds the data");
+    noEffect("mcm_perf_profile", SWITCH, "there is no profiling build; mpxy perf measures speed");
+    noEffect("mcm_proxy_in", SWITCH, "clients have no device, so all input passes the daemon");
+    noEffect("mcm_mic0_mss", SWITCH, NO_CARD);
+    noEffect("mcm_mic1_mss", SWITCH, NO_CARD);
+  }
+
+  private Keys() {}
+
+  /** Every key, sorted by name. */
+  static List<Key<?>> all() {
+    return List.copyOf(BY_NAME.values());
+  }
+
+  static Optional<Key<?>> named(String name) {
+    return Optional.ofNullable(BY_NAME.get(name));
+  }
+
+  /** The name that the fewest edits of single letters turn this one into. */
+  static String nearest(String name) {
+    return BY_NAME.keySet().stream()
+        .min(Comparator.comparingInt(known -> edits(name, known)))
+        .orElseThrow();
+  }
+
+  private static int edits(String from, String to) {
+    int[] row = new int[to.length() + 1];
+    Arrays.setAll(row, column -> column);
+    for (int line = 1; line <= from.length(); line++) {
+      int diagonal = row[0];
+      row[0] = line;
+      for (int column = 1; column < row.length; column++) {
+        int replaced = diagonal + (from.charAt(line - 1) == to.charAt(column - 1) ? 0 : 1);
+        diagonal = row[column];
+        row[column] = Math.min(replaced, 1 + Math.min(row[column], row[column - 1]));
+      }
+    }
+    return row[to.length()];
+  }
+
+  private static <T> Key<T> key(String name, ValueType<T> type, Effect effect) {
+    return add(new Key<>(name, type, Optional.empty(), effect, ""));
+  }
+
+  private static <T> Key<T> key(String name, ValueType<T> type, Effect effect, T fallback) {
+    return add(new Key<>(name, type, Optional.of(fallback), effect, ""));
+  }
+
+  private static <T> Key<T> noEffect(String name, ValueType<T> type, String why) {
+    return add(new Key<>(name, type, Optional.empty(), NONE, why));
+  }
+
+  private static <T> Key<T> add(Key<T> key) {
+    BY_NAME.put(key.name(), key);
+    return key;
+  }
+}

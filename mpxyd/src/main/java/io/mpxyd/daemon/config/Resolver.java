@@ -1,0 +1,208 @@
+package io.mpxyd.daemon.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.mpxyd.protocol.Text;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.stream.Stream;
+import javax.crypto.SecretKey;
+
+/** Turns values into settings, checking them against each other and against this host. */
+final class Resolver {
+  /** The kernel's sun_path, less its final NUL. */
+  private static final int MAX_SOCKET_PATH_BYTES = 107;
+
+  private final Values values;
+
+  Resolver(Values values) {
+    this.values = values;
+  }
+
+  Configuration resolve() throws ConfigurationException {
+    Settings settings = new Settings(host(), proxy(), fabric());
+    requireDistinctFiles();
+    if (!values.faults().isEmpty()) {
+      // A misspelt key is often the cause of a fault, so the warnings go along.
+      throw new ConfigurationException(
+          Stream.concat(
+                  values.warnings().stream().map(text -> "warning: " + text),
+                  values.faults().stream())
+              .toList());
+    }
+    return new Configuration(
+        settings,
+        values.get(Keys.LOCK_FILE),
+        values.find(Keys.LOG_FILE),
+        values.get(Keys.LOG_LEVEL),
+        values.find(Keys.METRICS_LISTEN),
+        effective(),
+        values.warnings(),
+        notes());
+  }
+
+  private Map<String, String> effective() {
+    Map<String, String> printed = values.printed();
+    printed.putIfAbsent(Keys.LOG_FILE.name(), LogTarget.Standard.STDERR.toString());
+    return printed;
+  }
+
+  private List<String> notes() {
+    return Keys.all().stream()
+        .filter(key -> key.effect() == Key.Effect.NONE && values.place(key).isPresent())
+        .map(key -> Text.printable(values.about(key, "has no effect here: " + key.whyNoEffect())))
+        .toList();
+  }
+
+  private HostSettings host() {
+    Path socket = values.get(Keys.SOCKET_PATH);
+    int length = socket.toString().getBytes(UTF_8).length;
+    if (length > MAX_SOCKET_PATH_BYTES) {
+      values.fault(
+          Keys.SOCKET_PATH,
+          "%s has %s bytes. Allowed: a path of at most %s, the kernel's limit for a socket"
+              .formatted(socket, length, MAX_SOCKET_PATH_BYTES));
+    }
+    Optional<String> group = values.find(Keys.SOCKET_GROUP);
+    group.ifPresent(this::requireGroup);
+    return new HostSettings(
+        socket,
+        group.orElse(null),
+        values.get(Keys.SOCKET_MODE),
+        values.get(Keys.BACKLOG),
+        values.get(Keys.POLL),
+        core());
+  }
+
+  private void requireGroup(String name) {
+    try {
+      FileSystems.getDefault().getUserPrincipalLookupService().lookupPrincipalByGroupName(name);
+    } catch (IOException unknown) {
+      values.fault(
+          Keys.SOCKET_GROUP,
+          "this host has no group '" + name + "'. Create it with groupadd, or name another");
+    }
+  }
+
+  private OptionalInt core() {
+    int core = values.get(Keys.AFFINITY_CORE);
+    if (core == 0 || values.get(Keys.AFFINITY) == 0) {
+      return OptionalInt.empty();
+    }
+    Path cores = Path.of("/sys/devices/system/cpu");
+    if (Files.exists(cores) && !Files.exists(cores.resolve("cpu" + core))) {
+      values.fault(
+          Keys.AFFINITY_CORE,
+          "this host has no core " + core + ". Allowed: a core that lscpu lists, or 0 for none");
+    }
+    return OptionalInt.of(core);
+  }
+
+  private ProxySettings proxy() {
+    int segmentBytes = values.get(Keys.SEGMENT_SIZE);
+    Optional<Integer> poolMb = values.find(Keys.POOL_MB);
+    if (poolMb.isPresent() && segmentBytes > (long) poolMb.get() << 20) {
+      values.fault(
+          Keys.SEGMENT_SIZE,
+          "%s bytes is more than the %s MiB of buffer_pool_mb. Lower it, or remove buffer_pool_mb"
+              .formatted(segmentBytes, poolMb.get()));
+    }
+    return new ProxySettings(
+        values.get(Keys.TX_DEPTH),
+        values.get(Keys.RX_DEPTH),
+        segmentBytes,
+        values.get(Keys.REQUEST_TIMEOUT),
+        values.get(Keys.REPLY_TIMEOUT),
+        values.get(Keys.RETRY_COUNT),
+        values.get(Keys.COUNTERS));
+  }
+
+  private FabricSettings fabric() {
+    return new FabricSettings(
+        listenAddresses(),
+        socketAddresses(Keys.FABRIC_ALIAS),
+        clusterKeys(),
+        values.find(Keys.FABRIC_PEERS).<PeerPolicy>map(ListedPeers::new).orElse(PeerPolicy.DEFAULT),
+        values.get(Keys.FABRIC_TIMEOUT));
+  }
+
+  private List<InetSocketAddress> socketAddresses(Key<List<AddressRange>> key) {
+    return values.find(key).orElse(List.of()).stream()
+        .map(range -> new InetSocketAddress(range.address(), range.firstPort()))
+        .toList();
+  }
+
+  /** Also replaces each network by this host's address in it, which is what --check shows. */
+  private List<InetSocketAddress> listenAddresses() {
+    List<AddressRange> resolved = new ArrayList<>();
+    for (AddressRange range : values.find(Keys.FABRIC_LISTEN).orElse(List.of())) {
+      try {
+        int port = range.firstPort();
+        var own = new AddressRange(Addresses.ownIn(range), AddressRange.ABSENT, port, port);
+        if (port != 0 && resolved.contains(own)) {
+          throw new BadValue(own + " is listed twice. Remove one");
+        }
+        resolved.add(own);
+      } catch (BadValue bad) {
+        values.fault(Keys.FABRIC_LISTEN, String.valueOf(bad.getMessage()));
+      }
+    }
+    if (!resolved.isEmpty()) {
+      values.set(Keys.FABRIC_LISTEN, resolved);
+    }
+    return socketAddresses(Keys.FABRIC_LISTEN);
+  }
+
+  private List<SecretKey> clusterKeys() {
+    if (values.place(Keys.FABRIC_LISTEN).isPresent()
+        && values.place(Keys.FABRIC_KEY_FILE).isEmpty()) {
+      values.fault(
+          Keys.FABRIC_LISTEN,
+          "needs fabric_key_file. Make a key with mpxy keygen FILE, and copy it to every host");
+    }
+    Optional<Path> file = values.find(Keys.FABRIC_KEY_FILE);
+    if (file.isEmpty()) {
+      return List.of();
+    }
+    try {
+      List<SecretKey> keys = KeyFile.read(file.get());
+      if (Files.getPosixFilePermissions(file.get()).contains(PosixFilePermission.OTHERS_READ)) {
+        values.warn(
+            values.about(
+                Keys.FABRIC_KEY_FILE, "every user can read " + file.get() + ". Run chmod 600"));
+      }
+      return keys;
+    } catch (IOException fault) {
+      values.fault(Keys.FABRIC_KEY_FILE, String.valueOf(fault.getMessage()));
+      return List.of();
+    }
+  }
+
+  /** The daemon writes three of these, so a line copied and half edited could destroy the key. */
+  private void requireDistinctFiles() {
+    Map<Path, String> users = new HashMap<>();
+    for (Key<Path> key : List.of(Keys.FABRIC_KEY_FILE, Keys.SOCKET_PATH, Keys.LOCK_FILE)) {
+      values.find(key).ifPresent(path -> claim(users, key, path));
+    }
+    if (values.find(Keys.LOG_FILE).orElse(null) instanceof LogTarget.File log) {
+      claim(users, Keys.LOG_FILE, log.path());
+    }
+  }
+
+  private void claim(Map<Path, String> users, Key<?> key, Path path) {
+    String other = users.putIfAbsent(path.normalize(), key.name());
+    if (other != null) {
+      values.fault(key, path + " is also the " + other + ". Give each a file of its own");
+    }
+  }
+}
