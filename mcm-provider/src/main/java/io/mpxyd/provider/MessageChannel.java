@@ -1,0 +1,73 @@
+package io.mpxyd.provider;
+
+import java.time.Duration;
+
+/**
+ * Whole messages, in order, with no buffers to manage.
+ *
+ * <pre>{@code
+ * try (Adapter adapter = Adapter.open();
+ *     MessageChannel server = MessageChannel.connect(adapter, Address.parse("node2/7000"), timeout)) {
+ *   server.send(question);
+ *   byte[] answer = server.receive(timeout);
+ * }
+ * }</pre>
+ *
+ * <p>Both ends must be message channels. Each holds about 2 MiB of shared memory, whatever the size
+ * of its messages. Any threads may send and receive at once; their messages do not mix.
+ */
+public interface MessageChannel extends AutoCloseable {
+  /** The longest message, 16 MiB, unless another limit is given. */
+  int DEFAULT_LIMIT_BYTES = 16 << 20;
+
+  /** Connects to a listener whose program calls {@link #accept}. */
+  static MessageChannel connect(Adapter adapter, Address address, Duration timeout) {
+    return connect(adapter, address, timeout, DEFAULT_LIMIT_BYTES);
+  }
+
+  /** Connects, with a limit of 0 to 1 GiB per message. The lower of the two ends' limits holds. */
+  static MessageChannel connect(
+      Adapter adapter, Address address, Duration timeout, int limitBytes) {
+    return MessageHandshake.connect(adapter, address, timeout, limitBytes);
+  }
+
+  /**
+   * Waits for a peer that calls {@link #connect}, and rejects all others.
+   *
+   * @throws ProxyException {@link ErrorCode#TIMED_OUT}
+   */
+  static MessageChannel accept(Adapter adapter, Listener listener, Duration timeout) {
+    return accept(adapter, listener, timeout, DEFAULT_LIMIT_BYTES);
+  }
+
+  /** Accepts, with a limit of 0 to 1 GiB per message. The lower of the two ends' limits holds. */
+  static MessageChannel accept(
+      Adapter adapter, Listener listener, Duration timeout, int limitBytes) {
+    return MessageHandshake.accept(adapter, listener, timeout, limitBytes);
+  }
+
+  /**
+   * Sends a message, which may be empty. The array may be reused once this returns, though the peer
+   * may not have the message yet.
+   *
+   * <p>This waits while the peer's buffers are full: at least 120 of 8 KiB can be filled, and each
+   * message takes at least one. So two ends that both send more than that before either receives
+   * wait for ever. If a send is interrupted in mid-message, the channel can send no more.
+   *
+   * @throws ProxyException {@link ErrorCode#INVALID_ARGUMENT} over the limit, with nothing sent
+   */
+  void send(byte[] message);
+
+  /**
+   * Waits for the next message. Those that the peer sent before it closed are all received, however
+   * late this is called.
+   *
+   * @throws ProxyException {@link ErrorCode#TIMED_OUT}, which loses nothing, not even in
+   *     mid-message; {@link ErrorCode#DISCONNECTED} after the last message of a peer that closed
+   */
+  byte[] receive(Duration timeout);
+
+  /** Delivers what was sent, as {@link Endpoint#close} does, and ends other threads' waits. */
+  @Override
+  void close();
+}

@@ -1,0 +1,90 @@
+package io.mpxyd.provider;
+
+import io.mpxyd.protocol.Limits;
+import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+
+/** Sets up a {@link MessageChannel}. Each end's private data is a greeting and that end's limit. */
+final class MessageHandshake {
+  /** "mpxymsg" and a version. */
+  private static final long GREETING = 0x6d7078796d736701L;
+
+  private static final int GREETING_BYTES = Long.BYTES + Integer.BYTES;
+
+  private MessageHandshake() {}
+
+  static MessageChannel connect(Adapter adapter, Address address, Duration timeout, int limit) {
+    return open(adapter, limit, options -> adapter.connect(address, timeout, options));
+  }
+
+  static MessageChannel accept(Adapter adapter, Listener listener, Duration timeout, int limit) {
+    return open(adapter, limit, options -> awaitChannel(listener, timeout, options));
+  }
+
+  private static MessageChannel open(
+      Adapter adapter, int limit, Function<EndpointOptions, Endpoint> connector) {
+    Checks.inRange("message limit", limit, 0, Limits.MAX_MESSAGE_BYTES);
+    byte[] greeting = ByteBuffer.allocate(GREETING_BYTES).putLong(GREETING).putInt(limit).array();
+    Endpoint endpoint = connector.apply(EndpointOptions.defaults().privateData(greeting));
+    try {
+      int peerLimit = limitIn(endpoint.peerPrivateData());
+      if (peerLimit < 0) {
+        throw new ProxyException(
+            ErrorCode.PROTOCOL_ERROR,
+            "the program at %s is not a message channel: it must call MessageChannel.accept"
+                .formatted(endpoint.peer()));
+      }
+      return new BufferedChannel(Fragments.open(adapter, endpoint), Math.min(limit, peerLimit));
+    } catch (RuntimeException failure) {
+      endpoint.abort();
+      endpoint.close();
+      throw failure;
+    }
+  }
+
+  private static Endpoint awaitChannel(
+      Listener listener, Duration timeout, EndpointOptions options) {
+    long start = System.nanoTime();
+    long nanos = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
+    long left = nanos;
+    do {
+      Optional<Endpoint> accepted =
+          listener.awaitRequest(Duration.ofNanos(left)).flatMap(dial -> answer(dial, options));
+      if (accepted.isPresent()) {
+        return accepted.get();
+      }
+      left = nanos - (System.nanoTime() - start);
+    } while (left > 0);
+    throw new ProxyException(
+        ErrorCode.TIMED_OUT,
+        "no message channel connected to %s within %d ms"
+            .formatted(listener.address(), TimeUnit.NANOSECONDS.toMillis(nanos)));
+  }
+
+  private static Optional<Endpoint> answer(ConnectionRequest request, EndpointOptions options) {
+    try {
+      if (limitIn(request.privateData()) >= 0) {
+        return Optional.of(request.accept(options));
+      }
+      request.reject("this port is for MessageChannel.connect".getBytes(StandardCharsets.US_ASCII));
+      return Optional.empty();
+    } catch (ProxyException failure) {
+      return switch (failure.code()) {
+        case ABORTED, DISCONNECTED, PEER_LOST, TIMED_OUT, UNREACHABLE -> Optional.empty();
+        default -> throw failure;
+      };
+    }
+  }
+
+  /** Negative for another program's bytes. */
+  private static int limitIn(byte[] privateData) {
+    ByteBuffer bytes = ByteBuffer.wrap(privateData);
+    return privateData.length == GREETING_BYTES && bytes.getLong() == GREETING
+        ? bytes.getInt()
+        : -1;
+  }
+}
