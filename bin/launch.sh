@@ -42,7 +42,8 @@ build() (
   command -v mvn >/dev/null || fail "this checkout must be built, but there is no mvn on PATH: install Maven"
   note "building in $root (the first time takes a minute or more)"
   cd "$root" || exit
-  mvn --batch-mode --quiet -Dquick -DskipTests -Dstyle.color=never --projects tools --also-make \
+  MAVEN_OPTS="${MAVEN_OPTS:-} -Djansi.noreset=true" \
+    mvn --batch-mode --quiet -Dquick -DskipTests --projects tools --also-make \
     process-classes </dev/null >&2 9<&- || fail "the build failed: see Maven's messages above"
 )
 

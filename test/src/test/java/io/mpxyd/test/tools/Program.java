@@ -1,0 +1,113 @@
+package io.mpxyd.test.tools;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.awaitility.core.ConditionFactory;
+
+/** A process whose output is kept. Closing it kills whatever is left of it. */
+final class Program implements AutoCloseable {
+  static final Path ROOT = Path.of(System.getProperty("project.root"));
+  static final Path MPXY = ROOT.resolve("bin/mpxy");
+  static final Duration DEADLINE = Duration.ofSeconds(60);
+
+  private final Process process;
+  private final Path out;
+  private final Path err;
+
+  private Program(List<String> command) throws IOException {
+    out = Files.createTempFile("program-", ".out");
+    err = Files.createTempFile("program-", ".err");
+    process =
+        new ProcessBuilder(command)
+            .redirectOutput(out.toFile())
+            .redirectError(err.toFile())
+            .start();
+  }
+
+  static Program start(Object... command) throws IOException {
+    return new Program(Arrays.stream(command).map(String::valueOf).toList());
+  }
+
+  static Program mpxy(Object... arguments) throws IOException {
+    return start(Stream.concat(Stream.of(MPXY), Arrays.stream(arguments)).toArray());
+  }
+
+  static ConditionFactory soon() {
+    return await().atMost(DEADLINE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
+  }
+
+  String out() {
+    return read(out);
+  }
+
+  String err() {
+    return read(err);
+  }
+
+  OutputStream in() {
+    return process.getOutputStream();
+  }
+
+  List<ProcessHandle> children() {
+    return process.children().toList();
+  }
+
+  /** Waits for a whole line on stderr with a match in it, and returns the match's group. */
+  String awaitErr(String regex) {
+    Pattern pattern = Pattern.compile(regex + ".*\n");
+    soon().until(() -> !process.isAlive() || pattern.matcher(err()).find());
+    Matcher match = pattern.matcher(err());
+    assertThat(match.find()).as("%s in: %s", regex, err()).isTrue();
+    return match.group(match.groupCount());
+  }
+
+  Program exits(int status) throws InterruptedException {
+    assertThat(process.waitFor(DEADLINE.toSeconds(), TimeUnit.SECONDS))
+        .as("ended, after: %s", err())
+        .isTrue();
+    assertThat(process.exitValue()).as("the status, after: %s", err()).isEqualTo(status);
+    assertThat(err()).doesNotContain("\tat ");
+    return this;
+  }
+
+  boolean isAlive() {
+    return process.isAlive();
+  }
+
+  void signal(String name) throws IOException, InterruptedException {
+    try (Program kill = start("sh", "-c", "kill -" + name + " " + process.pid())) {
+      kill.exits(0);
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    List<ProcessHandle> descendants = process.descendants().toList();
+    process.destroyForcibly().onExit().join();
+    descendants.forEach(ProcessHandle::destroyForcibly);
+    Files.delete(out);
+    Files.delete(err);
+  }
+
+  private static String read(Path file) {
+    try {
+      return new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
