@@ -16,6 +16,7 @@
     <module>mpxyd</module>
     <module>tools</module>
     <module>examples</module>
+    <module>packaging</module>
     <module>test</module>
   </modules>
 

@@ -40,7 +40,12 @@ public record ConfigSource(
         && Stream.of(Keys.LOCK_FILE, Keys.SOCKET_PATH, Keys.PORT_ID).anyMatch(values::isFaulty)) {
       throw new ConfigurationException(values.faults());
     }
-    return values.get(Keys.LOCK_FILE);
+    Path own = values.get(Keys.LOCK_FILE);
+    Path system = folders.system().resolve(own.getFileName());
+    boolean byDefault =
+        values.place(Keys.LOCK_FILE).isEmpty() && values.place(Keys.SOCKET_PATH).isEmpty();
+    // A user who has no daemon of their own means the host's, and must not hear that none runs.
+    return byDefault && Files.notExists(own) && Files.exists(system) ? system : own;
   }
 
   private Values read() throws ConfigurationException {

@@ -26,6 +26,10 @@ public final class SocketFolders {
     return new SocketFolders(SocketPaths.SYSTEM_FOLDER, SocketPaths.userFolders(environment));
   }
 
+  Path system() {
+    return system;
+  }
+
   /** The best folder that this user can use. Creates nothing. */
   Path choose() {
     if (Files.isDirectory(system) ? Files.isWritable(system) : canCreate(system)) {

@@ -1,0 +1,35 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>layout</id>
+  <formats>
+    <format>dir</format>
+  </formats>
+  <fileSets>
+    <fileSet>
+      <directory>${checkout}</directory>
+      <outputDirectory/>
+      <includes>
+        <include>README.md</include>
+        <include>bin/*</include>
+        <include>conf/*</include>
+        <include>docs/**</include>
+        <include>init/*</include>
+      </includes>
+    </fileSet>
+    <fileSet>
+      <directory>${manual}</directory>
+      <outputDirectory>share/man/man1</outputDirectory>
+    </fileSet>
+    <fileSet>
+      <directory>${completions}</directory>
+      <outputDirectory>share/bash-completion/completions</outputDirectory>
+    </fileSet>
+  </fileSets>
+  <dependencySets>
+    <dependencySet>
+      <outputDirectory>lib</outputDirectory>
+      <useProjectArtifact>false</useProjectArtifact>
+      <scope>runtime</scope>
+    </dependencySet>
+  </dependencySets>
+</assembly>
