@@ -79,6 +79,11 @@ public final class RingIndex {
     tail = count;
   }
 
+  /** Takes back the slots after that count, which must lie between the tail and the head. */
+  public void retractTo(long count) {
+    head = count;
+  }
+
   /** Takes back every outstanding slot, to be used again. */
   public void rewind() {
     head = tail;

@@ -1,0 +1,90 @@
+package io.mpxyd.channel;
+
+import com.kenai.jffi.MemoryIO;
+import java.lang.ref.Cleaner;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/**
+ * Native memory of any size, with bounds-checked access. It is seen through overlapping windows,
+ * one per GiB, so that any range of up to 1 GiB lies whole in one ByteBuffer.
+ */
+public final class Memory {
+  private static final int WINDOW_SHIFT = 30;
+  private static final int ALIGNMENT = 64;
+
+  private final long address;
+  private final long size;
+  private final ByteBuffer[] windows;
+
+  private Memory(long address, long size, ByteBuffer[] windows) {
+    this.address = address;
+    this.size = size;
+    this.windows = windows;
+  }
+
+  /** Zeroed private memory, which the garbage collector frees. */
+  public static Memory allocate(int bytes) {
+    ByteBuffer buffer =
+        ByteBuffer.allocateDirect(bytes + 2 * ALIGNMENT).alignedSlice(ALIGNMENT).slice(0, bytes);
+    long address = MemoryIO.getInstance().getDirectBufferAddress(buffer);
+    return new Memory(address, bytes, new ByteBuffer[] {buffer});
+  }
+
+  static Memory mappedAt(long address, long size) {
+    ByteBuffer[] windows = new ByteBuffer[(int) (size >>> WINDOW_SHIFT) + 1];
+    for (int i = 0; i < windows.length; i++) {
+      long start = (long) i << WINDOW_SHIFT;
+      int bytes = (int) Math.min(size - start, Integer.MAX_VALUE);
+      windows[i] = MemoryIO.getInstance().newDirectByteBuffer(address + start, bytes);
+    }
+    return new Memory(address, size, windows);
+  }
+
+  public long address() {
+    return address;
+  }
+
+  public long size() {
+    return size;
+  }
+
+  /** Whether the range is inside. It subtracts, because offset + length can overflow. */
+  public boolean holds(long offset, long length) {
+    return offset >= 0 && length >= 0 && offset <= size - length;
+  }
+
+  /**
+   * The shared big-endian buffer that holds this offset, at {@link #index}. Absolute access only.
+   */
+  public ByteBuffer window(long offset) {
+    return windows[(int) (offset >>> WINDOW_SHIFT)];
+  }
+
+  public static int index(long offset) {
+    return (int) offset & ((1 << WINDOW_SHIFT) - 1);
+  }
+
+  /** A new view of up to 1 GiB. */
+  public ByteBuffer slice(long offset, int length) {
+    return window(offset).slice(index(offset), length);
+  }
+
+  public void copyFrom(long offset, Memory source, long sourceOffset, int length) {
+    window(offset).put(index(offset), source.window(sourceOffset), index(sourceOffset), length);
+  }
+
+  /** Runs the action once no view is reachable: every slice keeps its window alive. */
+  void afterLastView(Cleaner cleaner, Runnable action) {
+    AtomicInteger reachable = new AtomicInteger(windows.length);
+    for (ByteBuffer window : windows) {
+      cleaner.register(
+          window,
+          () -> {
+            if (reachable.decrementAndGet() == 0) {
+              action.run();
+            }
+          });
+    }
+  }
+}

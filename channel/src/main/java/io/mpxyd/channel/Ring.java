@@ -1,0 +1,122 @@
+package io.mpxyd.channel;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/**
+ * A single-producer ring in shared memory, as either side sees it. Little-endian.
+ *
+ * <pre>
+ *   0  wake word (u32): odd while a client thread sleeps on it
+ *   4  unwatched (u32): 1 while the daemon wants the doorbell for the client's next move
+ *   8  blocked (u32): 1 while a finished request waits for room in its completion queue
+ *  64  produced (u64): entries written; the client's in a work ring, the daemon's in a completion ring
+ * 128  released (u64): entries finished with; written by the other side
+ * 192  the slots
+ * </pre>
+ *
+ * <p>Both wake-ups are a volatile store followed by a volatile load on each side. With only release
+ * and acquire, a store can pass the load and the wake-up is lost.
+ */
+public final class Ring {
+  public static final int HEADER_BYTES = 192;
+  public static final int ALIGNMENT = 64;
+
+  private static final int WAKE_AT = 0;
+  private static final int UNWATCHED_AT = 4;
+  private static final int BLOCKED_AT = 8;
+  private static final int PRODUCED_AT = 64;
+  private static final int RELEASED_AT = 128;
+  private static final VarHandle INT =
+      MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
+  private static final VarHandle LONG =
+      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
+
+  private final ByteBuffer bytes;
+  private final long address;
+  private final int slots;
+  private final int slotBytes;
+
+  /** The offset is aligned, and slots is a power of two. */
+  public Ring(Memory memory, long offset, int slots, int slotBytes) {
+    this.bytes = memory.slice(offset, sizeOf(slots, slotBytes)).order(ByteOrder.LITTLE_ENDIAN);
+    this.address = memory.address() + offset;
+    this.slots = slots;
+    this.slotBytes = slotBytes;
+  }
+
+  public static int sizeOf(int slots, int slotBytes) {
+    return HEADER_BYTES + slots * slotBytes;
+  }
+
+  public ByteBuffer bytes() {
+    return bytes;
+  }
+
+  public int slots() {
+    return slots;
+  }
+
+  /** Where in {@link #bytes} the entry with that position lies. Positions count from 0. */
+  public int slotAt(long position) {
+    return HEADER_BYTES + ((int) position & (slots - 1)) * slotBytes;
+  }
+
+  /** Prepares used memory. The wake word stays, as a thread of its last user may yet touch it. */
+  public void reset() {
+    bytes.putInt(UNWATCHED_AT, 0).putInt(BLOCKED_AT, 0);
+    bytes.putLong(PRODUCED_AT, 0).putLong(RELEASED_AT, 0);
+  }
+
+  public long produced() {
+    return (long) LONG.getVolatile(bytes, PRODUCED_AT);
+  }
+
+  public void produce(long position) {
+    LONG.setVolatile(bytes, PRODUCED_AT, position);
+  }
+
+  public long released() {
+    return (long) LONG.getVolatile(bytes, RELEASED_AT);
+  }
+
+  public void release(long position) {
+    LONG.setVolatile(bytes, RELEASED_AT, position);
+  }
+
+  /** The daemon's side. After asking, it must look at the client's position once more. */
+  public void askForDoorbell(boolean wanted) {
+    INT.setVolatile(bytes, UNWATCHED_AT, wanted ? 1 : 0);
+  }
+
+  /** The client's side, after it has moved its position: whether it must ring the doorbell. */
+  public boolean claimDoorbell() {
+    return (int) INT.getVolatile(bytes, UNWATCHED_AT) != 0
+        && (int) INT.getAndSet(bytes, UNWATCHED_AT, 0) != 0;
+  }
+
+  public boolean isBlocked() {
+    return (int) INT.getVolatile(bytes, BLOCKED_AT) != 0;
+  }
+
+  public void setBlocked(boolean blocked) {
+    INT.setVolatile(bytes, BLOCKED_AT, blocked ? 1 : 0);
+  }
+
+  public long wakeAddress() {
+    return address + WAKE_AT;
+  }
+
+  /** Returns the value to sleep on. The caller must check its condition once more first. */
+  public int announceSleep() {
+    return (int) INT.getAndBitwiseOr(bytes, WAKE_AT, 1) | 1;
+  }
+
+  /** Whether the caller must wake sleepers. If the swap fails, another waker has won. */
+  public boolean claimSleepers() {
+    int word = (int) INT.getVolatile(bytes, WAKE_AT);
+    return (word & 1) != 0 && (boolean) INT.compareAndSet(bytes, WAKE_AT, word, word + 1);
+  }
+}

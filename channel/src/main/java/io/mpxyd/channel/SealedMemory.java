@@ -1,0 +1,143 @@
+package io.mpxyd.channel;
+
+import static io.mpxyd.channel.Libc.C;
+
+import java.io.IOException;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import jnr.ffi.Pointer;
+
+/**
+ * Memory that a client shares with a daemon that does not trust it. A memfd that could shrink would
+ * kill the daemon with SIGBUS, and holes in one would be charged to the daemon and stall it. So the
+ * client backs every page and seals the size, and the daemon seals it against punching and checks.
+ */
+public final class SealedMemory {
+  private static final int MFD_CLOEXEC = 1;
+  private static final int MFD_ALLOW_SEALING = 2;
+  private static final int F_ADD_SEALS = 1033;
+  private static final int F_GET_SEALS = 1034;
+  private static final int SEAL_SEAL = 1;
+  private static final int SEAL_SHRINK_AND_GROW = 2 | 4;
+  private static final int SEAL_FUTURE_WRITE = 0x10;
+  private static final int PROT_READ_WRITE = 3;
+  private static final int MAP_SHARED = 1;
+  private static final int MAP_PLACEHOLDER =
+      0x2 | 0x10 | 0x20 | 0x4000; // PRIVATE, FIXED, ANONYMOUS, NORESERVE
+  private static final int MADV_DONTNEED = 4;
+  private static final int MADV_POPULATE_READ = 22;
+  private static final int MADV_POPULATE_WRITE = 23;
+  private static final int SEEK_END = 2;
+  private static final int SEEK_HOLE = 4;
+  private static final long TMPFS_MAGIC = 0x01021994;
+
+  /** Page tables are changed a slice at a time, because that blocks other threads' mmap. */
+  private static final long SLICE_BYTES = 2 << 20;
+
+  private static final Cleaner CLEANER = Cleaner.create();
+
+  private SealedMemory() {}
+
+  /** A client's new memory, and the descriptor to pass to the daemon and then close. */
+  public record Created(Memory memory, int descriptor) {}
+
+  /** The client's side. */
+  public static Created create(long size) throws IOException {
+    int fd = Errno.check(C.memfd_create("mpxyd", MFD_CLOEXEC | MFD_ALLOW_SEALING), "memfd_create");
+    try {
+      Errno.check(C.ftruncate(fd, size), "ftruncate");
+      Errno.check(C.fcntl(fd, F_ADD_SEALS, SEAL_SHRINK_AND_GROW), "sealing");
+      Memory memory = map(fd, size);
+      long address = memory.address();
+      memory.afterLastView(CLEANER, () -> C.munmap(address, size));
+      try {
+        populate(memory, MADV_POPULATE_WRITE);
+      } catch (IOException failure) {
+        retire(memory);
+        throw failure;
+      }
+      return new Created(memory, fd);
+    } catch (IOException failure) {
+      C.close(fd);
+      throw failure;
+    }
+  }
+
+  /**
+   * Frees a client's memory. Private zero pages take its place until the last view is collected, so
+   * that a stale view cannot crash the JVM.
+   */
+  public static void retire(Memory memory) {
+    Pointer address = Pointer.wrap(jnr.ffi.Runtime.getRuntime(C), memory.address());
+    // If this fails the shared pages stay until the cleaner runs, which is as safe.
+    try {
+      C.mmap(address, memory.size(), PROT_READ_WRITE, MAP_PLACEHOLDER, -1, 0);
+    } finally {
+      Reference.reachabilityFence(memory);
+    }
+  }
+
+  /** The daemon's side: checks and maps a client's descriptor, and leaves it open. Slow. */
+  public static Memory adopt(int fd, long size) throws IOException {
+    // Seals come first: only a memfd has them, and any other call might block on a hostile file.
+    int seals = C.fcntl(fd, F_GET_SEALS, 0);
+    require(
+        seals != -1 && (seals & SEAL_SHRINK_AND_GROW) == SEAL_SHRINK_AND_GROW,
+        "it is not a memfd sealed with F_SEAL_SHRINK and F_SEAL_GROW");
+    require(isOrdinaryMemory(fd), "it is a hugetlb memfd");
+    require(size > 0 && C.lseek(fd, 0, SEEK_END) == size, "its size is not the one stated");
+    Memory memory = map(fd, size);
+    try {
+      Errno.check(C.fcntl(fd, F_ADD_SEALS, SEAL_FUTURE_WRITE | SEAL_SEAL), "adding seals");
+      require(C.lseek(fd, 0, SEEK_HOLE) == size, "it has holes: write every page first");
+      populate(memory, MADV_POPULATE_READ);
+      return memory;
+    } catch (IOException failure) {
+      unmap(memory);
+      throw failure;
+    }
+  }
+
+  /** Frees adopted memory, of which no view may be touched again. Slow. */
+  public static void unmap(Memory memory) {
+    advise(memory, MADV_DONTNEED);
+    C.munmap(memory.address(), memory.size());
+  }
+
+  private static Memory map(int fd, long size) throws IOException {
+    long address = C.mmap(null, size, PROT_READ_WRITE, MAP_SHARED, fd, 0);
+    if (address == -1) {
+      throw Errno.failure("mmap");
+    }
+    return Memory.mappedAt(address, size);
+  }
+
+  private static void populate(Memory memory, int advice) throws IOException {
+    if (!advise(memory, advice)) {
+      throw Errno.last() == Errno.EINVAL
+          ? new IOException("this kernel cannot populate a mapping: Linux 5.14 or later is needed")
+          : Errno.failure("backing the pages");
+    }
+  }
+
+  private static boolean advise(Memory memory, int advice) {
+    for (long at = 0; at < memory.size(); at += SLICE_BYTES) {
+      long bytes = Math.min(SLICE_BYTES, memory.size() - at);
+      if (C.madvise(memory.address() + at, bytes, advice) != 0) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static boolean isOrdinaryMemory(int fd) {
+    NativeStruct statfs = NativeStruct.scratch();
+    return C.fstatfs(fd, statfs.address) == 0 && statfs.bytes.getLong(0) == TMPFS_MAGIC;
+  }
+
+  private static void require(boolean holds, String fault) throws IOException {
+    if (!holds) {
+      throw new IOException(fault);
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package io.mpxyd.channel;
+
+import java.nio.ByteBuffer;
+
+/**
+ * The offsets in a slot of a send or receive {@link Ring}. A receive's slot ends after its span.
+ *
+ * <p>A span is a region's id (u32), a length (u32) and an offset (u64). With two to four spans, the
+ * slot's own span names the memory that holds their list.
+ */
+public final class WorkSlot {
+  public static final int RECEIVE_BYTES = 32;
+  public static final int SEND_BYTES = 64;
+
+  public static final int ID = 0;
+
+  /** The opcode, the flags and the span count (u8 each), a zero, and the immediate (u32). */
+  public static final int OPCODE = 8;
+
+  public static final int SPAN = 16;
+  public static final int REMOTE_ADDRESS = 32;
+  public static final int REMOTE_KEY = 40;
+  public static final int OPERAND = 48;
+  public static final int SWAP = 56;
+
+  public static final int SIGNALLED = 1;
+
+  public static final int SPAN_BYTES = 16;
+  public static final int SPAN_REGION = 0;
+  public static final int SPAN_LENGTH = 4;
+  public static final int SPAN_OFFSET = 8;
+
+  private WorkSlot() {}
+
+  /** Writes the first 16 bytes. */
+  public static void putHead(
+      ByteBuffer ring, int at, long id, int opcode, int flags, int spans, int immediate) {
+    ring.putLong(at + ID, id);
+    ring.putLong(at + OPCODE, (long) immediate << 32 | spans << 16 | flags << 8 | opcode);
+  }
+
+  /** This and the next three take the u64 at {@link #OPCODE}. */
+  public static int opcode(long head) {
+    return (int) head & 0xff;
+  }
+
+  public static boolean isSignalled(long head) {
+    return (head >>> 8 & SIGNALLED) != 0;
+  }
+
+  public static int spanCount(long head) {
+    return (int) head >>> 16 & 0xff;
+  }
+
+  public static int immediate(long head) {
+    return (int) (head >>> 32);
+  }
+
+  public static void putSpan(ByteBuffer buffer, int at, int region, long offset, int length) {
+    buffer.putLong(at + SPAN_REGION, (long) length << 32 | Integer.toUnsignedLong(region));
+    buffer.putLong(at + SPAN_OFFSET, offset);
+  }
+}
