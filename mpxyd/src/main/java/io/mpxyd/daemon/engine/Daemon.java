@@ -14,9 +14,8 @@ public interface Daemon extends AutoCloseable {
    *
    * @throws IOException with the cause and the remedy
    */
-  @SuppressWarnings("DoNotCallSuggester")
   static Daemon start(Settings settings) throws IOException {
-    throw new IOException("no engine");
+    return EngineThread.start(settings);
   }
 
   /** The addresses on which it takes links, with the ports that were really bound. */

@@ -1,0 +1,247 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.channel.UnixSockets;
+import io.mpxyd.daemon.memory.MemoryTable;
+import io.mpxyd.daemon.proxy.RingOwner;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.ProtocolViolation;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixStatus;
+import io.mpxyd.protocol.mix.MixText;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One client's session: it lives exactly as long as its socket. */
+public final class Client implements ClientSocket.Events, RingOwner {
+  private static final Logger LOG = LoggerFactory.getLogger(Client.class);
+
+  final Services services;
+  final ClientSocket socket;
+  final MemoryRequests memoryRequests;
+  final QueueRequests queueRequests;
+
+  private final ConnectionRequests connectionRequests;
+  private final Opening opening;
+  private final Outbox outbox;
+  private final ByteBuffer inbox = ByteBuffer.allocate(Mix.LENGTH_BYTES + Mix.MAX_MESSAGE_BYTES);
+  private final Consumer<Client> onClosed;
+  private boolean ending;
+  private boolean closed;
+
+  public Client(Services services, ClientSocket socket, Consumer<Client> onClosed) {
+    this.services = services;
+    this.socket = socket;
+    this.onClosed = onClosed;
+    outbox = new Outbox(socket);
+    opening = new Opening(this);
+    memoryRequests = new MemoryRequests(this);
+    queueRequests = new QueueRequests(this);
+    connectionRequests = new ConnectionRequests(this);
+    socket.setEvents(this);
+  }
+
+  @Override
+  public void onReadable() {
+    if (!outbox.isStalled() && socket.read(inbox) < 0) {
+      onGone();
+      return;
+    }
+    serve();
+  }
+
+  @Override
+  public void onWritable() {
+    if (outbox.flush()) {
+      serve();
+    } else {
+      onGone();
+    }
+  }
+
+  @Override
+  public void onDoorbell() {
+    queueRequests.onDoorbell();
+  }
+
+  @Override
+  public MemoryTable memory() {
+    return memoryRequests.table;
+  }
+
+  @Override
+  public void wake(long address) {
+    socket.wake(address);
+  }
+
+  @Override
+  public void brokeRule(String rule) {
+    drop(MixStatus.EINVAL, "the daemon dropped this client: " + rule, rule);
+  }
+
+  /** Disconnects its peers, says goodbye and frees all that it holds. */
+  public void onDaemonStopping() {
+    String text = "the daemon was stopped: start it, and open a new adapter";
+    explain(MixStatus.ECONNRESET, text);
+    close(Cause.DAEMON_STOPPED, text);
+  }
+
+  @Override
+  public String toString() {
+    UnixSockets.Credentials who = socket.credentials();
+    return "client '%s' (uid %s, pid %d)"
+        .formatted(opening.name(), Integer.toUnsignedString(who.uid()), who.pid());
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  boolean can(int capability) {
+    return opening.can(capability);
+  }
+
+  void count(Counter counter) {
+    services.counters().increment(counter);
+  }
+
+  void send(ByteBuffer message) {
+    send(message, false);
+  }
+
+  /** Answers with the request's own structure, in which the handler has set its results. */
+  void respond(ByteBuffer request) {
+    MixHdr.FLAGS.put(request, Mix.RESPONSE);
+    send(request, MixHdr.OP.get(request) == MixOp.DOORBELL_OPEN.code && succeeded(request));
+  }
+
+  /** Sends the words for the failure that follows. */
+  void explain(int status, String text) {
+    ByteBuffer message = Mix.message(MixOp.ERROR_TEXT);
+    MixHdr.STATUS.put(message, status);
+    MixText.TEXT.put(message, 0, text);
+    send(message);
+  }
+
+  /** Ends the session after the current handler. */
+  void drop(int status, String toClient, String toLog) {
+    if (!ending) {
+      services.errors().report(Counter.CLIENTS_DROPPED, toString(), toLog);
+      explain(status, toClient);
+      ending = true;
+      services.timers().soon(this::onGone);
+    }
+  }
+
+  private static boolean succeeded(ByteBuffer response) {
+    return MixHdr.STATUS.get(response) == MixStatus.SUCCESS;
+  }
+
+  private void send(ByteBuffer message, boolean withDoorbell) {
+    if (!ending && !outbox.send(message, withDoorbell)) {
+      ending = true;
+      services.timers().soon(this::onGone);
+    }
+  }
+
+  private void serve() {
+    inbox.flip();
+    try {
+      while (!ending && !outbox.isStalled()) {
+        Optional<ByteBuffer> request = Mix.unframe(inbox);
+        if (request.isEmpty()) {
+          // A descriptor comes with the first byte of its message.
+          if (socket.descriptors() > (inbox.hasRemaining() ? 1 : 0)) {
+            throw new ProtocolViolation("it passed descriptors that no request uses");
+          }
+          break;
+        }
+        serve(request.get());
+      }
+    } catch (ProtocolViolation violation) {
+      brokeRule(String.valueOf(violation.getMessage()));
+    } catch (RuntimeException fault) {
+      services.errors().reportInternal(toString(), fault);
+      drop(MixStatus.EFAULT, "the daemon had an internal error: see its log", "an internal error");
+    }
+    inbox.compact();
+  }
+
+  private void serve(ByteBuffer request) {
+    MixOp op =
+        MixOp.of(MixHdr.OP.get(request))
+            .orElseThrow(() -> new ProtocolViolation("it sent an unknown op"));
+    if (request.capacity() != op.layout.size() || (MixHdr.FLAGS.get(request) & Mix.REQUEST) == 0) {
+      throw new ProtocolViolation("its " + op + " has the wrong size or flags");
+    }
+    if (!opening.admits(op, request)) {
+      return;
+    }
+    MixHdr.STATUS.put(request, MixStatus.SUCCESS);
+    try {
+      dispatch(op, request);
+    } catch (Refused refused) {
+      explain(refused.status, String.valueOf(refused.getMessage()));
+      if (op != MixOp.CM_ACCEPT && op != MixOp.CM_REJECT && op != MixOp.DISCONNECT) {
+        ByteBuffer response = Mix.response(op, MixHdr.LAYOUT);
+        MixHdr.STATUS.put(response, refused.status);
+        send(response);
+      }
+    }
+  }
+
+  private void dispatch(MixOp op, ByteBuffer request) {
+    switch (op) {
+      case HELLO -> opening.hello(request);
+      case IA_OPEN -> opening.open(request);
+      case PROV_ATTR -> send(Attributes.ofProvider(services.settings()));
+      case QUERY_DEVICE -> send(Attributes.ofDevice(services.settings()));
+      case QUERY_PORT -> send(Attributes.ofPort(request));
+      case PZ_CREATE -> memoryRequests.createZone(request);
+      case PZ_FREE -> memoryRequests.freeZone(request);
+      case REGION_MAP -> memoryRequests.mapRegion(request);
+      case MR_FREE -> memoryRequests.freeRegion(request);
+      case GRANT_OPEN -> memoryRequests.openGrant(request);
+      case GRANT_CLOSE -> memoryRequests.closeGrant(request);
+      case DOORBELL_OPEN -> queueRequests.openDoorbell(request);
+      case RING_CQ_CREATE -> queueRequests.createCompletionQueue(request);
+      case CQ_FREE -> queueRequests.freeCompletionQueue(request);
+      case SRQ_CREATE -> queueRequests.createReceiveQueue(request);
+      case SRQ_FREE -> queueRequests.freeReceiveQueue(request);
+      case RING_QP_CREATE -> queueRequests.createEndpoint(request);
+      case QP_FREE -> queueRequests.freeEndpoint(request);
+      case LISTEN -> connectionRequests.listen(request);
+      case LISTEN_FREE -> connectionRequests.stopListening(request);
+      case CONNECT -> connectionRequests.connect(request);
+      case CM_ACCEPT -> connectionRequests.accept(request);
+      case CM_REJECT -> connectionRequests.reject(request);
+      case DISCONNECT -> connectionRequests.disconnect(request);
+      case CM_REQ, CM_REP, CM_RTU, ERROR_TEXT, REGION_READY, ENDED ->
+          throw new ProtocolViolation("it sent " + op + ", which only the daemon sends");
+    }
+  }
+
+  private void onGone() {
+    close(Cause.CLIENT_GONE, "its program has gone");
+  }
+
+  private void close(Cause cause, String text) {
+    if (closed) {
+      return;
+    }
+    ending = true;
+    closed = true;
+    connectionRequests.close();
+    queueRequests.close(cause, text);
+    memoryRequests.close();
+    socket.close();
+    opening.close();
+    LOG.debug("{} has left", this);
+    onClosed.accept(this);
+  }
+}

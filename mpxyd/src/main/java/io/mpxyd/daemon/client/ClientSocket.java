@@ -1,0 +1,53 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.channel.Memory;
+import io.mpxyd.channel.UnixSockets;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** All that the daemon needs from the system to serve one client. No call blocks. */
+public interface ClientSocket {
+  /** What the client's session is told, never from inside one of its own calls. */
+  interface Events {
+    void onReadable();
+
+    void onWritable();
+
+    void onDoorbell();
+  }
+
+  /** The outcome of a mapping, on the engine thread. It comes even if the socket has closed. */
+  interface Mapping {
+    void onMapped(Memory memory);
+
+    void onRefused(String why);
+  }
+
+  UnixSockets.Credentials credentials();
+
+  void setEvents(Events events);
+
+  /** Which of onReadable and onWritable are wanted; at first, only onReadable. */
+  void watch(boolean readable, boolean writable);
+
+  /** Returns the bytes read: 0 if there are none yet, -1 once the client has gone. */
+  int read(ByteBuffer target);
+
+  /** Returns the bytes written, with which the doorbell has gone; -1 once the client has gone. */
+  int write(ByteBuffer source, boolean withDoorbell);
+
+  /** Descriptors that have come with the bytes read, and have not been used. */
+  int descriptors();
+
+  /** Checks and maps the oldest unused descriptor. */
+  void map(long size, Mapping outcome);
+
+  void unmap(Memory memory);
+
+  void openDoorbell() throws IOException;
+
+  /** Wakes the client's threads that sleep on that word of mapped memory. */
+  void wake(long address);
+
+  void close();
+}

@@ -1,0 +1,219 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.daemon.cm.CmConnection;
+import io.mpxyd.daemon.cm.ConnectionManager;
+import io.mpxyd.daemon.cm.ConnectionManager.Party;
+import io.mpxyd.daemon.cm.ConnectionManager.Target;
+import io.mpxyd.daemon.cm.Listener;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.IpAddresses;
+import io.mpxyd.protocol.ProtocolViolation;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.McmMsg;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixCm;
+import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixDisconnect;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixListen;
+import io.mpxyd.protocol.mix.MixOp;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A client's requests to listen, connect, accept, reject and disconnect. */
+final class ConnectionRequests {
+  private record Pending(CmConnection request, Port port) {}
+
+  private final Client client;
+  private final ConnectionManager manager;
+  private final Map<Integer, Port> ports = new LinkedHashMap<>();
+  private final Map<Integer, Pending> pending = new HashMap<>();
+
+  ConnectionRequests(Client client) {
+    this.client = client;
+    this.manager = client.services.connections();
+  }
+
+  void listen(ByteBuffer request) {
+    int wanted = MixListen.SID.get(request);
+    Port port = new Port(MixListen.SP_CTX.getLong(request), MixListen.BACKLOG.get(request));
+    if (wanted == 0 && !client.can(Mix.CAN_PICK_PORT)) {
+      throw Refused.inUse("port 0 needs the capability to pick a port");
+    }
+    int number =
+        manager
+            .listen(wanted, port)
+            .orElseThrow(
+                () ->
+                    Refused.inUse(
+                        wanted == 0
+                            ? "all of the daemon's ports have listeners: close some"
+                            : "port %d of this daemon already has a listener: stop it, or choose another port"
+                                .formatted(wanted)));
+    ports.put(number, port);
+    MixListen.SID.put(request, number);
+    client.count(Counter.MCM_LISTEN_CREATE);
+    client.respond(request);
+  }
+
+  void stopListening(ByteBuffer request) {
+    int number = MixHdr.REQ_ID.get(request);
+    Port port = ports.remove(number);
+    if (port == null) {
+      throw Refused.unknown("listener on port", number);
+    }
+    closePort(number, port);
+    client.respond(request);
+  }
+
+  void connect(ByteBuffer request) {
+    Endpoint endpoint = freshEndpoint(MixConnect.QP_ID.get(request));
+    byte[] data = privateData(MixConnect.P_DATA.get(request, 0), MixConnect.P_SIZE.get(request));
+    int daemonPort = MixConnect.DAEMON_PORT.get(request);
+    Target target =
+        new Target(
+            daemonPort == 0
+                ? Optional.empty()
+                : Optional.of(IpAddresses.decode(MixConnect.DAEMON_IP.get(request, 0), daemonPort)),
+            MixConnect.PORT.get(request),
+            MixConnect.TIMEOUT_MS.getLong(request));
+    CmConnection connection =
+        manager.connect(client.services.fabric(), target, party(endpoint, data));
+    endpoint.connection = connection;
+    MixConnect.CONNECTION_ID.put(request, connection.id());
+    client.respond(request);
+  }
+
+  void accept(ByteBuffer request) {
+    Endpoint endpoint = freshEndpoint(MixCm.QP_ID.get(request));
+    byte[] data = privateDataOf(request);
+    CmConnection connection = answer(MixCm.CM_ID.get(request));
+    if (connection == null || connection.state() != CmConnection.State.ACCEPTING) {
+      endpoint.end(Cause.WITHDRAWN, "the requester has left, or the listener was closed");
+      return;
+    }
+    endpoint.connection = connection;
+    connection.accept(party(endpoint, data));
+  }
+
+  void reject(ByteBuffer request) {
+    byte[] data = privateDataOf(request);
+    CmConnection connection = answer(MixCm.CM_ID.get(request));
+    if (connection != null) {
+      connection.reject(data);
+    }
+  }
+
+  void disconnect(ByteBuffer request) {
+    Endpoint endpoint = client.queueRequests.endpoints.get(MixDisconnect.QP_ID.get(request));
+    long timeoutMs = MixDisconnect.TIMEOUT_MS.getLong(request);
+    if (timeoutMs > 0 && endpoint.connection != null) {
+      endpoint.connection.close(timeoutMs);
+    } else {
+      endpoint.end(Cause.ABORTED, "it was aborted");
+    }
+  }
+
+  void close() {
+    ports.forEach(this::closePort);
+  }
+
+  private void closePort(int number, Port port) {
+    manager.stopListening(number);
+    for (CmConnection request : port.unanswered) {
+      pending.remove(request.number());
+      request.refuse(Cause.NO_LISTENER);
+    }
+    client.count(Counter.MCM_LISTEN_FREE);
+  }
+
+  private @Nullable CmConnection answer(int id) {
+    Pending answered = pending.remove(id);
+    if (answered == null) {
+      return null;
+    }
+    answered.port().unanswered.remove(answered.request());
+    return answered.request();
+  }
+
+  private Endpoint freshEndpoint(int id) {
+    Endpoint endpoint = client.queueRequests.endpoints.get(id);
+    if (!endpoint.pair.isFresh()) {
+      throw Refused.inUse("an endpoint can be connected only once");
+    }
+    return endpoint;
+  }
+
+  private Party party(Endpoint endpoint, byte[] privateData) {
+    return new Party(
+        endpoint.pair, endpoint, client.socket.credentials().uid(), ByteBuffer.wrap(privateData));
+  }
+
+  private static byte[] privateDataOf(ByteBuffer cm) {
+    return privateData(McmMsg.P_DATA.get(cm, MixCm.MSG_AT), McmMsg.P_SIZE.get(cm, MixCm.MSG_AT));
+  }
+
+  private static byte[] privateData(byte[] field, int size) {
+    if (size > field.length) {
+      throw new ProtocolViolation("it sent over 64 bytes of private data");
+    }
+    return Arrays.copyOf(field, size);
+  }
+
+  /**
+   * A withdrawn request fills the backlog until it is answered, which bounds a paused client's
+   * events.
+   */
+  private final class Port implements Listener {
+    private final long token;
+    private final int backlog;
+    private final Set<CmConnection> unanswered = new LinkedHashSet<>();
+
+    Port(long token, int backlog) {
+      this.token = token;
+      this.backlog = Math.max(backlog, 1);
+    }
+
+    @Override
+    public boolean offer(CmConnection request) {
+      if (unanswered.size() >= backlog) {
+        return false;
+      }
+      unanswered.add(request);
+      pending.put(request.number(), new Pending(request, this));
+      ByteBuffer event = event(MixOp.CM_REQ, request);
+      // As upstream's is, the message is turned round: its destination is the requester.
+      CmMessage asked = request.request();
+      new CmMessage(
+              CmOp.REQ, asked.id(), asked.target(), asked.source(), 0, asked.rings(), asked.data())
+          .encode(event, MixCm.MSG_AT);
+      McmMsg.D_ID.put(event, MixCm.MSG_AT, asked.user());
+      request
+          .peer()
+          .ifPresent(peer -> Attributes.putAddress(event, MixCm.MSG_AT + McmMsg.DADDR1_AT, peer));
+      client.send(event);
+      return true;
+    }
+
+    @Override
+    public void onWithdrawn(CmConnection request) {
+      client.send(event(MixOp.CM_REJECT, request));
+    }
+
+    private ByteBuffer event(MixOp op, CmConnection request) {
+      ByteBuffer event = Mix.message(op);
+      MixCm.SP_CTX.put(event, token);
+      MixCm.CM_ID.put(event, request.number());
+      return event;
+    }
+  }
+}

@@ -1,0 +1,163 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.memory.Grant;
+import io.mpxyd.daemon.memory.MemoryTable;
+import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.daemon.memory.Zone;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.ProtocolViolation;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixGrant;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixMr;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPz;
+import io.mpxyd.protocol.mix.MixRegion;
+import io.mpxyd.protocol.mix.MixStatus;
+import java.nio.ByteBuffer;
+
+/** A client's requests about zones, regions and grants. */
+final class MemoryRequests {
+  static final int MAX_ZONES = 1 << 16;
+  static final int MAX_REGIONS = 1 << 14;
+  static final int MAX_GRANTS = 1 << 20;
+  static final long MAX_REGION_BYTES = 1L << 44;
+
+  private static final int MAX_MAPPINGS_IN_PROGRESS = 8;
+  private static final int ALL_RIGHTS = Mix.RIGHT_READ | Mix.RIGHT_WRITE | Mix.RIGHT_ATOMIC;
+
+  final MemoryTable table;
+  final Handles<Zone> zones = new Handles<>("zone", MAX_ZONES);
+
+  private final Client client;
+  private int lastRegionId;
+  private int mapping;
+
+  MemoryRequests(Client client) {
+    this.client = client;
+    table = new MemoryTable(client.services.random());
+  }
+
+  Region region(int id) {
+    Region region = table.region(id);
+    if (region == null) {
+      throw Refused.unknown("region", id);
+    }
+    return region;
+  }
+
+  void createZone(ByteBuffer request) {
+    MixPz.IB_PD.put(request, zones.add(id -> new Zone()));
+    client.count(Counter.MCM_PD_CREATE);
+    client.respond(request);
+  }
+
+  void freeZone(ByteBuffer request) {
+    long id = MixPz.IB_PD.getLong(request);
+    if (zones.get(id).isInUse()) {
+      throw Refused.inUse("the zone still has grants or connections: close them first");
+    }
+    zones.remove(id);
+    client.count(Counter.MCM_PD_FREE);
+    client.respond(request);
+  }
+
+  /** The response has the region's id; REGION_READY follows when the slow part is done. */
+  void mapRegion(ByteBuffer request) {
+    if (client.socket.descriptors() == 0 || !client.can(Mix.CAN_USE_RINGS)) {
+      throw new ProtocolViolation("its REGION_MAP came without a descriptor or the capability");
+    }
+    if (mapping == MAX_MAPPINGS_IN_PROGRESS) {
+      throw new ProtocolViolation("it has over 8 regions waiting to be mapped");
+    }
+    // Ids are never reused, so a stale request cannot reach a newer region.
+    int id = ++lastRegionId;
+    mapping++;
+    MixRegion.REGION_ID.put(request, id);
+    long size = MixRegion.SIZE.getLong(request);
+    client.socket.map(size <= MAX_REGION_BYTES ? size : -1, new PendingRegion(id, size));
+    client.respond(request);
+  }
+
+  void freeRegion(ByteBuffer request) {
+    Region region = region(MixMr.MR_ID.get(request));
+    if (region.isPinned()) {
+      throw Refused.inUse("the region still holds a ring or the ready map");
+    }
+    free(region);
+    client.send(Mix.response(MixOp.MR_FREE, MixHdr.LAYOUT));
+  }
+
+  void openGrant(ByteBuffer request) {
+    Zone zone = zones.get(MixGrant.ZONE.getLong(request));
+    Region region = region(MixGrant.REGION_ID.get(request));
+    int rights = MixGrant.RIGHTS.get(request);
+    Grant.Range range =
+        new Grant.Range(
+            MixGrant.OFFSET.getLong(request),
+            MixGrant.LENGTH.getLong(request),
+            MixGrant.ADDRESS.getLong(request));
+    if (!region.memory().holds(range.offset(), range.length()) || (rights & ~ALL_RIGHTS) != 0) {
+      throw Refused.invalid("the grant reaches outside its region, or has an unknown right");
+    }
+    Refused.unlessBelow(table.grantCount(), MAX_GRANTS, "grant");
+    MixGrant.KEY.put(request, table.open(zone, region, range, rights).key());
+    client.respond(request);
+  }
+
+  void closeGrant(ByteBuffer request) {
+    int key = MixHdr.REQ_ID.get(request);
+    Grant grant = table.grant(key);
+    if (grant == null) {
+      throw Refused.unknown("grant", key);
+    }
+    table.close(grant);
+    client.services.fabric().detach(grant.memory());
+    client.respond(request);
+  }
+
+  void close() {
+    table.regions().forEach(this::free);
+  }
+
+  private void free(Region region) {
+    table.close(region);
+    client.services.fabric().detach(region.memory());
+    client.socket.unmap(region.memory());
+    client.count(Counter.MCM_MR_FREE);
+  }
+
+  private final class PendingRegion implements ClientSocket.Mapping {
+    private final ByteBuffer event = Mix.message(MixOp.REGION_READY);
+    private final int id;
+
+    PendingRegion(int id, long size) {
+      this.id = id;
+      MixRegion.REGION_ID.put(event, id);
+      MixRegion.SIZE.put(event, size);
+    }
+
+    @Override
+    public void onMapped(Memory memory) {
+      if (client.isClosed() || table.regionCount() >= MAX_REGIONS || table.region(id) != null) {
+        client.socket.unmap(memory);
+        onRefused(
+            "a client may have at most %d regions: use fewer, larger ones".formatted(MAX_REGIONS));
+        return;
+      }
+      mapping--;
+      table.add(id, memory);
+      client.count(Counter.MCM_MR_CREATE);
+      client.send(event);
+    }
+
+    @Override
+    public void onRefused(String why) {
+      mapping--;
+      client.explain(MixStatus.ENOMEM, "the daemon cannot map the region: " + why);
+      MixHdr.STATUS.put(event, MixStatus.ENOMEM);
+      client.send(event);
+    }
+  }
+}

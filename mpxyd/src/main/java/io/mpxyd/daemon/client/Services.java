@@ -1,0 +1,21 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.daemon.cm.ConnectionManager;
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.fabric.tcp.TcpFabric;
+import io.mpxyd.daemon.proxy.Proxy;
+import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.time.Timers;
+import java.util.random.RandomGenerator;
+
+/** The parts of the daemon that clients use. */
+public record Services(
+    ProxySettings settings,
+    Timers timers,
+    Counters counters,
+    ErrorLog errors,
+    RandomGenerator random,
+    Proxy proxy,
+    ConnectionManager connections,
+    TcpFabric fabric) {}

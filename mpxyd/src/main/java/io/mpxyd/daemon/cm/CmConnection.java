@@ -1,0 +1,390 @@
+package io.mpxyd.daemon.cm;
+
+import io.mpxyd.daemon.cm.ConnectionManager.Party;
+import io.mpxyd.daemon.cm.ConnectionManager.Target;
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.fabric.Route;
+import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.proxy.QueuePair;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.Ending;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.HexFormat;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** One connection's state machine. Any message may be lost, repeated or late. */
+public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
+  private static final Logger LOG = LoggerFactory.getLogger(CmConnection.class);
+  private static final byte[] NO_DATA = new byte[0];
+
+  public static final int DREQ_TIMEOUT_MS = 1000;
+  public static final int DREQ_TRANSMISSIONS = 6;
+
+  /** Where a connection is in its life. */
+  public enum State {
+    /** We asked, and there is no route yet. */
+    ROUTE_PENDING,
+    REP_PENDING,
+    /** They asked, and the client has not answered. */
+    ACCEPTING,
+    RTU_PENDING,
+    CONNECTED,
+    /** The client has been told of the end; the peer has not confirmed it. */
+    DISC_PENDING,
+    FREE
+  }
+
+  private final ConnectionManager manager;
+  private final long id;
+  private final boolean active;
+  private final CmMessage.End ours;
+  private final Retransmitter retransmitter;
+  private final Timers.Timer connectDeadline;
+  private final Timers.Timer closeDeadline;
+  private State state;
+  private CmMessage.End theirs;
+  private CmMessage.Rings theirRings = new CmMessage.Rings(0, 0);
+  private Runnable cancelRouting = () -> {};
+  private @Nullable Route route;
+  private @Nullable Party party;
+  private @Nullable Listener listener;
+  private @Nullable CmMessage request;
+
+  CmConnection(
+      ConnectionManager manager,
+      long id,
+      boolean active,
+      CmMessage.End ours,
+      CmMessage.End theirs) {
+    this.manager = manager;
+    this.id = id;
+    this.active = active;
+    this.ours = ours;
+    this.theirs = theirs;
+    state = active ? State.ROUTE_PENDING : State.ACCEPTING;
+    retransmitter = new Retransmitter(manager.timers, this::send, this::onNoAnswer);
+    connectDeadline = manager.timers.create(this::onNoAnswer);
+    closeDeadline = manager.timers.create(this::onCloseDeadline);
+  }
+
+  public long id() {
+    return id;
+  }
+
+  public int number() {
+    return ours.number();
+  }
+
+  public State state() {
+    return state;
+  }
+
+  /** The other daemon; empty for this one, and while there is no route. */
+  public Optional<InetSocketAddress> peer() {
+    return route == null ? Optional.empty() : route.peer();
+  }
+
+  /** The REQ of a connection that the client has yet to answer. */
+  public CmMessage request() {
+    return Objects.requireNonNull(request);
+  }
+
+  @Override
+  public String toString() {
+    return "connection " + HexFormat.of().toHexDigits(id);
+  }
+
+  int theirNumber() {
+    return theirs.number();
+  }
+
+  boolean isActive() {
+    return active;
+  }
+
+  void connect(Router router, Target target, Party requester) {
+    adopt(requester);
+    connectDeadline.startMs(target.timeoutMs());
+    manager.timers.soon(() -> findRoute(router, target));
+  }
+
+  private void findRoute(Router router, Target target) {
+    if (state != State.ROUTE_PENDING) {
+      return;
+    }
+    if (ours.port() == 0) {
+      onNoRoute(
+          Cause.NO_RESOURCES, "the daemon already has 65535 outgoing connections: close some");
+    } else if (target.daemon().isEmpty()) {
+      onRoute(router.local());
+    } else {
+      InetSocketAddress daemon = target.daemon().get();
+      cancelRouting = () -> router.cancel(daemon, this);
+      router.find(daemon, this);
+    }
+  }
+
+  @Override
+  public void onRoute(Route found) {
+    join(found);
+    state = State.REP_PENDING;
+    ProxySettings settings = manager.settings;
+    retransmitter.start(offer(CmOp.REQ), settings.requestTimeoutMs(), settings.retryCount());
+  }
+
+  @Override
+  public void onNoRoute(Cause cause, String text) {
+    tellClient(cause, text, null, NO_DATA);
+    free();
+  }
+
+  void onRequest(Route from, CmMessage message, @Nullable Listener listening) {
+    join(from);
+    request = message;
+    theirRings = message.rings();
+    if (!theirRings.isValid()) {
+      refuse(Cause.PROTOCOL_ERROR);
+    } else if (listening == null) {
+      refuse(Cause.NO_LISTENER);
+    } else if (listening.offer(this)) {
+      listener = listening;
+    } else {
+      refuse(Cause.BACKLOG_FULL);
+    }
+  }
+
+  /** Only in state ACCEPTING. */
+  public void accept(Party acceptor) {
+    listener = null;
+    request = null;
+    adopt(acceptor);
+    openLane();
+    state = State.RTU_PENDING;
+    ProxySettings settings = manager.settings;
+    retransmitter.start(offer(CmOp.REP), settings.replyTimeoutMs(), settings.retryCount());
+  }
+
+  /** The client's own refusal of a request. Nothing happens if the requester has left. */
+  public void reject(byte[] privateData) {
+    refuse(message(CmOp.REJ_USER, privateData));
+  }
+
+  /** The daemon's refusal of a request. Nothing happens if the requester has left. */
+  public void refuse(Cause cause) {
+    refuse(message(CmOp.REJ_CM, Ending.of(cause).encode()));
+  }
+
+  private void refuse(CmMessage refusal) {
+    if (state == State.ACCEPTING) {
+      send(refusal);
+      manager.table(route()).remember(refusal);
+      free();
+    }
+  }
+
+  /** Delivers what is posted and then closes, or aborts when the time is up. */
+  public void close(long timeoutMs) {
+    if (party != null) {
+      closeDeadline.startMs(timeoutMs);
+      party.pair().drain();
+    }
+  }
+
+  /** Ends it now, from our side. Nothing happens if it has ended. */
+  @Override
+  public void endConnection(Cause cause, String text) {
+    if (party == null) {
+      return;
+    }
+    Ending ending = tellClient(cause, text, null, NO_DATA);
+    if (state == State.RTU_PENDING || state == State.CONNECTED) {
+      state = State.DISC_PENDING;
+      retransmitter.start(message(CmOp.DREQ, ending.encode()), DREQ_TIMEOUT_MS, DREQ_TRANSMISSIONS);
+      return;
+    }
+    if (state == State.REP_PENDING) {
+      send(message(CmOp.REJ_CM, Ending.of(Cause.WITHDRAWN).encode()));
+    }
+    free();
+  }
+
+  void onMessage(CmMessage message) {
+    switch (message.op()) {
+      case REQ -> manager.counters.increment(Counter.MCM_CM_ERR_REQ_DUP);
+      case REP -> onReply(message);
+      case RTU -> {
+        if (state == State.RTU_PENDING) {
+          establish(message, Counter.MCM_CM_PASSIVE_EST);
+        }
+      }
+      case REJ_USER -> endByPeer(Cause.REJECTED, null, message.privateData());
+      case REJ_CM ->
+          endByPeer(
+              Ending.decode(message.privateData()).map(Ending::cause).orElse(Cause.NO_LISTENER),
+              null,
+              NO_DATA);
+      case DREQ -> {
+        send(message.answer(CmOp.DREP, NO_DATA));
+        Optional<Ending> ending = Ending.decode(message.privateData());
+        endByPeer(ending.map(Ending::cause).orElse(Cause.CLOSED), ending.orElse(null), NO_DATA);
+      }
+      case DREP -> {
+        if (state == State.DISC_PENDING) {
+          free();
+        } else {
+          manager.counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_STATE);
+        }
+      }
+    }
+  }
+
+  void onRouteLost(Cause cause, String text) {
+    endQuietly(cause, text, null, NO_DATA);
+  }
+
+  private void onReply(CmMessage reply) {
+    if (!active) {
+      manager.counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_STATE);
+    } else if (state != State.REP_PENDING) {
+      send(message(CmOp.RTU, NO_DATA));
+    } else if (!reply.rings().isValid() || reply.source().number() == 0) {
+      endConnection(Cause.PROTOCOL_ERROR, "the peer's daemon offered rings of an impossible size");
+    } else {
+      theirs = reply.source();
+      theirRings = reply.rings();
+      send(message(CmOp.RTU, NO_DATA));
+      openLane();
+      establish(reply, Counter.MCM_CM_ACTIVE_EST);
+    }
+  }
+
+  private void establish(CmMessage answer, Counter counter) {
+    state = State.CONNECTED;
+    retransmitter.stop();
+    connectDeadline.cancel();
+    manager.counters.increment(counter);
+    LOG.debug("{} stands, from our port {} to port {}", this, ours.port(), theirs.port());
+    party().events().onEstablished(answer);
+    party().pair().establish(theirRings);
+  }
+
+  private void onNoAnswer() {
+    if (state == State.DISC_PENDING) {
+      free();
+      return;
+    }
+    manager.counters.increment(Counter.MCM_CM_TIMEOUT_EVENT);
+    endConnection(
+        Cause.TIMED_OUT,
+        switch (state) {
+          case ROUTE_PENDING ->
+              "the host's daemon did not answer in time: check the address, the network and any"
+                  + " firewall, and that mpxyd runs there";
+          case REP_PENDING ->
+              "the listening program did not accept in time: check that it is calling accept";
+          default -> "the requester's daemon did not confirm it in time";
+        });
+  }
+
+  private void onCloseDeadline() {
+    endConnection(
+        Cause.CLOSE_TIMED_OUT,
+        "it was aborted, as its last requests were not delivered in time: check that the peer posts"
+            + " receives, or allow longer");
+  }
+
+  private void endByPeer(Cause cause, @Nullable Ending ending, byte[] privateData) {
+    Optional<String> ownAccount = party == null ? Optional.empty() : party.pair().explain(cause);
+    String text = ownAccount.orElseGet(() -> PeerCauses.explain(cause, theirs.port()));
+    endQuietly(cause, text, ending, privateData);
+  }
+
+  private void endQuietly(Cause cause, String text, @Nullable Ending ending, byte[] privateData) {
+    if (party != null) {
+      tellClient(cause, text, ending, privateData);
+    }
+    free();
+    if (listener != null) {
+      listener.onWithdrawn(this);
+    }
+  }
+
+  private Ending tellClient(Cause cause, String text, @Nullable Ending ending, byte[] privateData) {
+    Party told = party();
+    party = null;
+    connectDeadline.cancel();
+    closeDeadline.cancel();
+    manager.counters.increment(Counter.MCM_CM_DISC_EVENT);
+    LOG.debug("{} has ended: {}", this, text);
+    // The pair ends first: the event tells the client that we have finished with its buffers.
+    Ending toPeer = told.pair().end(cause, ending);
+    told.events().onEnded(cause, text, privateData);
+    return toPeer;
+  }
+
+  private void free() {
+    if (state == State.ROUTE_PENDING) {
+      cancelRouting.run();
+    }
+    state = State.FREE;
+    retransmitter.stop();
+    manager.forget(this);
+    if (active) {
+      manager.ports.freeOutgoing(ours.port());
+    }
+    if (route != null) {
+      RouteTable table = manager.table(route);
+      table.remove(this);
+      if (!active && table.refusalOf(id) == null) {
+        table.remember(message(CmOp.REJ_CM, Ending.of(Cause.ABORTED).encode()));
+      }
+    }
+  }
+
+  private void adopt(Party owner) {
+    party = owner;
+    owner.pair().supervise(this, toString());
+  }
+
+  private void join(Route found) {
+    route = found;
+    manager.table(found).add(this);
+  }
+
+  private void openLane() {
+    QueuePair pair = party().pair();
+    pair.start(route().open(ours.number(), theirs.number(), pair), theirRings);
+  }
+
+  private CmMessage offer(CmOp op) {
+    Party owner = party();
+    return new CmMessage(
+        op, id, ours, theirs, owner.user(), owner.pair().rings(), owner.privateData());
+  }
+
+  private CmMessage message(CmOp op, byte[] privateData) {
+    return new CmMessage(
+        op, id, ours, theirs, 0, new CmMessage.Rings(0, 0), ByteBuffer.wrap(privateData));
+  }
+
+  private void send(CmMessage message) {
+    manager.send(route(), message);
+  }
+
+  private Route route() {
+    return Objects.requireNonNull(route);
+  }
+
+  private Party party() {
+    return Objects.requireNonNull(party);
+  }
+}

@@ -1,0 +1,13 @@
+package io.mpxyd.daemon.cm;
+
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.CmMessage;
+
+/** What the client that owns a connection's queue pair is told, each at most once. */
+public interface ConnectionEvents {
+  /** With the REP if we asked, and the RTU if we accepted. */
+  void onEstablished(CmMessage answer);
+
+  /** The private data is that of a rejection. */
+  void onEnded(Cause cause, String text, byte[] privateData);
+}

@@ -1,0 +1,157 @@
+package io.mpxyd.daemon.cm;
+
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.fabric.Route;
+import io.mpxyd.daemon.fabric.RouteEvents;
+import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.proxy.QueuePair;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.Ending;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.random.RandomGenerator;
+import org.agrona.collections.Int2ObjectHashMap;
+
+/** Makes connections, and brings each CM message to its connection or its listener. */
+public final class ConnectionManager implements RouteEvents {
+  final ProxySettings settings;
+  final Timers timers;
+  final Counters counters;
+  final Ports ports = new Ports();
+
+  private final RandomGenerator random;
+  private final Map<Route, RouteTable> tables = new LinkedHashMap<>();
+  private final Int2ObjectHashMap<CmConnection> connections = new Int2ObjectHashMap<>();
+  private int lastNumber;
+
+  /**
+   * What a client asks for.
+   *
+   * @param daemon empty for this one
+   */
+  public record Target(Optional<InetSocketAddress> daemon, int port, long timeoutMs) {}
+
+  /** A client's side of a connection. */
+  public record Party(QueuePair pair, ConnectionEvents events, int user, ByteBuffer privateData) {}
+
+  public ConnectionManager(
+      ProxySettings settings, Timers timers, Counters counters, RandomGenerator random) {
+    this.settings = settings;
+    this.timers = timers;
+    this.counters = counters;
+    this.random = random;
+  }
+
+  /** Connections in any state, with those that await a DREP. */
+  public int connectionCount() {
+    return connections.size();
+  }
+
+  /** Port 0 picks a free one. Empty if it is taken. */
+  public OptionalInt listen(int port, Listener listener) {
+    return ports.listen(port, listener);
+  }
+
+  public void stopListening(int port) {
+    ports.stopListening(port);
+  }
+
+  /** The outcome comes as an event, and never before this returns. */
+  public CmConnection connect(Router router, Target target, Party party) {
+    long id = random.nextLong(1, Long.MAX_VALUE);
+    CmMessage.End ours = new CmMessage.End(ports.takeOutgoing(), nextNumber());
+    CmConnection connection =
+        new CmConnection(this, id, true, ours, new CmMessage.End(target.port(), 0));
+    connections.put(ours.number(), connection);
+    connection.connect(router, target, party);
+    return connection;
+  }
+
+  @Override
+  public void onMessage(Route route, CmMessage message) {
+    counters.increment(Counter.MCM_CM_MSG_IN);
+    counters.increment(CmCounters.received(message.op()));
+    RouteTable table = table(route);
+    CmConnection connection = table.find(message);
+    if (connection == null) {
+      onUnmatched(route, table, message);
+    } else if (connection.id() == message.id()) {
+      connection.onMessage(message);
+    } else {
+      counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_MSG);
+    }
+  }
+
+  @Override
+  public void onLost(Route route, Cause cause, String text) {
+    table(route).connections().forEach(connection -> connection.onRouteLost(cause, text));
+    tables.remove(route);
+  }
+
+  RouteTable table(Route route) {
+    return tables.computeIfAbsent(route, unused -> new RouteTable());
+  }
+
+  void send(Route route, CmMessage message) {
+    counters.increment(Counter.MCM_CM_MSG_OUT);
+    counters.increment(CmCounters.sent(message.op()));
+    route.send(message);
+  }
+
+  void forget(CmConnection connection) {
+    connections.remove(connection.number());
+  }
+
+  private void onUnmatched(Route route, RouteTable table, CmMessage message) {
+    switch (message.op()) {
+      case REQ -> onRequest(route, table, message);
+      case REP -> send(route, refusal(message, Cause.WITHDRAWN));
+      case DREQ -> send(route, message.answer(CmOp.DREP, new byte[0]));
+      case REJ_CM -> {
+        // A withdrawal can overtake its REQ.
+        if (message.target().number() == 0 && table.refusalOf(message.id()) == null) {
+          table.remember(refusal(message, Cause.WITHDRAWN));
+        }
+      }
+      case REJ_USER, RTU, DREP -> counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_MSG);
+    }
+  }
+
+  private void onRequest(Route route, RouteTable table, CmMessage request) {
+    if (request.source().number() == 0 || request.target().number() != 0) {
+      counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_MSG);
+      return;
+    }
+    CmMessage refusal = table.refusalOf(request.id());
+    if (refusal != null) {
+      counters.increment(Counter.MCM_CM_ERR_REQ_DUP);
+      send(route, refusal);
+      return;
+    }
+    CmMessage.End ours = new CmMessage.End(request.target().port(), nextNumber());
+    CmConnection connection = new CmConnection(this, request.id(), false, ours, request.source());
+    connections.put(ours.number(), connection);
+    connection.onRequest(route, request, ports.listener(ours.port()));
+  }
+
+  private static CmMessage refusal(CmMessage message, Cause cause) {
+    return message.answer(CmOp.REJ_CM, Ending.of(cause).encode());
+  }
+
+  /** Numbers are not reused for a long time, so that a late frame finds no connection. */
+  private int nextNumber() {
+    do {
+      lastNumber++;
+    } while (lastNumber == 0 || connections.containsKey(lastNumber));
+    return lastNumber;
+  }
+}

@@ -1,0 +1,49 @@
+package io.mpxyd.daemon.cm;
+
+import java.util.BitSet;
+import java.util.OptionalInt;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The daemon's ports, 1 to 65535. An outgoing connection never keeps a listener from one. */
+final class Ports {
+  private static final int LAST = 65535;
+  private static final int FIRST_PICKED = 49152;
+
+  private final Int2ObjectHashMap<Listener> listeners = new Int2ObjectHashMap<>();
+  private final BitSet outgoing = new BitSet();
+  private int lastPicked = FIRST_PICKED - 1;
+
+  @Nullable Listener listener(int port) {
+    return listeners.get(port);
+  }
+
+  /** Port 0 picks one, and avoids those used lately. Empty if it is taken, or all are. */
+  OptionalInt listen(int wanted, Listener listener) {
+    int port = wanted;
+    for (int tries = 0; port == 0 && tries < LAST; tries++) {
+      lastPicked = lastPicked % LAST + 1;
+      port = listeners.containsKey(lastPicked) ? 0 : lastPicked;
+    }
+    if (port == 0 || listeners.containsKey(port)) {
+      return OptionalInt.empty();
+    }
+    listeners.put(port, listener);
+    return OptionalInt.of(port);
+  }
+
+  void stopListening(int port) {
+    listeners.remove(port);
+  }
+
+  /** The highest port that no other outgoing connection has; 0 if there is none. */
+  int takeOutgoing() {
+    int port = outgoing.previousClearBit(LAST);
+    outgoing.set(port, port != 0);
+    return port;
+  }
+
+  void freeOutgoing(int port) {
+    outgoing.clear(port);
+  }
+}

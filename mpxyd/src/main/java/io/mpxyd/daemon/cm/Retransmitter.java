@@ -1,0 +1,48 @@
+package io.mpxyd.daemon.cm;
+
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.mcm.CmMessage;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Sends a message until it is answered. After transmission n, from 0, it waits base x 2^n. */
+final class Retransmitter {
+  private static final int MAX_DOUBLINGS = 20;
+
+  private final Timers.Timer timer;
+  private final Consumer<CmMessage> sender;
+  private final Runnable exhausted;
+  private @Nullable CmMessage message;
+  private long baseMs;
+  private int limit;
+  private int sent;
+
+  Retransmitter(Timers timers, Consumer<CmMessage> sender, Runnable exhausted) {
+    this.timer = timers.create(this::transmit);
+    this.sender = sender;
+    this.exhausted = exhausted;
+  }
+
+  void start(CmMessage first, long firstWaitMs, int transmissions) {
+    message = first;
+    baseMs = firstWaitMs;
+    limit = transmissions;
+    sent = 0;
+    transmit();
+  }
+
+  void stop() {
+    timer.cancel();
+    message = null;
+  }
+
+  private void transmit() {
+    if (sent == limit) {
+      exhausted.run();
+      return;
+    }
+    timer.startMs(baseMs << Math.min(sent++, MAX_DOUBLINGS));
+    sender.accept(Objects.requireNonNull(message));
+  }
+}

@@ -1,0 +1,125 @@
+package io.mpxyd.daemon.engine;
+
+import io.mpxyd.daemon.client.Client;
+import io.mpxyd.daemon.client.ClientSocket;
+import io.mpxyd.daemon.client.Services;
+import io.mpxyd.daemon.cm.ConnectionManager;
+import io.mpxyd.daemon.config.FabricSettings;
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.fabric.local.LocalFabric;
+import io.mpxyd.daemon.fabric.tcp.Dialler;
+import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import io.mpxyd.daemon.fabric.tcp.TcpFabric;
+import io.mpxyd.daemon.proxy.Proxy;
+import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.time.Timers;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.random.RandomGenerator;
+
+/**
+ * All of a daemon above the system calls. It is handed its time, randomness, streams and clients,
+ * and never waits. A turn is {@link #transmit}, then whatever input is ready, then {@link #settle}.
+ */
+public final class Engine {
+  /** How long a stopping daemon waits for its peers to confirm their disconnects. */
+  private static final int FAREWELL_MS = 1000;
+
+  private final Services services;
+  private final Timers timers = new Timers();
+  private final Proxy proxy;
+  private final LocalFabric local;
+  private final TcpFabric tcp;
+  private final Set<Client> clients = new LinkedHashSet<>();
+  private boolean backlog;
+  private boolean stopping;
+  private boolean outOfPatience;
+
+  /** The fabric's listen addresses have their real ports. */
+  public Engine(
+      ProxySettings settings,
+      FabricSettings fabric,
+      LinkSizes sizes,
+      RandomGenerator random,
+      Dialler dialler) {
+    Counters counters = new Counters();
+    ErrorLog errors = new ErrorLog(timers, counters);
+    ConnectionManager connections = new ConnectionManager(settings, timers, counters, random);
+    proxy = new Proxy(settings, timers, counters, errors);
+    local = new LocalFabric(timers, connections);
+    tcp =
+        new TcpFabric(
+            fabric,
+            sizes,
+            new TcpFabric.Context(timers, counters, errors, random, dialler, connections, local));
+    services = new Services(settings, timers, counters, errors, random, proxy, connections, tcp);
+  }
+
+  public Services services() {
+    return services;
+  }
+
+  public int clientCount() {
+    return clients.size();
+  }
+
+  public void onClient(ClientSocket socket) {
+    clients.add(new Client(services, socket, clients::remove));
+  }
+
+  /** Sends what clients have posted, with all acknowledgements. Returns whether there was any. */
+  public boolean transmit() {
+    boolean worked = proxy.poll() || tcp.hasWork();
+    backlog = tcp.flush(true);
+    return worked;
+  }
+
+  /**
+   * Acts on this turn's input, and shows clients the results. Acknowledgements are left for the
+   * next turn, so that a client which answers at once has them ride with its answer.
+   */
+  public boolean settle() {
+    boolean worked = timers.runDue();
+    worked |= local.pump();
+    proxy.publish();
+    if (!backlog && tcp.hasWork()) {
+      backlog = tcp.flush(false);
+      proxy.publish();
+    }
+    return worked;
+  }
+
+  /** Whether there is more to move at once, without letting anyone else run first. */
+  public boolean hasBacklog() {
+    return backlog || local.hasWork();
+  }
+
+  /** Leaves all rings to their doorbells. False if there is work after all. */
+  public boolean prepareToSleep() {
+    if (tcp.hasWork() || local.hasWork() || !proxy.unwatchAll()) {
+      return false;
+    }
+    proxy.publish();
+    return true;
+  }
+
+  /** Disconnects every client's peers, and drops the clients. Turns go on until it has stopped. */
+  public void beginStop() {
+    stopping = true;
+    List.copyOf(clients).forEach(Client::onDaemonStopping);
+    timers.create(() -> outOfPatience = true).startMs(FAREWELL_MS);
+  }
+
+  public boolean hasStopped() {
+    return stopping && (outOfPatience || services.connections().connectionCount() == 0);
+  }
+
+  /** Drops whatever is left. */
+  public void close() {
+    List.copyOf(clients).forEach(Client::onDaemonStopping);
+    tcp.flush(true);
+    tcp.close();
+  }
+}

@@ -1,0 +1,54 @@
+package io.mpxyd.daemon.engine;
+
+import io.mpxyd.channel.YieldPolicy;
+import io.mpxyd.daemon.engine.linux.Poller;
+import io.mpxyd.daemon.time.Timers;
+
+/**
+ * Runs the engine's turns: back to back under load, yielding between them for a while, then asleep.
+ */
+final class Turns {
+  /** A sleep costs the next message tens of microseconds, so a pause this short is sat out. */
+  private static final long PATIENCE_NANOS = 500_000;
+
+  private static final long LONGEST_SLEEP_MS = 60_000;
+
+  private final Engine engine;
+  private final Poller poller;
+  private final Timers timers;
+  private final YieldPolicy policy;
+  private final long started = System.nanoTime();
+  private long now = started;
+  private long lastWork = started;
+  private boolean sleepy;
+
+  Turns(Engine engine, Poller poller, boolean polls) {
+    this.engine = engine;
+    this.poller = poller;
+    this.timers = engine.services().timers();
+    this.policy = new YieldPolicy(polls ? PATIENCE_NANOS : 0);
+  }
+
+  void takeOne() {
+    timers.advanceTo(now - started);
+    boolean worked = engine.transmit();
+    boolean maySleep = sleepy && !worked && engine.prepareToSleep();
+    worked |= maySleep ? sleep() : poller.poll();
+    worked |= engine.settle();
+    now = System.nanoTime();
+    if (worked) {
+      lastWork = now;
+    }
+    sleepy = !policy.shouldYield(lastWork, now);
+    if (!sleepy && !engine.hasBacklog()) {
+      now = policy.yieldCore(now);
+    }
+  }
+
+  private boolean sleep() {
+    long nanos = Math.min(timers.nextDeadline() - timers.now(), LONGEST_SLEEP_MS * 1_000_000);
+    int ready = poller.await((int) Math.max(0, (nanos + 999_999) / 1_000_000));
+    timers.advanceTo(System.nanoTime() - started);
+    return poller.dispatch(ready);
+  }
+}

@@ -1,0 +1,143 @@
+package io.mpxyd.daemon.fabric.local;
+
+import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.daemon.fabric.Route;
+import io.mpxyd.daemon.fabric.RouteEvents;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.Wr;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.Optional;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The route from this daemon to itself. It holds no memory between turns. */
+public final class LocalFabric implements Route {
+  /** One lane's share of a turn. A WR counts as at least 1 KiB. */
+  private static final int TURN_BYTES = 1 << 20;
+
+  private static final int LEAST_COST_BYTES = 1 << 10;
+
+  private final Timers timers;
+  private final RouteEvents events;
+  private final Int2ObjectHashMap<LocalLane> lanes = new Int2ObjectHashMap<>();
+  private final ArrayDeque<LocalLane> awake = new ArrayDeque<>();
+  private final Wr wr = new Wr();
+  private final Wc wc = new Wc();
+  private final Spans source = new Spans(Limits.MAX_SPANS);
+  private final Spans target = new Spans(Limits.MAX_SPANS);
+
+  public LocalFabric(Timers timers, RouteEvents events) {
+    this.timers = timers;
+    this.events = events;
+  }
+
+  @Override
+  public Optional<InetSocketAddress> peer() {
+    return Optional.empty();
+  }
+
+  @Override
+  public void send(CmMessage message) {
+    timers.soon(() -> events.onMessage(this, message));
+  }
+
+  @Override
+  public Lane open(int ourNumber, int theirNumber, Connection connection) {
+    LocalLane lane = new LocalLane(ourNumber, theirNumber, connection);
+    lanes.put(ourNumber, lane);
+    return lane;
+  }
+
+  public boolean hasWork() {
+    return !awake.isEmpty();
+  }
+
+  /** Moves a bounded amount. Returns whether any lane was awake. */
+  public boolean pump() {
+    boolean worked = hasWork();
+    int budget = TURN_BYTES;
+    while (budget > 0 && !awake.isEmpty()) {
+      budget -= awake.remove().pump();
+    }
+    return worked;
+  }
+
+  private final class LocalLane implements Lane {
+    private final int number;
+    private final int otherNumber;
+    private final Connection connection;
+    private boolean queued;
+    private boolean closed;
+
+    LocalLane(int number, int otherNumber, Connection connection) {
+      this.number = number;
+      this.otherNumber = otherNumber;
+      this.connection = connection;
+    }
+
+    @Override
+    public void wake() {
+      if (!queued) {
+        queued = true;
+        awake.add(this);
+      }
+    }
+
+    @Override
+    public void wakeLazily() {
+      wake();
+    }
+
+    @Override
+    public void close() {
+      closed = true;
+      lanes.remove(number);
+    }
+
+    /** Returns the cost. */
+    int pump() {
+      queued = false;
+      LocalLane other = lanes.get(otherNumber);
+      if (closed || other == null) {
+        return 0;
+      }
+      int cost = answer(other.connection);
+      while (cost < TURN_BYTES && connection.nextWr(wr, source, TURN_BYTES)) {
+        cost += copy(other.connection.onWr(wr, target));
+      }
+      int tail = connection.nextTail();
+      if (tail >= 0) {
+        other.connection.onTail(tail);
+      }
+      if (cost >= TURN_BYTES) {
+        // Answering now keeps completions flowing while this lane waits for its next share.
+        cost += other.answer(connection);
+        wake();
+      }
+      return cost;
+    }
+
+    private int answer(Connection requester) {
+      int cost = 0;
+      while (cost < TURN_BYTES && connection.nextWc(wc, source)) {
+        cost += copy(requester.onWc(wc, target));
+      }
+      return cost;
+    }
+
+    private int copy(@Nullable Landing landing) {
+      if (landing != null) {
+        target.fill(source);
+        landing.landed();
+      }
+      return Math.max(source.bytes(), LEAST_COST_BYTES);
+    }
+  }
+}

@@ -1,0 +1,31 @@
+package io.mpxyd.daemon.fabric.tcp;
+
+import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.time.Timers;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The wait for a route to one address, by all the connections that need it. */
+final class Dial {
+  private static final int FIRST_PAUSE_MS = 2;
+
+  final Set<Router.Waiter> waiters = new LinkedHashSet<>();
+  final Timers.Timer retry;
+  @Nullable Handshake handshake;
+  private long pauseMs = FIRST_PAUSE_MS;
+
+  Dial(Timers timers, Runnable again) {
+    retry = timers.create(again);
+  }
+
+  /** The pause doubles each time. False once it would be longer than the limit. */
+  boolean tryAgainLater(long limitMs) {
+    handshake = null;
+    pauseMs *= 2;
+    if (pauseMs <= limitMs) {
+      retry.startMs(pauseMs);
+    }
+    return pauseMs <= limitMs;
+  }
+}

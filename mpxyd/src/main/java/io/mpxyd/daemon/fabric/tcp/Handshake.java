@@ -1,0 +1,255 @@
+package io.mpxyd.daemon.fabric.tcp;
+
+import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.IpAddresses;
+import io.mpxyd.protocol.link.LinkFrames;
+import io.mpxyd.protocol.link.LinkHello;
+import io.mpxyd.protocol.link.LinkProof;
+import io.mpxyd.protocol.link.LinkVerdict;
+import io.mpxyd.protocol.mcm.Cause;
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns a stream into a link. Each side sends a hello. The dialler proves that it has the cluster
+ * key, and only then does the listener. Last, the daemon with the greater incarnation says in one
+ * byte whether to use this stream, so that two daemons that dial each other keep just one.
+ */
+final class Handshake implements Stream.Events {
+  private static final int BUFFER_BYTES = 256;
+
+  private enum Step {
+    HELLO,
+    PROOF,
+    VERDICT,
+    DONE
+  }
+
+  /** Null if we are the listener. */
+  final @Nullable InetSocketAddress dialled;
+
+  private final TcpFabric fabric;
+  private final Stream stream;
+  private final String stranger;
+  private final ByteBuffer ourHello;
+  private final Timers.Timer deadline;
+
+  /** What we receive lies in the first half, and what we send in the second. */
+  private final Memory buffer = Memory.allocate(2 * BUFFER_BYTES);
+
+  private final Spans expected = new Spans(1);
+  private final Spans unsent = new Spans(1);
+  private int sendEnd = BUFFER_BYTES;
+  private Step step = Step.HELLO;
+  private @Nullable Greeting greeting;
+  private long theirIncarnation;
+
+  /** What to do once all that is unsent has gone. */
+  private @Nullable Runnable outcome;
+
+  Handshake(TcpFabric fabric, Stream stream, @Nullable InetSocketAddress dialled, String stranger) {
+    this.fabric = fabric;
+    this.stream = stream;
+    this.dialled = dialled;
+    this.stranger = stranger;
+    ourHello = Greeting.hello(fabric.incarnation, fabric.advertised(), dialled, fabric.random);
+    deadline = fabric.timers.create(this::onDeadline);
+  }
+
+  void start() {
+    stream.setEvents(this);
+    deadline.startMs(fabric.settings().timeoutMs());
+    expect(Step.HELLO, LinkHello.LAYOUT.size());
+    if (dialled != null) {
+      queue(ourHello);
+      onWritable();
+    }
+  }
+
+  /** Once the peer has answered, it may be counting on this stream. */
+  boolean isUnanswered() {
+    return step == Step.HELLO;
+  }
+
+  /** Closes the stream and tells nobody. */
+  void abandon() {
+    finish();
+    stream.close();
+  }
+
+  @Override
+  public void onReadable() {
+    try {
+      // Only what is expected is read: the first frames may follow at once.
+      while (step != Step.DONE && outcome == null) {
+        int bytes = stream.read(expected);
+        if (bytes < 0) {
+          unreachable(
+              "it hung up before the link stood; if it is mpxyd, see its log and its fabric_peers");
+        }
+        if (bytes <= 0) {
+          return;
+        }
+        expected.consume(bytes);
+        onBytes();
+        onWritable();
+      }
+    } catch (IOException failure) {
+      unreachable(String.valueOf(failure.getMessage()));
+    }
+  }
+
+  @Override
+  public void onWritable() {
+    if (step == Step.DONE) {
+      return;
+    }
+    try {
+      if (unsent.bytes() > 0) {
+        unsent.consume(stream.write(unsent));
+      }
+      if (unsent.bytes() == 0 && outcome != null) {
+        outcome.run();
+      }
+    } catch (IOException failure) {
+      unreachable(String.valueOf(failure.getMessage()));
+    }
+  }
+
+  private void onBytes() {
+    int helloBytes = LinkHello.LAYOUT.size();
+    ByteBuffer received = buffer.window(0);
+    if (step == Step.HELLO
+        && helloBytes - expected.bytes() >= LinkHello.MAGIC.size()
+        && LinkHello.MAGIC.get(received) != LinkFrames.MAGIC) {
+      fail(Cause.UNREACHABLE, "it is not an mpxyd daemon: check the address and the daemon port");
+    } else if (expected.bytes() == 0) {
+      switch (step) {
+        case HELLO -> onHello(LinkHello.LAYOUT.allocate().put(0, received, 0, helloBytes));
+        case PROOF -> onProof(LinkProof.VERDICT.get(received), LinkProof.MAC.get(received, 0));
+        default -> onVerdict(received.get(0));
+      }
+    }
+  }
+
+  private void onHello(ByteBuffer theirs) {
+    greeting = dialled != null ? new Greeting(ourHello, theirs) : new Greeting(theirs, ourHello);
+    theirIncarnation = LinkHello.INCARNATION.getLong(theirs);
+    expect(Step.PROOF, LinkProof.LAYOUT.size());
+    if (dialled == null) {
+      queue(ourHello);
+    }
+    int least = LinkHello.MIN_VER.get(theirs);
+    int most = LinkHello.MAX_VER.get(theirs);
+    if (least > LinkFrames.VERSION || most < LinkFrames.VERSION) {
+      String text =
+          "it speaks link versions %d to %d, and we speak %d to %3$d: upgrade the older daemon"
+              .formatted(least, most, LinkFrames.VERSION);
+      outcome = () -> fail(Cause.NO_COMMON_VERSION, text);
+    } else if (dialled != null) {
+      queueProof();
+    }
+  }
+
+  private void onProof(int verdict, byte[] mac) {
+    Greeting hellos = Objects.requireNonNull(greeting);
+    boolean listening = dialled == null;
+    if (!listening && verdict == LinkVerdict.UNKNOWN_ADDRESS) {
+      fail(
+          Cause.AUTHENTICATION_FAILED,
+          "it does not know that address as its own: dial an address in its fabric_listen, or add"
+              + " this one to its fabric_alias");
+    } else if (!hellos.isProof(mac, fabric.settings().keys(), listening)) {
+      refuse(
+          LinkVerdict.WRONG_KEY,
+          "the two daemons have different cluster keys: give both the same fabric_key_file");
+    } else if (listening && !fabric.isOwn(hellos.dialled())) {
+      refuse(
+          LinkVerdict.UNKNOWN_ADDRESS,
+          "it dialled %s, which is not ours: if that does lead here, add it to fabric_alias"
+              .formatted(IpAddresses.format(hellos.dialled())));
+    } else {
+      if (listening) {
+        queueProof();
+      }
+      onAuthenticated();
+    }
+  }
+
+  private void onAuthenticated() {
+    if (theirIncarnation > fabric.incarnation) {
+      expect(Step.VERDICT, 1);
+    } else if (fabric.reserve(theirIncarnation, this)) {
+      queue(ByteBuffer.wrap(new byte[] {LinkVerdict.USE}));
+      outcome = () -> onVerdict(LinkVerdict.USE);
+    } else {
+      queue(ByteBuffer.wrap(new byte[] {LinkVerdict.DUPLICATE}));
+      outcome = () -> onVerdict(LinkVerdict.DUPLICATE);
+    }
+  }
+
+  private void onVerdict(int verdict) {
+    if (verdict == LinkVerdict.USE) {
+      finish();
+      InetSocketAddress peer =
+          dialled != null ? dialled : Objects.requireNonNull(greeting).diallerAddress();
+      fabric.onLink(this, new Link(fabric, stream, theirIncarnation, peer));
+    } else {
+      abandon();
+      fabric.onDuplicate(this, theirIncarnation);
+    }
+  }
+
+  private void refuse(int verdict, String text) {
+    if (dialled == null) {
+      queue(LinkProof.LAYOUT.allocate().put(0, (byte) verdict));
+    }
+    outcome = () -> fail(Cause.AUTHENTICATION_FAILED, text);
+  }
+
+  private void queueProof() {
+    ByteBuffer proof = LinkProof.LAYOUT.allocate();
+    byte[] mac =
+        Objects.requireNonNull(greeting).proof(fabric.settings().keys().get(0), dialled != null);
+    LinkProof.MAC.put(proof, 0, mac);
+    queue(proof);
+  }
+
+  private void queue(ByteBuffer message) {
+    int start = sendEnd - unsent.bytes();
+    buffer.window(0).put(sendEnd, message, 0, message.capacity());
+    sendEnd += message.capacity();
+    unsent.clear();
+    unsent.add(buffer, start, sendEnd - start);
+  }
+
+  private void expect(Step next, int bytes) {
+    step = next;
+    expected.clear();
+    expected.add(buffer, 0, bytes);
+  }
+
+  private void onDeadline() {
+    unreachable("no answer within fabric_timeout_ms, " + fabric.settings().timeoutMs() + " ms");
+  }
+
+  private void unreachable(String why) {
+    fail(Cause.UNREACHABLE, dialled == null ? why : TcpFabric.withReachRemedy(why));
+  }
+
+  private void fail(Cause cause, String text) {
+    abandon();
+    fabric.onFailed(dialled, stranger, cause, text);
+  }
+
+  private void finish() {
+    step = Step.DONE;
+    deadline.cancel();
+    fabric.forget(this, theirIncarnation);
+  }
+}

@@ -1,0 +1,154 @@
+package io.mpxyd.daemon.fabric.tcp;
+
+import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.link.LinkFrames;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.ImmediateWord;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.Wr;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a link's frames, and never stops reading: what cannot be placed is discarded. A large
+ * payload is read straight into its target, together with the next header.
+ */
+final class LinkReader {
+  private static final int TURN_BYTES = 2 << 20;
+
+  /** Enough for a frame's last byte and the next header. */
+  private static final int LEAST_READ_BYTES = 128;
+
+  private final Link link;
+  private final Stream stream;
+  private final Memory inbound;
+  private final ByteBuffer buffer;
+  private final LinkSizes sizes;
+  private final Wr wr = new Wr();
+  private final Wc wc = new Wc();
+  private final Spans target = new Spans(Limits.MAX_SPANS);
+  private final Spans reading = new Spans(Limits.MAX_SPANS + 1);
+  private final byte[] partialHeader = new byte[LinkFrames.MAX_HEADER_BYTES];
+  private int partialBytes;
+  private int payloadLeft;
+  private @Nullable Landing landing;
+
+  /** Small after a large payload, lest the next be copied; it grows while small frames fill it. */
+  private int readAhead = LEAST_READ_BYTES;
+
+  LinkReader(Link link, Stream stream, LinkBuffers buffers) {
+    this.link = link;
+    this.stream = stream;
+    this.inbound = buffers.inbound;
+    this.buffer = inbound.window(0);
+    this.sizes = buffers.sizes;
+  }
+
+  /** Reads a bounded amount. Returns how much, or -1 at the end of the stream. */
+  int read() throws IOException {
+    int total = 0;
+    while (total < TURN_BYTES) {
+      int direct = prepare();
+      int wanted = reading.bytes();
+      int got = stream.read(reading);
+      if (got <= 0) {
+        return total > 0 ? total : got;
+      }
+      total += got;
+      int placed = Math.min(got, direct);
+      target.consume(placed);
+      payloadLeft -= placed;
+      if (got == wanted && direct == 0) {
+        readAhead = Math.min(8 * readAhead, sizes.bufferBytes() - partialHeader.length);
+      }
+      buffer.put(0, partialHeader, 0, partialBytes);
+      parse(partialBytes + got - placed);
+      if (got < wanted) {
+        break;
+      }
+    }
+    return total;
+  }
+
+  /** Lists where the next read goes, and returns how much of that is the target itself. */
+  private int prepare() {
+    if (landing != null && !landing.mayContinue()) {
+      landing = null;
+    }
+    reading.clear();
+    int direct = 0;
+    if (landing != null && payloadLeft >= sizes.copyBelowBytes()) {
+      // The last byte comes through the buffer, so that it can be stored after all the others.
+      direct = payloadLeft - 1;
+      reading.addFrom(target, direct);
+      readAhead = LEAST_READ_BYTES;
+    }
+    reading.add(inbound, partialBytes, readAhead);
+    return direct;
+  }
+
+  private void parse(int end) {
+    int at = payloadLeft > 0 ? takePayload(0, end) : 0;
+    while (at < end) {
+      int headerBytes = LinkFrames.headerBytes(buffer, at, end - at);
+      if (headerBytes > end - at) {
+        break;
+      }
+      onHeader(at);
+      at = takePayload(at + headerBytes, end);
+    }
+    partialBytes = end - at;
+    buffer.get(at, partialHeader, 0, partialBytes);
+  }
+
+  private int takePayload(int at, int end) {
+    int count = Math.min(payloadLeft, end - at);
+    payloadLeft -= count;
+    Landing placing = landing;
+    if (placing != null) {
+      target.fill(inbound, at, count);
+      if (payloadLeft == 0) {
+        landing = null;
+        placing.landed();
+      }
+    }
+    return at + count;
+  }
+
+  private void onHeader(int at) {
+    int word = buffer.getInt(at);
+    switch (ImmediateWord.type(word)) {
+      case LinkFrames.WR -> {
+        LinkFrames.getWr(buffer, at, wr);
+        payloadLeft = wr.payloadBytes();
+        Connection connection = connectionAt(at);
+        landing = connection == null ? null : connection.onWr(wr, target);
+      }
+      case LinkFrames.WC -> {
+        LinkFrames.getWc(buffer, at, wc);
+        payloadLeft = wc.length;
+        Connection connection = connectionAt(at);
+        landing = connection == null ? null : connection.onWc(wc, target);
+      }
+      case LinkFrames.TAIL -> {
+        Connection connection = connectionAt(at);
+        if (connection != null) {
+          connection.onTail(ImmediateWord.slot(word));
+        }
+      }
+      case LinkFrames.CM -> link.onCm(CmMessage.decode(buffer, at + LinkFrames.PREFIX_BYTES));
+      case LinkFrames.PING -> link.onPing(LinkFrames.echoToken(buffer, at));
+      default -> link.onPong(LinkFrames.echoToken(buffer, at));
+    }
+  }
+
+  /** Frames for a connection that has just ended are normal. */
+  private @Nullable Connection connectionAt(int at) {
+    return link.connection(LinkFrames.connection(buffer, at));
+  }
+}

@@ -1,0 +1,33 @@
+package io.mpxyd.daemon.fabric.tcp;
+
+import io.mpxyd.daemon.memory.Spans;
+import java.io.IOException;
+
+/** A non-blocking byte stream. Its owner is called while there is something to read. */
+public interface Stream {
+  /** What a stream's owner is told, never from inside one of its own calls. */
+  interface Events {
+    void onReadable();
+
+    void onWritable();
+  }
+
+  void setEvents(Events events);
+
+  /**
+   * Stores bytes at the front of the spans, and leaves the list as it is.
+   *
+   * @return how many: 0 if there are none yet, -1 at the end of the stream
+   */
+  int read(Spans target) throws IOException;
+
+  /**
+   * Takes bytes from the front of the spans, and leaves the list as it is. If it takes fewer than
+   * all, onWritable follows when it can take more.
+   *
+   * @return how many
+   */
+  int write(Spans source) throws IOException;
+
+  void close();
+}

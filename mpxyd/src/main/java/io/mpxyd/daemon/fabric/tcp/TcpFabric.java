@@ -1,0 +1,329 @@
+package io.mpxyd.daemon.fabric.tcp;
+
+import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.config.FabricSettings;
+import io.mpxyd.daemon.fabric.Route;
+import io.mpxyd.daemon.fabric.RouteEvents;
+import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.IpAddresses;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Cause;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Finds or makes the link to each daemon, and flushes the links that have something to say. */
+public final class TcpFabric implements Router {
+  private static final Logger LOG = LoggerFactory.getLogger(TcpFabric.class);
+
+  /** Beyond this, the oldest gives way: an honest handshake is quick. */
+  private static final int MAX_INBOUND_HANDSHAKES = 256;
+
+  /** What the fabric is handed. */
+  public record Context(
+      Timers timers,
+      Counters counters,
+      ErrorLog errors,
+      RandomGenerator random,
+      Dialler dialler,
+      RouteEvents events,
+      Route local) {}
+
+  final Timers timers;
+  final Counters counters;
+  final ErrorLog errors;
+  final RandomGenerator random;
+  final RouteEvents events;
+  final LinkBuffers buffers;
+
+  /** Names this run of this daemon. */
+  final long incarnation;
+
+  private final Dialler dialler;
+  private final Route local;
+  private final Map<Long, Link> links = new LinkedHashMap<>();
+  private final Map<Long, Handshake> reserved = new HashMap<>();
+  private final Map<InetSocketAddress, Route> routes = new HashMap<>();
+  private final Map<InetSocketAddress, Dial> dials = new LinkedHashMap<>();
+  private final Set<Handshake> inbound = new LinkedHashSet<>();
+  private final ArrayDeque<Link> scheduled = new ArrayDeque<>();
+  private FabricSettings settings;
+
+  /** The listen addresses have their real ports. */
+  public TcpFabric(FabricSettings settings, LinkSizes sizes, Context context) {
+    this.settings = settings;
+    timers = context.timers();
+    counters = context.counters();
+    errors = context.errors();
+    random = context.random();
+    events = context.events();
+    dialler = context.dialler();
+    local = context.local();
+    buffers = new LinkBuffers(sizes);
+    incarnation = random.nextLong(1, Long.MAX_VALUE);
+    settings.keys().stream().findFirst().ifPresent(Greeting::warmUp);
+  }
+
+  public FabricSettings settings() {
+    return settings;
+  }
+
+  /** Takes new aliases, keys and peers. Links that stand are kept. */
+  public void reconfigure(FabricSettings changed) {
+    settings =
+        new FabricSettings(
+            settings.listen(),
+            changed.aliases(),
+            changed.keys().isEmpty() ? settings.keys() : changed.keys(),
+            changed.peers(),
+            settings.timeoutMs());
+  }
+
+  /** The address for other hosts to dial, if the daemon serves any. */
+  public Optional<InetSocketAddress> address() {
+    return settings.listen().stream().findFirst();
+  }
+
+  public int linkCount() {
+    return links.size();
+  }
+
+  @Override
+  public Route local() {
+    return local;
+  }
+
+  @Override
+  public void find(InetSocketAddress daemon, Waiter waiter) {
+    if (isOwn(daemon) || meansThisHost(daemon)) {
+      waiter.onRoute(local);
+    } else if (settings.listen().isEmpty()) {
+      waiter.onNoRoute(
+          Cause.NOT_PERMITTED,
+          "our daemon serves local clients only: set fabric_listen and fabric_key_file in its"
+              + " configuration, or use local/PORT");
+    } else if (!settings.peers().mayDial(daemon, settings.listen())) {
+      waiter.onNoRoute(
+          Cause.NOT_PERMITTED,
+          "our daemon may not dial %s: check the address, or add it to fabric_peers"
+              .formatted(IpAddresses.format(daemon)));
+    } else if (routes.containsKey(daemon)) {
+      waiter.onRoute(routes.get(daemon));
+    } else if (dials.containsKey(daemon)) {
+      dials.get(daemon).waiters.add(waiter);
+    } else {
+      Dial dial = new Dial(timers, () -> dial(daemon));
+      dial.waiters.add(waiter);
+      dials.put(daemon, dial);
+      dial(daemon);
+    }
+  }
+
+  @Override
+  public void cancel(InetSocketAddress daemon, Waiter waiter) {
+    Dial dial = dials.get(daemon);
+    if (dial != null
+        && dial.waiters.remove(waiter)
+        && dial.waiters.isEmpty()
+        && (dial.handshake == null || dial.handshake.isUnanswered())) {
+      abandon(dial);
+      dials.remove(daemon);
+    }
+  }
+
+  /** Takes a stream that one of the listen addresses has accepted. */
+  public void onAccepted(Stream stream, InetAddress source) {
+    String stranger = "a link from " + source.getHostAddress();
+    if (!settings.peers().mayAccept(source, settings.listen())) {
+      errors.report(Counter.HANDSHAKES_FAILED, stranger, "its address is not in fabric_peers");
+      stream.close();
+      return;
+    }
+    if (inbound.size() == MAX_INBOUND_HANDSHAKES) {
+      errors.report(Counter.HANDSHAKES_FAILED, "fabric_listen", "too many handshakes are stalled");
+      inbound.iterator().next().abandon();
+    }
+    Handshake handshake = new Handshake(this, stream, null, stranger);
+    inbound.add(handshake);
+    handshake.start();
+  }
+
+  public boolean hasWork() {
+    return !scheduled.isEmpty();
+  }
+
+  /**
+   * Writes one batch on each link that has one. A link with nothing but acknowledgements is left
+   * out unless evenLazy. Returns whether any link could write more at once.
+   */
+  public boolean flush(boolean evenLazy) {
+    boolean more = false;
+    for (int left = scheduled.size(); left > 0; left--) {
+      Link link = scheduled.remove();
+      if (!evenLazy && !link.isUrgent()) {
+        scheduled.add(link);
+      } else if (link.flush()) {
+        scheduled.add(link);
+        more = true;
+      } else {
+        link.listed = false;
+      }
+    }
+    return more;
+  }
+
+  /** Afterwards no link reads that memory. Landings guard against writing it. */
+  public void detach(Memory memory) {
+    links.values().forEach(link -> link.detach(memory));
+  }
+
+  /** Drops every link and handshake. */
+  public void close() {
+    List.copyOf(inbound).forEach(Handshake::abandon);
+    dials.values().forEach(TcpFabric::abandon);
+    dials.clear();
+    List.copyOf(links.values())
+        .forEach(link -> link.close(Cause.DAEMON_STOPPED, "our daemon was stopped"));
+  }
+
+  long timeoutNanos() {
+    return TimeUnit.MILLISECONDS.toNanos(settings.timeoutMs());
+  }
+
+  InetSocketAddress advertised() {
+    return address().orElseThrow();
+  }
+
+  boolean isOwn(InetSocketAddress address) {
+    return settings.listen().contains(address) || settings.aliases().contains(address);
+  }
+
+  void schedule(Link link) {
+    if (!link.listed) {
+      link.listed = true;
+      scheduled.add(link);
+    }
+  }
+
+  /** Whether that handshake may become the pair's link. We decide, as the greater incarnation. */
+  boolean reserve(long peer, Handshake handshake) {
+    Link existing = links.get(peer);
+    if (existing != null) {
+      existing.ping(); // If the peer has dropped that link, this finds out.
+    }
+    return existing == null && peer != incarnation && reserved.putIfAbsent(peer, handshake) == null;
+  }
+
+  void forget(Handshake handshake, long peer) {
+    inbound.remove(handshake);
+    reserved.remove(peer, handshake);
+  }
+
+  void onLink(Handshake handshake, Link link) {
+    Link old = links.get(link.incarnation);
+    if (old != null) {
+      old.lose("it has opened a new one");
+    }
+    links.put(link.incarnation, link);
+    counters.increment(Counter.LINKS_OPENED);
+    LOG.info("linked with {}", link);
+    if (handshake.dialled != null) {
+      onFound(handshake.dialled, link);
+    }
+  }
+
+  void onDuplicate(Handshake handshake, long peer) {
+    InetSocketAddress daemon = handshake.dialled;
+    if (daemon == null) {
+      return;
+    }
+    Route route = peer == incarnation ? local : links.get(peer);
+    Dial dial = Objects.requireNonNull(dials.get(daemon));
+    if (route != null) {
+      onFound(daemon, route);
+    } else if (dial.waiters.isEmpty()) {
+      dials.remove(daemon);
+    } else if (!dial.tryAgainLater(2L * settings.timeoutMs())) {
+      onFailed(daemon, "", Cause.UNREACHABLE, "it holds on to a link that we have lost: try again");
+    }
+  }
+
+  void onFailed(@Nullable InetSocketAddress dialled, String stranger, Cause cause, String text) {
+    if (dialled == null) {
+      errors.report(Counter.HANDSHAKES_FAILED, stranger, text);
+      return;
+    }
+    String subject = "no link to the daemon at " + IpAddresses.format(dialled);
+    errors.report(Counter.HANDSHAKES_FAILED, subject, text);
+    takeWaiters(dialled).forEach(waiter -> waiter.onNoRoute(cause, subject + ": " + text));
+  }
+
+  void onClosed(Link link, boolean wasInUse, Cause cause, String text) {
+    links.remove(link.incarnation);
+    routes.values().removeIf(link::equals);
+    if (wasInUse) {
+      errors.report(Counter.LINKS_LOST, "tcp", text);
+    } else {
+      LOG.info("the idle link with {} has closed", link);
+    }
+    events.onLost(link, cause, text);
+  }
+
+  static String withReachRemedy(String why) {
+    return why
+        + ". Check the address, the network, and that mpxyd runs there with fabric_listen set";
+  }
+
+  /** Where no daemon listens on loopback, localhost can only mean this one. */
+  private boolean meansThisHost(InetSocketAddress daemon) {
+    return daemon.getAddress().isLoopbackAddress()
+        && daemon.getPort()
+            == address().map(InetSocketAddress::getPort).orElse(Limits.DEFAULT_DAEMON_PORT)
+        && settings.listen().stream().noneMatch(own -> own.getAddress().isLoopbackAddress());
+  }
+
+  private void dial(InetSocketAddress daemon) {
+    try {
+      Handshake handshake = new Handshake(this, dialler.dial(daemon), daemon, "");
+      Objects.requireNonNull(dials.get(daemon)).handshake = handshake;
+      handshake.start();
+    } catch (IOException failure) {
+      onFailed(
+          daemon, "", Cause.UNREACHABLE, withReachRemedy(String.valueOf(failure.getMessage())));
+    }
+  }
+
+  private void onFound(InetSocketAddress daemon, Route route) {
+    routes.put(daemon, route);
+    takeWaiters(daemon).forEach(waiter -> waiter.onRoute(route));
+  }
+
+  private Set<Waiter> takeWaiters(InetSocketAddress daemon) {
+    return Objects.requireNonNull(dials.remove(daemon)).waiters;
+  }
+
+  private static void abandon(Dial dial) {
+    dial.retry.cancel();
+    if (dial.handshake != null) {
+      dial.handshake.abandon();
+    }
+  }
+}

@@ -1,0 +1,82 @@
+package io.mpxyd.daemon.memory;
+
+import io.mpxyd.channel.Memory;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.random.RandomGenerator;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** One client's regions and grants. */
+public final class MemoryTable {
+  private final Int2ObjectHashMap<Region> regions = new Int2ObjectHashMap<>();
+  private final Int2ObjectHashMap<Grant> grants = new Int2ObjectHashMap<>();
+  private final RandomGenerator random;
+  private @Nullable Region recent;
+
+  public MemoryTable(RandomGenerator random) {
+    this.random = random;
+  }
+
+  public int regionCount() {
+    return regions.size();
+  }
+
+  public int grantCount() {
+    return grants.size();
+  }
+
+  public List<Region> regions() {
+    return new ArrayList<>(regions.values());
+  }
+
+  public void add(int id, Memory memory) {
+    regions.put(id, new Region(id, memory));
+  }
+
+  public @Nullable Region region(int id) {
+    Region region = recent;
+    if (region == null || region.id != id) {
+      region = regions.get(id);
+      recent = region;
+    }
+    return region;
+  }
+
+  /** Closes its grants too. The caller detaches and unmaps the memory. */
+  public void close(Region region) {
+    List.copyOf(region.grants).forEach(this::close);
+    region.close();
+    regions.remove(region.id);
+    recent = null;
+  }
+
+  /** The range must lie in the region. */
+  public Grant open(Zone zone, Region region, Grant.Range range, int rights) {
+    int key = random.nextInt();
+    while (key == 0 || grants.containsKey(key)) {
+      key = random.nextInt();
+    }
+    Grant grant = new Grant(key, zone, region, range, rights);
+    grants.put(key, grant);
+    region.grants.add(grant);
+    zone.addUser();
+    return grant;
+  }
+
+  public @Nullable Grant grant(int key) {
+    return grants.get(key);
+  }
+
+  public @Nullable Grant grant(int key, Zone zone) {
+    Grant grant = grants.get(key);
+    return grant != null && grant.zone == zone ? grant : null;
+  }
+
+  public void close(Grant grant) {
+    grant.close();
+    grants.remove(grant.key);
+    grant.region.grants.remove(grant);
+    grant.zone.removeUser();
+  }
+}

@@ -1,0 +1,44 @@
+package io.mpxyd.daemon.memory;
+
+import io.mpxyd.channel.Memory;
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/** A client's mapped memory. Once it is closed its memory may vanish, so check before each use. */
+public final class Region {
+  final int id;
+  final Set<Grant> grants = new LinkedHashSet<>();
+  private final Memory memory;
+  private boolean open = true;
+  private int pins;
+
+  Region(int id, Memory memory) {
+    this.id = id;
+    this.memory = memory;
+  }
+
+  public Memory memory() {
+    return memory;
+  }
+
+  public boolean isOpen() {
+    return open;
+  }
+
+  /** A region that holds a ring or the ready map cannot be freed. */
+  public void pin() {
+    pins++;
+  }
+
+  public void unpin() {
+    pins--;
+  }
+
+  public boolean isPinned() {
+    return pins > 0;
+  }
+
+  void close() {
+    open = false;
+  }
+}

@@ -1,0 +1,86 @@
+package io.mpxyd.daemon.proxy;
+
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.time.Timers;
+import java.util.ArrayList;
+import java.util.List;
+
+/** What all queue pairs share: the rings being polled, what awaits publishing, and the pools. */
+public final class Proxy {
+  /** A ring that has not moved for this long is left to its doorbell. */
+  private static final long WATCH_NANOS = 2_000_000;
+
+  final ProxySettings settings;
+  final Timers timers;
+  final Counters counters;
+  final ErrorLog errors;
+  final RequestPool pool = new RequestPool();
+
+  private final List<RingWatch> watched = new ArrayList<>();
+  private final List<CompletionQueue> changedCompletions = new ArrayList<>();
+  private final List<WorkQueue> changedQueues = new ArrayList<>();
+
+  public Proxy(ProxySettings settings, Timers timers, Counters counters, ErrorLog errors) {
+    this.settings = settings;
+    this.timers = timers;
+    this.counters = counters;
+    this.errors = errors;
+  }
+
+  /** Requests and answers that are held for any connection. */
+  public int requestsHeld() {
+    return pool.taken();
+  }
+
+  /** Looks at the recently active rings. Returns whether any had moved. */
+  public boolean poll() {
+    return sweep(timers.now() - WATCH_NANOS);
+  }
+
+  /** Leaves every ring to its doorbell, before a sleep. False if one moved meanwhile. */
+  public boolean unwatchAll() {
+    return !sweep(Long.MAX_VALUE);
+  }
+
+  /** Shows clients what has finished, and wakes those that sleep. */
+  public void publish() {
+    // Completions go first: if we die in between, a released slot must not hide a lost completion.
+    for (int i = 0; i < changedCompletions.size(); i++) {
+      changedCompletions.get(i).publish();
+    }
+    changedCompletions.clear();
+    for (int i = 0; i < changedQueues.size(); i++) {
+      changedQueues.get(i).publish();
+    }
+    changedQueues.clear();
+  }
+
+  void watch(RingWatch watch) {
+    watched.add(watch);
+  }
+
+  void changed(CompletionQueue queue) {
+    changedCompletions.add(queue);
+  }
+
+  void changed(WorkQueue queue) {
+    changedQueues.add(queue);
+  }
+
+  private boolean sweep(long idleBefore) {
+    boolean moved = false;
+    for (int i = 0; i < watched.size(); ) {
+      RingWatch watch = watched.get(i);
+      moved |= watch.poll(idleBefore);
+      if (watch.staysListed()) {
+        i++;
+      } else {
+        watched.set(i, watched.get(watched.size() - 1));
+        watched.remove(watched.size() - 1);
+      }
+    }
+    return moved;
+  }
+}

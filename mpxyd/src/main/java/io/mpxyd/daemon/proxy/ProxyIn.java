@@ -1,0 +1,369 @@
+package io.mpxyd.daemon.proxy;
+
+import io.mpxyd.channel.CompletionSlot;
+import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.memory.Grant;
+import io.mpxyd.daemon.memory.MemoryTable;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.memory.Zone;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mcm.Wr;
+import io.mpxyd.protocol.mix.Mix;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A queue pair's receiving half: checks each request whole at its first WR, says where its bytes
+ * go, and answers. What it cannot place yet it skips, with all that follows, and asks for again.
+ */
+final class ProxyIn implements Landing {
+  private static final VarHandle WORD =
+      MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
+
+  private final Proxy proxy;
+  private final QueuePair pair;
+  private final MemoryTable memory;
+  private final Zone zone;
+  private final ReceiveQueue receives;
+  private final Answers answers;
+  private final RequestList unreported = new RequestList();
+
+  private boolean open;
+  private boolean established;
+  private boolean skipping;
+  private boolean waiting;
+  private boolean ended;
+  private boolean flushing;
+
+  // The request being placed, from its first WR until its last has landed.
+  private boolean begun;
+  private int opcode;
+  private int total;
+  private int placedBytes;
+  private int landingBytes;
+  private boolean landingLast;
+  private int immediate;
+  private @Nullable Grant grant;
+  private long offset;
+
+  /** The receive of the request being placed, or one set aside for a request to be sent again. */
+  private @Nullable Request receive;
+
+  ProxyIn(Proxy proxy, QueuePair pair, MemoryTable memory, Zone zone, ReceiveQueue receives) {
+    this.proxy = proxy;
+    this.pair = pair;
+    this.memory = memory;
+    this.zone = zone;
+    this.receives = receives;
+    this.answers = new Answers(proxy);
+  }
+
+  void open(int ourWrEnd, int theirWcEnd) {
+    answers.open(ourWrEnd, theirWcEnd);
+    open = true;
+  }
+
+  /** Data can overtake the RTU. It was skipped, and is asked for now. */
+  void establish() {
+    established = true;
+    if (skipping) {
+      askForRewind();
+    }
+  }
+
+  boolean owesAnswers() {
+    return answers.owesResults();
+  }
+
+  boolean nextWc(Wc wc, Spans readData) {
+    if (answers.withdrawClosedRead()) {
+      refuse(Refusal.ACCESS_DENIED, "a grant was closed while the peer was reading through it");
+    }
+    if (!answers.next(wc, readData)) {
+      return false;
+    }
+    wc.credits = receives.credits();
+    pair.answered();
+    return true;
+  }
+
+  void onTail(int wcSlot) {
+    if (!answers.releaseThrough(wcSlot)) {
+      violation("a WC tail names a WC that is not outstanding");
+    } else if (answers.isDue()) {
+      pair.wake();
+    }
+  }
+
+  @Nullable Landing onWr(Wr wr, Spans target) {
+    if (answers.isNewTail(wr.wcTail)) {
+      onTail(wr.wcTail);
+    }
+    // While skipping, WRs that were already on their way all have later slots.
+    if (!open || (skipping && (waiting || !established || !answers.isNextWr(wr.slot)))) {
+      return null;
+    }
+    skipping = false;
+    if (!answers.isNextWr(wr.slot)) {
+      return violation("a WR came out of turn");
+    }
+    if (!isWellFormed(wr)) {
+      return violation("a WR does not fit the request that it is part of");
+    }
+    if (wr.first ? !begin(wr) : !mayContinue()) {
+      return null;
+    }
+    landingBytes = wr.length;
+    landingLast = wr.last;
+    target.clear();
+    if (Opcode.isSend(opcode)) {
+      Objects.requireNonNull(receive).addRange(placedBytes, wr.length, target);
+    } else if (Opcode.isAtomic(opcode)) {
+      answers.oweValue(applyAtomic(wr));
+    } else if (opcode == Opcode.READ) {
+      answers.oweData(grant, offset + placedBytes, wr.length);
+    } else if (grant != null) {
+      target.add(grant.memory(), offset + placedBytes, wr.length);
+      if (wr.last) {
+        target.landLastByteLast();
+      }
+    }
+    return this;
+  }
+
+  @Override
+  public boolean mayContinue() {
+    if (open && grant != null && !grant.isOpen()) {
+      refuse(Refusal.ACCESS_DENIED, "a grant was closed while the peer was using it");
+    } else if (open && receive != null && Opcode.isSend(opcode) && !receive.regionsAreOpen()) {
+      refuseClosedReceive();
+    }
+    return open;
+  }
+
+  @Override
+  public void landed() {
+    placedBytes += landingBytes;
+    answers.placedOne();
+    if (!Opcode.carriesData(opcode)) {
+      pair.wake();
+    } else {
+      proxy.counters.add(Counter.BYTES_IN, landingBytes);
+      pair.wakeLazily();
+    }
+    if (landingLast) {
+      begun = false;
+      if (Opcode.takesReceive(opcode)) {
+        finishReceive();
+      }
+    }
+  }
+
+  void onReceivePosted(Request posted) {
+    receive = posted;
+    waiting = false;
+    askForRewind();
+  }
+
+  /** Places nothing more, but still answers what it has placed. */
+  void stop() {
+    open = false;
+    if (waiting) {
+      waiting = false;
+      receives.stopWaiting(this);
+    }
+  }
+
+  /** Fails the receive in hand and, unless they are shared, all that are posted. */
+  Ending flush(Cause cause, boolean ownsReceives) {
+    stop();
+    ended = true;
+    failReceive(WcStatus.FLUSHED);
+    if (ownsReceives) {
+      flushing = true;
+      receives.work.freeze();
+    }
+    answers.close();
+    return new Ending(cause, answers.placed(), begun);
+  }
+
+  /** Reports finished receives, as far as the completion queue has room. True if none is left. */
+  boolean report() {
+    while (true) {
+      if (unreported.isEmpty() && flushing && receives.work.waiting() > 0) {
+        Request unused = receives.work.fetchReceive();
+        unused.fail(WcStatus.FLUSHED, false);
+        unreported.add(unused);
+      }
+      Request request = unreported.first();
+      // A failure waits for the end, which is when the client learns its cause.
+      if (request == null
+          || (request.status != WcStatus.SUCCESS && !ended)
+          || !pair.complete(request)) {
+        return request == null;
+      }
+      unreported.dropFirst(proxy.pool);
+      receives.work.finishOne();
+    }
+  }
+
+  /** After a flush: forgets what has not been reported. */
+  void close() {
+    while (!unreported.isEmpty()) {
+      unreported.dropFirst(proxy.pool);
+      receives.work.finishOne();
+    }
+  }
+
+  private boolean isWellFormed(Wr wr) {
+    if (wr.first == begun || (begun && wr.opcode != opcode)) {
+      return false;
+    }
+    int left = wr.first ? wr.total : total - placedBytes;
+    return left <= Limits.MAX_MESSAGE_BYTES
+        && (wr.last ? wr.length == left : wr.length < left)
+        && (left == 0 || !Opcode.isAtomic(wr.opcode));
+  }
+
+  private boolean begin(Wr wr) {
+    if (!established) {
+      skipping = true;
+      return false;
+    }
+    opcode = wr.opcode;
+    total = wr.total;
+    immediate = wr.immediate;
+    placedBytes = 0;
+    grant = null;
+    begun =
+        (Opcode.isSend(opcode) || findGrant(wr)) && (!Opcode.takesReceive(opcode) || findReceive());
+    return begun;
+  }
+
+  private boolean findGrant(Wr wr) {
+    boolean atomic = Opcode.isAtomic(opcode);
+    int length = atomic ? Long.BYTES : total;
+    if (length == 0) {
+      return true;
+    }
+    int right =
+        atomic ? Mix.RIGHT_ATOMIC : opcode == Opcode.READ ? Mix.RIGHT_READ : Mix.RIGHT_WRITE;
+    Grant found = memory.grant(wr.key, zone);
+    if (found == null) {
+      return refuse(
+          Refusal.ACCESS_DENIED, "the peer used a key that is wrong, closed or of another zone");
+    }
+    if (!found.allows(right)) {
+      return refuse(
+          Refusal.ACCESS_DENIED, "the peer's request needs a right that its grant does not give");
+    }
+    offset = found.locate(wr.remoteAddress, length);
+    if (offset < 0) {
+      return refuse(Refusal.ACCESS_DENIED, "the peer's request reaches outside its grant");
+    }
+    if (atomic && offset % Long.BYTES != 0) {
+      return refuse(
+          Refusal.MISALIGNED, "the peer's atomic is not at a multiple of 8 in the region");
+    }
+    grant = found;
+    return true;
+  }
+
+  private boolean findReceive() {
+    Request found = receive != null ? receive : receives.take();
+    if (found == null) {
+      proxy.counters.increment(Counter.RECEIVE_STALLS);
+      skipping = true;
+      waiting = true;
+      receives.await(this);
+      answers.signal(Wc.HELD);
+      pair.wakeLazily();
+      return false;
+    }
+    receive = found;
+    if (!Opcode.isSend(opcode)) {
+      return true;
+    }
+    if (found.status != WcStatus.SUCCESS || !found.regionsAreOpen()) {
+      return refuseClosedReceive();
+    }
+    if (total > found.length) {
+      String text =
+          "a message of %d bytes met a receive of %d: post larger receives"
+              .formatted(total, found.length);
+      failReceive(WcStatus.LOCAL_LENGTH);
+      return refuse(Refusal.RECEIVE_TOO_SMALL, text);
+    }
+    return true;
+  }
+
+  private long applyAtomic(Wr wr) {
+    ByteBuffer window = Objects.requireNonNull(grant).memory().window(offset);
+    return opcode == Opcode.FETCH_AND_ADD
+        ? (long) WORD.getAndAdd(window, Memory.index(offset), wr.operand)
+        : (long) WORD.compareAndExchange(window, Memory.index(offset), wr.operand, wr.swap);
+  }
+
+  private void finishReceive() {
+    Request done = Objects.requireNonNull(receive);
+    receive = null;
+    boolean hasImmediate = Opcode.hasImmediate(opcode);
+    done.opcode = Opcode.isSend(opcode) ? Opcode.RECEIVE : CompletionSlot.KIND_RECEIVE_WRITE;
+    done.status = WcStatus.SUCCESS;
+    done.length = total;
+    done.value = hasImmediate ? immediate : 0;
+    done.completionFlags = hasImmediate ? CompletionSlot.HAS_IMMEDIATE : 0;
+    if (unreported.isEmpty() && pair.complete(done)) {
+      proxy.pool.give(done);
+      receives.work.finishOne();
+    } else {
+      unreported.add(done);
+    }
+  }
+
+  private void failReceive(int status) {
+    if (receive != null) {
+      receive.fail(status, begun);
+      unreported.add(receive);
+      receive = null;
+    }
+  }
+
+  private void askForRewind() {
+    answers.signal(Wc.REWIND);
+    pair.wake();
+  }
+
+  private boolean refuseClosedReceive() {
+    failReceive(WcStatus.LOCAL_PROTECTION);
+    return refuse(
+        Refusal.RECEIVE_CLOSED,
+        "a message came for a receive whose region has been closed: keep a region open until its"
+            + " requests end");
+  }
+
+  private boolean refuse(Refusal refusal, String text) {
+    proxy.counters.increment(Counter.REQUESTS_REFUSED);
+    stop();
+    answers.refuse(refusal.status, begun);
+    pair.failOnceAnswered(refusal.cause, text);
+    return false;
+  }
+
+  private @Nullable Landing violation(String rule) {
+    stop();
+    pair.peerBrokeRule(rule);
+    return null;
+  }
+}

@@ -1,0 +1,364 @@
+package io.mpxyd.daemon.proxy;
+
+import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.RingIndex;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mcm.Wr;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair's sending half: cuts requests into WRs, and finishes them in order by their WCs. */
+final class ProxyOut implements Landing {
+  private final Proxy proxy;
+  private final QueuePair pair;
+  private final WorkQueue queue;
+
+  /** Oldest first: finished ones that wait to be reported, then sent ones, then rewound ones. */
+  private final RequestList requests = new RequestList();
+
+  private @Nullable Request unfinished;
+  private @Nullable Request sending;
+  private int sentBytes;
+  private int readBytes;
+  private int landingBytes;
+
+  private RingIndex wrs = new RingIndex(1);
+  private RingIndex wcs = new RingIndex(1);
+  private boolean open;
+  private boolean held;
+  private boolean flushing;
+  private int unansweredReads;
+  private int credits;
+
+  /** Begun and unfinished requests that each take one of the peer's receives. */
+  private int creditsUsed;
+
+  ProxyOut(Proxy proxy, QueuePair pair, WorkQueue queue) {
+    this.proxy = proxy;
+    this.pair = pair;
+    this.queue = queue;
+  }
+
+  void open(int theirWrEnd, int ourWcEnd) {
+    wrs = new RingIndex(theirWrEnd);
+    wcs = new RingIndex(ourWcEnd);
+    open = true;
+  }
+
+  /** Whether everything posted has finished, though perhaps not been reported. */
+  boolean isIdle() {
+    return unfinished == null && queue.waiting() == 0;
+  }
+
+  boolean nextWr(Wr wr, Spans source, int maxBytes) {
+    if (!open || held || wrs.isFull()) {
+      return false;
+    }
+    Request request = sending != null ? sending : fetch();
+    if (request == null || !isSound(request)) {
+      return false;
+    }
+    wr.first = request.firstWr == Request.UNSENT;
+    if (wr.first && !begin(request, wr)) {
+      return false;
+    }
+    wr.opcode = request.opcode;
+    wr.length =
+        Math.min(request.length - sentBytes, Math.min(maxBytes, proxy.settings.segmentBytes()));
+    wr.slot = wrs.take();
+    wr.wcTail = takeWcTail();
+    source.clear();
+    if (Opcode.carriesData(request.opcode)) {
+      request.addRange(sentBytes, wr.length, source);
+    }
+    sentBytes += wr.length;
+    wr.last = sentBytes == request.length;
+    if (wr.last) {
+      request.lastWr = wrs.head();
+      sending = request.next;
+      sentBytes = 0;
+    }
+    return true;
+  }
+
+  /** The peer needs the tail only to make room: it keeps nothing for a WC that it has sent. */
+  int nextTail() {
+    return open && isTailDue() ? takeWcTail() : -1;
+  }
+
+  @Nullable Landing onWc(Wc wc, Spans readTarget) {
+    if (!open) {
+      return null;
+    }
+    if (wcs.isFull() || wc.slot != wcs.nextSlot()) {
+      return violation("a WC came out of turn");
+    }
+    if (!wrs.releaseThrough(wc.wrTail)) {
+      return violation("a WC answers a WR that is not outstanding");
+    }
+    wcs.take();
+    credits = wc.credits;
+    finishDataRequestsThrough(wrs.tail());
+    Landing landing = null;
+    if (wc.has(Wc.DATA)) {
+      landing = onReadData(wc, readTarget);
+    } else if (wc.has(Wc.VALUE)) {
+      onAtomicValue(wc);
+    } else if (unfinished != null && unfinished.lastWr <= wrs.tail()) {
+      violation("a READ or an atomic was acknowledged without its result");
+    } else if (wc.status != WcStatus.SUCCESS) {
+      onRefusal(wc);
+    } else if (wc.has(Wc.HELD | Wc.REWIND)) {
+      rewind(wc.has(Wc.HELD));
+    }
+    progressed();
+    return landing;
+  }
+
+  @Override
+  public boolean mayContinue() {
+    if (open && !Objects.requireNonNull(unfinished).regionsAreOpen()) {
+      failLocally(Objects.requireNonNull(unfinished));
+    }
+    return open;
+  }
+
+  @Override
+  public void landed() {
+    Request read = Objects.requireNonNull(unfinished);
+    readBytes += landingBytes;
+    proxy.counters.add(Counter.BYTES_IN, landingBytes);
+    if (read.lastWr == wrs.tail()) {
+      if (readBytes != read.length) {
+        violation("a READ was answered with too few bytes");
+        return;
+      }
+      readBytes = 0;
+      unansweredReads--;
+      finish(read);
+      progressed();
+    }
+  }
+
+  /** Fails all that has not finished. The peer's ending, if any, tells what became of it there. */
+  void flush(@Nullable Ending theirs) {
+    long placed = wrs.head();
+    boolean partial = false;
+    if (open && theirs != null && theirs.placed() >= 0 && theirs.placed() <= wrs.head()) {
+      placed = theirs.placed();
+      partial = theirs.partial();
+      finishDataRequestsThrough(placed);
+    }
+    flushRest(partial ? placed + 1 : placed);
+  }
+
+  /** Reports finished requests, as far as the completion queue has room. True if none is left. */
+  boolean report() {
+    while (true) {
+      if (requests.isEmpty() && flushing && queue.waiting() > 0) {
+        Request unsent = queue.fetchSend();
+        unsent.fail(WcStatus.FLUSHED, false);
+        requests.add(unsent);
+      }
+      Request request = requests.first();
+      if (request == null || request == unfinished) {
+        queue.setBlocked(false);
+        return request == null;
+      }
+      if ((request.signalled || request.status != WcStatus.SUCCESS) && !pair.complete(request)) {
+        queue.setBlocked(true);
+        return false;
+      }
+      requests.dropFirst(proxy.pool);
+      queue.finishOne();
+    }
+  }
+
+  void close() {
+    open = false;
+    unfinished = null;
+    sending = null;
+    requests.dropAll(proxy.pool);
+    queue.close();
+  }
+
+  private @Nullable Request fetch() {
+    if (queue.waiting() == 0) {
+      return null;
+    }
+    Request request = queue.fetchSend();
+    requests.add(request);
+    sending = request;
+    if (unfinished == null) {
+      unfinished = request;
+    }
+    return request;
+  }
+
+  /** A faulty request fails only once it is the oldest, so that earlier ones keep their success. */
+  private boolean isSound(Request request) {
+    if (request.status == WcStatus.SUCCESS && request.regionsAreOpen()) {
+      return true;
+    }
+    if (request == unfinished) {
+      failLocally(request);
+    }
+    return false;
+  }
+
+  private boolean begin(Request request, Wr wr) {
+    // The peer reads its memory as late as it can, so a later write could change what a READ sees.
+    if (unansweredReads > 0 && request.opcode != Opcode.READ) {
+      return false;
+    }
+    if (Opcode.takesReceive(request.opcode)) {
+      // With no credit known, one request still goes: its answer brings news either way.
+      if (creditsUsed > 0 && creditsUsed >= credits) {
+        return false;
+      }
+      creditsUsed++;
+    } else if (request.opcode == Opcode.READ) {
+      unansweredReads++;
+    }
+    request.firstWr = wrs.head() + 1;
+    wr.total = request.length;
+    wr.immediate = (int) request.value;
+    wr.remoteAddress = request.remoteAddress;
+    wr.key = request.key;
+    wr.operand = request.value;
+    wr.swap = request.swap;
+    return true;
+  }
+
+  private boolean isTailDue() {
+    return wcs.outstanding() > wcs.end() / 2;
+  }
+
+  private int takeWcTail() {
+    wcs.releaseTo(wcs.head());
+    return wcs.tailSlot();
+  }
+
+  private void progressed() {
+    pair.report();
+    if (sending != null || queue.waiting() > 0 || isTailDue()) {
+      pair.wake();
+    }
+  }
+
+  private void finishDataRequestsThrough(long wr) {
+    long bytes = 0;
+    for (Request request = unfinished;
+        request != null && request.lastWr <= wr && Opcode.carriesData(request.opcode);
+        request = unfinished) {
+      if (Opcode.takesReceive(request.opcode)) {
+        creditsUsed--;
+      }
+      bytes += request.length;
+      finish(request);
+    }
+    proxy.counters.add(Counter.BYTES_OUT, bytes);
+  }
+
+  private void finish(Request request) {
+    proxy.counters.increment(Counter.REQUESTS_DONE);
+    unfinished = request.next;
+  }
+
+  private @Nullable Landing onReadData(Wc wc, Spans target) {
+    Request read = unfinished;
+    if (read == null
+        || read.opcode != Opcode.READ
+        || wrs.tail() < read.firstWr
+        || wrs.tail() > read.lastWr
+        || wc.length > read.length - readBytes) {
+      return violation("READ data came that nothing asked for");
+    }
+    if (!mayContinue()) {
+      return null;
+    }
+    landingBytes = wc.length;
+    target.clear();
+    read.addRange(readBytes, wc.length, target);
+    return this;
+  }
+
+  private void onAtomicValue(Wc wc) {
+    Request atomic = unfinished;
+    if (atomic == null || !Opcode.isAtomic(atomic.opcode) || atomic.lastWr != wrs.tail()) {
+      violation("an atomic's result came that nothing asked for");
+      return;
+    }
+    atomic.value = wc.value;
+    atomic.length = Long.BYTES;
+    finish(atomic);
+  }
+
+  private void onRefusal(Wc wc) {
+    Request request = unfinished;
+    Optional<Refusal> refusal =
+        request == null ? Optional.empty() : Refusal.of(wc.status, request.opcode);
+    if (request == null || refusal.isEmpty() || wrs.outstanding() == 0) {
+      violation("a WC has an unknown status, or refuses a request that was not sent");
+      return;
+    }
+    request.fail(wc.status, wc.has(Wc.PARTIAL) || request.firstWr <= wrs.tail());
+    unfinished = request.next;
+    flushRest(wrs.tail());
+    pair.fail(refusal.get().cause, refusal.get().explainToSender(request.length));
+  }
+
+  private void rewind(boolean andWait) {
+    if (unfinished == null || unfinished.firstWr <= wrs.tail()) {
+      violation("a rewind does not start at an unanswered request");
+      return;
+    }
+    proxy.counters.increment(Counter.REWINDS);
+    for (Request sent = unfinished;
+        sent != null && sent.firstWr != Request.UNSENT;
+        sent = sent.next) {
+      sent.firstWr = Request.UNSENT;
+      sent.lastWr = Request.UNSENT;
+    }
+    wrs.rewind();
+    sending = unfinished;
+    sentBytes = 0;
+    creditsUsed = 0;
+    unansweredReads = 0;
+    held = andWait;
+  }
+
+  private void failLocally(Request oldest) {
+    oldest.fail(WcStatus.LOCAL_PROTECTION, oldest.firstWr != Request.UNSENT);
+    unfinished = oldest.next;
+    flushRest(wrs.head());
+    pair.fail(
+        Cause.REGION_CLOSED,
+        "a request needed a region that has been closed: keep a region open until its requests end");
+  }
+
+  /** A request whose first WR is among the first so many may have taken effect. */
+  private void flushRest(long wrsThatMayHaveLanded) {
+    for (Request request = unfinished; request != null; request = request.next) {
+      request.fail(WcStatus.FLUSHED, request.firstWr <= wrsThatMayHaveLanded);
+    }
+    unfinished = null;
+    sending = null;
+    open = false;
+    flushing = true;
+    queue.freeze();
+  }
+
+  private @Nullable Landing violation(String rule) {
+    flushRest(wrs.head());
+    pair.peerBrokeRule(rule);
+    return null;
+  }
+}

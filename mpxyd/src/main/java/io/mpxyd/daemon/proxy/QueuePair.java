@@ -1,0 +1,298 @@
+package io.mpxyd.daemon.proxy;
+
+import io.mpxyd.channel.CompletionSlot;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.memory.Zone;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mcm.Wr;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One endpoint's queues: joins proxy-out and proxy-in to a lane and to a completion queue. */
+public final class QueuePair implements Connection {
+  /** Told of what needs the connection to end. Never called from inside a fabric's handler. */
+  public interface Supervisor {
+    void endConnection(Cause cause, String text);
+  }
+
+  /**
+   * What a queue pair is made of.
+   *
+   * @param token the client's name for it in completions
+   */
+  public record Parts(
+      int token,
+      Zone zone,
+      Ring sendRing,
+      ReceiveQueue receives,
+      boolean ownsReceives,
+      CompletionQueue completions) {}
+
+  private record Failure(Cause cause, String text) {}
+
+  private final Proxy proxy;
+  private final Parts parts;
+  private final CompletionQueue completions;
+  private final WorkQueue sends;
+  private final RingWatch watch;
+  private final ProxyOut out;
+  private final ProxyIn in;
+
+  private @Nullable Supervisor supervisor;
+  private @Nullable Lane lane;
+  private String name = "";
+  private @Nullable Failure failure;
+  private boolean supervisorTold;
+  private boolean draining;
+  private boolean ended;
+  private boolean establishmentDue;
+  private boolean endDue;
+  private boolean awaitingRoom;
+
+  public QueuePair(Proxy proxy, RingOwner owner, Parts parts) {
+    this.proxy = proxy;
+    this.parts = parts;
+    completions = parts.completions();
+    sends = new WorkQueue(proxy, owner, parts.sendRing());
+    watch = new RingWatch(proxy, parts.sendRing(), this::lookForSends);
+    out = new ProxyOut(proxy, this, sends);
+    in = new ProxyIn(proxy, this, owner.memory(), parts.zone(), parts.receives());
+    parts.zone().addUser();
+    parts.receives().attach();
+    completions.attach();
+  }
+
+  public RingWatch watch() {
+    return watch;
+  }
+
+  /** Whether it has never been given a connection. */
+  public boolean isFresh() {
+    return supervisor == null && !ended;
+  }
+
+  public void supervise(Supervisor connection, String connectionName) {
+    supervisor = connection;
+    name = connectionName;
+  }
+
+  public CmMessage.Rings rings() {
+    return new CmMessage.Rings(proxy.settings.rxDepth() - 1, proxy.settings.txDepth() - 1);
+  }
+
+  /** From now on the peer's WRs can arrive. They wait for {@link #establish}. */
+  public void start(Lane opened, CmMessage.Rings theirs) {
+    lane = opened;
+    in.open(rings().wrEnd(), theirs.wcEnd());
+  }
+
+  public void establish(CmMessage.Rings theirs) {
+    establishmentDue = true;
+    out.open(theirs.wrEnd(), rings().wcEnd());
+    in.establish();
+    watch.start();
+    wake();
+    report();
+  }
+
+  /** Asks for the connection to be closed once all that is posted now has finished. */
+  public void drain() {
+    draining = true;
+    sends.freeze();
+    wake();
+    checkEnd();
+  }
+
+  /**
+   * Ends it for good, and flushes what has not finished.
+   *
+   * @return what to tell the peer
+   */
+  public Ending end(Cause cause, @Nullable Ending theirs) {
+    if (lane != null) {
+      lane.close();
+      lane = null;
+    }
+    ended = true;
+    endDue = true;
+    watch.stop();
+    parts.zone().removeUser();
+    out.flush(theirs);
+    Ending ours = in.flush(cause, parts.ownsReceives());
+    report();
+    return ours;
+  }
+
+  /** Its own account of a failure with that cause, which says more than the peer's can. */
+  public Optional<String> explain(Cause cause) {
+    return Optional.ofNullable(failure).filter(seen -> seen.cause() == cause).map(Failure::text);
+  }
+
+  /** Frees a pair that has no connection now. Afterwards its own rings are not touched. */
+  public void close() {
+    if (!ended) {
+      end(Cause.ABORTED, null);
+    }
+    out.close();
+    in.close();
+    parts.receives().detach();
+    if (parts.ownsReceives()) {
+      parts.receives().close();
+    }
+    completions.detach(this);
+  }
+
+  @Override
+  public boolean nextWr(Wr wr, Spans source, int maxBytes) {
+    return failure == null && out.nextWr(wr, source, maxBytes);
+  }
+
+  @Override
+  public boolean nextWc(Wc wc, Spans readData) {
+    return in.nextWc(wc, readData);
+  }
+
+  @Override
+  public int nextTail() {
+    return out.nextTail();
+  }
+
+  @Override
+  public @Nullable Landing onWr(Wr wr, Spans target) {
+    return in.onWr(wr, target);
+  }
+
+  @Override
+  public @Nullable Landing onWc(Wc wc, Spans readTarget) {
+    return out.onWc(wc, readTarget);
+  }
+
+  @Override
+  public void onTail(int wcSlot) {
+    in.onTail(wcSlot);
+  }
+
+  void wake() {
+    if (lane != null) {
+      lane.wake();
+    }
+  }
+
+  void wakeLazily() {
+    if (lane != null) {
+      lane.wakeLazily();
+    }
+  }
+
+  /** Writes a request's completion. If there is no room, {@link #report} runs when there is. */
+  boolean complete(Request request) {
+    if (!hasRoom()) {
+      return false;
+    }
+    boolean succeeded = request.status == WcStatus.SUCCESS;
+    completions.put(
+        parts.token(),
+        request.id,
+        succeeded ? request.value : 0,
+        request.position,
+        succeeded ? request.length : 0,
+        CompletionSlot.outcome(request.opcode, request.status, request.completionFlags));
+    return true;
+  }
+
+  void report() {
+    if (establishmentDue) {
+      hasRoom();
+    }
+    boolean sendsReported = out.report();
+    if (in.report() && sendsReported && endDue && hasRoom()) {
+      endDue = false;
+      putEvent(CompletionSlot.KIND_ENDED, sends.finished(), parts.receives().work.finished());
+    }
+    checkEnd();
+  }
+
+  void onCompletionRoom() {
+    awaitingRoom = false;
+    report();
+  }
+
+  void answered() {
+    checkEnd();
+  }
+
+  /** Waits for the refusal, and the results before it, to be on their way. */
+  void failOnceAnswered(Cause cause, String text) {
+    if (failure == null) {
+      failure = new Failure(cause, text);
+    }
+    wake();
+  }
+
+  void fail(Cause cause, String text) {
+    failOnceAnswered(cause, text);
+    in.stop();
+    tellSupervisor(Objects.requireNonNull(failure));
+  }
+
+  void peerBrokeRule(String rule) {
+    proxy.errors.report(Counter.PEER_PROTOCOL_ERRORS, name, rule);
+    fail(Cause.PROTOCOL_ERROR, "the peer's daemon broke the protocol: " + rule);
+  }
+
+  /** The entry for the establishment goes before any other. */
+  private boolean hasRoom() {
+    while (!awaitingRoom && completions.hasRoom()) {
+      if (!establishmentDue) {
+        return true;
+      }
+      establishmentDue = false;
+      putEvent(CompletionSlot.KIND_ESTABLISHED, 0, 0);
+    }
+    if (!awaitingRoom) {
+      awaitingRoom = true;
+      completions.awaitRoom(this);
+    }
+    return false;
+  }
+
+  private void putEvent(int kind, long sendsEnded, long receivesEnded) {
+    completions.put(
+        parts.token(), sendsEnded, receivesEnded, 0, 0, CompletionSlot.outcome(kind, 0, 0));
+  }
+
+  private boolean lookForSends() {
+    boolean moved = sends.refresh();
+    if (moved) {
+      wake();
+    }
+    return moved;
+  }
+
+  private void checkEnd() {
+    if (failure != null || (draining && out.isIdle())) {
+      in.stop();
+      if (!in.owesAnswers()) {
+        tellSupervisor(failure != null ? failure : new Failure(Cause.CLOSED, "it was closed"));
+      }
+    }
+  }
+
+  private void tellSupervisor(Failure why) {
+    Supervisor told = supervisor;
+    if (told != null && !supervisorTold && !ended) {
+      supervisorTold = true;
+      proxy.timers.soon(() -> told.endConnection(why.cause(), why.text()));
+    }
+  }
+}

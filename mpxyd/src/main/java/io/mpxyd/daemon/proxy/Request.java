@@ -1,0 +1,88 @@
+package io.mpxyd.daemon.proxy;
+
+import io.mpxyd.channel.CompletionSlot;
+import io.mpxyd.daemon.memory.Grant;
+import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.daemon.memory.Spans;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The daemon's private, checked copy of a posted request; or an answer that a peer is owed. */
+final class Request {
+  static final long UNSENT = Long.MAX_VALUE;
+
+  @Nullable Request next;
+  long id;
+  int position;
+  int opcode;
+  boolean signalled;
+  int length;
+  long remoteAddress;
+  int key;
+  long swap;
+
+  /** The immediate or an atomic's operand; once finished, what the completion reports. */
+  long value;
+
+  int status;
+  int completionFlags;
+
+  /** The ring counts of its first and last WR, once they are sent. */
+  long firstWr;
+
+  long lastWr;
+
+  /** For an answer to a READ: the grant to read through, at {@link #offset}. */
+  @Nullable Grant grant;
+
+  long offset;
+
+  // Nearly all requests have one span, which then lies in this object.
+  private @Nullable Region region;
+  private @Nullable SpanList spans;
+  private boolean several;
+
+  void setSpan(@Nullable Region only, long at, int bytes) {
+    if (region != only) { // Storing a reference costs more than comparing one.
+      region = only;
+    }
+    offset = at;
+    length = bytes;
+    several = false;
+  }
+
+  void beginSpans() {
+    setSpan(null, 0, 0);
+    several = true;
+    if (spans == null) {
+      spans = new SpanList();
+    }
+    spans.clear();
+  }
+
+  void addSpan(Region next, long at, int bytes) {
+    Objects.requireNonNull(spans).add(next, at, bytes);
+    length += bytes;
+  }
+
+  boolean regionsAreOpen() {
+    if (region != null) {
+      return region.isOpen();
+    }
+    return !several || Objects.requireNonNull(spans).regionsAreOpen();
+  }
+
+  /** Adds that part of the request's memory, whose regions are open. */
+  void addRange(int from, int bytes, Spans list) {
+    if (region != null) {
+      list.add(region.memory(), offset + from, bytes);
+    } else if (several) {
+      Objects.requireNonNull(spans).addRange(from, bytes, list);
+    }
+  }
+
+  void fail(int wcStatus, boolean deliveryUnknown) {
+    status = wcStatus;
+    completionFlags = deliveryUnknown ? CompletionSlot.DELIVERY_UNKNOWN : 0;
+  }
+}

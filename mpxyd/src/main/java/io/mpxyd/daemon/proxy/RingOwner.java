@@ -1,0 +1,14 @@
+package io.mpxyd.daemon.proxy;
+
+import io.mpxyd.daemon.memory.MemoryTable;
+
+/** The client whose rings these are. */
+public interface RingOwner {
+  MemoryTable memory();
+
+  /** Wakes the client's threads that sleep on that word of shared memory. */
+  void wake(long address);
+
+  /** The client has broken a ring's rules. It is dropped, but not before this returns. */
+  void brokeRule(String rule);
+}
