@@ -10,9 +10,8 @@ public interface Adapter extends AutoCloseable {
   }
 
   /** Attaches to a daemon. */
-  @SuppressWarnings("DoNotCallSuggester")
   static Adapter open(AdapterOptions options) {
-    throw new UnsupportedOperationException();
+    return DaemonAdapter.open(options);
   }
 
   /**

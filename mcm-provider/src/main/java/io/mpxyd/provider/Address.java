@@ -1,5 +1,6 @@
 package io.mpxyd.provider;
 
+import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.Text;
 import java.util.Objects;
@@ -21,10 +22,17 @@ public final class Address {
   private final int daemonPort;
   private final int port;
 
-  Address(String host, int daemonPort, int port) {
+  private Address(String host, int daemonPort, int port) {
     this.host = host;
     this.daemonPort = Checks.inRange("daemon port", daemonPort, 1, 65535);
     this.port = Checks.inRange("port", port, 1, 65535);
+  }
+
+  /** From the daemon's form, in which a daemon port of 0 means that same daemon. */
+  static Address of(byte[] ip, int daemonPort, int port) {
+    return daemonPort == 0
+        ? local(port)
+        : new Address(IpAddresses.decode(ip, 0).getAddress().getHostAddress(), daemonPort, port);
   }
 
   /** The listener on that port of this program's own daemon. */

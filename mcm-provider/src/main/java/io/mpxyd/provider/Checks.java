@@ -14,6 +14,10 @@ final class Checks {
     return new ProxyException(ErrorCode.CLOSED, "this " + what + " is closed");
   }
 
+  static ProxyException interrupted() {
+    return new ProxyException(ErrorCode.INTERRUPTED, "the thread was interrupted while it waited");
+  }
+
   static int inRange(String what, int value, int least, int most) {
     if (value < least || value > most) {
       throw invalid("the %s is %d, but must be from %d to %d".formatted(what, value, least, most));

@@ -1,0 +1,226 @@
+package io.mpxyd.provider;
+
+import io.mpxyd.protocol.mcm.Opcode;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.LongPredicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Posts an endpoint's requests: the lock, the wait for room, and the refusal once it has ended. */
+final class Poster {
+  /** How often a blocked post looks again while nobody has ever drained the completion queue. */
+  private static final long RECHECK_NANOS = 100_000_000;
+
+  final WorkRing sends;
+
+  /** Null with a shared receive queue. */
+  final @Nullable WorkRing receives;
+
+  private final RingEndpoint endpoint;
+  private final RingCompletionQueue completions;
+  private final @Nullable ReentrantLock lock;
+  private final Request scratch = new Request();
+  private final LongPredicate mayStopWaiting = this::mayStopWaiting;
+  private volatile @Nullable Supplier<ProxyException> refusal;
+
+  Poster(
+      RingEndpoint endpoint,
+      RingCompletionQueue completions,
+      WorkRing sends,
+      @Nullable WorkRing receives,
+      boolean locks) {
+    this.endpoint = endpoint;
+    this.completions = completions;
+    this.sends = sends;
+    this.receives = receives;
+    this.lock = locks ? new ReentrantLock() : null;
+  }
+
+  /** Once this returns, no post is under way and none will be taken. */
+  void refuse(Supplier<ProxyException> why) {
+    lock();
+    refusal = why;
+    unlock();
+    wake();
+  }
+
+  /** Likewise, but an earlier reason stands. */
+  void refuseUnlessRefusing(Supplier<ProxyException> why) {
+    lock();
+    refuseNewPosts(why);
+    unlock();
+  }
+
+  /** For the watcher, which must not wait for the lock. */
+  void refuseNewPosts(Supplier<ProxyException> why) {
+    if (refusal == null) {
+      refusal = why;
+    }
+    wake();
+  }
+
+  void wake() {
+    Waiter.wake(sends.placed.ring());
+  }
+
+  void post(long id, int opcode, Region region, long offset, int length) {
+    WorkRing ring = opcode == Opcode.RECEIVE ? ownReceives() : sends;
+    acquire(ring, 1, Deadlines.NEVER_NANOS);
+    try {
+      ring.put(id, opcode, region, offset, length);
+      ring.publish();
+    } finally {
+      unlock();
+    }
+  }
+
+  void postInline(long id, byte[] message) {
+    acquire(sends, 1, Deadlines.NEVER_NANOS);
+    try {
+      sends.put(id, scratch.send(id).inline(message, 0, message.length));
+      sends.publish();
+    } finally {
+      unlock();
+    }
+  }
+
+  void postRemote(
+      boolean read,
+      long id,
+      Region region,
+      long offset,
+      int length,
+      RemoteRegion remote,
+      long remoteOffset) {
+    acquire(sends, 1, Deadlines.NEVER_NANOS);
+    try {
+      Request request =
+          read ? scratch.read(id, remote, remoteOffset) : scratch.write(id, remote, remoteOffset);
+      sends.put(id, request.buffer(region, offset, length));
+      sends.publish();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** A negative time-out means only try. */
+  boolean post(Request request, long timeoutNanos) {
+    WorkRing ring = ringFor(request);
+    if (!acquire(ring, 1, timeoutNanos)) {
+      return false;
+    }
+    try {
+      ring.put(request.id, request);
+      ring.publish();
+      return true;
+    } finally {
+      unlock();
+    }
+  }
+
+  void post(List<Request> batch) {
+    WorkRing ring = batch.isEmpty() ? sends : ringFor(batch.get(0));
+    for (int i = 1; i < batch.size(); i++) {
+      if (ringFor(batch.get(i)) != ring) {
+        throw Checks.invalid("a batch must not mix receives with other requests");
+      }
+    }
+    acquire(
+        ring,
+        Checks.inRange("size of the batch", batch.size(), 0, ring.depth),
+        Deadlines.NEVER_NANOS);
+    try {
+      ring.putAll(batch);
+      ring.publish();
+    } finally {
+      unlock();
+    }
+  }
+
+  private WorkRing ringFor(Request request) {
+    return request.operation == Completion.Operation.RECEIVE ? ownReceives() : sends;
+  }
+
+  private WorkRing ownReceives() {
+    if (receives == null) {
+      throw Checks.invalid("this endpoint uses a shared receive queue: post receives there");
+    }
+    return receives;
+  }
+
+  /** Returns true with the lock held and room for count requests. */
+  private boolean acquire(WorkRing ring, int count, long timeoutNanos) {
+    lock();
+    return (refusal == null && ring.hasRoom(count)) || acquireSlowly(ring, count, timeoutNanos);
+  }
+
+  private boolean acquireSlowly(WorkRing ring, int count, long timeoutNanos) {
+    long deadline = timeoutNanos < 0 ? 0 : System.nanoTime() + timeoutNanos;
+    do {
+      long mustFinish = ring.produced() + count - ring.depth;
+      unlock();
+      requireNoEnd();
+      if (timeoutNanos < 0 || !awaitRoom(ring, mustFinish, deadline)) {
+        return false;
+      }
+      lock();
+    } while (refusal != null || !ring.hasRoom(count));
+    return true;
+  }
+
+  private void requireNoEnd() {
+    Supplier<ProxyException> why = refusal;
+    Ended ended = endpoint.ended();
+    if (why != null || ended != null) {
+      throw why != null ? why.get() : Objects.requireNonNull(ended).cause();
+    }
+  }
+
+  private boolean awaitRoom(WorkRing ring, long mustFinish, long deadline) {
+    if (ring != sends) {
+      throw new ProxyException(
+          ErrorCode.QUEUE_FULL,
+          "the receive queue is at its depth of %d: wait for completions, or raise receiveDepth"
+              .formatted(ring.depth));
+    }
+    completions.releaseIfDraining();
+    long now = System.nanoTime();
+    long until =
+        deadline - now > RECHECK_NANOS && !completions.hasBeenDrained()
+            ? now + RECHECK_NANOS
+            : deadline;
+    boolean stopped = Waiter.await(sends.placed.ring(), mayStopWaiting, mustFinish, now, until);
+    if (isStuck() && sends.finished() < mustFinish && refusal == null && endpoint.ended() == null) {
+      throw new ProxyException(
+          ErrorCode.UNPOLLED_COMPLETIONS,
+          "the send queue is full of finished requests, because the completion queue is full too:"
+              + " drain it, or post unsignalled");
+    }
+    return stopped || until != deadline;
+  }
+
+  private boolean mayStopWaiting(long mustFinish) {
+    return sends.finished() >= mustFinish
+        || refusal != null
+        || endpoint.ended() != null
+        || isStuck();
+  }
+
+  private boolean isStuck() {
+    return sends.placed.ring().isBlocked() && completions.awaitsCaller();
+  }
+
+  private void lock() {
+    if (lock != null) {
+      lock.lock();
+    }
+  }
+
+  private void unlock() {
+    if (lock != null) {
+      lock.unlock();
+    }
+  }
+}

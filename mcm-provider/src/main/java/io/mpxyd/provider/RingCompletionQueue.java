@@ -1,0 +1,364 @@
+package io.mpxyd.provider;
+
+import io.mpxyd.channel.CompletionSlot;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixOp;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongPredicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Drains a completion ring. The words for a connection's start or end come over the socket, so an
+ * entry that needs them counts as absent until the watcher has them, and the watcher then wakes us.
+ */
+final class RingCompletionQueue implements CompletionQueue {
+  private static final int DRAINING = 1;
+  private static final int CLOSED = 2;
+
+  final DaemonAdapter adapter;
+  final int id;
+
+  /** What reports here, and closes with it. Changed under the adapter's lifecycle lock. */
+  final Set<QueueMember> members = ConcurrentHashMap.newKeySet();
+
+  private final Rings.Placed placed;
+  private final Ring ring;
+  private final ByteBuffer slots;
+  private final boolean ownedByEndpoint;
+  private final CompletionView view = new CompletionView();
+  private final AtomicInteger state = new AtomicInteger();
+  private final AtomicBoolean wakeRequested = new AtomicBoolean();
+  private final LongPredicate hasNews = this::hasNews;
+  private final Queue<IncomingRequest> requests = new ConcurrentLinkedQueue<>();
+  private final Queue<Leftovers> leftovers = new ConcurrentLinkedQueue<>();
+  private final long createdAt = System.nanoTime();
+  private volatile boolean closing;
+  private volatile @Nullable Thread drainer;
+
+  /** The ring's last position, once the daemon has gone. */
+  private volatile long finalPosition = -1;
+
+  // These are the draining thread's.
+  private @Nullable Thread insideDrain;
+  private long consumed;
+  private long released;
+  private boolean handled;
+  private boolean orphansListed;
+  private @Nullable Supplier<ProxyException> exhausted;
+
+  RingCompletionQueue(DaemonAdapter adapter, int depth, boolean ownedByEndpoint, long deadline) {
+    this.adapter = adapter;
+    this.ownedByEndpoint = ownedByEndpoint;
+    placed = adapter.rings().place(depth, CompletionSlot.BYTES);
+    ring = placed.ring();
+    slots = ring.bytes();
+    id = adapter.createQueue(MixOp.RING_CQ_CREATE, MixOp.CQ_FREE, placed, deadline);
+  }
+
+  @Override
+  public int poll(CompletionHandler handler, int limit) {
+    enter();
+    try {
+      return drain(handler, limit);
+    } finally {
+      leave();
+    }
+  }
+
+  @Override
+  public int await(CompletionHandler handler, Duration timeout) {
+    return Math.max(drainWaiting(handler, timeout, true), 0);
+  }
+
+  @Override
+  public int take(CompletionHandler handler, Duration timeout) {
+    int count = drainWaiting(handler, timeout, false);
+    if (count < 0) {
+      throw new ProxyException(
+          ErrorCode.TIMED_OUT,
+          "no completion came within %d ms. Nothing was cancelled: a send waits until the peer posts a receive"
+              .formatted(Deadlines.nanos(timeout) / 1_000_000));
+    }
+    return count;
+  }
+
+  @Override
+  public void wakeup() {
+    wakeRequested.set(true);
+    wake();
+  }
+
+  @Override
+  public void close() {
+    List<QueueMember> closed;
+    synchronized (adapter.lifecycle) {
+      if (closing) {
+        return;
+      }
+      closing = true;
+      closed = QueueMember.inClosingOrder(members);
+    }
+    wake();
+    QueueMember.closeAll(closed);
+    closed.forEach(QueueMember::release);
+    if (state.getAndAdd(CLOSED) == 0) {
+      free();
+    }
+  }
+
+  /** Under the adapter's lifecycle lock. */
+  void requireOpen() {
+    if (closing) {
+      throw Checks.closed("completion queue");
+    }
+  }
+
+  RingCompletionQueue requireShareable() {
+    if (ownedByEndpoint) {
+      throw Checks.invalid(
+          "an endpoint's own completion queue closes with it: share one from createCompletionQueue");
+    }
+    return this;
+  }
+
+  boolean isOwnedByEndpoint() {
+    return ownedByEndpoint;
+  }
+
+  void wake() {
+    Waiter.wake(ring);
+  }
+
+  void add(IncomingRequest request) {
+    requests.add(request);
+    wake();
+  }
+
+  void add(Leftovers more) {
+    leftovers.add(more);
+    wake();
+  }
+
+  /** For the draining thread: nothing more can come, and this says why. */
+  void exhaust(Supplier<ProxyException> why) {
+    exhausted = why;
+  }
+
+  /** The adapter has closed, and is about to take the ring's memory away. */
+  void abandon() {
+    closing = true;
+    wake();
+  }
+
+  /** After every member has been told. */
+  void onLost() {
+    finalPosition = ring.produced();
+    wake();
+  }
+
+  /** Whether the ring is full, and it falls to the calling thread to drain it. */
+  boolean awaitsCaller() {
+    Thread last = drainer;
+    if (last == null) {
+      // A thread that has just been started to drain it gets a moment to begin.
+      return System.nanoTime() - createdAt > 250_000_000 && ring.produced() == ring.slots();
+    }
+    return last == Thread.currentThread() && ring.produced() - ring.released() == ring.slots();
+  }
+
+  boolean hasBeenDrained() {
+    return drainer != null;
+  }
+
+  /** Lets the daemon reuse what has been drained so far, if a handler is about to wait. */
+  void releaseIfDraining() {
+    if (insideDrain == Thread.currentThread()) {
+      releaseConsumed();
+    }
+  }
+
+  /** Returns -1 on time-out. */
+  private int drainWaiting(CompletionHandler handler, Duration timeout, boolean eventsSuffice) {
+    enter();
+    try {
+      long deadline = 0;
+      for (boolean first = true; ; first = false) {
+        int count = drain(handler, Integer.MAX_VALUE);
+        boolean woken = wakeRequested.get() && wakeRequested.getAndSet(false);
+        if (count > 0 || woken || (handled && eventsSuffice)) {
+          return count;
+        }
+        long now = System.nanoTime();
+        deadline = first ? now + Deadlines.nanos(timeout) : deadline;
+        if ((!first && now - deadline >= 0)
+            || !Waiter.await(ring, hasNews, consumed, now, deadline)) {
+          return -1;
+        }
+      }
+    } finally {
+      leave();
+    }
+  }
+
+  private void enter() {
+    if (!state.compareAndSet(0, DRAINING)) {
+      requireOpen();
+      throw new ProxyException(
+          ErrorCode.IN_USE,
+          "this completion queue is already being drained: use one thread, and do not drain in a handler");
+    }
+    if (drainer != Thread.currentThread()) {
+      drainer = Thread.currentThread();
+    }
+    insideDrain = drainer;
+  }
+
+  private void leave() {
+    insideDrain = null;
+    if (state.getAndAdd(-DRAINING) != DRAINING) {
+      free();
+    }
+  }
+
+  private boolean hasNews(long next) {
+    return (next < available() && isDeliverable(ring.slotAt(next)))
+        || wakeRequested.get()
+        || closing
+        || finalPosition >= 0
+        || exhausted != null
+        || !requests.isEmpty()
+        || !leftovers.isEmpty();
+  }
+
+  private long available() {
+    long produced = ring.produced();
+    long last = finalPosition;
+    return last >= 0 ? last : produced;
+  }
+
+  private boolean isDeliverable(int at) {
+    int outcome = slots.getInt(at + CompletionSlot.KIND);
+    RingEndpoint endpoint = adapter.endpoints.byToken(slots.getInt(at + CompletionSlot.TOKEN));
+    return endpoint == null || isDeliverable(outcome, endpoint);
+  }
+
+  private static boolean isDeliverable(int outcome, RingEndpoint endpoint) {
+    int kind = CompletionSlot.kind(outcome);
+    if (kind == CompletionSlot.KIND_ESTABLISHED) {
+      return endpoint.isSettled();
+    }
+    return (kind != CompletionSlot.KIND_ENDED && CompletionSlot.status(outcome) == WcStatus.SUCCESS)
+        || endpoint.ended() != null;
+  }
+
+  private int drain(CompletionHandler handler, int limit) {
+    requireOpen();
+    handled = false;
+    if (!requests.isEmpty()) {
+      drainRequests(handler);
+    }
+    int count = drainRing(handler, limit);
+    if (!orphansListed && consumed == finalPosition) {
+      orphansListed = true;
+      QueueMember.inClosingOrder(members).forEach(QueueMember::onOrphaned);
+      exhausted =
+          exhausted != null
+              ? exhausted
+              : () -> Objects.requireNonNull(adapter.session.lost()).exception();
+    }
+    if (!leftovers.isEmpty()) {
+      count += drainLeftovers(handler, limit - count);
+    } else if (count == 0 && !handled && exhausted != null) {
+      throw exhausted.get();
+    }
+    return count;
+  }
+
+  private void drainRequests(CompletionHandler handler) {
+    for (int left = requests.size(); left > 0 && !closing; left--) {
+      IncomingRequest request = requests.remove();
+      if (request.handOver()) {
+        handled = true;
+        handler.onConnectionRequest(request);
+      }
+    }
+  }
+
+  private int drainRing(CompletionHandler handler, int limit) {
+    int count = 0;
+    try {
+      for (long end = available(); consumed < end && count < limit; ) {
+        int at = ring.slotAt(consumed);
+        int outcome = slots.getInt(at + CompletionSlot.KIND);
+        int position = slots.getInt(at + CompletionSlot.POSITION);
+        RingEndpoint endpoint = adapter.endpoints.byToken(slots.getInt(at + CompletionSlot.TOKEN));
+        view.id = slots.getLong(at + CompletionSlot.ID);
+        view.value = slots.getLong(at + CompletionSlot.VALUE);
+        view.length = slots.getInt(at + CompletionSlot.LENGTH);
+        // Asked after the reads: a close on another thread may have zeroed the memory under them.
+        VarHandle.acquireFence();
+        if (closing || endpoint == null || !isDeliverable(outcome, endpoint)) {
+          break;
+        }
+        consumed++;
+        int kind = CompletionSlot.kind(outcome);
+        if (kind == CompletionSlot.KIND_ESTABLISHED) {
+          handled |= endpoint.announce(handler);
+        } else if (kind == CompletionSlot.KIND_ENDED) {
+          endpoint.onLastEntry(view.id, view.value);
+        } else {
+          view.id = endpoint.onDrained(kind, position, view.id);
+          view.set(endpoint, outcome);
+          count++;
+          handler.onCompletion(view);
+        }
+      }
+    } finally {
+      releaseConsumed();
+    }
+    return count;
+  }
+
+  private int drainLeftovers(CompletionHandler handler, int limit) {
+    int count = 0;
+    for (Leftovers next = leftovers.peek();
+        next != null && count < limit && !closing;
+        next = leftovers.peek()) {
+      handled = true;
+      if (next.flushNext(view)) {
+        count++;
+        handler.onCompletion(view);
+      } else {
+        leftovers.remove().onFlushed(handler);
+      }
+    }
+    return count;
+  }
+
+  private void releaseConsumed() {
+    if (released != consumed) {
+      released = consumed;
+      ring.release(consumed);
+      adapter.rings().notifyDaemon(placed);
+    }
+  }
+
+  /** By whichever of the closer and a draining thread is last, as the ring's memory is reused. */
+  private void free() {
+    adapter.forget(this);
+    adapter.session.free(Mix.message(MixOp.CQ_FREE, id), () -> adapter.rings().free(placed));
+  }
+}

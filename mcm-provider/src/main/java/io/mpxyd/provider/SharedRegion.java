@@ -1,0 +1,139 @@
+package io.mpxyd.provider;
+
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixGrant;
+import io.mpxyd.protocol.mix.MixOp;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/** A region, and its grants. */
+final class SharedRegion implements Region {
+  final DaemonAdapter adapter;
+
+  private final Mappings.Mapped mapped;
+  private final long size;
+  private volatile boolean closed;
+
+  SharedRegion(DaemonAdapter adapter, Mappings.Mapped mapped, long size) {
+    this.adapter = adapter;
+    this.mapped = mapped;
+    this.size = size;
+  }
+
+  /** Checks a request's range, and returns the daemon's id for the region. */
+  int idFor(long offset, int length) {
+    if (closed || length > Limits.MAX_MESSAGE_BYTES) {
+      requireOpen();
+      throw Checks.invalid("%d bytes are over the limit of 1 GiB: split them".formatted(length));
+    }
+    Checks.within("region", offset, length, size);
+    return mapped.id();
+  }
+
+  @Override
+  public long size() {
+    return size;
+  }
+
+  @Override
+  public ByteBuffer buffer() {
+    if (size > Limits.MAX_MESSAGE_BYTES) {
+      throw Checks.invalid("a view holds at most 1 GiB: use buffer(offset, length) on this region");
+    }
+    return buffer(0, (int) size);
+  }
+
+  @Override
+  public ByteBuffer buffer(long offset, int length) {
+    requireOpen();
+    idFor(offset, length);
+    return mapped.memory().slice(offset, length);
+  }
+
+  @Override
+  public long address() {
+    requireOpen();
+    return mapped.memory().address();
+  }
+
+  @Override
+  public Grant grant(Access... rights) {
+    return grant(0, size, rights);
+  }
+
+  @Override
+  public Grant grant(long offset, long length, Access... rights) {
+    return grant(adapter.defaultZone(), offset, length, rights);
+  }
+
+  @Override
+  public synchronized Grant grant(Zone zone, long offset, long length, Access... rights) {
+    requireOpen();
+    Checks.within("region", offset, length, size);
+    if (rights.length == 0) {
+      throw Checks.invalid("a grant needs at least one right, such as Access.WRITE");
+    }
+    ByteBuffer request = Mix.message(MixOp.GRANT_OPEN);
+    MixGrant.ZONE.put(request, adapter.own(zone).id());
+    MixGrant.REGION_ID.put(request, mapped.id());
+    MixGrant.RIGHTS.put(
+        request, Arrays.stream(rights).mapToInt(SharedRegion::bit).reduce(0, (a, b) -> a | b));
+    MixGrant.OFFSET.put(request, offset);
+    MixGrant.LENGTH.put(request, length);
+    MixGrant.ADDRESS.put(request, offset);
+    ByteBuffer response =
+        adapter.session.create(
+            request,
+            Deadlines.never(),
+            made -> Mix.message(MixOp.GRANT_CLOSE, MixGrant.KEY.get(made)));
+    return new OpenGrant(new RemoteRegion(offset, MixGrant.KEY.get(response), length));
+  }
+
+  /** Synchronised, so that a second closer too returns only once peers are shut out. */
+  @Override
+  public synchronized void close() {
+    if (!closed) {
+      closed = true;
+      adapter.mappings.free(mapped);
+    }
+  }
+
+  private void requireOpen() {
+    if (closed || adapter.isClosed()) {
+      throw Checks.closed("region");
+    }
+  }
+
+  private static int bit(Access right) {
+    return switch (right) {
+      case READ -> Mix.RIGHT_READ;
+      case WRITE -> Mix.RIGHT_WRITE;
+      case ATOMIC -> Mix.RIGHT_ATOMIC;
+    };
+  }
+
+  private final class OpenGrant implements Grant {
+    private final RemoteRegion handle;
+    private boolean revoked;
+
+    OpenGrant(RemoteRegion handle) {
+      this.handle = handle;
+    }
+
+    @Override
+    public RemoteRegion handle() {
+      return handle;
+    }
+
+    @Override
+    public void close() {
+      synchronized (SharedRegion.this) {
+        if (!revoked && !closed) {
+          revoked = true;
+          adapter.session.freeAndWait(Mix.message(MixOp.GRANT_CLOSE, handle.key()));
+        }
+      }
+    }
+  }
+}

@@ -1,0 +1,118 @@
+package io.mpxyd.provider;
+
+import io.mpxyd.channel.Futex;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.channel.YieldPolicy;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.nio.channels.spi.AbstractSelectableChannel;
+import java.nio.channels.spi.AbstractSelector;
+import java.util.Set;
+import java.util.function.LongPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thread's way of waiting on a ring: it yields for a while, and then sleeps on the wake word.
+ */
+final class Waiter {
+  private static final long PATIENCE_NANOS = 200_000;
+  private static final ThreadLocal<Waiter> OWN = ThreadLocal.withInitial(Waiter::new);
+
+  private final YieldPolicy policy = new YieldPolicy(PATIENCE_NANOS);
+  private final InterruptHook hook = new InterruptHook();
+
+  private Waiter() {}
+
+  /** Waits until ready holds for the argument. False at the deadline. */
+  static boolean await(Ring ring, LongPredicate ready, long argument, long start, long deadline) {
+    Waiter waiter = OWN.get();
+    for (long now = start; !ready.test(argument); ) {
+      if (now - deadline >= 0) {
+        return false;
+      }
+      if (Thread.currentThread().isInterrupted()) {
+        throw Checks.interrupted();
+      }
+      if (waiter.policy.shouldYield(start, now)) {
+        now = waiter.policy.yieldCore(now);
+      } else {
+        int word = ring.announceSleep();
+        if (!ready.test(argument)) {
+          waiter.hook.sleep(ring, word, deadline - now);
+        }
+        now = System.nanoTime();
+      }
+    }
+    return true;
+  }
+
+  /** For use after a change that a sleeper's condition can see. */
+  static void wake(Ring ring) {
+    if (ring.claimSleepers()) {
+      Futex.wakeAll(ring.wakeAddress());
+    }
+  }
+
+  /** A futex ignores interrupts. A selector is the JDK's one reusable way to run code on one. */
+  private static final class InterruptHook extends AbstractSelector {
+    private volatile @Nullable Ring sleepingOn;
+
+    @SuppressWarnings("NullAway") // The provider is only handed back by provider().
+    InterruptHook() {
+      super(null);
+    }
+
+    void sleep(Ring ring, int word, long nanos) {
+      sleepingOn = ring;
+      begin();
+      try {
+        Futex.await(ring.wakeAddress(), word, nanos);
+      } finally {
+        end();
+        sleepingOn = null;
+      }
+    }
+
+    @Override
+    public Selector wakeup() {
+      Ring ring = sleepingOn;
+      if (ring != null) {
+        wake(ring);
+      }
+      return this;
+    }
+
+    @Override
+    protected void implCloseSelector() {}
+
+    @Override
+    protected SelectionKey register(AbstractSelectableChannel channel, int ops, Object attachment) {
+      throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public Set<SelectionKey> keys() {
+      return Set.of();
+    }
+
+    @Override
+    public Set<SelectionKey> selectedKeys() {
+      return Set.of();
+    }
+
+    @Override
+    public int selectNow() {
+      return 0;
+    }
+
+    @Override
+    public int select(long timeout) {
+      return 0;
+    }
+
+    @Override
+    public int select() {
+      return 0;
+    }
+  }
+}
