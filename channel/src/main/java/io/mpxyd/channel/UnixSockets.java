@@ -15,7 +15,8 @@ public final class UnixSockets {
   public static final int NONBLOCK_CLOEXEC = 0x800 | 0x80000;
 
   private static final int MAX_PATH_BYTES = 107;
-  private static final int F_DUPFD_CLOEXEC = 1030;
+  private static final int F_SETFD = 2;
+  private static final int FD_CLOEXEC = 1;
   private static final int SOL_SOCKET = 1;
   private static final int SO_PEERCRED = 17;
   private static final int SHUT_RDWR = 2;
@@ -29,21 +30,34 @@ public final class UnixSockets {
 
   /** Binds and listens. Only the owner can connect until the file's mode is changed. */
   public static int listen(Path path, int backlog) throws IOException {
-    try (UnixServerSocketChannel channel = UnixServerSocketChannel.open()) {
-      Errno.check(C.fchmod(channel.getFD(), 0600), "fchmod");
+    UnixSocketAddress address = address(path);
+    UnixServerSocketChannel channel = UnixServerSocketChannel.open();
+    int fd = take(channel.getFD());
+    try {
+      Errno.check(C.fchmod(fd, 0600), "fchmod");
       channel.configureBlocking(false);
-      channel.socket().bind(address(path), backlog);
-      return keep(channel.getFD());
+      channel.socket().bind(address, backlog);
+      return fd;
+    } catch (IOException failure) {
+      C.close(fd);
+      throw failure;
     }
   }
 
   /** Connects. Empty if the listener's backlog is full. */
   public static OptionalInt connect(Path path) throws IOException {
-    try (UnixSocketChannel channel = UnixSocketChannel.create()) {
+    UnixSocketAddress address = address(path);
+    UnixSocketChannel channel = UnixSocketChannel.create();
+    int fd = take(channel.getFD());
+    boolean connected = false;
+    try {
       channel.configureBlocking(false);
-      return channel.connect(address(path))
-          ? OptionalInt.of(keep(channel.getFD()))
-          : OptionalInt.empty();
+      connected = channel.connect(address);
+      return connected ? OptionalInt.of(fd) : OptionalInt.empty();
+    } finally {
+      if (!connected) {
+        C.close(fd);
+      }
     }
   }
 
@@ -74,9 +88,13 @@ public final class UnixSockets {
     C.poll(pollfd.address, 1, timeoutMs);
   }
 
-  /** jnr's channels cannot pass descriptors, make garbage, and stay open across exec. */
-  private static int keep(int fd) throws IOException {
-    return Errno.check(C.fcntl(fd, F_DUPFD_CLOEXEC, 0), "duplicating a socket");
+  /**
+   * jnr's channels cannot pass descriptors and make garbage, so each is dropped, unclosed, once its
+   * socket is set up. It has no finalizer, and its close would shut the socket down.
+   */
+  private static int take(int fd) {
+    C.fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return fd;
   }
 
   private static UnixSocketAddress address(Path path) throws IOException {

@@ -13,7 +13,7 @@ final class Deadlines {
     if (timeout.isNegative()) {
       return 0;
     }
-    return timeout.getSeconds() < 1L << 30 ? timeout.toNanos() : NEVER_NANOS;
+    return timeout.toSeconds() < 1L << 30 ? timeout.toNanos() : NEVER_NANOS;
   }
 
   static long after(Duration timeout) {
