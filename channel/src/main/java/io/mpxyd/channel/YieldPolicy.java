@@ -10,12 +10,15 @@ package io.mpxyd.channel;
 public final class YieldPolicy {
   private static final long SLOW_YIELD_NANOS = 1_000_000;
   private static final long FIRST_BAN_NANOS = 2_000_000;
-  private static final long LONGEST_BAN_NANOS = 1_000_000_000;
-  private static final long RELAPSE_NANOS = 10_000_000;
+  private static final long LONGEST_BAN_NANOS = 256_000_000;
+
+  /** So many quick yields show that the core is free again, as it is soon after a JIT compilation. */
+  private static final int RECOVERY_YIELDS = 200;
 
   private final long patienceNanos;
   private long banNanos = FIRST_BAN_NANOS;
-  private long bannedUntil = System.nanoTime() - 2 * LONGEST_BAN_NANOS;
+  private long bannedUntil = System.nanoTime();
+  private int quickYields = RECOVERY_YIELDS;
 
   /** After patienceNanos without work, the thread sleeps. */
   public YieldPolicy(long patienceNanos) {
@@ -32,9 +35,12 @@ public final class YieldPolicy {
     Thread.yield();
     long after = System.nanoTime();
     if (after - before > SLOW_YIELD_NANOS) {
-      boolean relapse = before - bannedUntil < banNanos + RELAPSE_NANOS;
-      banNanos = relapse ? Math.min(4 * banNanos, LONGEST_BAN_NANOS) : FIRST_BAN_NANOS;
+      boolean relapse = quickYields < RECOVERY_YIELDS;
+      banNanos = relapse ? Math.min(2 * banNanos, LONGEST_BAN_NANOS) : FIRST_BAN_NANOS;
       bannedUntil = after + banNanos;
+      quickYields = 0;
+    } else if (quickYields < RECOVERY_YIELDS) {
+      quickYields++;
     }
     return after;
   }
