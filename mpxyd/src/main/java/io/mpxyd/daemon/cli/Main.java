@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.cli;
 
+import io.mpxyd.channel.NativeCalls;
 import io.mpxyd.daemon.config.ConfigSource;
 import io.mpxyd.daemon.config.Configuration;
 import io.mpxyd.daemon.config.SocketFolders;
@@ -109,8 +110,10 @@ public final class Main implements Callable<Integer> {
               SocketFolders.of(System.getenv())));
     } catch (IOException fault) {
       Terminal.tell(String.valueOf(fault.getMessage()));
-      return status ? Control.UNKNOWN : 1;
+    } catch (LinkageError fault) {
+      Terminal.tell(NativeCalls.problem().orElseThrow(() -> fault));
     }
+    return status ? Control.UNKNOWN : 1;
   }
 
   private int act(ConfigSource source) throws IOException, InterruptedException {

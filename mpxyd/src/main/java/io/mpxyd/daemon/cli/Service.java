@@ -124,15 +124,7 @@ final class Service {
   /** Returns whether it was asked to stop, as opposed to the engine having failed. */
   private boolean serve(Daemon daemon, Log log) throws InterruptedException {
     var unused =
-        daemon
-            .termination()
-            .whenComplete(
-                (nothing, fault) -> {
-                  if (fault != null) {
-                    LOG.error("the engine failed, so the daemon exits", fault);
-                  }
-                  events.add(Event.ENGINE_ENDED);
-                });
+        daemon.termination().whenComplete((nothing, fault) -> events.add(Event.ENGINE_ENDED));
     Event event = events.take();
     while (event == Event.RELOAD) {
       reload(daemon, log);

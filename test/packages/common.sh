@@ -1,0 +1,78 @@
+# shellcheck shell=bash
+# Sourced by the proofs of what 'mvn verify' has built. They need root.
+set -euo pipefail
+
+# Each proof runs in namespaces of its own, so no process, mount or file outlives it.
+if [[ $$ != 1 ]]; then
+  exec unshare --mount --pid --fork --kill-child --mount-proc "$@" "$0"
+fi
+
+checkout=$(cd "$(dirname "$0")/../.." && pwd)
+cd "$checkout"
+jdk=${JAVA_HOME:-$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")}
+scratch=/run/proof
+mount -t tmpfs -o mode=755 run /run
+mkdir $scratch
+unset XDG_RUNTIME_DIR MPXYD_SOCKET DAPL_MCM_PORT_ID
+
+fail() {
+  echo "$0: FAILED: $*" >&2
+  exit 1
+}
+
+# Usage: expect TEXT COMMAND...   The command succeeds, and prints the text.
+expect() {
+  local text=$1 output
+  shift
+  output=$("$@" 2>&1) || fail "'$*' exited with $?: $output"
+  [[ $output == *"$text"* ]] || fail "'$*' did not print '$text': $output"
+}
+
+# Usage: expect_status STATUS COMMAND...
+expect_status() {
+  local wanted=$1 status=0
+  shift
+  "$@" || status=$?
+  ((status == wanted)) || fail "'$*' exited with $status, not $wanted"
+}
+
+# Usage: eventually COMMAND...
+eventually() {
+  local deadline=$((SECONDS + 30))
+  until "$@"; do
+    ((SECONDS < deadline)) || fail "'$*' was still false after 30 s"
+    sleep 0.05
+  done
+}
+
+as_nobody() {
+  setpriv --reuid=54321 --regid=54321 --clear-groups "$@"
+}
+
+# Leaves a Java without a compiler, an empty /tmp, loopback, and neither checkout nor Maven's cache.
+become_bare_host() {
+  "$jdk/bin/jlink" --add-modules java.se,jdk.unsupported --output $scratch/jre
+  export JAVA_HOME=$scratch/jre
+  cd /
+  for folder in "$checkout" "$HOME/.m2" /tmp; do
+    [[ ! -d $folder ]] || mount -t tmpfs hidden "$folder"
+  done
+  ip link set lo up
+}
+
+# Usage: expect_help SHARE_FOLDER
+expect_help() {
+  expect --foreground man --local-file "$1/man/man1/mpxyd.1"
+  expect --out man --local-file "$1/man/man1/mpxy-demo.1"
+  expect --check completions "$1" mpxyd --ch
+  expect keygen completions "$1" mpxy key
+}
+
+# Usage: completions SHARE_FOLDER PROGRAM PREFIX
+completions() {
+  # shellcheck disable=SC2016 # The inner shell expands these.
+  bash -c '. "$0/bash-completion/completions/$1"
+    COMP_WORDS=("$1" "$2") COMP_CWORD=1 COMP_LINE="$1 $2"
+    "_complete_$1"
+    echo "${COMPREPLY[*]}"' "$@"
+}

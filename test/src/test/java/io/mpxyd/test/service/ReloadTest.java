@@ -1,0 +1,144 @@
+package io.mpxyd.test.service;
+
+import static io.mpxyd.test.service.Host.PATIENCE;
+import static io.mpxyd.test.service.Host.read;
+import static io.mpxyd.test.service.Host.soon;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.mpxyd.provider.Adapter;
+import io.mpxyd.provider.Address;
+import io.mpxyd.provider.Completion;
+import io.mpxyd.provider.Endpoint;
+import io.mpxyd.provider.ErrorCode;
+import io.mpxyd.provider.Listener;
+import io.mpxyd.provider.ProxyException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Test;
+
+class ReloadTest extends ServiceTestBase {
+  private static final String FABRIC = "fabric_listen 127.0.0.1:0\nfabric_key_file keys\n";
+  private static final String OLD = "01".repeat(32) + "\n";
+  private static final String NEW = "02".repeat(32) + "\n";
+
+  @Test
+  void aReloadReopensTheLogAppliesWhatItCanAndSurvivesABadFile() throws Exception {
+    host.serve();
+    host.attach().close();
+    assertThat(read(host.log)).doesNotContain("DEBUG");
+    Path rotated = Files.move(host.log, host.folder.resolve("rotated"));
+
+    host.configure("log_level 0x8\nproxy_tx_depth 64\n");
+    assertThat(host.reload()).contains("only a restart can change proxy_tx_depth\n");
+    assertThat(read(rotated)).doesNotContain("reloaded");
+
+    host.configure("log_level 0\nmcm_retry_count many\n");
+    assertThat(host.reload()).contains("mpxyd.conf:4: mcm_retry_count", "old settings stay");
+    int before = read(host.log).length();
+    host.attach().close();
+    soon().until(() -> read(host.log).substring(before).contains("DEBUG client"));
+  }
+
+  @Test
+  void aClusterChangesItsKeyAndItsPeersWhileItRuns() throws Exception {
+    try (Host other = new Host(installation, scratch.resolve("b"));
+        Host late = new Host(installation, scratch.resolve("c"))) {
+      for (Host each : List.of(host, other, late)) {
+        each.configure(FABRIC);
+        setKeys(each, OLD);
+        each.serve();
+      }
+      try (Adapter here = host.attach();
+          Adapter there = other.attach();
+          Adapter outside = late.attach()) {
+        Conversation talk = new Conversation(here, there);
+        for (String keys : List.of(OLD + NEW, NEW + OLD, NEW)) {
+          for (Host each : List.of(host, other)) {
+            setKeys(each, keys);
+            assertThat(each.reload()).contains("reloaded");
+            talk.exchange(1);
+          }
+        }
+        assertFails(
+            () -> new Conversation(outside, here).exchange(1), ErrorCode.AUTHENTICATION_FAILED);
+        setKeys(late, NEW + OLD);
+        late.reload();
+        new Conversation(outside, here).exchange(1);
+
+        late.configure(FABRIC + "fabric_peers 127.0.0.99\n");
+        late.reload();
+        Address unlisted = there.listen(0).address();
+        assertFails(() -> outside.connect(unlisted, PATIENCE), ErrorCode.NOT_PERMITTED);
+      }
+    }
+  }
+
+  @Test
+  void everyLogLevelWorksUnderLoadOnErrorPathsAndDuringAnOrderlyStop() throws Exception {
+    try (Host other = new Host(installation, scratch.resolve("b"))) {
+      for (Host each : List.of(host, other)) {
+        each.configure(FABRIC);
+        setKeys(each, OLD);
+      }
+      Process daemon = host.serve();
+      other.serve();
+      try (Adapter here = host.attach();
+          Adapter there = other.attach()) {
+        Conversation talk = new Conversation(here, there);
+        for (int bit = 0x1; bit <= 0x40; bit <<= 1) {
+          host.configure(FABRIC + "log_level " + bit);
+          host.signal("HUP");
+          String applied = "reloaded: log_level 0x" + Integer.toHexString(bit) + ",";
+          soon()
+              .until(
+                  () -> {
+                    talk.exchange(50);
+                    return read(host.log).contains(applied);
+                  });
+          Listener closed = there.listen(0);
+          Address nobody = closed.address();
+          closed.close();
+          assertFails(() -> here.connect(nobody, PATIENCE), ErrorCode.NO_LISTENER);
+          assertFails(new Conversation(there, here)::overflow, ErrorCode.RECEIVE_TOO_SMALL);
+        }
+
+        daemon.destroy();
+        assertThat(daemon.waitFor()).isZero();
+        assertFails(
+            () -> awaitEnd(talk.dialler),
+            ErrorCode.DAEMON_LOST,
+            ErrorCode.ABORTED,
+            ErrorCode.DISCONNECTED);
+        assertFails(
+            () -> awaitEnd(talk.listener),
+            ErrorCode.PEER_LOST,
+            ErrorCode.ABORTED,
+            ErrorCode.DISCONNECTED);
+      }
+      assertThat(read(host.log))
+          .contains("DEBUG cm")
+          .doesNotContain("Exception", "{}")
+          .endsWith("stopped\n");
+    }
+  }
+
+  private static void awaitEnd(Endpoint endpoint) {
+    endpoint.completions().take(Completion::requireSuccess, PATIENCE);
+  }
+
+  private static void setKeys(Host host, String keys) throws Exception {
+    Path file = Files.writeString(host.folder.resolve("keys"), keys);
+    Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
+  }
+
+  private static void assertFails(ThrowingCallable call, ErrorCode... codes) {
+    assertThatThrownBy(call)
+        .isInstanceOfSatisfying(
+            ProxyException.class,
+            fault -> assertThat(fault.code()).as(fault.getMessage()).isIn((Object[]) codes));
+  }
+}
