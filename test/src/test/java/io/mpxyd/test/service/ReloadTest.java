@@ -108,16 +108,10 @@ class ReloadTest extends ServiceTestBase {
 
         daemon.destroy();
         assertThat(daemon.waitFor()).isZero();
-        assertFails(
-            () -> awaitEnd(talk.dialler),
-            ErrorCode.DAEMON_LOST,
-            ErrorCode.ABORTED,
-            ErrorCode.DISCONNECTED);
-        assertFails(
-            () -> awaitEnd(talk.listener),
-            ErrorCode.PEER_LOST,
-            ErrorCode.ABORTED,
-            ErrorCode.DISCONNECTED);
+        assertThatThrownBy(() -> awaitEnd(talk.dialler))
+            .hasMessageContaining("the daemon was stopped");
+        assertThatThrownBy(() -> awaitEnd(talk.listener))
+            .hasMessageContaining("the peer's daemon was stopped");
       }
       assertThat(read(host.log))
           .contains("DEBUG cm")
@@ -135,10 +129,10 @@ class ReloadTest extends ServiceTestBase {
     Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-------"));
   }
 
-  private static void assertFails(ThrowingCallable call, ErrorCode... codes) {
+  private static void assertFails(ThrowingCallable call, ErrorCode code) {
     assertThatThrownBy(call)
         .isInstanceOfSatisfying(
             ProxyException.class,
-            fault -> assertThat(fault.code()).as(fault.getMessage()).isIn((Object[]) codes));
+            fault -> assertThat(fault.code()).as(fault.getMessage()).isEqualTo(code));
   }
 }
