@@ -47,6 +47,21 @@ public interface MessageChannel extends AutoCloseable {
   }
 
   /**
+   * Accepts one request, for a server that looks at it first or answers it on another thread.
+   *
+   * @throws ProxyException {@link ErrorCode#PROTOCOL_ERROR}, having rejected it, if the peer did
+   *     not call {@link #connect}
+   */
+  static MessageChannel accept(Adapter adapter, ConnectionRequest request) {
+    return accept(adapter, request, DEFAULT_LIMIT_BYTES);
+  }
+
+  /** Accepts one request, with a limit of 0 to 1 GiB per message. */
+  static MessageChannel accept(Adapter adapter, ConnectionRequest request, int limitBytes) {
+    return MessageHandshake.accept(adapter, request, limitBytes);
+  }
+
+  /**
    * Sends a message, which may be empty. The array may be reused once this returns, though the peer
    * may not have the message yet.
    *

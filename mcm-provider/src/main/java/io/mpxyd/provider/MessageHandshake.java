@@ -25,6 +25,16 @@ final class MessageHandshake {
     return open(adapter, limit, options -> awaitChannel(listener, timeout, options));
   }
 
+  static MessageChannel accept(Adapter adapter, ConnectionRequest request, int limit) {
+    if (rejectsStranger(request)) {
+      throw new ProxyException(
+          ErrorCode.PROTOCOL_ERROR,
+          "the program at %s is not a message channel: it must call MessageChannel.connect"
+              .formatted(request.peer()));
+    }
+    return open(adapter, limit, request::accept);
+  }
+
   private static MessageChannel open(
       Adapter adapter, int limit, Function<EndpointOptions, Endpoint> connector) {
     Checks.inRange("message limit", limit, 0, Limits.MAX_MESSAGE_BYTES);
@@ -67,17 +77,21 @@ final class MessageHandshake {
 
   private static Optional<Endpoint> answer(ConnectionRequest request, EndpointOptions options) {
     try {
-      if (limitIn(request.privateData()) >= 0) {
-        return Optional.of(request.accept(options));
-      }
-      request.reject("this port is for MessageChannel.connect".getBytes(StandardCharsets.US_ASCII));
-      return Optional.empty();
+      return rejectsStranger(request) ? Optional.empty() : Optional.of(request.accept(options));
     } catch (ProxyException failure) {
       return switch (failure.code()) {
         case ABORTED, DISCONNECTED, PEER_LOST, TIMED_OUT, UNREACHABLE -> Optional.empty();
         default -> throw failure;
       };
     }
+  }
+
+  private static boolean rejectsStranger(ConnectionRequest request) {
+    boolean stranger = limitIn(request.privateData()) < 0;
+    if (stranger) {
+      request.reject("this port is for MessageChannel.connect".getBytes(StandardCharsets.US_ASCII));
+    }
+    return stranger;
   }
 
   /** Negative for another program's bytes. */
