@@ -20,5 +20,31 @@
       <groupId>io.mpxyd</groupId>
       <artifactId>mcm-provider</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.mpxyd</groupId>
+      <artifactId>mpxyd</artifactId>
+    </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <!-- The jars that an application gets from the dependencies above, to run the examples on. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputDirectory>${project.build.directory}/lib</outputDirectory>
+              <stripVersion>true</stripVersion>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>
