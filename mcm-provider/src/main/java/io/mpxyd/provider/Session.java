@@ -2,6 +2,7 @@ package io.mpxyd.provider;
 
 import static io.mpxyd.channel.Libc.C;
 
+import io.mpxyd.channel.DaemonSocket;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.protocol.Text;
@@ -55,9 +56,9 @@ final class Session {
   private @Nullable Failure explanation;
   private int descriptor = UnixTransfer.NO_DESCRIPTOR;
 
-  Session(DaemonLocator.Found daemon, Duration timeout) {
+  Session(DaemonSocket daemon, Duration timeout) {
     path = daemon.path();
-    socket = daemon.socket();
+    socket = daemon.fd();
     patienceMs = Deadlines.nanos(timeout) / 1_000_000;
   }
 

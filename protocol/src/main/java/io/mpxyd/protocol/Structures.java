@@ -35,6 +35,8 @@ import io.mpxyd.protocol.mix.MixMmapWr;
 import io.mpxyd.protocol.mix.MixMr;
 import io.mpxyd.protocol.mix.MixMrCompat;
 import io.mpxyd.protocol.mix.MixOpen;
+import io.mpxyd.protocol.mix.MixPing;
+import io.mpxyd.protocol.mix.MixPong;
 import io.mpxyd.protocol.mix.MixPortAttr;
 import io.mpxyd.protocol.mix.MixProvAttr;
 import io.mpxyd.protocol.mix.MixPz;
@@ -45,6 +47,7 @@ import io.mpxyd.protocol.mix.MixRegion;
 import io.mpxyd.protocol.mix.MixRing;
 import io.mpxyd.protocol.mix.MixRingQp;
 import io.mpxyd.protocol.mix.MixSr;
+import io.mpxyd.protocol.mix.MixStatPage;
 import io.mpxyd.protocol.mix.MixText;
 import java.util.List;
 import java.util.Optional;
@@ -97,6 +100,9 @@ public final class Structures {
           MixConnect.LAYOUT,
           MixDisconnect.LAYOUT,
           MixEnded.LAYOUT,
+          MixStatPage.LAYOUT,
+          MixPing.LAYOUT,
+          MixPong.LAYOUT,
           LinkHello.LAYOUT,
           LinkProof.LAYOUT);
 

@@ -11,7 +11,11 @@ import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.mix.MixText;
+import io.mpxyd.protocol.stat.Row;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.slf4j.Logger;
@@ -28,6 +32,8 @@ public final class Client implements ClientSocket.Events, RingOwner {
 
   private final ConnectionRequests connectionRequests;
   private final Opening opening;
+  private final StatRequests statRequests;
+  private final PingRequests pingRequests;
   private final Outbox outbox;
   private final ByteBuffer inbox = ByteBuffer.allocate(Mix.LENGTH_BYTES + Mix.MAX_MESSAGE_BYTES);
   private final Consumer<Client> onClosed;
@@ -43,6 +49,8 @@ public final class Client implements ClientSocket.Events, RingOwner {
     memoryRequests = new MemoryRequests(this);
     queueRequests = new QueueRequests(this);
     connectionRequests = new ConnectionRequests(this);
+    statRequests = new StatRequests(this);
+    pingRequests = new PingRequests(this);
     socket.setEvents(this);
   }
 
@@ -96,6 +104,34 @@ public final class Client implements ClientSocket.Events, RingOwner {
     UnixSockets.Credentials who = socket.credentials();
     return "client '%s' (uid %s, pid %d)"
         .formatted(opening.name(), Integer.toUnsignedString(who.uid()), who.pid());
+  }
+
+  /** Its own row, then those of its listeners and endpoints. The names are a cache of peers'. */
+  public void describe(
+      long id, Map<Optional<InetSocketAddress>, String> names, Consumer<Row> rows) {
+    if (opening.onlyObserves()) {
+      return;
+    }
+    List<Endpoint> endpoints = queueRequests.endpoints.all();
+    rows.accept(
+        new Row.Client(
+            id,
+            uid(),
+            socket.credentials().pid(),
+            name(),
+            memory().regionCount(),
+            memory().regionBytes(),
+            endpoints.size()));
+    connectionRequests.describe(id, rows);
+    endpoints.forEach(endpoint -> rows.accept(endpoint.describe(id, names)));
+  }
+
+  long uid() {
+    return Integer.toUnsignedLong(socket.credentials().uid());
+  }
+
+  String name() {
+    return opening.name();
   }
 
   boolean isClosed() {
@@ -221,7 +257,9 @@ public final class Client implements ClientSocket.Events, RingOwner {
       case CM_ACCEPT -> connectionRequests.accept(request);
       case CM_REJECT -> connectionRequests.reject(request);
       case DISCONNECT -> connectionRequests.disconnect(request);
-      case CM_REQ, CM_REP, CM_RTU, ERROR_TEXT, REGION_READY, ENDED ->
+      case STAT -> statRequests.stat(request);
+      case PING -> pingRequests.ping(request);
+      case CM_REQ, CM_REP, CM_RTU, ERROR_TEXT, REGION_READY, ENDED, STAT_PAGE, PONG ->
           throw new ProtocolViolation("it sent " + op + ", which only the daemon sends");
     }
   }
@@ -236,6 +274,8 @@ public final class Client implements ClientSocket.Events, RingOwner {
     }
     ending = true;
     closed = true;
+    statRequests.close();
+    pingRequests.close();
     connectionRequests.close();
     queueRequests.close(cause, text);
     memoryRequests.close();

@@ -25,6 +25,11 @@ public interface ClientSocket {
 
   UnixSockets.Credentials credentials();
 
+  /** Whether its user may see the clients of all others. */
+  default boolean isPrivileged() {
+    return credentials().uid() == 0;
+  }
+
   void setEvents(Events events);
 
   /** Which of onReadable and onWritable are wanted; at first, only onReadable. */

@@ -19,6 +19,7 @@ import io.mpxyd.protocol.mix.MixDisconnect;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.stat.Row;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -27,6 +28,7 @@ import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A client's requests to listen, connect, accept, reject and disconnect. */
@@ -88,7 +90,7 @@ final class ConnectionRequests {
             MixConnect.TIMEOUT_MS.getLong(request));
     CmConnection connection =
         manager.connect(client.services.fabric(), target, party(endpoint, data));
-    endpoint.connection = connection;
+    endpoint.attach(connection, target.daemon());
     MixConnect.CONNECTION_ID.put(request, connection.id());
     client.respond(request);
   }
@@ -101,7 +103,7 @@ final class ConnectionRequests {
       endpoint.end(Cause.WITHDRAWN, "the requester has left, or the listener was closed");
       return;
     }
-    endpoint.connection = connection;
+    endpoint.attach(connection, connection.peer());
     connection.accept(party(endpoint, data));
   }
 
@@ -121,6 +123,12 @@ final class ConnectionRequests {
     } else {
       endpoint.end(Cause.ABORTED, "it was aborted");
     }
+  }
+
+  void describe(long clientId, Consumer<Row> rows) {
+    ports.forEach(
+        (number, port) ->
+            rows.accept(new Row.Listener(clientId, number, port.unanswered.size(), port.backlog)));
   }
 
   void close() {

@@ -2,7 +2,13 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionEvents;
+import io.mpxyd.daemon.proxy.Load;
 import io.mpxyd.daemon.proxy.QueuePair;
+import io.mpxyd.daemon.stats.Disconnects;
+import io.mpxyd.daemon.stats.EndpointState;
+import io.mpxyd.daemon.stats.Labels;
+import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
@@ -10,8 +16,12 @@ import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixEnded;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.stat.Row;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A client's queue pair, with its rings and its connection. It turns CM events into MIX ones. */
@@ -23,11 +33,46 @@ final class Endpoint implements ConnectionEvents {
 
   private final Client client;
 
+  // The connection's names outlive it, so that an ended endpoint can still be told from others.
+  private long connectionId;
+  private int port;
+  private int peerPort;
+  private Optional<InetSocketAddress> peer = Optional.empty();
+
   Endpoint(Client client, int id, QueuePair pair, List<PlacedRing> rings) {
     this.client = client;
     this.id = id;
     this.pair = pair;
     this.rings = rings;
+  }
+
+  /** The daemon is empty for this one. */
+  void attach(CmConnection attached, Optional<InetSocketAddress> daemon) {
+    connection = attached;
+    connectionId = attached.id();
+    port = attached.ourPort();
+    peerPort = attached.theirPort();
+    peer = daemon;
+  }
+
+  /** The names are those of peers, which many endpoints share. */
+  Row.Endpoint describe(long clientId, Map<Optional<InetSocketAddress>, String> names) {
+    Load load = pair.load();
+    Stall stall = load.stall();
+    return new Row.Endpoint(
+        clientId,
+        connectionId,
+        Labels.of(state()),
+        port,
+        names.computeIfAbsent(peer, Endpoint::name),
+        peerPort,
+        load.queuedSends(),
+        load.postedReceives(),
+        load.credits(),
+        load.sentBytes(),
+        load.receivedBytes(),
+        stall == null ? "" : Labels.of(stall.reason()),
+        stall == null ? 0 : client.services.timers().now() - stall.since());
   }
 
   /** Ends it now, whether or not it has ever had a connection. */
@@ -42,6 +87,10 @@ final class Endpoint implements ConnectionEvents {
 
   @Override
   public void onEstablished(CmMessage answer) {
+    if (connection != null) {
+      // The link may be known by another address than the one that was dialled.
+      peer = connection.peer();
+    }
     ByteBuffer event = Mix.message(answer.op() == CmOp.REP ? MixOp.CM_REP : MixOp.CM_RTU);
     MixCm.QP_ID.put(event, id);
     answer.encode(event, MixCm.MSG_AT);
@@ -50,6 +99,10 @@ final class Endpoint implements ConnectionEvents {
 
   @Override
   public void onEnded(Cause cause, String text, byte[] privateData) {
+    if (connection != null) {
+      Disconnects.Owner owner = new Disconnects.Owner(client.uid(), client.name());
+      client.services.disconnects().add(owner, connectionId, name(peer), cause, text);
+    }
     connection = null;
     ByteBuffer event = Mix.message(MixOp.ENDED);
     MixEnded.QP_ID.put(event, id);
@@ -58,5 +111,19 @@ final class Endpoint implements ConnectionEvents {
     MixEnded.P_DATA.put(event, 0, privateData);
     MixEnded.TEXT.put(event, 0, text);
     client.send(event);
+  }
+
+  private EndpointState state() {
+    if (connection == null) {
+      return pair.isFresh() ? EndpointState.CONNECTING : EndpointState.ENDED;
+    }
+    if (connection.state() != CmConnection.State.CONNECTED) {
+      return EndpointState.CONNECTING;
+    }
+    return pair.isDraining() ? EndpointState.CLOSING : EndpointState.CONNECTED;
+  }
+
+  private static String name(Optional<InetSocketAddress> daemon) {
+    return daemon.map(IpAddresses::format).orElse("local");
   }
 }

@@ -27,6 +27,7 @@ final class Opening {
   private String name = "";
   private int capabilities;
   private boolean open;
+  private boolean observes;
 
   Opening(Client client) {
     this.client = client;
@@ -34,6 +35,11 @@ final class Opening {
 
   String name() {
     return name;
+  }
+
+  /** Whether it has come only for statistics or pings. */
+  boolean onlyObserves() {
+    return observes && !open;
   }
 
   boolean can(int capability) {
@@ -52,7 +58,9 @@ final class Opening {
       client.drop(MixStatus.EAFNOSUPPORT, text, text);
       return false;
     }
-    if (open == (hello || op == MixOp.IA_OPEN)) {
+    if (op == MixOp.STAT || op == MixOp.PING) {
+      observes = true;
+    } else if (open == (hello || op == MixOp.IA_OPEN)) {
       throw new ProtocolViolation(open ? "it opened twice" : "it sent " + op + " before IA_OPEN");
     }
     return true;

@@ -5,7 +5,9 @@ import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.fabric.tcp.TcpFabric;
 import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.stats.Disconnects;
 import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.stats.Snapshots;
 import io.mpxyd.daemon.time.Timers;
 import java.util.random.RandomGenerator;
 
@@ -18,4 +20,6 @@ public record Services(
     RandomGenerator random,
     Proxy proxy,
     ConnectionManager connections,
-    TcpFabric fabric) {}
+    TcpFabric fabric,
+    Disconnects disconnects,
+    Snapshots snapshots) {}

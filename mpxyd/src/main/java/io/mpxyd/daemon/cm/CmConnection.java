@@ -88,6 +88,14 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     return state;
   }
 
+  public int ourPort() {
+    return ours.port();
+  }
+
+  public int theirPort() {
+    return theirs.port();
+  }
+
   /** The other daemon; empty for this one, and while there is no route. */
   public Optional<InetSocketAddress> peer() {
     return route == null ? Optional.empty() : route.peer();

@@ -2,6 +2,7 @@ package io.mpxyd.daemon.engine;
 
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.Settings;
+import io.mpxyd.protocol.stat.Snapshot;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.List;
@@ -23,6 +24,9 @@ public interface Daemon extends AutoCloseable {
 
   /** Applies new aliases, keys and peers. The listen addresses and the time-out stay. */
   void reconfigure(FabricSettings fabric);
+
+  /** A snapshot of everything. It does not complete while the engine is stuck, or once it stops. */
+  CompletableFuture<Snapshot> snapshot();
 
   /** Completes when the engine has stopped: exceptionally if it failed. */
   CompletableFuture<Void> termination();

@@ -12,11 +12,14 @@ import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.tcp.TcpFabric;
 import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.stats.Disconnects;
 import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.stats.Snapshots;
 import io.mpxyd.daemon.time.Timers;
-import java.util.LinkedHashSet;
+import io.mpxyd.protocol.stat.Snapshot;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.random.RandomGenerator;
 
 /**
@@ -32,7 +35,11 @@ public final class Engine {
   private final Proxy proxy;
   private final LocalFabric local;
   private final TcpFabric tcp;
-  private final Set<Client> clients = new LinkedHashSet<>();
+
+  /** Each with the id by which statistics know it. */
+  private final Map<Client, Long> clients = new LinkedHashMap<>();
+
+  private long lastClientId;
   private boolean backlog;
   private boolean stopping;
   private boolean outOfPatience;
@@ -54,7 +61,18 @@ public final class Engine {
             fabric,
             sizes,
             new TcpFabric.Context(timers, counters, errors, random, dialler, connections, local));
-    services = new Services(settings, timers, counters, errors, random, proxy, connections, tcp);
+    services =
+        new Services(
+            settings,
+            timers,
+            counters,
+            errors,
+            random,
+            proxy,
+            connections,
+            tcp,
+            new Disconnects(timers),
+            new Snapshots(timers, this::snapshot));
   }
 
   public Services services() {
@@ -66,7 +84,7 @@ public final class Engine {
   }
 
   public void onClient(ClientSocket socket) {
-    clients.add(new Client(services, socket, clients::remove));
+    clients.put(new Client(services, socket, clients::remove), ++lastClientId);
   }
 
   /** Sends what clients have posted, with all acknowledgements. Returns whether there was any. */
@@ -108,7 +126,7 @@ public final class Engine {
   /** Disconnects every client's peers, and drops the clients. Turns go on until it has stopped. */
   public void beginStop() {
     stopping = true;
-    List.copyOf(clients).forEach(Client::onDaemonStopping);
+    List.copyOf(clients.keySet()).forEach(Client::onDaemonStopping);
     timers.create(() -> outOfPatience = true).startMs(FAREWELL_MS);
   }
 
@@ -118,8 +136,12 @@ public final class Engine {
 
   /** Drops whatever is left. */
   public void close() {
-    List.copyOf(clients).forEach(Client::onDaemonStopping);
+    List.copyOf(clients.keySet()).forEach(Client::onDaemonStopping);
     tcp.flush(true);
     tcp.close();
+  }
+
+  private Snapshot snapshot() {
+    return Census.take(services, clients);
   }
 }

@@ -15,6 +15,7 @@ import io.mpxyd.daemon.engine.linux.TcpSockets;
 import io.mpxyd.daemon.engine.linux.UnixClientSocket;
 import io.mpxyd.daemon.engine.linux.Workers;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import io.mpxyd.protocol.stat.Snapshot;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.SecureRandom;
@@ -94,6 +95,13 @@ final class EngineThread implements Daemon {
   @Override
   public void reconfigure(FabricSettings fabric) {
     onEngine(() -> engine.services().fabric().reconfigure(fabric));
+  }
+
+  @Override
+  public CompletableFuture<Snapshot> snapshot() {
+    CompletableFuture<Snapshot> taken = new CompletableFuture<>();
+    onEngine(() -> engine.services().snapshots().request(taken::complete));
+    return taken;
   }
 
   @Override

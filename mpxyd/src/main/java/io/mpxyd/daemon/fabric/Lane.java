@@ -8,6 +8,11 @@ public interface Lane {
   /** There is an acknowledgement to pull, which may wait a moment for a frame to ride with. */
   void wakeLazily();
 
+  /** Since when, by the engine's time, the fabric can take nothing more; -1 if it can. */
+  default long fullSince() {
+    return -1;
+  }
+
   /** Afterwards the fabric touches neither the connection nor the memory that it named. */
   void close();
 }

@@ -13,6 +13,7 @@ public final class MemoryTable {
   private final Int2ObjectHashMap<Grant> grants = new Int2ObjectHashMap<>();
   private final RandomGenerator random;
   private @Nullable Region recent;
+  private long bytes;
 
   public MemoryTable(RandomGenerator random) {
     this.random = random;
@@ -20,6 +21,10 @@ public final class MemoryTable {
 
   public int regionCount() {
     return regions.size();
+  }
+
+  public long regionBytes() {
+    return bytes;
   }
 
   public int grantCount() {
@@ -32,6 +37,7 @@ public final class MemoryTable {
 
   public void add(int id, Memory memory) {
     regions.put(id, new Region(id, memory));
+    bytes += memory.size();
   }
 
   public @Nullable Region region(int id) {
@@ -48,6 +54,7 @@ public final class MemoryTable {
     List.copyOf(region.grants).forEach(this::close);
     region.close();
     regions.remove(region.id);
+    bytes -= region.memory().size();
     recent = null;
   }
 

@@ -8,6 +8,7 @@ import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Ending;
@@ -45,6 +46,7 @@ final class ProxyIn implements Landing {
   private boolean waiting;
   private boolean ended;
   private boolean flushing;
+  private long waitingSince;
 
   // The request being placed, from its first WR until its last has landed.
   private boolean begun;
@@ -80,6 +82,10 @@ final class ProxyIn implements Landing {
     if (skipping) {
       askForRewind();
     }
+  }
+
+  @Nullable Stall stall() {
+    return waiting ? new Stall(Stall.Reason.NO_RECEIVE, waitingSince) : null;
   }
 
   boolean owesAnswers() {
@@ -157,9 +163,12 @@ final class ProxyIn implements Landing {
     placedBytes += landingBytes;
     answers.placedOne();
     if (!Opcode.carriesData(opcode)) {
+      proxy.counters.add(Counter.BYTES_OUT, landingBytes);
+      pair.sentBytes += landingBytes;
       pair.wake();
     } else {
       proxy.counters.add(Counter.BYTES_IN, landingBytes);
+      pair.receivedBytes += landingBytes;
       pair.wakeLazily();
     }
     if (landingLast) {
@@ -286,6 +295,7 @@ final class ProxyIn implements Landing {
       proxy.counters.increment(Counter.RECEIVE_STALLS);
       skipping = true;
       waiting = true;
+      waitingSince = proxy.timers.now();
       receives.await(this);
       answers.signal(Wc.HELD);
       pair.wakeLazily();
@@ -318,6 +328,7 @@ final class ProxyIn implements Landing {
   private void finishReceive() {
     Request done = Objects.requireNonNull(receive);
     receive = null;
+    proxy.counters.increment(Counter.MCM_QP_RECV);
     boolean hasImmediate = Opcode.hasImmediate(opcode);
     done.opcode = Opcode.isSend(opcode) ? Opcode.RECEIVE : CompletionSlot.KIND_RECEIVE_WRITE;
     done.status = WcStatus.SUCCESS;

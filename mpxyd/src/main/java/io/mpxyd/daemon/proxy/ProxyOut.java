@@ -3,6 +3,7 @@ package io.mpxyd.daemon.proxy;
 import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Ending;
 import io.mpxyd.protocol.mcm.Opcode;
@@ -36,6 +37,11 @@ final class ProxyOut implements Landing {
   private boolean flushing;
   private int unansweredReads;
   private int credits;
+  private long heldSince;
+  private long ringFullSince;
+
+  /** The WR ring's tail when it was last found full. */
+  private long ringFullAt = -1;
 
   /** Begun and unfinished requests that each take one of the peer's receives. */
   private int creditsUsed;
@@ -57,8 +63,30 @@ final class ProxyOut implements Landing {
     return unfinished == null && queue.waiting() == 0;
   }
 
+  int credits() {
+    return open ? credits : 0;
+  }
+
+  @Nullable Stall stall(long linkFullSince) {
+    if (!open || isIdle()) {
+      return null;
+    }
+    if (held) {
+      return new Stall(Stall.Reason.NO_PEER_RECEIVE, heldSince);
+    }
+    if (linkFullSince >= 0) {
+      return new Stall(Stall.Reason.LINK_FULL, linkFullSince);
+    }
+    boolean ringFull = wrs.isFull() && ringFullAt == wrs.tail();
+    return ringFull ? new Stall(Stall.Reason.WR_RING_FULL, ringFullSince) : null;
+  }
+
   boolean nextWr(Wr wr, Spans source, int maxBytes) {
-    if (!open || held || wrs.isFull()) {
+    if (!open || held) {
+      return false;
+    }
+    if (wrs.isFull()) {
+      onRingFull();
       return false;
     }
     Request request = sending != null ? sending : fetch();
@@ -135,6 +163,7 @@ final class ProxyOut implements Landing {
     Request read = Objects.requireNonNull(unfinished);
     readBytes += landingBytes;
     proxy.counters.add(Counter.BYTES_IN, landingBytes);
+    pair.receivedBytes += landingBytes;
     if (read.lastWr == wrs.tail()) {
       if (readBytes != read.length) {
         violation("a READ was answered with too few bytes");
@@ -195,11 +224,30 @@ final class ProxyOut implements Landing {
     }
     Request request = queue.fetchSend();
     requests.add(request);
+    count(request.opcode);
     sending = request;
     if (unfinished == null) {
       unfinished = request;
     }
     return request;
+  }
+
+  private void count(int opcode) {
+    if (Opcode.isSend(opcode)) {
+      proxy.counters.increment(Counter.MCM_MX_SEND);
+    } else if (Opcode.isWrite(opcode)) {
+      proxy.counters.increment(Counter.MCM_MX_WRITE);
+    } else if (opcode == Opcode.READ) {
+      proxy.counters.increment(Counter.MCM_QP_READ);
+    }
+  }
+
+  private void onRingFull() {
+    if (ringFullAt != wrs.tail() && (sending != null || queue.waiting() > 0)) {
+      ringFullAt = wrs.tail();
+      ringFullSince = proxy.timers.now();
+      proxy.counters.increment(Counter.MCM_MX_WR_STALL);
+    }
   }
 
   /** A faulty request fails only once it is the oldest, so that earlier ones keep their success. */
@@ -265,6 +313,7 @@ final class ProxyOut implements Landing {
       finish(request);
     }
     proxy.counters.add(Counter.BYTES_OUT, bytes);
+    pair.sentBytes += bytes;
   }
 
   private void finish(Request request) {
@@ -333,6 +382,7 @@ final class ProxyOut implements Landing {
     creditsUsed = 0;
     unansweredReads = 0;
     held = andWait;
+    heldSince = proxy.timers.now();
   }
 
   private void failLocally(Request oldest) {

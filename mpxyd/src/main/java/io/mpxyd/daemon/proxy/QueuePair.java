@@ -8,6 +8,7 @@ import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Ending;
@@ -40,6 +41,9 @@ public final class QueuePair implements Connection {
 
   private record Failure(Cause cause, String text) {}
 
+  long sentBytes;
+  long receivedBytes;
+
   private final Proxy proxy;
   private final Parts parts;
   private final CompletionQueue completions;
@@ -58,6 +62,7 @@ public final class QueuePair implements Connection {
   private boolean establishmentDue;
   private boolean endDue;
   private boolean awaitingRoom;
+  private long awaitingRoomSince;
 
   public QueuePair(Proxy proxy, RingOwner owner, Parts parts) {
     this.proxy = proxy;
@@ -79,6 +84,20 @@ public final class QueuePair implements Connection {
   /** Whether it has never been given a connection. */
   public boolean isFresh() {
     return supervisor == null && !ended;
+  }
+
+  public boolean isDraining() {
+    return draining;
+  }
+
+  public Load load() {
+    return new Load(
+        sends.depth(),
+        parts.receives().work.depth(),
+        out.credits(),
+        sentBytes,
+        receivedBytes,
+        stall());
   }
 
   public void supervise(Supervisor connection, String connectionName) {
@@ -261,9 +280,18 @@ public final class QueuePair implements Connection {
     }
     if (!awaitingRoom) {
       awaitingRoom = true;
+      awaitingRoomSince = proxy.timers.now();
       completions.awaitRoom(this);
     }
     return false;
+  }
+
+  private @Nullable Stall stall() {
+    if (awaitingRoom) {
+      return new Stall(Stall.Reason.COMPLETION_QUEUE_FULL, awaitingRoomSince);
+    }
+    Stall receiving = in.stall();
+    return receiving != null || lane == null ? receiving : out.stall(lane.fullSince());
   }
 
   private void putEvent(int kind, long sendsEnded, long receivesEnded) {

@@ -96,6 +96,12 @@ final class WorkQueue {
     return finished;
   }
 
+  /** What is posted and unfinished by the client's own word. It is only to be shown. */
+  int depth() {
+    long produced = frozen ? posted : ring.produced();
+    return (int) Math.max(0, Math.min(produced - finished, ring.slots()));
+  }
+
   /** One more slot is free for the client. */
   void finishOne() {
     finished++;

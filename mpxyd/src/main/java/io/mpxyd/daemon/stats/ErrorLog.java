@@ -17,7 +17,14 @@ public final class ErrorLog {
   private static final long QUIET_NANOS = TimeUnit.MINUTES.toNanos(1);
 
   /** One distinct error. Times are the engine's. */
-  public record Entry(String text, long count, long firstSeen, long lastSeen, long lastLogged) {}
+  public record Entry(
+      Counter counter,
+      String lastSubject,
+      String text,
+      long count,
+      long firstSeen,
+      long lastSeen,
+      long lastLogged) {}
 
   private final Timers timers;
   private final Counters counters;
@@ -49,7 +56,7 @@ public final class ErrorLog {
     Entry before = entries.get(text);
     if (before == null) {
       LOG.error("{}: {}", subject, text, fault);
-      entries.put(text, new Entry(text, 1, now, now, now));
+      entries.put(text, new Entry(counter, subject, text, 1, now, now, now));
       if (entries.size() > MAX_DISTINCT) {
         entries.remove(entries.keySet().iterator().next());
       }
@@ -61,6 +68,14 @@ public final class ErrorLog {
       LOG.error("{}: {} ({} times so far)", subject, text, count);
     }
     entries.put(
-        text, new Entry(text, count, before.firstSeen(), now, due ? now : before.lastLogged()));
+        text,
+        new Entry(
+            counter,
+            subject,
+            text,
+            count,
+            before.firstSeen(),
+            now,
+            due ? now : before.lastLogged()));
   }
 }

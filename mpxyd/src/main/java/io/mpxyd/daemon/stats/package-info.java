@@ -1,4 +1,4 @@
-/** Counters, and errors kept once with a count. */
+/** Counters, errors kept once with a count, and snapshots of the whole daemon. */
 @Internal
 @NullMarked
 package io.mpxyd.daemon.stats;

@@ -34,7 +34,11 @@ public enum MixOp {
   SRQ_FREE(74, MixHdr.LAYOUT),
   CONNECT(75, MixConnect.LAYOUT),
   DISCONNECT(76, MixDisconnect.LAYOUT),
-  ENDED(77, MixEnded.LAYOUT);
+  ENDED(77, MixEnded.LAYOUT),
+  STAT(78, MixHdr.LAYOUT),
+  STAT_PAGE(79, MixStatPage.LAYOUT),
+  PING(80, MixPing.LAYOUT),
+  PONG(81, MixPong.LAYOUT);
 
   public final int code;
 

@@ -5,6 +5,7 @@ import static io.mpxyd.channel.Libc.C;
 import io.mpxyd.channel.EventFd;
 import io.mpxyd.channel.Futex;
 import io.mpxyd.channel.Memory;
+import io.mpxyd.channel.SocketPaths;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.daemon.client.ClientSocket;
@@ -15,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A client's Unix socket, the descriptors that came over it, and its doorbell. */
 public final class UnixClientSocket implements ClientSocket {
+  private static final int DAEMON_UID = SocketPaths.ownUid();
+
   private final Poller poller;
   private final Workers workers;
   private final UnixTransfer transfer;
@@ -43,6 +46,11 @@ public final class UnixClientSocket implements ClientSocket {
   @Override
   public UnixSockets.Credentials credentials() {
     return credentials;
+  }
+
+  @Override
+  public boolean isPrivileged() {
+    return ClientSocket.super.isPrivileged() || credentials.uid() == DAEMON_UID;
   }
 
   @Override

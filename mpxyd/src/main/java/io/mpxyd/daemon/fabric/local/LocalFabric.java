@@ -44,6 +44,21 @@ public final class LocalFabric implements Route {
   }
 
   @Override
+  public String fabric() {
+    return "local";
+  }
+
+  @Override
+  public void ping(Echo echo) {
+    echo.onEcho(0);
+  }
+
+  @Override
+  public void cancel(Echo echo) {
+    // Every echo has been told already.
+  }
+
+  @Override
   public void send(CmMessage message) {
     timers.soon(() -> events.onMessage(this, message));
   }

@@ -10,9 +10,14 @@ import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.stat.Row;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.ToLongFunction;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -34,10 +39,15 @@ final class Link implements Route, Stream.Events {
   private final Timers timers;
   private final Timers.Timer heartbeat;
   private final Int2ObjectHashMap<TcpLane> lanes = new Int2ObjectHashMap<>();
+
+  /** Those who wait for a PONG, each with the time at which it asked. */
+  private final Map<Echo, Long> echoes = new LinkedHashMap<>();
+
   private @Nullable TcpLane recent;
   private boolean urgent;
   private boolean streamFull;
   private boolean closed;
+  private long fullSince;
   private long lastHeard;
   private long roundTripNanos;
 
@@ -58,6 +68,22 @@ final class Link implements Route, Stream.Events {
   @Override
   public Optional<InetSocketAddress> peer() {
     return Optional.of(peer);
+  }
+
+  @Override
+  public String fabric() {
+    return TcpFabric.NAME;
+  }
+
+  @Override
+  public void ping(Echo echo) {
+    echoes.put(echo, timers.now());
+    ping();
+  }
+
+  @Override
+  public void cancel(Echo echo) {
+    echoes.remove(echo);
   }
 
   @Override
@@ -106,8 +132,17 @@ final class Link implements Route, Stream.Events {
     return "the daemon at " + IpAddresses.format(peer);
   }
 
-  long roundTripNanos() {
-    return roundTripNanos;
+  long fullSince() {
+    return streamFull ? fullSince : -1;
+  }
+
+  /** The credits are its endpoints', by peer. */
+  Row.Link describe(ToLongFunction<String> credits) {
+    boolean silent = timers.now() - lastHeard > fabric.timeoutNanos() / 2;
+    String state = silent ? "silent" : streamFull ? "full" : "up";
+    String address = IpAddresses.format(peer);
+    return new Row.Link(
+        address, fabric(), state, roundTripNanos, lanes.size(), credits.applyAsLong(address));
   }
 
   boolean isUrgent() {
@@ -121,6 +156,9 @@ final class Link implements Route, Stream.Events {
     }
     try {
       streamFull = !writer.write();
+      if (streamFull) {
+        fullSince = timers.now();
+      }
     } catch (IOException failure) {
       // What it said last, such as that it is stopping, may still be there to read.
       onReadable();
@@ -176,6 +214,13 @@ final class Link implements Route, Stream.Events {
 
   void onPong(long token) {
     roundTripNanos = Math.max(0, timers.now() - token);
+    // Only the latest PING is answered, and it stands for the earlier ones.
+    for (Echo echo : List.copyOf(echoes.keySet())) {
+      if (echoes.getOrDefault(echo, Long.MAX_VALUE) <= token) {
+        echoes.remove(echo);
+        echo.onEcho(roundTripNanos);
+      }
+    }
   }
 
   void lose(String why) {
@@ -191,6 +236,7 @@ final class Link implements Route, Stream.Events {
       heartbeat.cancel();
       writer.release();
       stream.close();
+      echoes.keySet().forEach(echo -> echo.onNoRoute(cause, text));
       fabric.onClosed(this, !lanes.isEmpty(), cause, text);
     }
   }

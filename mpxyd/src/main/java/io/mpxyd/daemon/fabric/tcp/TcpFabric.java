@@ -12,6 +12,7 @@ import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.stat.Row;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -25,6 +26,8 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -32,6 +35,8 @@ import org.slf4j.LoggerFactory;
 
 /** Finds or makes the link to each daemon, and flushes the links that have something to say. */
 public final class TcpFabric implements Router {
+  static final String NAME = "tcp";
+
   private static final Logger LOG = LoggerFactory.getLogger(TcpFabric.class);
 
   /** Beyond this, the oldest gives way: an honest handshake is quick. */
@@ -104,6 +109,14 @@ public final class TcpFabric implements Router {
 
   public int linkCount() {
     return links.size();
+  }
+
+  /** The links, and the dials in progress. The credits are the endpoints', by peer. */
+  public void describe(ToLongFunction<String> credits, Consumer<Row> rows) {
+    links.values().forEach(link -> rows.accept(link.describe(credits)));
+    for (InetSocketAddress daemon : dials.keySet()) {
+      rows.accept(new Row.Link(IpAddresses.format(daemon), NAME, "connecting", 0, 0, 0));
+    }
   }
 
   @Override
@@ -280,7 +293,7 @@ public final class TcpFabric implements Router {
     links.remove(link.incarnation);
     routes.values().removeIf(link::equals);
     if (wasInUse) {
-      errors.report(Counter.LINKS_LOST, "tcp", text);
+      errors.report(Counter.LINKS_LOST, NAME, text);
     } else {
       LOG.info("the idle link with {} has closed", link);
     }

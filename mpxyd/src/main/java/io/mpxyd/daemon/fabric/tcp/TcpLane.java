@@ -37,6 +37,11 @@ final class TcpLane implements Lane {
   }
 
   @Override
+  public long fullSince() {
+    return link.fullSince();
+  }
+
+  @Override
   public void close() {
     closed = true;
     link.remove(this);

@@ -1,0 +1,142 @@
+package io.mpxyd.channel;
+
+import io.mpxyd.protocol.Text;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** A connection to a daemon's socket. The caller closes the descriptor. */
+public record DaemonSocket(Path path, int fd) {
+  private static final String START_IT = "start one with 'mpxyd -P'";
+
+  /** Why there is no connection. The message has the cause and the remedy. */
+  public static final class Unavailable extends Exception {
+    private static final long serialVersionUID = 1;
+
+    /** What is wrong. */
+    public enum Kind {
+      BAD_SETTING,
+      ABSENT,
+      DEAD,
+      DENIED,
+      BUSY
+    }
+
+    public final Kind kind;
+
+    Unavailable(Kind kind, String message) {
+      super(message);
+      this.kind = kind;
+    }
+  }
+
+  /** Where to look, best first. */
+  public static List<Path> candidates(@Nullable Path given, Map<String, String> environment)
+      throws Unavailable {
+    if (given != null) {
+      return List.of(given);
+    }
+    String named = environment.getOrDefault("MPXYD_SOCKET", "");
+    if (!named.isEmpty()) {
+      return List.of(Path.of(named));
+    }
+    String file = SocketPaths.fileName(portId(environment.getOrDefault("DAPL_MCM_PORT_ID", "")));
+    List<Path> paths = new ArrayList<>(List.of(SocketPaths.SYSTEM_FOLDER.resolve(file)));
+    for (Path folder : SocketPaths.userFolders(environment)) {
+      if (SocketPaths.isOwnFolder(folder) || Files.notExists(folder)) {
+        paths.add(folder.resolve(file));
+      }
+    }
+    return paths;
+  }
+
+  /** Takes the first that answers, by a deadline of {@link System#nanoTime}. */
+  public static DaemonSocket connect(List<Path> candidates, long deadline)
+      throws Unavailable, InterruptedException {
+    Unavailable firstFailure = null;
+    for (Path path : candidates) {
+      try {
+        if (!Files.notExists(path)) {
+          return new DaemonSocket(path, connect(path, deadline));
+        }
+      } catch (Unavailable failure) {
+        firstFailure = firstFailure == null ? failure : firstFailure;
+      }
+    }
+    if (firstFailure != null) {
+      throw firstFailure;
+    }
+    throw new Unavailable(
+        Unavailable.Kind.ABSENT,
+        "no daemon was found at %s: %s, or set MPXYD_SOCKET to its socket_path. In a container, mount the socket's folder"
+            .formatted(
+                String.join(" or ", candidates.stream().map(DaemonSocket::show).toList()),
+                START_IT));
+  }
+
+  private static int portId(String text) throws Unavailable {
+    int id;
+    try {
+      id = text.isBlank() ? SocketPaths.DEFAULT_PORT_ID : Integer.decode(text.strip());
+    } catch (NumberFormatException notANumber) {
+      id = -1;
+    }
+    if (id < 0 || id > 65535) {
+      throw new Unavailable(
+          Unavailable.Kind.BAD_SETTING,
+          "DAPL_MCM_PORT_ID is '%s': set it to the daemon's scif_port_id, a number from 0 to 65535"
+              .formatted(Text.printable(text)));
+    }
+    return id;
+  }
+
+  private static int connect(Path path, long deadline) throws Unavailable, InterruptedException {
+    try {
+      OptionalInt socket = UnixSockets.connect(path);
+      while (socket.isEmpty() && deadline - System.nanoTime() > 0) {
+        Thread.sleep(1); // A full backlog gives nothing to wait on.
+        socket = UnixSockets.connect(path);
+      }
+      return socket.orElseThrow(
+          () ->
+              new Unavailable(
+                  Unavailable.Kind.BUSY,
+                  "the daemon at %s takes no new clients: check that it is not stopped or overloaded"
+                      .formatted(show(path))));
+    } catch (IOException failure) {
+      throw explain(path, failure);
+    }
+  }
+
+  private static Unavailable explain(Path path, IOException failure) {
+    // The error's number is not passed on, and its text depends on the locale. A read-only mount
+    // makes a socket look unwritable, but does not stop a connect.
+    boolean denied = !Files.exists(path) || (!Files.isWritable(path) && !isOnReadOnlyMount(path));
+    return denied
+        ? new Unavailable(
+            Unavailable.Kind.DENIED,
+            "this user may not use the daemon's socket %s: join the group that owns it and its folder, or change socket_group or socket_mode"
+                .formatted(show(path)))
+        : new Unavailable(
+            Unavailable.Kind.DEAD,
+            "no daemon answers at %s (%s): %s"
+                .formatted(show(path), failure.getMessage(), START_IT));
+  }
+
+  private static boolean isOnReadOnlyMount(Path path) {
+    try {
+      return Files.getFileStore(path).isReadOnly();
+    } catch (IOException unknown) {
+      return false;
+    }
+  }
+
+  private static String show(Path path) {
+    return Text.printable(path.toString());
+  }
+}

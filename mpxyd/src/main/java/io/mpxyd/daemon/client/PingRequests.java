@@ -1,0 +1,91 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.daemon.fabric.Route;
+import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.IpAddresses;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPing;
+import io.mpxyd.protocol.mix.MixPong;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+
+/** A client's pings, one at a time. Each finds its route as a connection would. */
+final class PingRequests implements Router.Waiter, Route.Echo {
+  private final Client client;
+  private final Timers.Timer deadline;
+  private boolean busy;
+  private String fabric = "";
+  private Runnable cancel = () -> {};
+
+  PingRequests(Client client) {
+    this.client = client;
+    deadline = client.services.timers().create(this::onDeadline);
+  }
+
+  void ping(ByteBuffer request) {
+    if (busy) {
+      throw Refused.inUse("wait for the PONG before the next PING");
+    }
+    busy = true;
+    fabric = "";
+    deadline.startMs(MixPing.TIMEOUT_MS.getLong(request));
+    client.respond(request);
+    Router router = client.services.fabric();
+    int port = MixPing.DAEMON_PORT.get(request);
+    if (port == 0) {
+      onRoute(router.local());
+    } else {
+      InetSocketAddress daemon = IpAddresses.decode(MixPing.DAEMON_IP.get(request, 0), port);
+      cancel = () -> router.cancel(daemon, this);
+      router.find(daemon, this);
+    }
+  }
+
+  @Override
+  public void onRoute(Route route) {
+    fabric = route.fabric();
+    cancel = () -> route.cancel(this);
+    route.ping(this);
+  }
+
+  @Override
+  public void onEcho(long roundTripNanos) {
+    ByteBuffer event = Mix.message(MixOp.PONG);
+    MixPong.ROUND_TRIP_NS.put(event, roundTripNanos);
+    finish(event);
+  }
+
+  @Override
+  public void onNoRoute(Cause cause, String text) {
+    ByteBuffer event = Mix.message(MixOp.PONG);
+    MixPong.CAUSE.put(event, cause.code);
+    MixPong.TEXT.put(event, 0, text);
+    finish(event);
+  }
+
+  void close() {
+    if (busy) {
+      deadline.cancel();
+      cancel.run();
+    }
+  }
+
+  private void onDeadline() {
+    cancel.run();
+    onNoRoute(
+        Cause.TIMED_OUT,
+        fabric.isEmpty()
+            ? "its daemon did not answer in time: check the address, the network and any firewall, and that mpxyd runs there"
+            : "the link stands, but its daemon did not answer in time: check the network, and that mpxyd there is not stopped or overloaded");
+  }
+
+  private void finish(ByteBuffer event) {
+    busy = false;
+    deadline.cancel();
+    MixPong.FABRIC.put(event, 0, fabric);
+    client.send(event);
+  }
+}

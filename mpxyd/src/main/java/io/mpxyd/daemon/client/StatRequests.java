@@ -1,0 +1,72 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixStatPage;
+import io.mpxyd.protocol.stat.RowWriter;
+import io.mpxyd.protocol.stat.Snapshot;
+import java.nio.ByteBuffer;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a client a snapshot, a page for each request. */
+final class StatRequests implements Consumer<Snapshot> {
+  /** How long a reader may keep a snapshot in the daemon's memory. */
+  private static final int LEASE_MS = 10_000;
+
+  private final Client client;
+  private final Timers.Timer lease;
+  private boolean waiting;
+  private @Nullable RowWriter pages;
+
+  StatRequests(Client client) {
+    this.client = client;
+    lease = client.services.timers().create(this::letGo);
+  }
+
+  void stat(ByteBuffer request) {
+    if (waiting) {
+      throw Refused.inUse("wait for the STAT_PAGE before the next STAT");
+    }
+    if (MixHdr.REQ_ID.get(request) == MixStatPage.FIRST) {
+      letGo();
+      waiting = true;
+      client.services.snapshots().request(this);
+      client.respond(request);
+    } else if (pages == null) {
+      throw Refused.invalid("a snapshot must be read within 10 s, and only once: ask again");
+    } else {
+      client.respond(request);
+      sendPage(pages);
+    }
+  }
+
+  @Override
+  public void accept(Snapshot snapshot) {
+    waiting = false;
+    pages =
+        new RowWriter(
+            client.socket.isPrivileged()
+                ? snapshot.rows().iterator()
+                : UserView.of(snapshot, client.uid()));
+    lease.startMs(LEASE_MS);
+    sendPage(pages);
+  }
+
+  void close() {
+    client.services.snapshots().cancel(this);
+    letGo();
+  }
+
+  private void sendPage(RowWriter from) {
+    client.send(from.nextPage());
+    if (!from.hasMore()) {
+      letGo();
+    }
+  }
+
+  private void letGo() {
+    pages = null;
+    lease.cancel();
+  }
+}

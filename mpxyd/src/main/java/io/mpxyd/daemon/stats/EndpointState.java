@@ -1,0 +1,9 @@
+package io.mpxyd.daemon.stats;
+
+/** An endpoint's life, as an administrator sees it. */
+public enum EndpointState {
+  CONNECTING,
+  CONNECTED,
+  CLOSING,
+  ENDED
+}

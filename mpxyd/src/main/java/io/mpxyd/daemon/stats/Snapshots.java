@@ -1,0 +1,54 @@
+package io.mpxyd.daemon.stats;
+
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.stat.Snapshot;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+
+/**
+ * Takes snapshots for all who ask. Those who wait together share one, and the pause after each
+ * grows with its size. So however often they ask, snapshots get a small share of the engine's time,
+ * and the rows that slow readers hold are bounded.
+ */
+public final class Snapshots {
+  private static final long LEAST_PAUSE_NANOS = 10_000_000;
+  private static final long PAUSE_NANOS_PER_ROW = 25_000;
+
+  private final Timers timers;
+  private final Supplier<Snapshot> census;
+  private final Timers.Timer timer;
+  private final Set<Consumer<Snapshot>> waiting = new LinkedHashSet<>();
+  private long earliest;
+
+  public Snapshots(Timers timers, Supplier<Snapshot> census) {
+    this.timers = timers;
+    this.census = census;
+    timer = timers.create(this::take);
+  }
+
+  /** The snapshot is taken after this returns. */
+  public void request(Consumer<Snapshot> reader) {
+    if (waiting.isEmpty()) {
+      timer.startAt(earliest);
+    }
+    waiting.add(reader);
+  }
+
+  public void cancel(Consumer<Snapshot> reader) {
+    if (waiting.remove(reader) && waiting.isEmpty()) {
+      timer.cancel();
+    }
+  }
+
+  private void take() {
+    Snapshot snapshot = census.get();
+    earliest =
+        timers.now() + Math.max(LEAST_PAUSE_NANOS, PAUSE_NANOS_PER_ROW * snapshot.rows().size());
+    List<Consumer<Snapshot>> readers = List.copyOf(waiting);
+    waiting.clear();
+    readers.forEach(reader -> reader.accept(snapshot));
+  }
+}
