@@ -89,8 +89,8 @@ final class PerfCommand implements Runnable {
   @Option(
       names = "--warmup",
       paramLabel = "S",
-      description = "How long to run first, uncounted, while the JVMs compile. Default: 3.")
-  private Duration warmUp = Duration.ofSeconds(3);
+      description = "How long to run first, uncounted, while the JVMs compile. Default: 7.")
+  private Duration warmUp = Duration.ofSeconds(7);
 
   @Option(names = "--verify", description = "Checks every byte and the order, at a cost in speed.")
   private boolean verify;
