@@ -23,7 +23,7 @@ expect io.mpxyd.provider@ "$jdk/bin/jar" --describe-module --file "$jar.jar"
 project=$scratch/project
 mkdir -p $project/src/main/java
 cp test/packages/consumer/pom.xml $project
-cp test/packages/consumer/Hello.java $project/src/main/java
+cp examples/src/main/java/io/mpxyd/examples/{Hello,EchoServer}.java $project/src/main/java
 tar -xzf packaging/target/mpxyd-*.tar.gz -C $scratch
 cd $project
 maven -Dmpxyd.version="$version" compile
@@ -31,7 +31,11 @@ maven -Dmpxyd.version="$version" compile
 printf 'socket_path mpxyd.sock\nlog_file mpxyd.log\n' >mpxyd.conf
 "$scratch/mpxyd-$version/bin/mpxyd" -O mpxyd.conf
 export MPXYD_SOCKET=$project/mpxyd.sock
-expect ello "$jdk/bin/java" -cp "target/classes:$(<target/class-path)" io.mpxyd.examples.Hello
-expect ello "$jdk/bin/java" -p "$(<target/class-path)" --add-modules ALL-MODULE-PATH \
-  -cp target/classes io.mpxyd.examples.Hello
+jars=$(<target/class-path)
+"$jdk/bin/java" -cp "target/classes:$jars" io.mpxyd.examples.EchoServer 7000 >server.out &
+eventually grep -qs listening server.out
+hello=(io.mpxyd.examples.Hello local/7000)
+expect "Hello, world" "$jdk/bin/java" -cp "target/classes:$jars" "${hello[@]}"
+expect "Hello, world" "$jdk/bin/java" -cp target/classes -p "$jars" \
+  --add-modules ALL-MODULE-PATH "${hello[@]}"
 echo "$0: passed"
