@@ -12,7 +12,9 @@ public final class YieldPolicy {
   private static final long FIRST_BAN_NANOS = 2_000_000;
   private static final long LONGEST_BAN_NANOS = 256_000_000;
 
-  /** So many quick yields show that the core is free again, as it is soon after a JIT compilation. */
+  /**
+   * So many quick yields show that the core is free again, as it is soon after a JIT compilation.
+   */
   private static final int RECOVERY_YIELDS = 200;
 
   private final long patienceNanos;
