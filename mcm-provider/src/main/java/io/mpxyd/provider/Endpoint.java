@@ -47,7 +47,11 @@ public interface Endpoint extends AutoCloseable {
   void postWrite(
       long id, Region region, long offset, int length, RemoteRegion target, long targetOffset);
 
-  /** Reads the peer's memory. Success proves that the local range holds the data. */
+  /**
+   * Reads the peer's memory. Success proves that the local range holds the data. It is no snapshot:
+   * of changes that others make meanwhile, a read may see a part, and reads in flight together may
+   * see them in either order.
+   */
   void postRead(
       long id, Region region, long offset, int length, RemoteRegion source, long sourceOffset);
 
