@@ -1,0 +1,50 @@
+package io.mpxyd.test.sim;
+
+import java.util.Arrays;
+
+/** Decides when faults strike. A run uses only some kinds, lest the crude ones hide the subtle. */
+final class Chaos {
+  private final World world;
+  private final int[] left = new int[Fault.values().length];
+  private boolean costTime;
+
+  Chaos(World world) {
+    this.world = world;
+  }
+
+  void start() {
+    int rarity = world.dice.of(1, 2, 3, 5, 10, 30);
+    for (Fault fault : Fault.values()) {
+      left[fault.ordinal()] = world.dice.oneIn(rarity) ? world.dice.between(1, fault.limit) : 0;
+    }
+  }
+
+  void stop() {
+    Arrays.fill(left, 0);
+  }
+
+  /** If it returns true, the caller must make the fault happen. */
+  boolean strikes(Fault fault, Object victim) {
+    if (left[fault.ordinal()] == 0 || !world.dice.oneIn(fault.odds)) {
+      return false;
+    }
+    left[fault.ordinal()]--;
+    costTime |= fault.costsTime();
+    world.coverage.count(fault);
+    world.note(victim, "FAULT", fault);
+    return true;
+  }
+
+  /** The faults so far are over, and their consequences too. */
+  void forget() {
+    costTime = false;
+  }
+
+  /**
+   * How long work may take. Without a fault that costs time it is less than a heartbeat, which
+   * could otherwise make up for a lost wake-up.
+   */
+  long patience() {
+    return costTime ? 150 * Clock.SECOND : Clock.SECOND;
+  }
+}

@@ -1,0 +1,56 @@
+package io.mpxyd.test.sim;
+
+import io.mpxyd.channel.CompletionSlot;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixQueue;
+import java.nio.ByteBuffer;
+
+/** A client's completion queue, which hands each entry to its side of a connection. */
+final class Completions {
+  final ClientRing ring;
+  int id;
+  private final Program program;
+  private long consumed;
+
+  Completions(Program program, Runnable then) {
+    this.program = program;
+    ring = program.memory.newRing(program.world.dice.of(1, 2, 4, 64), CompletionSlot.BYTES);
+    ByteBuffer request = Mix.message(MixOp.RING_CQ_CREATE);
+    ring.describe(request, MixQueue.RING_AT);
+    program.queues.add(this);
+    program.socket.call(
+        request,
+        response -> {
+          id = MixQueue.ID.get(response);
+          then.run();
+        });
+  }
+
+  boolean isDrained() {
+    return consumed == ring.ring().produced();
+  }
+
+  void drain(int limit) {
+    long waiting = ring.ring().produced() - consumed;
+    Violation.unless(
+        waiting >= 0 && waiting <= ring.ring().slots(), program, "a completion queue has overrun");
+    for (long left = Math.min(waiting, limit); left > 0; left--) {
+      Entry entry = Entry.read(ring.ring().bytes(), ring.ring().slotAt(consumed++));
+      program.world.absorb(entry.hashCode());
+      program.sideWithToken(entry.token()).onEntry(entry);
+    }
+    if (waiting > 0) {
+      ring.release(consumed);
+    }
+  }
+
+  void free() {
+    program.socket.call(Mix.message(MixOp.CQ_FREE, id), response -> release());
+  }
+
+  void release() {
+    program.queues.remove(this);
+    ring.block().poison();
+  }
+}

@@ -1,0 +1,54 @@
+package io.mpxyd.test.sim;
+
+import java.util.List;
+import java.util.SplittableRandom;
+
+/** The source of every choice in a run. */
+final class Dice {
+  private final SplittableRandom random;
+
+  Dice(long seed) {
+    random = new SplittableRandom(seed);
+  }
+
+  SplittableRandom split() {
+    return random.split();
+  }
+
+  boolean oneIn(int odds) {
+    return random.nextInt(odds) == 0;
+  }
+
+  /** Both ends are included. */
+  int between(int least, int most) {
+    return least + random.nextInt(most - least + 1);
+  }
+
+  /** From 1 to most, with each order of magnitude as likely as any other. */
+  long upTo(long most) {
+    int bits = between(0, Long.SIZE - Long.numberOfLeadingZeros(most));
+    return 1 + random.nextLong(Math.min(1L << bits, most));
+  }
+
+  int of(int... choices) {
+    return choices[random.nextInt(choices.length)];
+  }
+
+  <T> T of(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+
+  long word() {
+    return random.nextLong();
+  }
+
+  /** None of them is the poison. */
+  byte[] bytes(int count) {
+    byte[] bytes = new byte[count];
+    random.nextBytes(bytes);
+    for (int i = 0; i < count; i++) {
+      bytes[i] = bytes[i] == SimRegion.POISON ? 0 : bytes[i];
+    }
+    return bytes;
+  }
+}

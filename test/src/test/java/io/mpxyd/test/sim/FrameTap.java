@@ -1,0 +1,170 @@
+package io.mpxyd.test.sim;
+
+import io.mpxyd.protocol.link.LinkFrames;
+import io.mpxyd.protocol.link.LinkHello;
+import io.mpxyd.protocol.link.LinkProof;
+import io.mpxyd.protocol.link.LinkVerdict;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.ImmediateWord;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.Set;
+
+/**
+ * Follows the frames in one direction of a stream, so that CM messages can be lost, repeated and
+ * delayed as datagrams would be. No message is ever early, and other frames keep their order.
+ */
+final class FrameTap {
+  private static final int HELLO_BYTES = LinkHello.LAYOUT.size();
+  private static final int GREETING_BYTES = HELLO_BYTES + LinkProof.LAYOUT.size();
+
+  private final World world;
+  private final Host sender;
+  private final Runnable onDue;
+  private final ArrayDeque<ByteBuffer> due = new ArrayDeque<>();
+  private final Set<Integer> awaitingRtu = new HashSet<>();
+  private final Wr wr = new Wr();
+  private final Wc wc = new Wc();
+  private FrameTap opposite = this;
+  private long incarnation;
+  private boolean verdictPassed;
+  private int held;
+
+  /** Bytes that go through before the next frame begins. */
+  private int passing;
+
+  FrameTap(World world, Host sender, Runnable onDue) {
+    this.world = world;
+    this.sender = sender;
+    this.onDue = onDue;
+  }
+
+  void oppose(FrameTap other) {
+    opposite = other;
+    other.opposite = this;
+  }
+
+  /** Moves about that many bytes at most. Returns whether more could move at once. */
+  boolean pass(ByteQueue from, ByteQueue to, int limit) {
+    for (int left = limit; left > 0; ) {
+      if (passing == 0 && !due.isEmpty()) {
+        to.add(due.remove(), 0, LinkFrames.MAX_HEADER_BYTES);
+      } else if (from.size() == 0 || (passing == 0 && !readHeader(from))) {
+        return false;
+      } else {
+        int count = Math.min(Math.min(passing, left), from.size());
+        from.moveTo(to, count);
+        passing -= count;
+        left -= count;
+      }
+    }
+    return from.size() > 0 || !due.isEmpty();
+  }
+
+  /** False if it is not all there yet. */
+  private boolean readHeader(ByteQueue from) {
+    ByteBuffer bytes = from.buffer();
+    int at = from.start();
+    if (incarnation == 0) {
+      if (from.size() >= HELLO_BYTES) {
+        incarnation = LinkHello.INCARNATION.getLong(bytes, at);
+        passing = GREETING_BYTES;
+      }
+      return passing > 0;
+    }
+    if (!verdictPassed && incarnation > opposite.incarnation) {
+      verdictPassed = true;
+      world.coverage.add(Sight.DUPLICATE_LINK, bytes.get(at) == LinkVerdict.DUPLICATE ? 1 : 0);
+      world.note(sender, "gives the verdict", bytes.get(at));
+      passing = 1;
+      return true;
+    }
+    int headerBytes = LinkFrames.headerBytes(bytes, at, from.size());
+    if (headerBytes > from.size()) {
+      return false;
+    }
+    switch (ImmediateWord.type(bytes.getInt(at))) {
+      case LinkFrames.CM -> divert(from);
+      case LinkFrames.WR -> passing = headerBytes + onWr(bytes, at);
+      case LinkFrames.WC -> passing = headerBytes + onWc(bytes, at);
+      case LinkFrames.TAIL -> {
+        world.coverage.count(Sight.LONE_TAIL);
+        passing = headerBytes;
+      }
+      default -> passing = headerBytes;
+    }
+    return true;
+  }
+
+  private int onWr(ByteBuffer bytes, int at) {
+    LinkFrames.getWr(bytes, at, wr);
+    int connection = LinkFrames.connection(bytes, at);
+    world.network.wrWatcher.accept(sender, wr.slot);
+    world.coverage.add(Sight.RING_WRAP, wr.slot == 0 ? 1 : 0);
+    world.coverage.add(Sight.DATA_BEFORE_RTU, awaitingRtu.remove(connection) ? 1 : 0);
+    if (world.trace != null) {
+      world.note(
+          sender,
+          "sends WR",
+          "%d to %d: opcode %d, %d bytes, first %b, last %b"
+              .formatted(wr.slot, connection, wr.opcode, wr.length, wr.first, wr.last));
+    }
+    return wr.payloadBytes();
+  }
+
+  private int onWc(ByteBuffer bytes, int at) {
+    LinkFrames.getWc(bytes, at, wc);
+    if (world.trace != null) {
+      world.note(
+          sender,
+          "sends WC",
+          "%d to %d: tail %d, flags %d, status %d"
+              .formatted(
+                  wc.slot, LinkFrames.connection(bytes, at), wc.wrTail, wc.flags, wc.status));
+    }
+    return wc.length;
+  }
+
+  private void divert(ByteQueue from) {
+    ByteBuffer frame = ByteBuffer.allocate(LinkFrames.MAX_HEADER_BYTES);
+    from.take(frame, 0, frame.capacity());
+    CmMessage message = CmMessage.decode(frame, LinkFrames.PREFIX_BYTES).orElseThrow();
+    world.note(sender, "sends", message);
+    if (message.op() == CmOp.RTU) {
+      awaitingRtu.add(message.target().number());
+    }
+    for (long delay : world.network.cmRule.delays(message)) {
+      if (delay == 0) {
+        world.coverage.add(Sight.CM_REORDERED, held > 0 ? 1 : 0);
+        release(message, frame);
+      } else {
+        hold(message, frame, delay);
+      }
+    }
+  }
+
+  private void hold(CmMessage message, ByteBuffer frame, long delay) {
+    held++;
+    world.network.underWay++;
+    world.clock.after(
+        delay,
+        () -> {
+          held--;
+          world.network.underWay--;
+          world.note(sender, "has a late", message);
+          release(message, frame);
+          onDue.run();
+        });
+  }
+
+  private void release(CmMessage message, ByteBuffer frame) {
+    if (message.op() == CmOp.RTU) {
+      awaitingRtu.remove(message.target().number());
+    }
+    due.add(frame);
+  }
+}

@@ -1,0 +1,290 @@
+package io.mpxyd.test.sim;
+
+import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.config.FabricSettings;
+import io.mpxyd.daemon.config.PeerPolicy;
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.engine.Engine;
+import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.Limits;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import javax.crypto.SecretKey;
+import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
+
+/** A machine: it runs a production engine in the daemon's own rhythm, and restarts it. */
+final class Host {
+  /** Something that the engine's poller would report. */
+  interface Source {
+    void dispatch();
+  }
+
+  private static final SecretKey KEY = new SecretKeySpec(new byte[32], "HmacSHA256");
+  private static final List<Counter> NEVER =
+      List.of(Counter.INTERNAL_ERRORS, Counter.PEER_PROTOCOL_ERRORS, Counter.CLIENTS_DROPPED);
+
+  final InetSocketAddress address;
+  final Set<SimStream> streams = new LinkedHashSet<>();
+  final Set<SimSocket> sockets = new LinkedHashSet<>();
+
+  /** Every region that a client has passed to this host, mapped or not. */
+  final Map<Memory, SimRegion> regions = new IdentityHashMap<>();
+
+  private final World world;
+  private final int number;
+  private final Consumer<Host> onRestart;
+  private final Set<Source> ready = new LinkedHashSet<>();
+  private @Nullable Engine engine;
+  private long startedAt;
+  private long alarmAt;
+  private int patienceTurns;
+  private int idleTurns;
+  private boolean worked;
+  private boolean asleep;
+  private boolean stopping;
+
+  Host(World world, Consumer<Host> onRestart) {
+    this.world = world;
+    this.onRestart = onRestart;
+    number = world.hosts.size();
+    address =
+        new InetSocketAddress(
+            "10.0.%d.%d".formatted(number / 250, number % 250 + 1), Limits.DEFAULT_DAEMON_PORT);
+    world.hosts.add(this);
+    start();
+  }
+
+  Engine engine() {
+    return Objects.requireNonNull(engine);
+  }
+
+  boolean isServing() {
+    return engine != null && !stopping;
+  }
+
+  boolean isQuiet() {
+    return isServing() && asleep;
+  }
+
+  long count(Counter counter) {
+    return engine().services().counters().get(counter);
+  }
+
+  void attach(SimSocket socket) {
+    sockets.add(socket);
+    engine().onClient(socket);
+  }
+
+  void accept(SimStream stream, Host from) {
+    if (isServing()) {
+      streams.add(stream);
+      poke(() -> engine().services().fabric().onAccepted(stream, from.address.getAddress()));
+    } else {
+      stream.resetOther();
+    }
+  }
+
+  void poke(Source source) {
+    if (engine != null) {
+      ready.add(source);
+      wake();
+    }
+  }
+
+  boolean isClients(Memory memory) {
+    return regions.containsKey(memory);
+  }
+
+  /** A read or a write has stopped short of the end of that memory. */
+  void onShortOf(Memory memory) {
+    SimRegion region = regions.get(memory);
+    if (region != null) {
+      region.owner.onMidTransfer(region);
+    }
+  }
+
+  /** The bytes that a system call of the daemon's is about to use. */
+  ByteBuffer touch(Memory memory) {
+    SimRegion region = regions.get(memory);
+    Violation.unless(region == null || !region.isUnmapped(), this, "it used unmapped memory");
+    return memory.window(0);
+  }
+
+  /** Ends the engine for good, which must leave nothing behind. */
+  void shutDown() {
+    Timers timers = engine().services().timers();
+    closeEngine();
+    Violation.unless(timers.nextDeadline() == Long.MAX_VALUE, this, "a timer outlives the engine");
+  }
+
+  /** Leaves the engine to the garbage collector, and all else as it is. The run cannot go on. */
+  void forgetEngine() {
+    engine = null;
+    streams.forEach(stream -> stream.setEvents(null));
+    sockets.forEach(socket -> socket.setEvents(null));
+  }
+
+  @Override
+  public String toString() {
+    return "daemon " + number;
+  }
+
+  private void start() {
+    ProxySettings settings = world.plan.settings.apply(number);
+    LinkSizes sizes = world.plan.linkSizes.get();
+    world.note(this, "starts with", List.of(settings, sizes));
+    FabricSettings fabric =
+        new FabricSettings(
+            List.of(address), List.of(), List.of(KEY), PeerPolicy.DEFAULT, Plan.FABRIC_TIMEOUT_MS);
+    engine =
+        new Engine(
+            settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));
+    startedAt = world.clock.now();
+    alarmAt = Long.MAX_VALUE;
+    patienceTurns = world.dice.of(0, 0, 1, 3);
+    stopping = false;
+    asleep = true;
+  }
+
+  private void wake() {
+    if (asleep) {
+      asleep = false;
+      soon(this::takeInput);
+    }
+  }
+
+  /** Clients and the network move between the two halves of a turn, as well as between turns. */
+  private void soon(Runnable half) {
+    world.clock.after(
+        world.chaos.strikes(Fault.DAEMON_PAUSED, this)
+            ? world.dice.upTo(1000) * Clock.MILLISECOND
+            : world.dice.upTo(8 * Clock.MICROSECOND),
+        half);
+  }
+
+  private void transmit() {
+    tellTime();
+    worked = engine().transmit();
+    boolean maySleep = idleTurns >= patienceTurns && !worked && engine().prepareToSleep();
+    if (maySleep && ready.isEmpty()) {
+      asleep = true;
+      setAlarm();
+    } else {
+      soon(this::takeInput);
+    }
+  }
+
+  private void takeInput() {
+    tellTime();
+    if (!ready.isEmpty()) {
+      List<Source> sources = List.copyOf(ready);
+      ready.clear();
+      sources.forEach(Source::dispatch);
+      worked = true;
+    }
+    worked |= engine().settle();
+    idleTurns = worked ? 0 : idleTurns + 1;
+    requireNoErrors();
+    if (engine().hasStopped()) {
+      closeEngine();
+      restartLater();
+    } else if (world.chaos.strikes(Fault.DAEMON_KILLED, this)) {
+      kill();
+    } else {
+      if (!stopping && world.chaos.strikes(Fault.DAEMON_STOPPED, this)) {
+        stopping = true;
+        troubleAll();
+        sockets.forEach(SimSocket::onDaemonLeaving);
+        engine().beginStop();
+      }
+      soon(this::transmit);
+    }
+  }
+
+  private void tellTime() {
+    engine().services().timers().advanceTo(world.clock.now() - startedAt);
+  }
+
+  /** Only a timer that is really due ends a sleep, so no stray turn hides a lost wake-up. */
+  private void setAlarm() {
+    long deadline = engine().services().timers().nextDeadline();
+    long at = deadline == Long.MAX_VALUE ? deadline : startedAt + deadline;
+    if (at <= world.clock.now()) {
+      wake();
+    } else if (at < alarmAt) {
+      alarmAt = at;
+      world.clock.after(at - world.clock.now(), () -> onAlarm(at));
+    }
+  }
+
+  private void onAlarm(long at) {
+    if (at == alarmAt) {
+      alarmAt = Long.MAX_VALUE;
+      if (engine != null && asleep) {
+        setAlarm();
+      }
+    }
+  }
+
+  private void requireNoErrors() {
+    for (Counter counter : NEVER) {
+      if (count(counter) != 0) {
+        throw new Violation(this, counter + ": " + engine().services().errors().entries());
+      }
+    }
+  }
+
+  private void closeEngine() {
+    engine().close();
+    requireNoErrors();
+    Violation.unless(sockets.isEmpty(), this, "a client's socket outlives the engine");
+    Violation.unless(streams.isEmpty() || stopping, this, "a stream outlives the engine");
+    List.copyOf(streams).forEach(SimStream::close);
+    dropEngine();
+  }
+
+  /** The process is killed, or the whole machine loses its power. */
+  private void kill() {
+    boolean peersHear = world.dice.oneIn(2);
+    troubleAll();
+    dropEngine();
+    for (SimStream stream : List.copyOf(streams)) {
+      if (!peersHear) {
+        stream.silence();
+      }
+      stream.close();
+    }
+    List.copyOf(sockets).forEach(SimSocket::onDaemonKilled);
+    restartLater();
+  }
+
+  private void dropEngine() {
+    world.coverage.add(Sight.REWIND, count(Counter.REWINDS));
+    world.coverage.add(Sight.COMPLETION_STALL, count(Counter.COMPLETION_STALLS));
+    engine = null;
+    ready.clear();
+  }
+
+  private void troubleAll() {
+    world.hosts.forEach(host -> world.network.markTroubled(this, host));
+  }
+
+  private void restartLater() {
+    world.clock.after(
+        world.dice.upTo(2_000_000) * Clock.MICROSECOND,
+        () -> {
+          start();
+          onRestart.accept(this);
+        });
+  }
+}

@@ -1,0 +1,51 @@
+package io.mpxyd.test.sim;
+
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import java.util.function.IntFunction;
+import java.util.function.Supplier;
+
+/** The sizes and speeds of one run. A scripted test overwrites those that it cares about. */
+final class Plan {
+  static final int FABRIC_TIMEOUT_MS = 10_000;
+
+  /** A deadline that no run reaches. */
+  static final int AMPLE_MS = 3_600_000;
+
+  /** The longest message. */
+  int messageBytes;
+
+  /** Each side of a connection posts from leastRequests to mostRequests. */
+  int leastRequests;
+
+  int mostRequests;
+  int regionBytes = 2 << 20;
+  int socketBytes;
+  long latencyNanos;
+  long thinkNanos;
+
+  /** Of the daemon with that number, at each of its starts. */
+  IntFunction<ProxySettings> settings;
+
+  Supplier<LinkSizes> linkSizes;
+
+  Plan(Dice dice) {
+    messageBytes = dice.of(16, 200, 600, 1200, 2500);
+    mostRequests = dice.of(3, 12, 25, 50);
+    socketBytes = dice.of(300, 700, 4000, 1 << 16);
+    latencyNanos = dice.upTo(100) * Clock.MICROSECOND;
+    thinkNanos = dice.upTo(100) * Clock.MICROSECOND;
+    settings =
+        daemon ->
+            new ProxySettings(
+                dice.of(2, 2, 4, 8, 32, 4096),
+                dice.of(2, 2, 4, 8, 32, 4096),
+                1 + messageBytes / dice.of(1, 1, 2, 3, 7, 20),
+                dice.between(20, 100),
+                dice.between(20, 100),
+                /* retryCount= */ 16,
+                false);
+    linkSizes =
+        () -> new LinkSizes(dice.of(1024, 8192), dice.of(64, 500, 8192), dice.of(2, 8, 40, 300));
+  }
+}

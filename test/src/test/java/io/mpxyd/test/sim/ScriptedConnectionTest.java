@@ -1,0 +1,227 @@
+package io.mpxyd.test.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mpxyd.daemon.cm.CmConnection;
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.CmOp;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** One connection between two simulated daemons, with a script in place of chance. */
+class ScriptedConnectionTest extends SimulationTestBase {
+  private final World world = new World(1, new Coverage());
+  private final List<CmMessage> sent = new ArrayList<>();
+  private Cluster cluster;
+  private Conversation conversation;
+
+  @BeforeEach
+  void planSomeWork() {
+    world.plan.messageBytes = 200;
+    requests(20);
+    daemons(settings(4, 8, 64), settings(16, 2, 64));
+    script(message -> Network.AT_ONCE);
+  }
+
+  /** The model's own checks, and that nothing is left. */
+  @AfterEach
+  void finish() {
+    cluster.recover();
+    cluster.finish();
+  }
+
+  @Test
+  void dataThatOvertakesTheRtuIsHeldAndThenDelivered() {
+    script(message -> message.op() == CmOp.RTU ? List.of(5 * Clock.MILLISECOND) : Network.AT_ONCE);
+    connect();
+    world.runFor(4 * Clock.MILLISECOND);
+    assertThat(world.coverage.of(Sight.DATA_BEFORE_RTU)).isOne();
+    assertThat(conversation.acceptor.established).isFalse();
+    assertThat(conversation.acceptor.received).isZero();
+    assertThat(conversation.requester.sends.count(Posted.Fate.DONE)).isZero();
+
+    cluster.settle();
+    assertAllSucceeded(20);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"REQ", "REP", "RTU", "DREQ", "DREP"})
+  void losingOneMessageOnIdleDaemonsStillGivesEachSideOneEventPerChange(CmOp op) {
+    requests(0);
+    loseFirst(op);
+    connect();
+    cluster.settle();
+    conversation.requester.close(Plan.AMPLE_MS);
+    // Less than a heartbeat, so only the retry's own timer can have woken the daemon.
+    world.runFor((CmConnection.DREQ_TIMEOUT_MS + 10) * Clock.MILLISECOND);
+
+    assertThat(all(op)).hasSize(2);
+    assertThat(conversation.sides())
+        .hasSize(2)
+        .allMatch(side -> side.established && side.cause == Cause.CLOSED && side.isOver());
+    assertThat(world.hosts)
+        .allMatch(host -> host.engine().services().connections().connectionCount() == 0);
+  }
+
+  @ParameterizedTest
+  @ValueSource(longs = {0, 10, 500})
+  void aRepeatedReqRaisesOneRequestHoweverLateItComes(long delayMs) {
+    List<Long> twice = List.of(0L, delayMs * Clock.MILLISECOND);
+    script(message -> message.op() == CmOp.REQ ? twice : Network.AT_ONCE);
+    connect();
+    world.runFor(100 * Clock.MILLISECOND);
+    assertAllSucceeded(20);
+    cluster.closeAll();
+
+    assertThat(conversation.to.host.count(Counter.MCM_CM_REQ_IN)).isEqualTo(2);
+    assertThat(conversation.to.host.count(Counter.MCM_QP_CREATE)).isOne();
+    assertThat(all(CmOp.REP)).hasSize(1);
+  }
+
+  @Test
+  void aReqRepeatedAfterARejectIsRejectedAgainInTheSameWords() {
+    loseFirst(CmOp.REJ_USER);
+    connect();
+    conversation.rejected = true;
+    cluster.settle();
+
+    assertThat(all(CmOp.REQ)).hasSize(2);
+    assertThat(all(CmOp.REJ_USER)).hasSize(2).containsOnly(all(CmOp.REJ_USER).get(0));
+    assertThat(conversation.requester.cause).isEqualTo(Cause.REJECTED);
+  }
+
+  @Test
+  void aRepeatedDreqGetsItsOwnDrep() {
+    List<Long> twice = List.of(0L, 10 * Clock.MILLISECOND);
+    script(message -> message.op() == CmOp.DREQ ? twice : Network.AT_ONCE);
+    connect();
+    cluster.settle();
+    conversation.acceptor.close(Plan.AMPLE_MS);
+    cluster.settle();
+
+    assertThat(all(CmOp.DREQ)).hasSize(1);
+    assertThat(all(CmOp.DREP)).hasSize(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"REP, REJ_CM, WITHDRAWN", "RTU, DREQ, ABORTED"})
+  void aRejOrADreqInPlaceOfTheRtuEstablishesNothing(CmOp lost, CmOp instead, Cause cause) {
+    loseEvery(lost);
+    connect();
+    world.runFor(5 * Clock.MILLISECOND);
+    conversation.requester.close(0);
+    cluster.settle();
+
+    assertThat(all(instead)).hasSize(1);
+    assertThat(conversation.acceptor.established).isFalse();
+    assertThat(conversation.acceptor.cause).isEqualTo(cause);
+    assertThat(conversation.sides()).allMatch(side -> side.sends.count(Posted.Fate.DONE) == 0);
+  }
+
+  @Test
+  void exhaustedRepsGiveOneTimeOutAndThenSilence() {
+    loseEvery(CmOp.RTU);
+    connect();
+    conversation.mayTimeOut = true;
+    world.runFor(100 * Clock.SECOND);
+
+    assertThat(sent.stream().map(CmMessage::op).filter(op -> op != CmOp.RTU))
+        .containsExactly(CmOp.REQ, CmOp.REP, CmOp.REP, CmOp.REP, CmOp.DREQ, CmOp.DREP);
+    assertThat(conversation.acceptor.established).isFalse();
+    assertThat(conversation.sides()).allMatch(side -> side.cause == Cause.TIMED_OUT);
+    assertThat(conversation.to.host.count(Counter.MCM_CM_TIMEOUT_EVENT)).isOne();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, 64, 32, 4", "64, 2, 2, 32", "2, 2, 128, 128"})
+  void unequalRingsEachWrapAtTheEndThatTheirOwnerAdvertised(int tx0, int rx0, int tx1, int rx1) {
+    requests(60);
+    daemons(settings(tx0, rx0, 8), settings(tx1, rx1, 8));
+    List<List<Integer>> slots = watchSlots();
+    connect();
+    cluster.settle();
+
+    assertAllSucceeded(60);
+    assertThat(slots).allMatch(used -> Collections.frequency(used, 0) >= 3);
+    assertThat(slots).map(Collections::max).containsExactly(rx1 - 1, rx0 - 1);
+  }
+
+  @Test
+  void ringsOf65536SlotsSurviveTheExchangeAndWrap() {
+    world.plan.messageBytes = 2500;
+    world.plan.socketBytes = 1 << 16;
+    requests(100);
+    daemons(settings(65536, 65536, 1), settings(65536, 65536, 1));
+    List<List<Integer>> slots = watchSlots();
+    connect();
+    cluster.settle();
+
+    assertAllSucceeded(100);
+    assertThat(List.of(all(CmOp.REQ).get(0).rings(), all(CmOp.REP).get(0).rings()))
+        .containsOnly(new CmMessage.Rings(65535, 65535));
+    assertThat(slots).allMatch(used -> used.contains(65535) && used.contains(0));
+  }
+
+  private static ProxySettings settings(int txDepth, int rxDepth, int segmentBytes) {
+    return new ProxySettings(txDepth, rxDepth, segmentBytes, 50, 50, /* retryCount= */ 3, false);
+  }
+
+  private void daemons(ProxySettings requesters, ProxySettings acceptors) {
+    world.plan.settings = List.of(requesters, acceptors)::get;
+  }
+
+  private void requests(int eachWay) {
+    world.plan.leastRequests = eachWay;
+    world.plan.mostRequests = eachWay;
+  }
+
+  private void script(Network.CmRule rule) {
+    world.network.cmRule =
+        message -> {
+          sent.add(message);
+          return rule.delays(message);
+        };
+  }
+
+  private void loseFirst(CmOp op) {
+    script(message -> message.op() == op && all(op).size() == 1 ? Network.LOST : Network.AT_ONCE);
+  }
+
+  private void loseEvery(CmOp op) {
+    script(message -> message.op() == op ? Network.LOST : Network.AT_ONCE);
+  }
+
+  private List<CmMessage> all(CmOp op) {
+    return sent.stream().filter(message -> message.op() == op).toList();
+  }
+
+  /** The slots of the WRs that each daemon sends. */
+  private List<List<Integer>> watchSlots() {
+    List<List<Integer>> slots = List.of(new ArrayList<>(), new ArrayList<>());
+    world.network.wrWatcher = (sender, slot) -> slots.get(world.hosts.indexOf(sender)).add(slot);
+    return slots;
+  }
+
+  private void connect() {
+    cluster = new Cluster(world, 2);
+    List<Program> programs = cluster.startPrograms();
+    conversation = new Conversation(programs.get(0), programs.get(1));
+  }
+
+  private void assertAllSucceeded(int eachWay) {
+    assertThat(conversation.sides())
+        .map(side -> side.sends.count(Posted.Fate.DONE))
+        .containsExactly((long) eachWay, (long) eachWay);
+  }
+}

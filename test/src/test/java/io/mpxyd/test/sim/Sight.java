@@ -1,0 +1,34 @@
+package io.mpxyd.test.sim;
+
+/** Paths that a run may take. They are counted, to show that the checks have something to check. */
+enum Sight {
+  SEND,
+  WRITE,
+  READ,
+  ATOMIC,
+  IMMEDIATE,
+  GATHERED,
+  SCATTERED,
+  EMPTY_REQUEST,
+  UNSIGNALLED,
+  SHARED_RECEIVE,
+  LOCAL_CONNECTION,
+  TCP_CONNECTION,
+  REFUSED,
+  FLUSHED,
+  FLUSHED_BY_CLIENT,
+  DELIVERY_UNKNOWN,
+  REWIND,
+  COMPLETION_STALL,
+  RING_WRAP,
+  LONE_TAIL,
+  ZERO_COPY_READ,
+  COPY_ASIDE,
+  DUPLICATE_LINK,
+  CM_REORDERED,
+  DATA_BEFORE_RTU,
+  CROSSING_DISCONNECTS,
+  CLIENT_SOCKET_FULL,
+  DOORBELL,
+  CLIENT_WOKEN
+}

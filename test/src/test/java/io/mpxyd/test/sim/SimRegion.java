@@ -1,0 +1,111 @@
+package io.mpxyd.test.sim;
+
+import io.mpxyd.channel.Memory;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+
+/**
+ * A client's region. Every byte that the daemon has no business with holds poison: the gaps between
+ * blocks, a block that has been given back, and all of it once it is unmapped. No block is used
+ * twice, so a stray or late store is still there at the end of the run.
+ */
+final class SimRegion {
+  static final byte POISON = (byte) 0xa5;
+
+  private static final int GAP_BYTES = 8;
+  private static final ByteBuffer POISONED = poisoned(2 << 20);
+
+  /** By size. Direct memory is too slow to allocate for each run. */
+  private static final Map<Long, ArrayDeque<Memory>> SPARE = new HashMap<>();
+
+  /** A range of the region. */
+  record Block(SimRegion region, int offset, int length) {
+    ByteBuffer bytes() {
+      return region.view.slice(offset, length);
+    }
+
+    void poison() {
+      region.view.put(offset, POISONED, 0, length);
+    }
+
+    boolean isPoisonFrom(int index) {
+      return isPoison(region.view, offset + index, length - index);
+    }
+  }
+
+  final Memory memory;
+  final Program owner;
+  int id;
+  boolean mapped;
+
+  /** Whether the client has asked for it to be freed. */
+  boolean closing;
+
+  /** The client's own mapping, which outlives the daemon's. */
+  private ByteBuffer view;
+
+  private int used = GAP_BYTES;
+
+  SimRegion(Program owner, int bytes) {
+    this.owner = owner;
+    Memory spare = spares(bytes).poll();
+    memory = spare != null ? spare : Memory.allocate(bytes);
+    view = memory.window(0);
+    if (spare == null) {
+      view.put(0, POISONED, 0, bytes);
+    }
+    owner.world.regions.add(this);
+  }
+
+  Block take(int length, int alignment) {
+    int offset = (used + alignment - 1) / alignment * alignment;
+    used = offset + length + GAP_BYTES;
+    if (used > view.capacity()) {
+      throw new IllegalStateException("the plan's regions are too small for its requests");
+    }
+    return new Block(this, offset, length);
+  }
+
+  boolean isUnmapped() {
+    return !view.isDirect();
+  }
+
+  void unmap() {
+    if (!isUnmapped()) {
+      view = ByteBuffer.allocate(used).put(0, view, 0, used);
+      memory.window(0).put(0, POISONED, 0, used);
+    }
+  }
+
+  /** At the end of a run, when every block has been given back. */
+  void verifyAndRecycle() {
+    Violation.unless(!mapped || isUnmapped(), this, "it was never unmapped");
+    Violation.unless(isPoison(view, 0, used), this, "bytes changed that no request was to change");
+    int watched = (int) Math.min(used + 4096, memory.size());
+    Violation.unless(
+        isPoison(memory.window(0), 0, watched), this, "it changed after it was unmapped");
+    spares(memory.size()).push(memory);
+  }
+
+  @Override
+  public String toString() {
+    return "region " + id + " of " + owner;
+  }
+
+  private static ArrayDeque<Memory> spares(long bytes) {
+    return SPARE.computeIfAbsent(bytes, size -> new ArrayDeque<>());
+  }
+
+  private static boolean isPoison(ByteBuffer bytes, int at, int count) {
+    return bytes.slice(at, count).mismatch(POISONED.slice(0, count)) < 0;
+  }
+
+  private static ByteBuffer poisoned(int count) {
+    byte[] bytes = new byte[count];
+    Arrays.fill(bytes, POISON);
+    return ByteBuffer.wrap(bytes);
+  }
+}

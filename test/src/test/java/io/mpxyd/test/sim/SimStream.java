@@ -1,0 +1,213 @@
+package io.mpxyd.test.sim;
+
+import io.mpxyd.daemon.fabric.tcp.Stream;
+import io.mpxyd.daemon.memory.Spans;
+import java.io.IOException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** One end of a TCP connection. It owns what it has written, and what has arrived for it. */
+final class SimStream implements Stream, Host.Source {
+  private final World world;
+  private final Host host;
+  private final FrameTap tap;
+  private final ByteQueue written = new ByteQueue();
+  private final ByteQueue arrived = new ByteQueue();
+  private SimStream other = this;
+  private Stream.@Nullable Events events;
+  private boolean travelling;
+  private boolean awaitingRoom;
+  private boolean silenced;
+  private boolean ended;
+  private boolean reset;
+  private boolean closed;
+
+  /** Whether what the last write left over lay partly in a client's memory. */
+  private boolean borrowing;
+
+  private SimStream(World world, Host host) {
+    this.world = world;
+    this.host = host;
+    tap = new FrameTap(world, host, this::travel);
+  }
+
+  /** Returns the dialler's end. */
+  static SimStream pair(World world, Host from, Host to) {
+    SimStream dialler = new SimStream(world, from);
+    dialler.other = new SimStream(world, to);
+    dialler.other.other = dialler;
+    dialler.tap.oppose(dialler.other.tap);
+    from.streams.add(dialler);
+    return dialler;
+  }
+
+  SimStream other() {
+    return other;
+  }
+
+  @Override
+  public void setEvents(Stream.@Nullable Events owner) {
+    events = owner;
+    host.poke(this);
+  }
+
+  @Override
+  public int read(Spans target) throws IOException {
+    Violation.unless(!closed, this, "it was read after its close");
+    if (arrived.size() == 0) {
+      if (reset) {
+        throw new IOException("Connection reset by peer");
+      }
+      return ended ? -1 : 0;
+    }
+    int count = someOf(Math.min(arrived.size(), target.bytes()));
+    world.coverage.add(Sight.ZERO_COPY_READ, host.isClients(target.memory(0)) ? 1 : 0);
+    for (int i = 0, left = count; i < target.count(); i++) {
+      int length = Math.min(left, target.length(i));
+      arrived.take(host.touch(target.memory(i)), (int) target.offset(i), length);
+      if (length < target.length(i)) {
+        host.onShortOf(target.memory(i));
+      }
+      left -= length;
+    }
+    other.offerRoom();
+    return count;
+  }
+
+  @Override
+  public int write(Spans source) throws IOException {
+    Violation.unless(!closed, this, "it was written after its close");
+    if (reset || ended) {
+      throw new IOException("Broken pipe");
+    }
+    boolean copiedAside = borrowing && source.count() == 1 && !host.isClients(source.memory(0));
+    world.coverage.add(Sight.COPY_ASIDE, copiedAside ? 1 : 0);
+    borrowing = false;
+    int count = someOf(Math.min(room(), source.bytes()));
+    for (int i = 0, left = count; i < source.count(); i++) {
+      int length = Math.min(left, source.length(i));
+      written.add(host.touch(source.memory(i)), (int) source.offset(i), length);
+      if (length < source.length(i) && host.isClients(source.memory(i))) {
+        borrowing = true;
+        host.onShortOf(source.memory(i));
+      }
+      left -= length;
+    }
+    world.absorb(written.buffer().array(), written.start() + written.size() - count, count);
+    awaitingRoom |= count < source.bytes();
+    travel();
+    return count;
+  }
+
+  @Override
+  public void close() {
+    if (!closed) {
+      world.note(this, "is", "closed");
+      closed = true;
+      events = null;
+      host.streams.remove(this);
+      arrived.skip(arrived.size());
+      other.offerRoom();
+      travel();
+    }
+  }
+
+  @Override
+  public void dispatch() {
+    if (events != null && awaitingRoom && (room() > 0 || reset)) {
+      awaitingRoom = false;
+      events.onWritable();
+    }
+    if (isReadable()) {
+      Objects.requireNonNull(events).onReadable();
+    }
+    if (isReadable()) {
+      host.poke(this);
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "stream from " + host + " to " + other.host;
+  }
+
+  /** Nothing more crosses, and neither end is told. */
+  void silence() {
+    silenced = true;
+    other.silenced = true;
+    world.network.markTroubled(host, other.host);
+  }
+
+  /** Nothing more crosses, and the other end is told. */
+  void resetOther() {
+    silence();
+    other.reset = true;
+    other.signal();
+  }
+
+  private boolean isReadable() {
+    return events != null && (arrived.size() > 0 || ended || reset);
+  }
+
+  private int room() {
+    return Math.max(0, world.plan.socketBytes - written.size() - other.arrived.size());
+  }
+
+  private int someOf(int bytes) {
+    return bytes > 1 && world.dice.oneIn(8) ? world.dice.between(1, bytes) : bytes;
+  }
+
+  private void offerRoom() {
+    if (awaitingRoom && room() > 0) {
+      signal();
+    }
+  }
+
+  private void signal() {
+    if (events != null) {
+      host.poke(this);
+    }
+  }
+
+  private void travel() {
+    if (!travelling && !silenced) {
+      travelling = true;
+      world.network.underWay++;
+      long nanos =
+          world.chaos.strikes(Fault.STREAM_STALLED, this)
+              ? world.dice.upTo(1000) * Clock.MILLISECOND
+              : world.plan.latencyNanos / world.dice.between(1, 8);
+      world.clock.after(nanos, this::arrive);
+    }
+  }
+
+  private void arrive() {
+    travelling = false;
+    world.network.underWay--;
+    if (silenced) {
+      return;
+    }
+    boolean cut = world.chaos.strikes(Fault.STREAM_CUT, this);
+    boolean part = cut || world.dice.oneIn(4);
+    int limit = part ? world.dice.between(1, written.size() + 1) : Integer.MAX_VALUE;
+    boolean more = tap.pass(written, other.arrived, limit);
+    if (other.closed) {
+      other.arrived.skip(other.arrived.size());
+    }
+    if (cut) {
+      silence();
+      other.ended = true;
+    } else if (world.chaos.strikes(Fault.STREAM_RESET, this)) {
+      resetOther();
+      other.resetOther();
+    } else if (world.chaos.strikes(Fault.STREAM_SILENCED, this)) {
+      silence();
+    } else if (more) {
+      travel();
+    } else {
+      other.ended = closed;
+    }
+    other.signal();
+    offerRoom();
+  }
+}

@@ -1,0 +1,81 @@
+package io.mpxyd.test.sim;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Test;
+import picocli.CommandLine;
+
+class SimulationTest extends SimulationTestBase {
+  @Test
+  void fixedSeedsKeepEveryPromiseAndMeetEveryFaultAndPath() {
+    Coverage coverage = new Coverage();
+    for (long seed = 1; seed <= 8000; seed++) {
+      Simulation.run(new World(seed, coverage), Simulation.FEW_DAEMONS);
+    }
+    assertThat(coverage.byName())
+        .allSatisfy((name, count) -> assertThat(count).as(name).isGreaterThanOrEqualTo(20));
+  }
+
+  @Test
+  void largerClustersKeepThemToo() {
+    for (long seed = 1; seed <= 100; seed++) {
+      Simulation.run(new World(seed, new Coverage()), 8);
+    }
+  }
+
+  @Test
+  void allToAllLeavesOneLinkPerPairOfDaemons() {
+    AllToAll.run(1, 16);
+  }
+
+  @Test
+  void aSeedReplaysIdenticallyWhetherOrNotItIsTraced() {
+    Set<Long> digests = new HashSet<>();
+    for (long seed = 1; seed <= 30; seed++) {
+      List<String> first = new ArrayList<>();
+      List<String> second = new ArrayList<>();
+      long digest = digestOf(seed, null);
+      assertThat(digestOf(seed, first::add)).isEqualTo(digest);
+      assertThat(digestOf(seed, second::add)).isEqualTo(digest);
+      assertThat(second).isNotEmpty().isEqualTo(first);
+      digests.add(digest);
+    }
+    assertThat(digests).hasSize(30);
+  }
+
+  @Test
+  void aFailureNamesItsSeedAndTheCommandThatReplaysIt() {
+    World world = new World(77, new Coverage());
+    world.clock.after(Clock.SECOND, () -> world.regions.get(0).memory.window(0).put(0, (byte) 0));
+    assertThatThrownBy(() -> Simulation.run(world, 2))
+        .hasMessageStartingWith("seed 77 failed: region")
+        .hasMessageEndingWith("test/simulate --seeds 1 --from 77 --daemons 2");
+  }
+
+  @Test
+  void theCommandEndsWithItsTally() {
+    StringWriter output = new StringWriter();
+    int status =
+        new CommandLine(new Simulate())
+            .setOut(new PrintWriter(output))
+            .execute("--seeds", "5", "--from", "40", "--daemons", "4");
+    assertThat(status).isZero();
+    assertThat(output.toString()).endsWith("\n5 passed, 0 failed\n");
+  }
+
+  private static long digestOf(long seed, @Nullable Consumer<String> trace) {
+    World world = new World(seed, new Coverage());
+    world.trace = trace;
+    Simulation.run(world, Simulation.FEW_DAEMONS);
+    return world.digest();
+  }
+}
