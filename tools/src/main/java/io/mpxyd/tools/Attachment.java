@@ -18,6 +18,10 @@ final class Attachment {
     return socket != null;
   }
 
+  @Nullable Path socket() {
+    return socket;
+  }
+
   Adapter open(String clientName) {
     AdapterOptions options = AdapterOptions.defaults().name(clientName);
     return Adapter.open(socket == null ? options : options.socket(socket));

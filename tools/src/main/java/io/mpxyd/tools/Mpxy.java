@@ -6,6 +6,7 @@ import io.mpxyd.tools.PerfCommand.Topology;
 import io.mpxyd.tools.console.Console;
 import io.mpxyd.tools.console.Failure;
 import io.mpxyd.tools.console.Units;
+import io.mpxyd.tools.monitor.Host;
 import io.mpxyd.tools.perf.Mode;
 import io.mpxyd.tools.perf.Op;
 import java.nio.file.Path;
@@ -27,7 +28,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The entry point of bin/mpxy. */
 @Command(
     name = "mpxy",
-    description = "Tries out, uses and measures mpxyd.",
+    description = "Tries out, uses, measures and watches mpxyd.",
     footer = "%nExit status: 0 success, 1 failure, 2 wrong usage.",
     mixinStandardHelpOptions = true,
     versionProvider = Mpxy.Version.class,
@@ -38,6 +39,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
       SendCommand.class,
       ReceiveCommand.class,
       PerfCommand.class,
+      StatCommand.class,
+      PingCommand.class,
+      DoctorCommand.class,
       DecodeCommand.class
     })
 public final class Mpxy {
@@ -50,6 +54,7 @@ public final class Mpxy {
         new CommandLine(new Mpxy())
             .setExpandAtFiles(false)
             .registerConverter(Address.class, converter(Address::parse))
+            .registerConverter(Host.class, converter(Host::parse))
             .registerConverter(Duration.class, converter(Units::parseSeconds))
             .registerConverter(Path.class, converter(Mpxy::path))
             .registerConverter(Mode.class, oneOf(Mode.values()))

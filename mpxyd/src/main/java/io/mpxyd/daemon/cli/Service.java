@@ -8,6 +8,7 @@ import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.FileFaults;
 import io.mpxyd.daemon.config.LogTarget;
 import io.mpxyd.daemon.engine.Daemon;
+import io.mpxyd.daemon.metrics.MetricsServer;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -15,6 +16,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -68,7 +70,8 @@ final class Service {
     LoggerContext logback = (LoggerContext) LoggerFactory.getILoggerFactory();
     try (Log log = new Log(logback, Log.open(logTarget), started.logMask())) {
       greet();
-      try (Daemon daemon = Daemon.start(started.settings())) {
+      try (Daemon daemon = Daemon.start(started.settings());
+          MetricsServer metrics = startMetrics(daemon)) {
         announce(daemon);
         if (!serve(daemon, log)) {
           return 1;
@@ -105,6 +108,15 @@ final class Service {
     } else if (Background.isThisProcess()) {
       Terminal.tell("warning: a detached daemon has no " + logTarget + ". Set log_file, or use -P");
     }
+  }
+
+  private @Nullable MetricsServer startMetrics(Daemon daemon) throws IOException {
+    if (started.metricsListen().isEmpty()) {
+      return null;
+    }
+    MetricsServer server = MetricsServer.start(started.metricsListen().get(), daemon::snapshot);
+    LOG.info("serving metrics on http://{}/metrics", Addresses.text(server.address()));
+    return server;
   }
 
   /** Programs that start a daemon wait for the first line with the word "ready". */

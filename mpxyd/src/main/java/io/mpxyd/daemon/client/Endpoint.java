@@ -6,8 +6,8 @@ import io.mpxyd.daemon.proxy.Load;
 import io.mpxyd.daemon.proxy.QueuePair;
 import io.mpxyd.daemon.stats.Disconnects;
 import io.mpxyd.daemon.stats.EndpointState;
-import io.mpxyd.daemon.stats.Labels;
 import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.daemon.stats.Words;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
@@ -62,7 +62,7 @@ final class Endpoint implements ConnectionEvents {
     return new Row.Endpoint(
         clientId,
         connectionId,
-        Labels.of(state()),
+        Words.of(state()),
         port,
         names.computeIfAbsent(peer, Endpoint::name),
         peerPort,
@@ -71,7 +71,7 @@ final class Endpoint implements ConnectionEvents {
         load.credits(),
         load.sentBytes(),
         load.receivedBytes(),
-        stall == null ? "" : Labels.of(stall.reason()),
+        stall == null ? "" : Words.of(stall.reason()),
         stall == null ? 0 : client.services.timers().now() - stall.since());
   }
 

@@ -44,11 +44,11 @@ public final class Disconnects {
               entry.owner().clientName(),
               entry.connection(),
               entry.peer(),
-              Labels.of(entry.cause()),
+              Words.of(entry.cause()),
               entry.reason()));
     }
     for (Cause cause : Cause.values()) {
-      rows.accept(new Row.Ends(Labels.of(cause), counts.getOrDefault(cause, 0L)));
+      rows.accept(new Row.Ends(Words.of(cause), counts.getOrDefault(cause, 0L)));
     }
   }
 }

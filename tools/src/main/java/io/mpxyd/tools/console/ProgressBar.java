@@ -1,16 +1,12 @@
 package io.mpxyd.tools.console;
 
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-
 /** One line on stderr that is redrawn as bytes move. It stays silent unless that is a terminal. */
 public final class ProgressBar implements AutoCloseable {
   private static final int WIDTH = 30;
   private static final long REDRAW_NANOS = 100_000_000;
   private static final String ERASE_LINE = "\r\u001b[K";
 
-  private final boolean visible = stderrIsTerminal();
+  private final boolean visible = Console.isTerminal(2);
   private final long totalBytes;
   private final long startedAt = System.nanoTime();
   private long drawnAt = startedAt - REDRAW_NANOS;
@@ -44,16 +40,6 @@ public final class ProgressBar implements AutoCloseable {
   public void close() {
     if (visible) {
       System.err.print(ERASE_LINE);
-    }
-  }
-
-  // System.console() speaks only of stdin and stdout.
-  private static boolean stderrIsTerminal() {
-    try {
-      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
-      return device.matches("/dev/(pts/.*|tty.*|console)");
-    } catch (IOException unknown) {
-      return false;
     }
   }
 }

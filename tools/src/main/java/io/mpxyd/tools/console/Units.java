@@ -54,6 +54,23 @@ public final class Units {
         : String.format(Locale.ROOT, "%.1f MB/s", bytesPerSecond / 1e6);
   }
 
+  /** In the largest unit of which there are a few. */
+  public static String time(long nanos) {
+    long seconds = nanos / 1_000_000_000;
+    if (seconds >= 2 * 86_400) {
+      return seconds / 86_400 + " d";
+    }
+    if (seconds >= 120) {
+      return seconds >= 2 * 3600 ? seconds / 3600 + " h" : seconds / 60 + " min";
+    }
+    if (nanos < 1_000_000) {
+      return nanos / 1000 + " us";
+    }
+    return seconds == 0
+        ? String.format(Locale.ROOT, "%.1f ms", nanos / 1e6)
+        : String.format(Locale.ROOT, "%.1f s", nanos / 1e9);
+  }
+
   public static double perSecond(double amount, long nanos) {
     return amount * 1e9 / Math.max(1, nanos);
   }

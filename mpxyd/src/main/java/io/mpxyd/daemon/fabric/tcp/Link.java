@@ -5,6 +5,8 @@ import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.LinkState;
+import io.mpxyd.daemon.stats.Words;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.ProtocolViolation;
@@ -139,10 +141,15 @@ final class Link implements Route, Stream.Events {
   /** The credits are its endpoints', by peer. */
   Row.Link describe(ToLongFunction<String> credits) {
     boolean silent = timers.now() - lastHeard > fabric.timeoutNanos() / 2;
-    String state = silent ? "silent" : streamFull ? "full" : "up";
+    LinkState state = silent ? LinkState.SILENT : streamFull ? LinkState.FULL : LinkState.UP;
     String address = IpAddresses.format(peer);
     return new Row.Link(
-        address, fabric(), state, roundTripNanos, lanes.size(), credits.applyAsLong(address));
+        address,
+        fabric(),
+        Words.of(state),
+        roundTripNanos,
+        lanes.size(),
+        credits.applyAsLong(address));
   }
 
   boolean isUrgent() {

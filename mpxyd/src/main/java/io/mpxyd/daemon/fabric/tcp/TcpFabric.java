@@ -8,6 +8,8 @@ import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.stats.LinkState;
+import io.mpxyd.daemon.stats.Words;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
@@ -115,7 +117,8 @@ public final class TcpFabric implements Router {
   public void describe(ToLongFunction<String> credits, Consumer<Row> rows) {
     links.values().forEach(link -> rows.accept(link.describe(credits)));
     for (InetSocketAddress daemon : dials.keySet()) {
-      rows.accept(new Row.Link(IpAddresses.format(daemon), NAME, "connecting", 0, 0, 0));
+      rows.accept(
+          new Row.Link(IpAddresses.format(daemon), NAME, Words.of(LinkState.CONNECTING), 0, 0, 0));
     }
   }
 

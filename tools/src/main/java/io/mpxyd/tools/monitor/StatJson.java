@@ -1,0 +1,125 @@
+package io.mpxyd.tools.monitor;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.core.json.JsonWriteFeature;
+import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ArrayNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.mpxyd.protocol.stat.Row;
+import io.mpxyd.protocol.stat.Snapshot;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.function.BiConsumer;
+
+/** A snapshot for programs. The names of its fields are promises. */
+public record StatJson(Snapshot snapshot, Instant time) {
+  /** One line of ASCII, so that no client's name can act on a terminal. */
+  public String line() {
+    Row.Daemon daemon = snapshot.daemon();
+    ObjectNode json = JsonNodeFactory.instance.objectNode();
+    json.put("time", before(0))
+        .put("version", daemon.version())
+        .put("uptime_seconds", seconds(daemon.uptimeNanos()))
+        .put("all_users", daemon.seesAll());
+    list(json, "links", Row.Link.class, StatJson::link);
+    list(json, "clients", Row.Client.class, StatJson::client);
+    list(json, "listeners", Row.Listener.class, StatJson::listener);
+    list(json, "endpoints", Row.Endpoint.class, StatJson::endpoint);
+    list(json, "disconnects", Row.Disconnect.class, this::disconnect);
+    list(json, "errors", Row.Fault.class, this::error);
+    ObjectNode counters = json.putObject("counters");
+    snapshot.all(Row.Count.class).forEach(count -> counters.put(count.name(), count.value()));
+    try {
+      return JsonMapper.builder()
+          .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+          .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
+          .build()
+          .writeValueAsString(json);
+    } catch (JsonProcessingException impossible) {
+      throw new UncheckedIOException(impossible);
+    }
+  }
+
+  private <R extends Row> void list(
+      ObjectNode json, String name, Class<R> kind, BiConsumer<ObjectNode, R> fill) {
+    ArrayNode array = json.putArray(name);
+    snapshot.all(kind).forEach(row -> fill.accept(array.addObject(), row));
+  }
+
+  private static void link(ObjectNode json, Row.Link link) {
+    json.put("peer", link.peer())
+        .put("fabric", link.fabric())
+        .put("state", link.state())
+        .put(
+            "round_trip_seconds",
+            link.roundTripNanos() == 0 ? null : seconds(link.roundTripNanos()))
+        .put("endpoints", link.endpoints())
+        .put("credits", link.credits());
+  }
+
+  private static void client(ObjectNode json, Row.Client client) {
+    json.put("id", client.id())
+        .put("name", client.name())
+        .put("uid", client.uid())
+        .put("pid", client.pid() == 0 ? null : Long.valueOf(client.pid()))
+        .put("memory_bytes", client.memoryBytes())
+        .put("regions", client.regions())
+        .put("endpoints", client.endpoints());
+  }
+
+  private static void listener(ObjectNode json, Row.Listener listener) {
+    json.put("client", listener.client())
+        .put("port", listener.port())
+        .put("pending", listener.pending())
+        .put("backlog", listener.backlog());
+  }
+
+  private static void endpoint(ObjectNode json, Row.Endpoint endpoint) {
+    boolean stalled = !endpoint.stall().isEmpty();
+    json.put("client", endpoint.client())
+        .put(
+            "connection",
+            endpoint.connection() == 0 ? null : StatTables.connection(endpoint.connection()))
+        .put("state", endpoint.state())
+        .put("port", endpoint.port())
+        .put("peer", endpoint.connection() == 0 ? null : endpoint.peer())
+        .put("peer_port", endpoint.peerPort())
+        .put("queued_sends", endpoint.queuedSends())
+        .put("posted_receives", endpoint.postedReceives())
+        .put("credits", endpoint.credits())
+        .put("sent_bytes", endpoint.sentBytes())
+        .put("received_bytes", endpoint.receivedBytes())
+        .put("stall", stalled ? endpoint.stall() : null)
+        .put("stalled_seconds", seconds(endpoint.stalledNanos()));
+  }
+
+  private void disconnect(ObjectNode json, Row.Disconnect ended) {
+    json.put("time", before(ended.ageNanos()))
+        .put("connection", StatTables.connection(ended.connection()))
+        .put("uid", ended.uid())
+        .put("client_name", ended.clientName())
+        .put("peer", ended.peer())
+        .put("cause", ended.cause())
+        .put("reason", ended.reason());
+  }
+
+  private void error(ObjectNode json, Row.Fault error) {
+    json.put("text", error.text())
+        .put("last_subject", error.subject())
+        .put("count", error.count())
+        .put("first_time", before(error.firstAgeNanos()))
+        .put("last_time", before(error.lastAgeNanos()));
+  }
+
+  private String before(long nanos) {
+    return time.minusNanos(nanos).truncatedTo(ChronoUnit.MILLIS).toString();
+  }
+
+  private static BigDecimal seconds(long nanos) {
+    return BigDecimal.valueOf(nanos, 9).stripTrailingZeros();
+  }
+}
