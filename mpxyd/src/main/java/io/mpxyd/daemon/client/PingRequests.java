@@ -78,7 +78,7 @@ final class PingRequests implements Router.Waiter, Route.Echo {
     onNoRoute(
         Cause.TIMED_OUT,
         fabric.isEmpty()
-            ? "its daemon did not answer in time: check the address, the network and any firewall, and that mpxyd runs there"
+            ? "the host's daemon did not answer in time: check the address, the network and any firewall, and that mpxyd runs there"
             : "the link stands, but its daemon did not answer in time: check the network, and that mpxyd there is not stopped or overloaded");
   }
 

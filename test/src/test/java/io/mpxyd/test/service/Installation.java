@@ -10,17 +10,18 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The product laid out as the tarball has it, where any user can run it. */
-final class Installation {
+public final class Installation {
   static final Path CHECKOUT = Path.of(System.getProperty("project.root"));
 
   private Installation() {}
 
-  static Path at(Path root) throws IOException {
+  public static Path at(Path root) throws IOException {
     for (String folder : List.of("bin", "init", "conf")) {
       copy(CHECKOUT.resolve(folder), root.resolve(folder));
     }
     Path built = CHECKOUT.resolve("tools/target");
     Path lib = Files.createDirectories(root.resolve("lib"));
+    Files.copy(built.resolve("mpxy-tools.jar"), lib.resolve("mpxy-tools.jar"));
     for (String jar : Files.readString(built.resolve("class-path")).strip().split(":")) {
       Files.copy(built.resolve(jar), lib.resolve(Path.of(jar).getFileName()));
     }
@@ -36,7 +37,7 @@ final class Installation {
     }
   }
 
-  static void openToAll(Path root) throws IOException {
+  public static void openToAll(Path root) throws IOException {
     try (Stream<Path> files = Files.walk(root)) {
       for (Path file : files.toList()) {
         Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rwxr-xr-x"));

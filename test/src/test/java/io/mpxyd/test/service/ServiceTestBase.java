@@ -14,7 +14,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Gives each test an installation and a host of its own. */
 @Timeout(120)
-abstract class ServiceTestBase {
+public abstract class ServiceTestBase {
   @TempDir Path scratch;
   Path installation;
   Host host;
@@ -31,14 +31,14 @@ abstract class ServiceTestBase {
   }
 
   /** Skips the test for a user, and fails it in CI. */
-  static void require(boolean present, String what) {
+  public static void require(boolean present, String what) {
     if (Boolean.parseBoolean(System.getenv("CI"))) {
       assertThat(present).as("CI must provide " + what).isTrue();
     }
     assumeTrue(present, "needs " + what);
   }
 
-  static void requireProgram(String name) {
+  public static void requireProgram(String name) {
     require(
         Arrays.stream(System.getenv("PATH").split(":"))
             .anyMatch(folder -> Files.isExecutable(Path.of(folder, name))),

@@ -19,8 +19,8 @@ import java.util.stream.Stream;
 import org.awaitility.core.ConditionFactory;
 
 /** A process whose output is kept. Closing it kills whatever is left of it. */
-final class Program implements AutoCloseable {
-  static final Path ROOT = Path.of(System.getProperty("project.root"));
+public final class Program implements AutoCloseable {
+  public static final Path ROOT = Path.of(System.getProperty("project.root"));
   static final Path MPXY = ROOT.resolve("bin/mpxy");
   static final Duration DEADLINE = Duration.ofSeconds(60);
 
@@ -38,23 +38,23 @@ final class Program implements AutoCloseable {
             .start();
   }
 
-  static Program start(Object... command) throws IOException {
+  public static Program start(Object... command) throws IOException {
     return new Program(Arrays.stream(command).map(String::valueOf).toList());
   }
 
-  static Program mpxy(Object... arguments) throws IOException {
+  public static Program mpxy(Object... arguments) throws IOException {
     return start(Stream.concat(Stream.of(MPXY), Arrays.stream(arguments)).toArray());
   }
 
-  static ConditionFactory soon() {
+  public static ConditionFactory soon() {
     return await().atMost(DEADLINE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
   }
 
-  String out() {
+  public String out() {
     return read(out);
   }
 
-  String err() {
+  public String err() {
     return read(err);
   }
 
@@ -67,7 +67,7 @@ final class Program implements AutoCloseable {
   }
 
   /** Waits for a whole line on stderr with a match in it, and returns the match's group. */
-  String awaitErr(String regex) {
+  public String awaitErr(String regex) {
     Pattern pattern = Pattern.compile(regex + ".*\n");
     soon().until(() -> !process.isAlive() || pattern.matcher(err()).find());
     Matcher match = pattern.matcher(err());
@@ -75,7 +75,7 @@ final class Program implements AutoCloseable {
     return match.group(match.groupCount());
   }
 
-  Program exits(int status) throws InterruptedException {
+  public Program exits(int status) throws InterruptedException {
     assertThat(process.waitFor(DEADLINE.toSeconds(), TimeUnit.SECONDS))
         .as("ended, after: %s", err())
         .isTrue();
@@ -88,7 +88,7 @@ final class Program implements AutoCloseable {
     return process.isAlive();
   }
 
-  void signal(String name) throws IOException, InterruptedException {
+  public void signal(String name) throws IOException, InterruptedException {
     try (Program kill = start("sh", "-c", "kill -" + name + " " + process.pid())) {
       kill.exits(0);
     }

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Whether there is a socket with a daemon behind it, and this user may use it. */
 record SocketChecks(Findings findings) {
   private static final String START =
-      "start it with 'systemctl start mpxyd', or 'mpxyd -P' to see its log";
+      "start it with 'systemctl start mpxyd', or in the foreground with 'mpxyd -P'";
 
   /** The configured path is where the daemon's file puts the socket, if that is known. */
   Optional<DaemonSocket> connect(@Nullable Path given, Optional<Path> configured) {
@@ -47,7 +47,7 @@ record SocketChecks(Findings findings) {
                   .filter(SocketChecks::isSpecial)
                   .map(
                       path ->
-                          "%s is left by a daemon that has died: see its log, and %s"
+                          "%s is left by a daemon that has died: its log may say why. To recover, %s"
                               .formatted(path, START))
                   .orElse(failure.getMessage() + ". The path must name the socket itself"));
       case DENIED ->
