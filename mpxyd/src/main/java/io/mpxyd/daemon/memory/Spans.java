@@ -94,6 +94,16 @@ public final class Spans {
 
   /** Copies count bytes into the front of the list, and consumes them. */
   public void fill(Memory source, long sourceOffset, int count) {
+    if (count > 0 && count == lengths[first] && !lastByteLast) {
+      memories[first].copyFrom(offsets[first], source, sourceOffset, count);
+      bytes -= count;
+      first++;
+    } else {
+      fillPiecewise(source, sourceOffset, count);
+    }
+  }
+
+  private void fillPiecewise(Memory source, long sourceOffset, int count) {
     long from = sourceOffset;
     for (int left = count; left > 0; ) {
       int length = Math.min(left, lengths[first]);

@@ -60,7 +60,9 @@ final class ProxyIn implements Landing {
   private long offset;
 
   /** The receive of the request being placed, or one set aside for a request to be sent again. */
-  private @Nullable Request receive;
+  private final Request receive = new Request();
+
+  private boolean hasReceive;
 
   ProxyIn(Proxy proxy, QueuePair pair, MemoryTable memory, Zone zone, ReceiveQueue receives) {
     this.proxy = proxy;
@@ -134,7 +136,7 @@ final class ProxyIn implements Landing {
     landingLast = wr.last;
     target.clear();
     if (Opcode.isSend(opcode)) {
-      Objects.requireNonNull(receive).addRange(placedBytes, wr.length, target);
+      receive.addRange(placedBytes, wr.length, target);
     } else if (Opcode.isAtomic(opcode)) {
       answers.oweValue(applyAtomic(wr));
     } else if (opcode == Opcode.READ) {
@@ -152,7 +154,7 @@ final class ProxyIn implements Landing {
   public boolean mayContinue() {
     if (open && grant != null && !grant.isOpen()) {
       refuse(Refusal.ACCESS_DENIED, "a grant was closed while the peer was using it");
-    } else if (open && receive != null && Opcode.isSend(opcode) && !receive.regionsAreOpen()) {
+    } else if (open && hasReceive && Opcode.isSend(opcode) && !receive.regionsAreOpen()) {
       refuseClosedReceive();
     }
     return open;
@@ -179,8 +181,9 @@ final class ProxyIn implements Landing {
     }
   }
 
-  void onReceivePosted(Request posted) {
-    receive = posted;
+  void onReceivePosted() {
+    receives.work.fetchReceive(receive);
+    hasReceive = true;
     waiting = false;
     askForRewind();
   }
@@ -211,9 +214,9 @@ final class ProxyIn implements Landing {
   boolean report() {
     while (true) {
       if (unreported.isEmpty() && flushing && receives.work.waiting() > 0) {
-        Request unused = receives.work.fetchReceive();
-        unused.fail(WcStatus.FLUSHED, false);
-        unreported.add(unused);
+        receives.work.fetchReceive(receive);
+        receive.fail(WcStatus.FLUSHED, false);
+        reportLater();
       }
       Request request = unreported.first();
       // A failure waits for the end, which is when the client learns its cause.
@@ -223,7 +226,7 @@ final class ProxyIn implements Landing {
         return request == null;
       }
       unreported.dropFirst(proxy.pool);
-      receives.work.finishOne();
+      receives.work.finish(1);
     }
   }
 
@@ -231,7 +234,7 @@ final class ProxyIn implements Landing {
   void close() {
     while (!unreported.isEmpty()) {
       unreported.dropFirst(proxy.pool);
-      receives.work.finishOne();
+      receives.work.finish(1);
     }
   }
 
@@ -254,7 +257,9 @@ final class ProxyIn implements Landing {
     total = wr.total;
     immediate = wr.immediate;
     placedBytes = 0;
-    grant = null;
+    if (grant != null) {
+      grant = null;
+    }
     begun =
         (Opcode.isSend(opcode) || findGrant(wr)) && (!Opcode.takesReceive(opcode) || findReceive());
     return begun;
@@ -290,8 +295,8 @@ final class ProxyIn implements Landing {
   }
 
   private boolean findReceive() {
-    Request found = receive != null ? receive : receives.take();
-    if (found == null) {
+    hasReceive = hasReceive || receives.take(receive);
+    if (!hasReceive) {
       proxy.counters.increment(Counter.RECEIVE_STALLS);
       skipping = true;
       waiting = true;
@@ -301,17 +306,17 @@ final class ProxyIn implements Landing {
       pair.wakeLazily();
       return false;
     }
-    receive = found;
+
     if (!Opcode.isSend(opcode)) {
       return true;
     }
-    if (found.status != WcStatus.SUCCESS || !found.regionsAreOpen()) {
+    if (receive.status != WcStatus.SUCCESS || !receive.regionsAreOpen()) {
       return refuseClosedReceive();
     }
-    if (total > found.length) {
+    if (total > receive.length) {
       String text =
           "a message of %d bytes met a receive of %d: post larger receives"
-              .formatted(total, found.length);
+              .formatted(total, receive.length);
       failReceive(WcStatus.LOCAL_LENGTH);
       return refuse(Refusal.RECEIVE_TOO_SMALL, text);
     }
@@ -326,29 +331,32 @@ final class ProxyIn implements Landing {
   }
 
   private void finishReceive() {
-    Request done = Objects.requireNonNull(receive);
-    receive = null;
     proxy.counters.increment(Counter.MCM_QP_RECV);
-    boolean hasImmediate = Opcode.hasImmediate(opcode);
-    done.opcode = Opcode.isSend(opcode) ? Opcode.RECEIVE : CompletionSlot.KIND_RECEIVE_WRITE;
-    done.status = WcStatus.SUCCESS;
-    done.length = total;
-    done.value = hasImmediate ? immediate : 0;
-    done.completionFlags = hasImmediate ? CompletionSlot.HAS_IMMEDIATE : 0;
-    if (unreported.isEmpty() && pair.complete(done)) {
-      proxy.pool.give(done);
-      receives.work.finishOne();
+    hasReceive = false;
+    if (opcode != Opcode.SEND) {
+      receive.opcode = Opcode.isSend(opcode) ? Opcode.RECEIVE : CompletionSlot.KIND_RECEIVE_WRITE;
+      receive.status = WcStatus.SUCCESS;
+      receive.completionFlags = CompletionSlot.HAS_IMMEDIATE;
+    }
+    receive.length = total;
+    receive.value = opcode == Opcode.SEND ? 0 : immediate;
+    if (unreported.isEmpty() && pair.complete(receive)) {
+      receives.work.finish(1);
     } else {
-      unreported.add(done);
+      reportLater();
     }
   }
 
   private void failReceive(int status) {
-    if (receive != null) {
+    if (hasReceive) {
+      hasReceive = false;
       receive.fail(status, begun);
-      unreported.add(receive);
-      receive = null;
+      reportLater();
     }
+  }
+
+  private void reportLater() {
+    unreported.add(proxy.pool.take().copyOutcome(receive));
   }
 
   private void askForRewind() {

@@ -11,7 +11,6 @@ import io.mpxyd.protocol.mcm.RingIndex;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -22,10 +21,12 @@ final class ProxyOut implements Landing {
   private final WorkQueue queue;
 
   /** Oldest first: finished ones that wait to be reported, then sent ones, then rewound ones. */
-  private final RequestList requests = new RequestList();
+  private final SendWindow requests;
 
-  private @Nullable Request unfinished;
-  private @Nullable Request sending;
+  /** The positions of the oldest request that has not finished, and that is not wholly sent. */
+  private long unfinished;
+
+  private long sending;
   private int sentBytes;
   private int readBytes;
   private int landingBytes;
@@ -50,6 +51,7 @@ final class ProxyOut implements Landing {
     this.proxy = proxy;
     this.pair = pair;
     this.queue = queue;
+    this.requests = new SendWindow(proxy.pool);
   }
 
   void open(int theirWrEnd, int ourWcEnd) {
@@ -60,7 +62,7 @@ final class ProxyOut implements Landing {
 
   /** Whether everything posted has finished, though perhaps not been reported. */
   boolean isIdle() {
-    return unfinished == null && queue.waiting() == 0;
+    return unfinished == requests.end() && queue.waiting() == 0;
   }
 
   int credits() {
@@ -89,8 +91,16 @@ final class ProxyOut implements Landing {
       onRingFull();
       return false;
     }
-    Request request = sending != null ? sending : fetch();
-    if (request == null || !isSound(request)) {
+    if (sending == requests.end()) {
+      if (queue.waiting() == 0) {
+        return false;
+      }
+      Request fetched = requests.add();
+      queue.fetchSend(fetched);
+      count(fetched.opcode);
+    }
+    Request request = requests.get(sending);
+    if (!isSound(request)) {
       return false;
     }
     wr.first = request.firstWr == Request.UNSENT;
@@ -110,7 +120,7 @@ final class ProxyOut implements Landing {
     wr.last = sentBytes == request.length;
     if (wr.last) {
       request.lastWr = wrs.head();
-      sending = request.next;
+      sending++;
       sentBytes = 0;
     }
     return true;
@@ -139,7 +149,7 @@ final class ProxyOut implements Landing {
       landing = onReadData(wc, readTarget);
     } else if (wc.has(Wc.VALUE)) {
       onAtomicValue(wc);
-    } else if (unfinished != null && unfinished.lastWr <= wrs.tail()) {
+    } else if (unfinished < requests.end() && requests.get(unfinished).lastWr <= wrs.tail()) {
       violation("a READ or an atomic was acknowledged without its result");
     } else if (wc.status != WcStatus.SUCCESS) {
       onRefusal(wc);
@@ -152,15 +162,15 @@ final class ProxyOut implements Landing {
 
   @Override
   public boolean mayContinue() {
-    if (open && !Objects.requireNonNull(unfinished).regionsAreOpen()) {
-      failLocally(Objects.requireNonNull(unfinished));
+    if (open && !requests.get(unfinished).regionsAreOpen()) {
+      failLocally(requests.get(unfinished));
     }
     return open;
   }
 
   @Override
   public void landed() {
-    Request read = Objects.requireNonNull(unfinished);
+    Request read = requests.get(unfinished);
     readBytes += landingBytes;
     proxy.counters.add(Counter.BYTES_IN, landingBytes);
     pair.receivedBytes += landingBytes;
@@ -171,7 +181,7 @@ final class ProxyOut implements Landing {
       }
       readBytes = 0;
       unansweredReads--;
-      finish(read);
+      finish(1);
       progressed();
     }
   }
@@ -190,46 +200,38 @@ final class ProxyOut implements Landing {
 
   /** Reports finished requests, as far as the completion queue has room. True if none is left. */
   boolean report() {
-    while (true) {
-      if (requests.isEmpty() && flushing && queue.waiting() > 0) {
-        Request unsent = queue.fetchSend();
-        unsent.fail(WcStatus.FLUSHED, false);
-        requests.add(unsent);
-      }
-      Request request = requests.first();
-      if (request == null || request == unfinished) {
-        queue.setBlocked(false);
-        return request == null;
-      }
-      if ((request.signalled || request.status != WcStatus.SUCCESS) && !pair.complete(request)) {
-        queue.setBlocked(true);
-        return false;
-      }
-      requests.dropFirst(proxy.pool);
-      queue.finishOne();
+    boolean blocked = !reportFinished();
+    while (flushing && !blocked && queue.waiting() > 0) {
+      Request unsent = requests.add();
+      queue.fetchSend(unsent);
+      unsent.fail(WcStatus.FLUSHED, false);
+      unfinished++;
+      sending++;
+      blocked = !reportFinished();
     }
+    queue.setBlocked(blocked);
+    return requests.first() == requests.end();
   }
 
   void close() {
     open = false;
-    unfinished = null;
-    sending = null;
-    requests.dropAll(proxy.pool);
+    requests.dropTo(requests.end());
     queue.close();
   }
 
-  private @Nullable Request fetch() {
-    if (queue.waiting() == 0) {
-      return null;
+  private boolean reportFinished() {
+    long next = requests.first();
+    for (; next < unfinished; next++) {
+      Request request = requests.get(next);
+      if ((request.signalled || request.status != WcStatus.SUCCESS) && !pair.complete(request)) {
+        break;
+      }
     }
-    Request request = queue.fetchSend();
-    requests.add(request);
-    count(request.opcode);
-    sending = request;
-    if (unfinished == null) {
-      unfinished = request;
+    if (next > requests.first()) {
+      queue.finish((int) (next - requests.first()));
+      requests.dropTo(next);
     }
-    return request;
+    return next == unfinished;
   }
 
   private void count(int opcode) {
@@ -243,11 +245,15 @@ final class ProxyOut implements Landing {
   }
 
   private void onRingFull() {
-    if (ringFullAt != wrs.tail() && (sending != null || queue.waiting() > 0)) {
+    if (ringFullAt != wrs.tail() && (sending < requests.end() || queue.waiting() > 0)) {
       ringFullAt = wrs.tail();
       ringFullSince = proxy.timers.now();
       proxy.counters.increment(Counter.MCM_MX_WR_STALL);
     }
+  }
+
+  private @Nullable Request oldest() {
+    return unfinished < requests.end() ? requests.get(unfinished) : null;
   }
 
   /** A faulty request fails only once it is the oldest, so that earlier ones keep their success. */
@@ -255,7 +261,7 @@ final class ProxyOut implements Landing {
     if (request.status == WcStatus.SUCCESS && request.regionsAreOpen()) {
       return true;
     }
-    if (request == unfinished) {
+    if (sending == unfinished) {
       failLocally(request);
     }
     return false;
@@ -278,10 +284,12 @@ final class ProxyOut implements Landing {
     request.firstWr = wrs.head() + 1;
     wr.total = request.length;
     wr.immediate = (int) request.value;
-    wr.remoteAddress = request.remoteAddress;
-    wr.key = request.key;
-    wr.operand = request.value;
-    wr.swap = request.swap;
+    if (!Opcode.isSend(request.opcode)) {
+      wr.remoteAddress = request.remoteAddress;
+      wr.key = request.key;
+      wr.operand = request.value;
+      wr.swap = request.swap;
+    }
     return true;
   }
 
@@ -296,33 +304,36 @@ final class ProxyOut implements Landing {
 
   private void progressed() {
     pair.report();
-    if (sending != null || queue.waiting() > 0 || isTailDue()) {
+    if (sending < requests.end() || queue.waiting() > 0 || isTailDue()) {
       pair.wake();
     }
   }
 
   private void finishDataRequestsThrough(long wr) {
     long bytes = 0;
-    for (Request request = unfinished;
-        request != null && request.lastWr <= wr && Opcode.carriesData(request.opcode);
-        request = unfinished) {
-      if (Opcode.takesReceive(request.opcode)) {
-        creditsUsed--;
+    int receivesTaken = 0;
+    long next = unfinished;
+    for (; next < sending; next++) {
+      Request request = requests.get(next);
+      if (request.lastWr > wr || !Opcode.carriesData(request.opcode)) {
+        break;
       }
+      receivesTaken += Opcode.takesReceive(request.opcode) ? 1 : 0;
       bytes += request.length;
-      finish(request);
     }
+    creditsUsed -= receivesTaken;
     proxy.counters.add(Counter.BYTES_OUT, bytes);
     pair.sentBytes += bytes;
+    finish(next - unfinished);
   }
 
-  private void finish(Request request) {
-    proxy.counters.increment(Counter.REQUESTS_DONE);
-    unfinished = request.next;
+  private void finish(long count) {
+    proxy.counters.add(Counter.REQUESTS_DONE, count);
+    unfinished += count;
   }
 
   private @Nullable Landing onReadData(Wc wc, Spans target) {
-    Request read = unfinished;
+    Request read = oldest();
     if (read == null
         || read.opcode != Opcode.READ
         || wrs.tail() < read.firstWr
@@ -340,18 +351,18 @@ final class ProxyOut implements Landing {
   }
 
   private void onAtomicValue(Wc wc) {
-    Request atomic = unfinished;
+    Request atomic = oldest();
     if (atomic == null || !Opcode.isAtomic(atomic.opcode) || atomic.lastWr != wrs.tail()) {
       violation("an atomic's result came that nothing asked for");
       return;
     }
     atomic.value = wc.value;
     atomic.length = Long.BYTES;
-    finish(atomic);
+    finish(1);
   }
 
   private void onRefusal(Wc wc) {
-    Request request = unfinished;
+    Request request = oldest();
     Optional<Refusal> refusal =
         request == null ? Optional.empty() : Refusal.of(wc.status, request.opcode);
     if (request == null || refusal.isEmpty() || wrs.outstanding() == 0) {
@@ -359,22 +370,21 @@ final class ProxyOut implements Landing {
       return;
     }
     request.fail(wc.status, wc.has(Wc.PARTIAL) || request.firstWr <= wrs.tail());
-    unfinished = request.next;
+    unfinished++;
     flushRest(wrs.tail());
     pair.fail(refusal.get().cause, refusal.get().explainToSender(request.length));
   }
 
   private void rewind(boolean andWait) {
-    if (unfinished == null || unfinished.firstWr <= wrs.tail()) {
+    Request oldest = oldest();
+    if (oldest == null || oldest.firstWr <= wrs.tail()) {
       violation("a rewind does not start at an unanswered request");
       return;
     }
     proxy.counters.increment(Counter.REWINDS);
-    for (Request sent = unfinished;
-        sent != null && sent.firstWr != Request.UNSENT;
-        sent = sent.next) {
-      sent.firstWr = Request.UNSENT;
-      sent.lastWr = Request.UNSENT;
+    for (long sent = unfinished; sent <= sending && sent < requests.end(); sent++) {
+      requests.get(sent).firstWr = Request.UNSENT;
+      requests.get(sent).lastWr = Request.UNSENT;
     }
     wrs.rewind();
     sending = unfinished;
@@ -387,7 +397,7 @@ final class ProxyOut implements Landing {
 
   private void failLocally(Request oldest) {
     oldest.fail(WcStatus.LOCAL_PROTECTION, oldest.firstWr != Request.UNSENT);
-    unfinished = oldest.next;
+    unfinished++;
     flushRest(wrs.head());
     pair.fail(
         Cause.REGION_CLOSED,
@@ -396,11 +406,11 @@ final class ProxyOut implements Landing {
 
   /** A request whose first WR is among the first so many may have taken effect. */
   private void flushRest(long wrsThatMayHaveLanded) {
-    for (Request request = unfinished; request != null; request = request.next) {
+    for (; unfinished < requests.end(); unfinished++) {
+      Request request = requests.get(unfinished);
       request.fail(WcStatus.FLUSHED, request.firstWr <= wrsThatMayHaveLanded);
     }
-    unfinished = null;
-    sending = null;
+    sending = unfinished;
     open = false;
     flushing = true;
     queue.freeze();

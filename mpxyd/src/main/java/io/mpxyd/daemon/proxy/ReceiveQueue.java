@@ -2,7 +2,6 @@ package io.mpxyd.daemon.proxy;
 
 import io.mpxyd.channel.Ring;
 import java.util.ArrayDeque;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The receives of one queue pair, or of many. When they run out, each new one is set aside for the
@@ -41,9 +40,13 @@ public final class ReceiveQueue {
     users--;
   }
 
-  /** Null if there is none, or if others wait. */
-  @Nullable Request take() {
-    return waiting.isEmpty() && hasOne() ? work.fetchReceive() : null;
+  /** False if there is none, or if others wait. */
+  boolean take(Request receive) {
+    if (!waiting.isEmpty() || !hasOne()) {
+      return false;
+    }
+    work.fetchReceive(receive);
+    return true;
   }
 
   int credits() {
@@ -68,7 +71,7 @@ public final class ReceiveQueue {
   private boolean serveWaiting() {
     boolean served = false;
     while (!waiting.isEmpty() && hasOne()) {
-      waiting.remove().onReceivePosted(work.fetchReceive());
+      waiting.remove().onReceivePosted();
       served = true;
     }
     if (waiting.isEmpty()) {

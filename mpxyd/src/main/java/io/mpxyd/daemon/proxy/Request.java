@@ -81,6 +81,18 @@ final class Request {
     }
   }
 
+  /** Takes over all that the other's completion reports. */
+  Request copyOutcome(Request other) {
+    id = other.id;
+    position = other.position;
+    opcode = other.opcode;
+    length = other.length;
+    value = other.value;
+    status = other.status;
+    completionFlags = other.completionFlags;
+    return this;
+  }
+
   void fail(int wcStatus, boolean deliveryUnknown) {
     status = wcStatus;
     completionFlags = deliveryUnknown ? CompletionSlot.DELIVERY_UNKNOWN : 0;

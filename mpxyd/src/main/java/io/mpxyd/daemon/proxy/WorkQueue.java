@@ -64,9 +64,9 @@ final class WorkQueue {
     return (int) (posted - fetched);
   }
 
-  Request fetchSend() {
+  void fetchSend(Request request) {
     int at = ring.slotAt(fetched);
-    Request request = fetch(at);
+    fetch(at, request);
     ByteBuffer slots = ring.bytes();
     if (!Opcode.isSend(request.opcode)) {
       request.remoteAddress = slots.getLong(at + WorkSlot.REMOTE_ADDRESS);
@@ -82,14 +82,11 @@ final class WorkQueue {
     }
     request.firstWr = Request.UNSENT;
     request.lastWr = Request.UNSENT;
-    return request;
   }
 
-  Request fetchReceive() {
-    Request request = fetch(ring.slotAt(fetched));
+  void fetchReceive(Request request) {
+    fetch(ring.slotAt(fetched), request);
     request.opcode = Opcode.RECEIVE;
-    request.signalled = true;
-    return request;
   }
 
   long finished() {
@@ -102,9 +99,9 @@ final class WorkQueue {
     return (int) Math.max(0, Math.min(produced - finished, ring.slots()));
   }
 
-  /** One more slot is free for the client. */
-  void finishOne() {
-    finished++;
+  /** So many more slots are free for the client. */
+  void finish(int count) {
+    finished += count;
     markChanged();
   }
 
@@ -145,9 +142,9 @@ final class WorkQueue {
     }
   }
 
-  private Request fetch(int at) {
+  private void fetch(int at, Request request) {
     ByteBuffer slots = ring.bytes();
-    Request request = proxy.pool.take();
+
     request.position = (int) fetched++;
     request.id = slots.getLong(at + WorkSlot.ID);
     long head = slots.getLong(at + WorkSlot.OPCODE);
@@ -159,7 +156,7 @@ final class WorkQueue {
     int spans = WorkSlot.spanCount(head);
     if (spans == 0) {
       request.setSpan(null, 0, 0);
-      return request;
+      return;
     }
     Region region = memory.region(slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_REGION));
     int length = slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_LENGTH);
@@ -175,7 +172,6 @@ final class WorkQueue {
     } else {
       fetchSpans(request, region.memory(), offset, spans);
     }
-    return request;
   }
 
   private void fetchSpans(Request request, Memory list, long listAt, int count) {

@@ -118,8 +118,12 @@ final class Session implements CompletionHandler {
     if (watchesLastByte) {
       buffers.outgoing(message).put(size - 1, (byte) posted);
     }
-    describe(message);
-    endpoint.post(pingPong ? request.unsignalled() : request);
+    if (op == Op.SEND && !pingPong) {
+      endpoint.postSend(message, region, buffers.outgoingAt(message), size);
+    } else {
+      describe(message);
+      endpoint.post(pingPong ? request.unsignalled() : request);
+    }
   }
 
   private void describe(long message) {

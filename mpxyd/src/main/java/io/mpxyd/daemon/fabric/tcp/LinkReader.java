@@ -93,50 +93,39 @@ final class LinkReader {
   }
 
   private void parse(int end) {
-    int at = payloadLeft > 0 ? takePayload(0, end) : 0;
+    int at = payloadLeft > 0 ? continuePayload(end) : 0;
     while (at < end) {
       int headerBytes = LinkFrames.headerBytes(buffer, at, end - at);
       if (headerBytes > end - at) {
         break;
       }
-      onHeader(at);
-      at = takePayload(at + headerBytes, end);
+      int word = buffer.getInt(at);
+      at =
+          ImmediateWord.type(word) == LinkFrames.WR
+              ? onWr(at, at + headerBytes, end)
+              : onOtherFrame(word, at, at + headerBytes, end);
     }
     partialBytes = end - at;
     buffer.get(at, partialHeader, 0, partialBytes);
   }
 
-  private int takePayload(int at, int end) {
-    int count = Math.min(payloadLeft, end - at);
-    payloadLeft -= count;
-    Landing placing = landing;
-    if (placing != null) {
-      target.fill(inbound, at, count);
-      if (payloadLeft == 0) {
-        landing = null;
-        placing.landed();
-      }
-    }
-    return at + count;
+  /** Like the next three, returns the offset after what it has taken. */
+  private int onWr(int at, int payloadAt, int end) {
+    LinkFrames.getWr(buffer, at, wr);
+    Connection connection = connectionAt(at);
+    Landing placing = connection == null ? null : connection.onWr(wr, target);
+    return takePayload(placing, wr.payloadBytes(), payloadAt, end);
   }
 
-  private void onHeader(int at) {
-    int word = buffer.getInt(at);
+  private int onOtherFrame(int word, int at, int payloadAt, int end) {
+    Connection connection = connectionAt(at);
     switch (ImmediateWord.type(word)) {
-      case LinkFrames.WR -> {
-        LinkFrames.getWr(buffer, at, wr);
-        payloadLeft = wr.payloadBytes();
-        Connection connection = connectionAt(at);
-        landing = connection == null ? null : connection.onWr(wr, target);
-      }
       case LinkFrames.WC -> {
         LinkFrames.getWc(buffer, at, wc);
-        payloadLeft = wc.length;
-        Connection connection = connectionAt(at);
-        landing = connection == null ? null : connection.onWc(wc, target);
+        Landing placing = connection == null ? null : connection.onWc(wc, target);
+        return takePayload(placing, wc.length, payloadAt, end);
       }
       case LinkFrames.TAIL -> {
-        Connection connection = connectionAt(at);
         if (connection != null) {
           connection.onTail(ImmediateWord.slot(word));
         }
@@ -145,6 +134,29 @@ final class LinkReader {
       case LinkFrames.PING -> link.onPing(LinkFrames.echoToken(buffer, at));
       default -> link.onPong(LinkFrames.echoToken(buffer, at));
     }
+    return payloadAt;
+  }
+
+  private int continuePayload(int end) {
+    Landing placing = landing;
+    int bytes = payloadLeft;
+    landing = null;
+    payloadLeft = 0;
+    return takePayload(placing, bytes, 0, end);
+  }
+
+  private int takePayload(@Nullable Landing placing, int bytes, int at, int end) {
+    int count = Math.min(bytes, end - at);
+    if (placing != null) {
+      target.fill(inbound, at, count);
+    }
+    if (count < bytes) {
+      landing = placing;
+      payloadLeft = bytes - count;
+    } else if (placing != null) {
+      placing.landed();
+    }
+    return at + count;
   }
 
   /** Frames for a connection that has just ended are normal. */
