@@ -9,6 +9,7 @@ import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.stat.Snapshot;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.IdentityHashMap;
@@ -33,6 +34,9 @@ final class Host {
   private static final List<Counter> NEVER =
       List.of(Counter.INTERNAL_ERRORS, Counter.PEER_PROTOCOL_ERRORS, Counter.CLIENTS_DROPPED);
 
+  /** The statistics walk all of the engine's state, and must cope with any. */
+  private static final int SNAPSHOT_ODDS = 1000;
+
   final InetSocketAddress address;
   final Set<SimStream> streams = new LinkedHashSet<>();
   final Set<SimSocket> sockets = new LinkedHashSet<>();
@@ -44,6 +48,7 @@ final class Host {
   private final int number;
   private final Consumer<Host> onRestart;
   private final Set<Source> ready = new LinkedHashSet<>();
+  private final Consumer<Snapshot> reader;
   private @Nullable Engine engine;
   private long startedAt;
   private long alarmAt;
@@ -60,6 +65,7 @@ final class Host {
     address =
         new InetSocketAddress(
             "10.0.%d.%d".formatted(number / 250, number % 250 + 1), Limits.DEFAULT_DAEMON_PORT);
+    reader = snapshot -> world.coverage.count(Sight.SNAPSHOT);
     world.hosts.add(this);
     start();
   }
@@ -192,6 +198,9 @@ final class Host {
       sources.forEach(Source::dispatch);
       worked = true;
     }
+    if (world.dice.oneIn(SNAPSHOT_ODDS)) {
+      engine().services().snapshots().request(reader);
+    }
     worked |= engine().settle();
     idleTurns = worked ? 0 : idleTurns + 1;
     requireNoErrors();
@@ -245,6 +254,7 @@ final class Host {
   }
 
   private void closeEngine() {
+    engine().services().snapshots().cancel(reader);
     engine().close();
     requireNoErrors();
     Violation.unless(sockets.isEmpty(), this, "a client's socket outlives the engine");

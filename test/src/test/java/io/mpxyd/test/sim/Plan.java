@@ -2,6 +2,7 @@ package io.mpxyd.test.sim;
 
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import io.mpxyd.protocol.mcm.Opcode;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 
@@ -23,6 +24,26 @@ final class Plan {
   int socketBytes;
   long latencyNanos;
   long thinkNanos;
+
+  /** Requests are drawn from these, so one that is named twice is twice as common. */
+  int[] opcodes = {
+    Opcode.WRITE,
+    Opcode.WRITE,
+    Opcode.WRITE_WITH_IMM,
+    Opcode.SEND,
+    Opcode.SEND,
+    Opcode.SEND_WITH_IMM,
+    Opcode.READ,
+    Opcode.READ,
+    Opcode.READ,
+    Opcode.COMPARE_AND_SWAP,
+    Opcode.FETCH_AND_ADD
+  };
+
+  int[] receiveDepths = {1, 2, 4, 16};
+
+  /** One endpoint in so many uses its program's shared receive queue. */
+  int sharingOdds = 3;
 
   /** Of the daemon with that number, at each of its starts. */
   IntFunction<ProxySettings> settings;

@@ -45,7 +45,7 @@ final class Posted {
     opcode =
         peer == null || !peer.isOpen()
             ? dice.of(Opcode.SEND, Opcode.SEND_WITH_IMM)
-            : dice.of(0, 1, 2, 3, 4, 5, 6, Opcode.WRITE, Opcode.SEND, Opcode.READ, Opcode.READ);
+            : dice.of(world.plan.opcodes);
     signalled = !dice.oneIn(3);
     int most = world.plan.messageBytes;
     length =

@@ -25,12 +25,13 @@ final class Receives {
   private final int sloth;
   private final Map<Long, Buffers> pending = new LinkedHashMap<>();
   private long posted;
+  private long postedEarly;
 
   Receives(Program program, boolean shared) {
     this.program = program;
     this.world = program.world;
     this.shared = shared;
-    ring = program.memory.newRing(world.dice.of(1, 2, 4, 16), WorkSlot.RECEIVE_BYTES);
+    ring = program.memory.newRing(world.dice.of(world.plan.receiveDepths), WorkSlot.RECEIVE_BYTES);
     sloth = world.dice.of(1, 1, 2, 8);
   }
 
@@ -46,6 +47,11 @@ final class Receives {
       ring.produce(posted);
     }
     return ring.hasRoomAt(posted);
+  }
+
+  /** The daemon cannot have ended the connection yet, so all posted so far are its to end. */
+  void markEarly() {
+    postedEarly = posted;
   }
 
   /** The message is the next one that the peer sent, if there is any. */
@@ -77,6 +83,7 @@ final class Receives {
   void requireReported(long finished, Object owner) {
     Violation.unless(
         posted - pending.size() == finished, owner, "a receive ended without its completion");
+    Violation.unless(finished >= postedEarly, owner, "a receive was left unflushed");
   }
 
   void release() {

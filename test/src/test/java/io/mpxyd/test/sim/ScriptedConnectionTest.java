@@ -8,9 +8,11 @@ import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.Opcode;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -19,7 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** One connection between two simulated daemons, with a script in place of chance. */
+/** Connections between two simulated daemons, with a script in place of chance. */
 class ScriptedConnectionTest extends SimulationTestBase {
   private final World world = new World(1, new Coverage());
   private final List<CmMessage> sent = new ArrayList<>();
@@ -99,6 +101,50 @@ class ScriptedConnectionTest extends SimulationTestBase {
     assertThat(all(CmOp.REQ)).hasSize(2);
     assertThat(all(CmOp.REJ_USER)).hasSize(2).containsOnly(all(CmOp.REJ_USER).get(0));
     assertThat(conversation.requester.cause).isEqualTo(Cause.REJECTED);
+  }
+
+  @Test
+  void aReqThatItsWithdrawalHasOvertakenRaisesNothing() {
+    script(message -> message.op() == CmOp.REQ ? List.of(20 * Clock.MILLISECOND) : Network.AT_ONCE);
+    connect();
+    world.runFor(5 * Clock.MILLISECOND);
+    conversation.requester.close(0);
+    cluster.settle();
+
+    assertThat(conversation.to.host.count(Counter.MCM_CM_REQ_IN)).isOne();
+    assertThat(conversation.acceptor).isNull();
+  }
+
+  @Test
+  void anEndedConnectionFreesItsOwnPortButNotTheListeners() {
+    connect();
+    cluster.settle();
+    cluster.closeAll();
+    conversation = new Conversation(conversation.from, conversation.to);
+    cluster.settle();
+
+    assertAllSucceeded(20);
+    assertThat(all(CmOp.REQ).get(1).source().port())
+        .isEqualTo(all(CmOp.REQ).get(0).source().port());
+  }
+
+  @Test
+  void peersTakeTurnsAtASharedReceiveQueueThatRunsDry() {
+    world.plan.opcodes = new int[] {Opcode.SEND};
+    world.plan.receiveDepths = new int[] {1};
+    world.plan.sharingOdds = 1;
+    world.plan.latencyNanos = Clock.MICROSECOND;
+    world.plan.thinkNanos = Clock.MILLISECOND;
+    requests(60);
+    connect();
+    for (int i = 0; i < 5; i++) {
+      new Conversation(conversation.from, conversation.to);
+    }
+    while (received().noneMatch(count -> count == 60) && world.clock.now() < Clock.SECOND) {
+      world.runFor(100 * Clock.MICROSECOND);
+    }
+
+    assertThat(received()).hasSize(6).contains(60).allMatch(count -> count >= 45);
   }
 
   @Test
@@ -211,6 +257,11 @@ class ScriptedConnectionTest extends SimulationTestBase {
     List<List<Integer>> slots = List.of(new ArrayList<>(), new ArrayList<>());
     world.network.wrWatcher = (sender, slot) -> slots.get(world.hosts.indexOf(sender)).add(slot);
     return slots;
+  }
+
+  private IntStream received() {
+    return world.conversations.stream()
+        .mapToInt(each -> each.acceptor == null ? 0 : each.acceptor.received);
   }
 
   private void connect() {

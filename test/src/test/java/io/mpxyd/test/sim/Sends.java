@@ -22,6 +22,7 @@ final class Sends {
   private final int planned;
   private final List<Posted> all = new ArrayList<>();
   private int ended;
+  private int postedEarly;
   private boolean broken;
 
   Sends(Side side) {
@@ -70,6 +71,11 @@ final class Sends {
     return canPost();
   }
 
+  /** The daemon cannot have ended the connection yet, so all posted so far are its to end. */
+  void markEarly() {
+    postedEarly = all.size();
+  }
+
   /** With the completion queue drained, what the daemon has released has succeeded in silence. */
   void reap() {
     succeedSilentlyBefore(ring.ring().released());
@@ -102,6 +108,7 @@ final class Sends {
   /** The daemon has ended that many. The rest came too late for it. */
   void onLastEntry(long endedByDaemon) {
     Violation.unless(endedByDaemon >= ended, side, "its last entry counts too few requests");
+    Violation.unless(endedByDaemon >= postedEarly, side, "a request was left unflushed");
     succeedSilentlyBefore(endedByDaemon);
     while (hasPending()) {
       world.coverage.count(Sight.FLUSHED_BY_CLIENT);

@@ -56,7 +56,10 @@ final class Side {
     Dice dice = world.dice;
     postsEarly = dice.oneIn(3);
     sends = new Sends(this);
-    receives = dice.oneIn(3) ? program.sharedReceives() : new Receives(program, false);
+    receives =
+        dice.oneIn(world.plan.sharingOdds)
+            ? program.sharedReceives()
+            : new Receives(program, false);
     if (!receives.shared) {
       receives.withheld = world.chaos.strikes(Fault.RECEIVES_WITHHELD, program);
     }
@@ -225,8 +228,20 @@ final class Side {
         request,
         response -> {
           queuePair = MixRingQp.QP_ID.get(response);
+          postBeforeConnecting();
           onOpen.accept(this);
         });
+  }
+
+  private void postBeforeConnecting() {
+    if (postsEarly) {
+      sends.post();
+      sends.markEarly();
+    }
+    if (!receives.shared) {
+      receives.topUp();
+      receives.markEarly();
+    }
   }
 
   private void misbehave() {
