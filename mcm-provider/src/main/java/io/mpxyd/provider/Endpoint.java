@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * Room appears without polling, unless the completion queue is full too. Then a post by the thread
  * that drains that queue could wait for ever, so it throws {@link ErrorCode#UNPOLLED_COMPLETIONS}.
  *
+ * <p>The first request with inline bytes or several buffers makes room for such requests, and may
+ * wait for the daemon as {@link Adapter#allocate} does, whichever form posts it.
+ *
  * <p><b>After the peer has gone</b>, posts are still taken, and flushed, until the disconnect event
  * has been handled or the queue is full. From then on they throw, with the cause.
  */

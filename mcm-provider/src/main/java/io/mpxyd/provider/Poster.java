@@ -10,7 +10,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Posts an endpoint's requests: the lock, the wait for room, and the refusal once it has ended. */
 final class Poster {
-  /** How often a blocked post looks again while nobody has ever drained the completion queue. */
+  /**
+   * How often a blocked post looks again unless another thread drains the completion queue. Nothing
+   * wakes it when other endpoints fill that queue.
+   */
   private static final long RECHECK_NANOS = 100_000_000;
 
   final WorkRing sends;
@@ -188,7 +191,7 @@ final class Poster {
     completions.releaseIfDraining();
     long now = System.nanoTime();
     long until =
-        deadline - now > RECHECK_NANOS && !completions.hasBeenDrained()
+        deadline - now > RECHECK_NANOS && !completions.isDrainedByAnother()
             ? now + RECHECK_NANOS
             : deadline;
     boolean stopped = Waiter.await(sends.placed.ring(), mayStopWaiting, mustFinish, now, until);

@@ -45,6 +45,10 @@ final class RingCompletionQueue implements CompletionQueue {
   private final Queue<IncomingRequest> requests = new ConcurrentLinkedQueue<>();
   private final Queue<Leftovers> leftovers = new ConcurrentLinkedQueue<>();
   private final long createdAt = System.nanoTime();
+
+  /** Guarded by the adapter's lifecycle lock. */
+  private boolean closeBegun;
+
   private volatile boolean closing;
   private volatile @Nullable Thread drainer;
 
@@ -105,9 +109,10 @@ final class RingCompletionQueue implements CompletionQueue {
   public void close() {
     List<QueueMember> closed;
     synchronized (adapter.lifecycle) {
-      if (closing) {
+      if (closeBegun) {
         return;
       }
+      closeBegun = true;
       closing = true;
       closed = QueueMember.inClosingOrder(members);
     }
@@ -157,7 +162,7 @@ final class RingCompletionQueue implements CompletionQueue {
     exhausted = why;
   }
 
-  /** The adapter has closed, and is about to take the ring's memory away. */
+  /** Ends all draining, before memory that a draining thread reads is reused or taken away. */
   void abandon() {
     closing = true;
     wake();
@@ -179,8 +184,9 @@ final class RingCompletionQueue implements CompletionQueue {
     return last == Thread.currentThread() && ring.produced() - ring.released() == ring.slots();
   }
 
-  boolean hasBeenDrained() {
-    return drainer != null;
+  boolean isDrainedByAnother() {
+    Thread last = drainer;
+    return last != null && last != Thread.currentThread();
   }
 
   /** Lets the daemon reuse what has been drained so far, if a handler is about to wait. */
@@ -338,7 +344,12 @@ final class RingCompletionQueue implements CompletionQueue {
         next != null && count < limit && !closing;
         next = leftovers.peek()) {
       handled = true;
-      if (next.flushNext(view)) {
+      boolean flushed = next.flushNext(view);
+      VarHandle.acquireFence(); // As for an entry of the ring.
+      if (closing) {
+        break;
+      }
+      if (flushed) {
         count++;
         handler.onCompletion(view);
       } else {

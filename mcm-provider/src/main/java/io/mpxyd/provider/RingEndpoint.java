@@ -40,6 +40,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
   private final CompletableFuture<Boolean> settled = new CompletableFuture<>();
 
   private final CompletableFuture<Ended> ending = new CompletableFuture<>();
+  private volatile boolean discarded;
   private volatile long id;
   private volatile ByteBuffer peerData;
   private volatile @Nullable Object attachment;
@@ -249,6 +250,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
 
   /** Closes, without waiting, an endpoint that the program never got. */
   void discard() {
+    discarded = true;
     askToEnd(0);
     markClosed();
   }
@@ -274,15 +276,20 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
 
   void onLost(Failure why) {
     poster.refuseNewPosts(why::exception);
+    poster.sends.onLost();
+    if (poster.receives != null) {
+      poster.receives.onLost();
+    }
     onEnded(new Ended(toString(), why, new byte[0]));
   }
 
   /** Returns whether the handler was called. */
   boolean announce(CompletionHandler handler) {
-    if (announced) {
+    boolean tells = announced && !discarded;
+    if (tells) {
       handler.onConnect(this);
     }
-    return announced;
+    return tells;
   }
 
   /** Notes a completion, and returns the id that the program gave its request. */
@@ -310,7 +317,8 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
     if (!flushing) {
       orphaned = true;
       onLastEntry(
-          poster.sends.finished(), poster.receives == null ? 0 : poster.receives.finished());
+          poster.sends.finishedWhenLost(),
+          poster.receives == null ? 0 : poster.receives.finishedWhenLost());
     }
   }
 
@@ -340,7 +348,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
         release();
       }
     }
-    if (announced || settled.join()) {
+    if (!discarded && (announced || settled.join())) {
       handler.onDisconnect(this, how);
     }
   }
@@ -381,6 +389,9 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
 
   private void markClosed() {
     poster.refuse(() -> Checks.closed("endpoint"));
+    if (completions.isOwnedByEndpoint()) {
+      completions.abandon();
+    }
     synchronized (adapter.lifecycle) {
       closeBegun = true;
       closed = true;

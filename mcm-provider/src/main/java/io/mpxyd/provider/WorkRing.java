@@ -26,6 +26,7 @@ final class WorkRing {
    */
   private final AtomicLong drained = new AtomicLong();
 
+  private volatile long releasedWhenLost;
   private long produced;
   private long limit;
 
@@ -61,6 +62,16 @@ final class WorkRing {
   /** How many requests are known to have ended. Any thread may ask. */
   long finished() {
     return Math.max(ring.released(), drained.getAcquire());
+  }
+
+  /** A daemon that was only stalled may yet release slots whose completions nobody will read. */
+  void onLost() {
+    releasedWhenLost = ring.released();
+  }
+
+  /** After the loss, and once the completions from before it have been drained. */
+  long finishedWhenLost() {
+    return Math.max(releasedWhenLost, drained.getAcquire());
   }
 
   /** The position is the low half of a request's. */
