@@ -24,5 +24,11 @@
       <groupId>io.mpxyd</groupId>
       <artifactId>mpxy-examples</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.tngtech.archunit</groupId>
+      <artifactId>archunit</artifactId>
+      <version>1.4.1</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

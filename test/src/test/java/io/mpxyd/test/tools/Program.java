@@ -22,7 +22,7 @@ import org.awaitility.core.ConditionFactory;
 public final class Program implements AutoCloseable {
   public static final Path ROOT = Path.of(System.getProperty("project.root"));
   static final Path MPXY = ROOT.resolve("bin/mpxy");
-  static final Duration DEADLINE = Duration.ofSeconds(60);
+  public static final Duration DEADLINE = Duration.ofSeconds(60);
 
   private final Process process;
   private final Path out;
@@ -84,7 +84,11 @@ public final class Program implements AutoCloseable {
     return this;
   }
 
-  boolean isAlive() {
+  public long pid() {
+    return process.pid();
+  }
+
+  public boolean isAlive() {
     return process.isAlive();
   }
 

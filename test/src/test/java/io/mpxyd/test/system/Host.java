@@ -1,0 +1,147 @@
+package io.mpxyd.test.system;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mpxyd.daemon.config.ConfigSource;
+import io.mpxyd.daemon.config.KeyFile;
+import io.mpxyd.daemon.engine.Daemon;
+import io.mpxyd.provider.AdapterOptions;
+import io.mpxyd.test.tools.Program;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** A daemon on loopback, in this JVM or in a process of its own, and its folder. */
+final class Host implements AutoCloseable {
+  final Path socket;
+  private final Path folder;
+  private final Path configuration;
+  private Daemon embedded;
+  private Program process;
+
+  /** The lines are added to its configuration. All hosts start with the same key. */
+  private Host(String... lines) throws IOException {
+    folder = Files.createTempDirectory("host-");
+    socket = folder.resolve("socket");
+    List<String> all = new ArrayList<>(List.of("socket_path " + socket, "log_file stderr"));
+    all.addAll(List.of(lines));
+    if (all.stream().anyMatch(line -> line.startsWith("fabric_listen"))) {
+      all.add("fabric_key_file key");
+      Files.copy(Keys.CLUSTER, keyFile(), java.nio.file.StandardCopyOption.COPY_ATTRIBUTES);
+    }
+    configuration = Files.write(folder.resolve("mpxyd.conf"), all);
+  }
+
+  static Host configured(String... lines) throws IOException {
+    return new Host(lines);
+  }
+
+  /** One that other daemons can reach. */
+  static Host networked(String... lines) throws IOException {
+    return new Host(
+        Stream.concat(Stream.of("fabric_listen 127.0.0.1:0"), Stream.of(lines))
+            .toArray(String[]::new));
+  }
+
+  Host withOwnKey() throws IOException {
+    Files.delete(keyFile());
+    KeyFile.generate(keyFile());
+    return this;
+  }
+
+  Host embed() throws Exception {
+    embedded = Daemon.start(ConfigSource.of(Optional.of(configuration)).load().settings());
+    return this;
+  }
+
+  Host launch() throws IOException {
+    return launch(List.of());
+  }
+
+  /** Starts the process, or starts it again, behind a command such as ip netns exec. */
+  Host launch(List<String> prefix) throws IOException {
+    if (process != null) {
+      process.close();
+    }
+    process = launcher(prefix, "mpxyd", "-P", "-O", configuration);
+    return this;
+  }
+
+  /** Runs one of bin's programs, without the optimising compiler, which short runs only pay for. */
+  static Program launcher(List<String> prefix, String name, Object... arguments)
+      throws IOException {
+    List<Object> command = new ArrayList<>(prefix);
+    command.addAll(
+        List.of(
+            "env", "MPXYD_JAVA_OPTS=-XX:TieredStopAtLevel=1", Program.ROOT.resolve("bin/" + name)));
+    command.addAll(List.of(arguments));
+    return Program.start(command.toArray());
+  }
+
+  Host ready() {
+    if (process != null) {
+      process.awaitErr("ready for clients");
+    }
+    return this;
+  }
+
+  Program process() {
+    return process;
+  }
+
+  AdapterOptions options() {
+    return AdapterOptions.defaults().socket(ready().socket).timeout(Program.DEADLINE);
+  }
+
+  int daemonPort() {
+    return embedded != null
+        ? embedded.listening().get(0).getPort()
+        : Integer.parseInt(process.awaitErr("listening for peers on 127.0.0.1:(\\d+)"));
+  }
+
+  /** A daemon in this JVM is watched by {@link DaemonFaults} instead. */
+  void assertNoInternalError() {
+    if (process != null) {
+      assertThat(process.err()).doesNotContain("internal error", "\tat ");
+    }
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (Program running = process;
+        Daemon inside = embedded) {
+      assertNoInternalError();
+    } finally {
+      try (Stream<Path> files = Files.list(folder)) {
+        for (Path file : files.toList()) {
+          Files.delete(file);
+        }
+      }
+      Files.delete(folder);
+    }
+  }
+
+  private Path keyFile() {
+    return folder.resolve("key");
+  }
+
+  private static final class Keys {
+    static final Path CLUSTER =
+        Path.of(System.getProperty("java.io.tmpdir"), "key-" + UUID.randomUUID());
+
+    static {
+      try {
+        KeyFile.generate(CLUSTER);
+        CLUSTER.toFile().deleteOnExit();
+      } catch (IOException failure) {
+        throw new UncheckedIOException(failure);
+      }
+    }
+  }
+}
