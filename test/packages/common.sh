@@ -36,6 +36,14 @@ expect_status() {
   ((status == wanted)) || fail "'$*' exited with $status, not $wanted"
 }
 
+# Usage: expect_failure TEXT COMMAND...   The command exits with 1, and prints the text.
+expect_failure() {
+  local text=$1 output status=0
+  shift
+  output=$("$@" 2>&1) || status=$?
+  [[ $status == 1 && $output == *"$text"* ]] || fail "'$*' exited with $status, and printed: $output"
+}
+
 # Usage: eventually COMMAND...
 eventually() {
   local deadline=$((SECONDS + 30))
@@ -51,7 +59,7 @@ as_nobody() {
 
 # Leaves a Java without a compiler, an empty /tmp, loopback, and neither checkout nor Maven's cache.
 become_bare_host() {
-  "$jdk/bin/jlink" --add-modules java.se,jdk.unsupported --output $scratch/jre
+  "$jdk/bin/jlink" --add-modules java.se,jdk.httpserver,jdk.unsupported --output $scratch/jre
   export JAVA_HOME=$scratch/jre
   cd /
   for folder in "$checkout" "$HOME/.m2" /tmp; do

@@ -30,14 +30,19 @@ log_file /var/log/mpxyd.log
 lock_file /var/run/mpxyd.pid
 fabric_listen 127.0.0.0/8
 fabric_key_file /etc/mpxyd/cluster.key
+metrics_listen 127.0.0.1:9868
 EOF
 expect_status 6 /etc/init.d/mpxyd start
+expect_failure "chown mpxyd /etc/mpxyd/cluster.key" mpxy doctor
 chown mpxyd /etc/mpxyd/cluster.key
 expect started /etc/init.d/mpxyd start
 pid=$(<$lock)
 expect mpxyd:mpxyd:660 stat -c %U:%G:%a /run/mpxyd/mpxyd-68.sock
 expect_status 4 as_nobody /etc/init.d/mpxyd status
 expect_status 4 as_nobody /etc/init.d/mpxyd stop
+expect "ok    fabric tcp" mpxy doctor
+expect_failure "usermod -aG mpxyd" as_nobody mpxy doctor
+expect '"all_users":true' setpriv --reuid=mpxyd --regid=mpxyd --clear-groups mpxy stat --json
 
 expect "old version" install_package
 expect "process $pid" /etc/init.d/mpxyd status

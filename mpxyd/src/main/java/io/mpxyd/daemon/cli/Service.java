@@ -114,6 +114,10 @@ final class Service {
     if (started.metricsListen().isEmpty()) {
       return null;
     }
+    if (ModuleLayer.boot().findModule("jdk.httpserver").isEmpty()) {
+      throw new IOException(
+          "metrics_listen: this Java lacks the module jdk.httpserver. Use a whole runtime, or remove the key");
+    }
     MetricsServer server = MetricsServer.start(started.metricsListen().get(), daemon::snapshot);
     LOG.info("serving metrics on http://{}/metrics", Addresses.text(server.address()));
     return server;

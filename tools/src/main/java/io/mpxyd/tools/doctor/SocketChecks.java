@@ -49,7 +49,9 @@ record SocketChecks(Findings findings) {
                       path ->
                           "%s is left by a daemon that has died: its log may say why. To recover, %s"
                               .formatted(path, START))
-                  .orElse(failure.getMessage() + ". The path must name the socket itself"));
+                  .orElse(
+                      tried.orElse(candidates.get(0))
+                          + " is not a socket: name the daemon's socket_path, which ends in .sock by default"));
       case DENIED ->
           findings.fail(
               "permissions",
