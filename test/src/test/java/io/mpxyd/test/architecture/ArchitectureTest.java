@@ -1,0 +1,191 @@
+package io.mpxyd.test.architecture;
+
+import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.base.DescribedPredicate;
+import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaMember;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.domain.JavaPackage;
+import com.tngtech.archunit.core.domain.ReferencedClassObject;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import io.mpxyd.channel.Libc;
+import io.mpxyd.protocol.Internal;
+import java.util.Collections;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import jnr.ffi.LibraryLoader;
+import org.jspecify.annotations.NullMarked;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ArchitectureTest {
+  private static final JavaClasses PRODUCT =
+      new ClassFileImporter()
+          .withImportOption(new ImportOption.DoNotIncludeTests())
+          .importPackages("io.mpxyd");
+  private static final Set<String> API = Set.of("io.mpxyd.provider", "io.mpxyd.embedded");
+
+  /** Clocks, unseeded randomness, threads, files, sockets and native calls. */
+  private static final Pattern OUTSIDE_WORLD =
+      Pattern.compile(
+          String.join(
+              "|",
+              "java\\.lang\\.(System\\.(?!arraycopy)|Thread|Runtime\\.|Process|Math\\.random).*",
+              "java\\.time\\.(Clock\\.|\\w+\\.now).*",
+              "java\\.util\\.(Date|Calendar|Timer|Random|SplittableRandom|UUID)\\..*",
+              "java\\.util\\.concurrent\\.(?!TimeUnit\\.(to|convert|[A-Z])).*",
+              "java\\.security\\.SecureRandom\\..*",
+              "java\\.io\\.(?!IOException).*",
+              "java\\.nio\\.(file|channels)\\..*",
+              "java\\.net\\.(\\w*Socket|NetworkInterface|UR[LI]\\w*)\\..*",
+              "java\\.net\\.Inet\\w*\\.get(ByName|AllByName|LocalHost|HostName|CanonicalHostName)",
+              "jnr\\..*",
+              "io\\.mpxyd\\.daemon\\.(engine|cli|metrics)\\..*",
+              "io\\.mpxyd\\.channel\\.(?!(Memory|Ring|ReadyMap|WorkSlot|CompletionSlot|UnixSockets\\$Credentials)\\.).*"));
+
+  @ParameterizedTest(name = "{0} may use: {1}")
+  @CsvSource({
+    "protocol, protocol",
+    "channel, protocol",
+    "provider, protocol channel",
+    "daemon, protocol channel",
+    "embedded, protocol channel daemon provider",
+    "examples, provider embedded",
+    "tools.perf, tools provider protocol",
+    "tools.transfer, tools provider protocol"
+  })
+  void eachPartUsesOnlyWhatItMay(String part, String mayUse) {
+    String[] allowed =
+        Stream.of((part + " " + mayUse).split(" "))
+            .map(ArchitectureTest::tree)
+            .toArray(String[]::new);
+    DescribedPredicate<JavaClass> others =
+        resideInAPackage("io.mpxyd..").and(DescribedPredicate.not(resideInAnyPackage(allowed)));
+
+    noClasses()
+        .that()
+        .resideInAPackage(tree(part))
+        .should()
+        .dependOnClassesThat(others)
+        .check(PRODUCT);
+  }
+
+  /** A simulation can run these parts only because they are handed all that varies. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "protocol",
+        "daemon.client",
+        "daemon.cm",
+        "daemon.fabric",
+        "daemon.memory",
+        "daemon.proxy",
+        "daemon.time"
+      })
+  void theCodecsAndTheDaemonsCoreUseNoClockAndMakeNoSystemCall(String part) {
+    DescribedPredicate<JavaAccess<?>> outside =
+        describe(
+            "it reaches the world outside",
+            access ->
+                OUTSIDE_WORLD
+                    .matcher(access.getTargetOwner().getName() + "." + access.getName())
+                    .matches());
+
+    noClasses()
+        .that()
+        .resideInAPackage(tree(part))
+        .should()
+        .accessTargetWhere(outside)
+        .check(PRODUCT);
+  }
+
+  /** The examples are for copying, and so name nothing internal, not even the annotation. */
+  @Test
+  void everyPackageIsNullMarkedAndInternalUnlessItIsPublicApi() {
+    List<JavaPackage> packages = PRODUCT.stream().map(JavaClass::getPackage).distinct().toList();
+
+    assertThat(packages)
+        .filteredOn(each -> !each.isAnnotatedWith(Internal.class))
+        .extracting(JavaPackage::getName)
+        .filteredOn(name -> !name.equals("io.mpxyd.examples"))
+        .containsExactlyInAnyOrderElementsOf(API);
+    assertThat(packages).filteredOn(each -> !each.isAnnotatedWith(NullMarked.class)).isEmpty();
+  }
+
+  @Test
+  void thePublicApiShowsOnlyItselfAndTheJdk() {
+    assertThat(PRODUCT.stream().filter(ArchitectureTest::isApi))
+        .isNotEmpty()
+        .allSatisfy(
+            type ->
+                assertThat(shownBy(type).map(JavaClass::getBaseComponentType))
+                    .filteredOn(
+                        shown ->
+                            !shown.isPrimitive()
+                                && !shown.getName().startsWith("java.")
+                                && !isApi(shown))
+                    .as("what %s shows", type.getName())
+                    .isEmpty());
+  }
+
+  /** jnr-ffi corrupts the last argument of such a function. */
+  @Test
+  void noNativeBindingHasExactlySixPrimitiveArguments() {
+    List<JavaClass> bindings =
+        PRODUCT.stream()
+            .filter(
+                type ->
+                    type.getAccessesFromSelf().stream()
+                        .anyMatch(
+                            access -> access.getTargetOwner().isEquivalentTo(LibraryLoader.class)))
+            .flatMap(type -> type.getReferencedClassObjects().stream())
+            .map(ReferencedClassObject::getValue)
+            .filter(JavaClass::isInterface)
+            .toList();
+
+    assertThat(bindings).extracting(JavaClass::getName).contains(Libc.class.getName());
+    assertThat(bindings.stream().flatMap(binding -> binding.getAllMethods().stream()))
+        .filteredOn(
+            method ->
+                method.getRawParameterTypes().stream().filter(JavaClass::isPrimitive).count() == 6)
+        .isEmpty();
+  }
+
+  private static String tree(String part) {
+    return "io.mpxyd." + part + "..";
+  }
+
+  private static boolean isApi(JavaClass type) {
+    return API.contains(type.getPackageName())
+        && type.getModifiers().contains(JavaModifier.PUBLIC)
+        && type.getEnclosingClass().map(ArchitectureTest::isApi).orElse(true);
+  }
+
+  private static Stream<JavaClass> shownBy(JavaClass type) {
+    Stream<JavaClass> inherited =
+        Stream.concat(type.getSuperclass().stream(), type.getInterfaces().stream())
+            .flatMap(parent -> parent.getAllInvolvedRawTypes().stream());
+    return Stream.concat(
+        inherited,
+        type.getMembers().stream()
+            .filter(ArchitectureTest::isVisible)
+            .flatMap(member -> member.getAllInvolvedRawTypes().stream()));
+  }
+
+  private static boolean isVisible(JavaMember member) {
+    return !Collections.disjoint(
+        member.getModifiers(), Set.of(JavaModifier.PUBLIC, JavaModifier.PROTECTED));
+  }
+}
