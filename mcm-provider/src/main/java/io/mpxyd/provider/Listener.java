@@ -13,7 +13,11 @@ public interface Listener extends AutoCloseable {
     return accept(timeout, EndpointOptions.defaults());
   }
 
-  /** Waits for a request and accepts it, passing over any whose sender has left. */
+  /**
+   * Waits for a request and accepts it, passing over any whose sender has left. The time-out bounds
+   * the wait for a request. Accepting one then takes a round trip between the daemons, or up to
+   * {@code fabric_timeout_ms} if the link has just failed.
+   */
   Endpoint accept(Duration timeout, EndpointOptions options);
 
   /** Waits for a request, for the caller to inspect and answer. Empty on time-out. */

@@ -52,6 +52,12 @@ final class Session {
   private final AtomicReference<@Nullable Failure> lost = new AtomicReference<>();
   private final CompletableFuture<Void> finished = new CompletableFuture<>();
 
+  /**
+   * Done once all that callers gave up waiting for has been freed again. Later frees queue behind
+   * it, as the daemon keeps a queue that an endpoint still uses. Guarded by writing.
+   */
+  private CompletableFuture<?> undoing = CompletableFuture.completedFuture(null);
+
   // These two are the watcher's.
   private @Nullable Failure explanation;
   private int descriptor = UnixTransfer.NO_DESCRIPTOR;
@@ -130,6 +136,16 @@ final class Session {
 
   /** Frees something without waiting. The watcher runs freed once the daemon has let go of it. */
   void free(ByteBuffer request, Runnable freed) {
+    synchronized (writing) {
+      if (undoing.isDone()) {
+        submitFree(request, freed);
+      } else {
+        undoing = undoing.thenRunAsync(() -> submitFree(request, freed));
+      }
+    }
+  }
+
+  private void submitFree(ByteBuffer request, Runnable freed) {
     var unused = submit(request, UnixTransfer.NO_DESCRIPTOR, response -> freed.run());
   }
 
@@ -166,7 +182,13 @@ final class Session {
         0,
         deadline,
         () -> {
-          var unused = response.thenAcceptAsync(made -> free(undo.apply(made), unmade));
+          synchronized (writing) {
+            undoing =
+                response
+                    .thenAcceptBothAsync(
+                        undoing, (made, earlier) -> submitFree(undo.apply(made), unmade))
+                    .exceptionally(refusal -> null);
+          }
         });
   }
 

@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.management.ThreadMXBean;
 import io.mpxyd.provider.Adapter;
+import io.mpxyd.provider.Address;
 import io.mpxyd.provider.Completion;
 import io.mpxyd.provider.CompletionHandler;
 import io.mpxyd.provider.CompletionQueue;
 import io.mpxyd.provider.Endpoint;
+import io.mpxyd.provider.EndpointOptions;
 import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.provider.Listener;
 import io.mpxyd.provider.Region;
@@ -142,6 +144,28 @@ class ResourcesTest extends FabricTestBase {
 
     before.awaitNoMoreIn(OWN_PID);
     soon().until(() -> threadsNamed("mpxyd-watcher").count() <= watchers);
+  }
+
+  @Test
+  void aConnectThatIsGivenUpDoesNotKeepItsQueueFromBeingFreed() throws IOException {
+    Address deaf = far.listen(0).address();
+    Holdings before = Holdings.of(OWN_PID);
+    int rounds = 20;
+    for (int round = 0; round < rounds; round++) {
+      // So deep that one which is not reused takes a mapping of its own, in library and daemon.
+      try (CompletionQueue queue = near.createCompletionQueue(1 << 20)) {
+        EndpointOptions options = PLAIN.completions(queue);
+        Thread.currentThread().interrupt();
+        assertFails(ErrorCode.INTERRUPTED, () -> near.connect(deaf, FOR_EVER, options));
+        Thread.interrupted();
+      }
+      assertWorks(connect());
+      client.close();
+      server.close();
+    }
+
+    // Freeing is not waited for, so a few queues may overlap.
+    assertThat(Holdings.of(OWN_PID).sharedMappings() - before.sharedMappings()).isLessThan(rounds);
   }
 
   private static void take(Endpoint endpoint, int count, CompletionHandler handler) {
