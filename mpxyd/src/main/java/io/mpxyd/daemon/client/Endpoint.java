@@ -104,6 +104,8 @@ final class Endpoint implements ConnectionEvents {
       client.services.disconnects().add(owner, connectionId, name(peer), cause, text);
     }
     connection = null;
+    // A program whose disconnect returns on this event finds its last completions when it polls.
+    client.services.proxy().publish();
     ByteBuffer event = Mix.message(MixOp.ENDED);
     MixEnded.QP_ID.put(event, id);
     MixEnded.CAUSE.put(event, cause.code);

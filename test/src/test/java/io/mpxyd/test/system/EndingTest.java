@@ -176,6 +176,19 @@ class EndingTest extends FabricTestBase {
   }
 
   @Test
+  void onceAbortReturnsOnePollFindsEverything() {
+    for (int round = 0; round < 40; round++) {
+      connect();
+      client.post(request.receive(0));
+
+      client.abort();
+
+      assertThat(client.completions().poll(seen(client))).isEqualTo(1);
+      assertThat(seen(client).disconnects).containsOnlyKeys(client);
+    }
+  }
+
+  @Test
   void bothSidesMayCloseAtOnce() {
     for (int round = 0; round < 30; round++) {
       Pair pair = connect();
