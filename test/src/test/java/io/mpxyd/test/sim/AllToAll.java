@@ -41,6 +41,8 @@ final class AllToAll {
     world.plan.leastRequests = 4;
     world.plan.mostRequests = 8;
     world.plan.regionBytes = 1 << 20;
+    // A program's step looks at all its endpoints, so fewer and larger steps are much cheaper.
+    world.plan.thinkNanos = 2 * Clock.MILLISECOND;
     Cluster cluster = new Cluster(world, daemons);
     List<Program> programs = cluster.startPrograms();
     for (Program from : programs) {
@@ -50,8 +52,13 @@ final class AllToAll {
     return cluster;
   }
 
+  /** The serial collector leaves some garbage in place in all but every fourth collection. */
   private static long heapInUse() {
-    System.gc();
-    return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    long least = Long.MAX_VALUE;
+    for (int i = 0; i < 4; i++) {
+      System.gc();
+      least = Math.min(least, ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
+    }
+    return least;
   }
 }

@@ -35,6 +35,17 @@ final class Chaos {
     return true;
   }
 
+  /** Up to a second, which no deadline of a link notices. */
+  long shortPause() {
+    return world.dice.upTo(1000) * Clock.MILLISECOND;
+  }
+
+  /** About as long as a link may be silent, or up to twice that. */
+  long longPause() {
+    return world.dice.between(Plan.FABRIC_TIMEOUT_MS * 3 / 4, Plan.FABRIC_TIMEOUT_MS * 2)
+        * Clock.MILLISECOND;
+  }
+
   /** The faults so far are over, and their consequences too. */
   void forget() {
     costTime = false;

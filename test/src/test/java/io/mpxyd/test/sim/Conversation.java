@@ -9,6 +9,7 @@ import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixConnect;
 import io.mpxyd.protocol.mix.MixOp;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.EnumSet;
@@ -50,8 +51,9 @@ final class Conversation {
     ByteBuffer.wrap(greeting).putInt(number);
     answer = world.dice.bytes(world.dice.of(0, 20, Limits.MAX_PRIVATE_DATA_BYTES));
     wrongPort = world.chaos.strikes(Fault.WRONG_PORT, this);
-    mayTimeOut = world.chaos.strikes(Fault.CONNECTED_IN_HASTE, this);
-    int timeoutMs = mayTimeOut ? world.dice.of(0, 1, 30) : Plan.AMPLE_MS;
+    boolean hasty = world.chaos.strikes(Fault.CONNECTED_IN_HASTE, this);
+    mayTimeOut = hasty || world.plan.hasFewRetries();
+    int timeoutMs = hasty ? world.dice.of(0, 1, 30) : Plan.AMPLE_MS;
     requester = new Side(from, this, side -> connect(timeoutMs));
   }
 
@@ -82,6 +84,9 @@ final class Conversation {
         this,
         "it was offered to the wrong listener, or with the wrong data");
     offered = true;
+    if (world.chaos.strikes(Fault.LISTENER_CLOSED, to)) {
+      to.listenAnew();
+    }
     rejected |= world.chaos.strikes(Fault.REJECTED, this);
     if (rejected) {
       answer(MixOp.CM_REJECT, requestId, 0);
@@ -113,7 +118,7 @@ final class Conversation {
       case LINK_LOST, UNREACHABLE -> troubled;
       case TIMED_OUT -> mayTimeOut;
       case REJECTED -> rejected;
-      case NO_LISTENER -> wrongPort || to.killed || to.lostDaemon;
+      case NO_LISTENER -> wrongPort || to.closedListener || to.killed || to.lostDaemon;
       case BACKLOG_FULL -> to.hasSmallBacklog;
       case WITHDRAWN -> told == acceptor && (requester.hasAskedToEnd() || mayBreak());
       case ACCESS_DENIED ->
@@ -200,8 +205,9 @@ final class Conversation {
     MixConnect.QP_ID.put(request, requester.queuePair);
     MixConnect.TIMEOUT_MS.put(request, timeoutMs);
     if (from.host != to.host || world.dice.oneIn(2)) {
-      MixConnect.DAEMON_IP.put(request, 0, IpAddresses.encode(to.host.address.getAddress()));
-      MixConnect.DAEMON_PORT.put(request, to.host.address.getPort());
+      InetSocketAddress daemon = world.dice.oneIn(5) ? to.host.alias : to.host.address;
+      MixConnect.DAEMON_IP.put(request, 0, IpAddresses.encode(daemon.getAddress()));
+      MixConnect.DAEMON_PORT.put(request, daemon.getPort());
     }
     MixConnect.PORT.put(request, wrongPort ? UNUSED_PORT : to.port);
     MixConnect.P_SIZE.put(request, greeting.length);

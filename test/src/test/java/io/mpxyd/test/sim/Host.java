@@ -38,6 +38,7 @@ final class Host {
   private static final int SNAPSHOT_ODDS = 1000;
 
   final InetSocketAddress address;
+  final InetSocketAddress alias;
   final Set<SimStream> streams = new LinkedHashSet<>();
   final Set<SimSocket> sockets = new LinkedHashSet<>();
 
@@ -62,9 +63,8 @@ final class Host {
     this.world = world;
     this.onRestart = onRestart;
     number = world.hosts.size();
-    address =
-        new InetSocketAddress(
-            "10.0.%d.%d".formatted(number / 250, number % 250 + 1), Limits.DEFAULT_DAEMON_PORT);
+    address = addressIn(0);
+    alias = addressIn(1);
     reader = snapshot -> world.coverage.count(Sight.SNAPSHOT);
     world.hosts.add(this);
     start();
@@ -145,13 +145,23 @@ final class Host {
     return "daemon " + number;
   }
 
+  private InetSocketAddress addressIn(int network) {
+    return new InetSocketAddress(
+        "10.%d.%d.%d".formatted(network, number / 250, number % 250 + 1),
+        Limits.DEFAULT_DAEMON_PORT);
+  }
+
   private void start() {
     ProxySettings settings = world.plan.settings.apply(number);
     LinkSizes sizes = world.plan.linkSizes.get();
     world.note(this, "starts with", List.of(settings, sizes));
     FabricSettings fabric =
         new FabricSettings(
-            List.of(address), List.of(), List.of(KEY), PeerPolicy.DEFAULT, Plan.FABRIC_TIMEOUT_MS);
+            List.of(address),
+            List.of(alias),
+            List.of(KEY),
+            PeerPolicy.DEFAULT,
+            Plan.FABRIC_TIMEOUT_MS);
     engine =
         new Engine(
             settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));
@@ -171,11 +181,14 @@ final class Host {
 
   /** Clients and the network move between the two halves of a turn, as well as between turns. */
   private void soon(Runnable half) {
-    world.clock.after(
-        world.chaos.strikes(Fault.DAEMON_PAUSED, this)
-            ? world.dice.upTo(1000) * Clock.MILLISECOND
-            : world.dice.upTo(8 * Clock.MICROSECOND),
-        half);
+    long nanos = world.dice.upTo(8 * Clock.MICROSECOND);
+    if (world.chaos.strikes(Fault.DAEMON_PAUSED, this)) {
+      nanos = world.chaos.shortPause();
+    } else if (world.chaos.strikes(Fault.DAEMON_PAUSED_TOO_LONG, this)) {
+      troubleAll();
+      nanos = world.chaos.longPause();
+    }
+    world.clock.after(nanos, half);
   }
 
   private void transmit() {

@@ -2,6 +2,7 @@ package io.mpxyd.test.sim;
 
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.protocol.mcm.CmMessage;
+import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.HashSet;
 import java.util.List;
@@ -34,8 +35,16 @@ final class Network {
     this.world = world;
   }
 
-  Stream dial(Host from, InetSocketAddress address) {
-    Host to = world.hosts.stream().filter(host -> host.address.equals(address)).findAny().get();
+  Stream dial(Host from, InetSocketAddress address) throws IOException {
+    Host to =
+        world.hosts.stream()
+            .filter(host -> host.address.equals(address) || host.alias.equals(address))
+            .findAny()
+            .orElseThrow();
+    if (world.chaos.strikes(Fault.DIAL_FAILED, from)) {
+      markTroubled(from, to);
+      throw new IOException("Network is unreachable");
+    }
     SimStream dialler = SimStream.pair(world, from, to);
     world.clock.after(
         world.dice.upTo(world.plan.latencyNanos), () -> to.accept(dialler.other(), from));
@@ -55,7 +64,7 @@ final class Network {
     troubled.clear();
   }
 
-  /** A run loses fewer messages than any exchange has tries. */
+  /** A run loses fewer messages than a DREQ has tries, so every end is heard. */
   private List<Long> byChance(CmMessage message) {
     if (world.chaos.strikes(Fault.CM_LOST, message.op())) {
       return LOST;

@@ -13,6 +13,8 @@ final class Plan {
   /** A deadline that no run reaches. */
   static final int AMPLE_MS = 3_600_000;
 
+  private static final int AMPLE_TRANSMISSIONS = 16;
+
   /** The longest message. */
   int messageBytes;
 
@@ -40,6 +42,7 @@ final class Plan {
     Opcode.FETCH_AND_ADD
   };
 
+  int[] sendDepths = {1, 2, 4, 16, 16};
   int[] receiveDepths = {1, 2, 4, 16};
 
   /** One endpoint in so many uses its program's shared receive queue. */
@@ -50,12 +53,16 @@ final class Plan {
 
   Supplier<LinkSizes> linkSizes;
 
+  /** Of a REQ or a REP. With few, a pause or a loss can use them up. */
+  private final int transmissions;
+
   Plan(Dice dice) {
     messageBytes = dice.of(16, 200, 600, 1200, 2500);
     mostRequests = dice.of(3, 12, 25, 50);
     socketBytes = dice.of(300, 700, 4000, 1 << 16);
     latencyNanos = dice.upTo(100) * Clock.MICROSECOND;
     thinkNanos = dice.upTo(100) * Clock.MICROSECOND;
+    transmissions = dice.oneIn(6) ? dice.between(1, 3) : AMPLE_TRANSMISSIONS;
     settings =
         daemon ->
             new ProxySettings(
@@ -64,9 +71,13 @@ final class Plan {
                 1 + messageBytes / dice.of(1, 1, 2, 3, 7, 20),
                 dice.between(20, 100),
                 dice.between(20, 100),
-                /* retryCount= */ 16,
+                transmissions,
                 false);
     linkSizes =
         () -> new LinkSizes(dice.of(1024, 8192), dice.of(64, 500, 8192), dice.of(2, 8, 40, 300));
+  }
+
+  boolean hasFewRetries() {
+    return transmissions < AMPLE_TRANSMISSIONS;
   }
 }

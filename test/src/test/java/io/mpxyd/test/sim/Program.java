@@ -38,6 +38,7 @@ final class Program {
   final boolean hasSmallBacklog;
   int sharedReceivesId;
   boolean killed;
+  boolean closedListener;
   boolean lostDaemon;
 
   /** Whether an endpoint went with shared receives that the program will never hear of. */
@@ -96,6 +97,13 @@ final class Program {
 
   Side sideWithToken(int token) {
     return find(side -> side.token() == token);
+  }
+
+  /** Closes its listener under the requests that it has not answered, and opens it again. */
+  void listenAnew() {
+    closedListener = true;
+    socket.call(Mix.message(MixOp.LISTEN_FREE, port));
+    socket.call(listenRequest());
   }
 
   void wake() {
@@ -219,15 +227,19 @@ final class Program {
     ByteBuffer create = Mix.message(MixOp.SRQ_CREATE);
     sharedReceives.ring.describe(create, MixQueue.RING_AT);
     socket.call(create, made -> sharedReceivesId = MixQueue.ID.get(made));
-    ByteBuffer listen = Mix.message(MixOp.LISTEN);
-    MixListen.SID.put(listen, port);
-    MixListen.BACKLOG.put(listen, hasSmallBacklog ? 1 : 4096);
     socket.call(
-        listen,
+        listenRequest(),
         listening -> {
           ready = true;
           onReady.accept(this);
         });
+  }
+
+  private ByteBuffer listenRequest() {
+    ByteBuffer listen = Mix.message(MixOp.LISTEN);
+    MixListen.SID.put(listen, port);
+    MixListen.BACKLOG.put(listen, hasSmallBacklog ? 1 : 4096);
+    return listen;
   }
 
   private void onRequest(ByteBuffer event) {

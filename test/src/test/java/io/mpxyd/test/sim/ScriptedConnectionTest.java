@@ -131,6 +131,7 @@ class ScriptedConnectionTest extends SimulationTestBase {
   @Test
   void peersTakeTurnsAtASharedReceiveQueueThatRunsDry() {
     world.plan.opcodes = new int[] {Opcode.SEND};
+    world.plan.sendDepths = new int[] {64};
     world.plan.receiveDepths = new int[] {1};
     world.plan.sharingOdds = 1;
     world.plan.latencyNanos = Clock.MICROSECOND;
@@ -140,11 +141,16 @@ class ScriptedConnectionTest extends SimulationTestBase {
     for (int i = 0; i < 5; i++) {
       new Conversation(conversation.from, conversation.to);
     }
+    // No peer gets a head start.
+    conversation.to.sharedReceives().withheld = true;
+    world.runFor(100 * Clock.MILLISECOND);
+    conversation.to.sharedReceives().withheld = false;
+    conversation.to.wake();
     while (received().noneMatch(count -> count == 60) && world.clock.now() < Clock.SECOND) {
       world.runFor(100 * Clock.MICROSECOND);
     }
 
-    assertThat(received()).hasSize(6).contains(60).allMatch(count -> count >= 45);
+    assertThat(received()).hasSize(6).contains(60).allMatch(count -> count >= 55);
   }
 
   @Test

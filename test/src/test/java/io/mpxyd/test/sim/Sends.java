@@ -28,7 +28,7 @@ final class Sends {
   Sends(Side side) {
     this.side = side;
     world = side.world;
-    ring = side.program.memory.newRing(world.dice.of(1, 2, 4, 16, 16), WorkSlot.SEND_BYTES);
+    ring = side.program.memory.newRing(world.dice.of(world.plan.sendDepths), WorkSlot.SEND_BYTES);
     planned = world.dice.between(world.plan.leastRequests, world.plan.mostRequests);
   }
 

@@ -160,6 +160,7 @@ final class Side {
       throw new Violation(this, "nothing explains its end: " + why + ", " + text);
     }
     cause = why;
+    world.coverage.add(Sight.TIMED_OUT, why == Cause.TIMED_OUT ? 1 : 0);
     windows.forEach(Window::takeBack);
     sends.takeBackPayloads();
   }

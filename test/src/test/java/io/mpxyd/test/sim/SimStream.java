@@ -173,12 +173,18 @@ final class SimStream implements Stream, Host.Source {
     if (!travelling && !silenced) {
       travelling = true;
       world.network.underWay++;
-      long nanos =
-          world.chaos.strikes(Fault.STREAM_STALLED, this)
-              ? world.dice.upTo(1000) * Clock.MILLISECOND
-              : world.plan.latencyNanos / world.dice.between(1, 8);
-      world.clock.after(nanos, this::arrive);
+      world.clock.after(latency(), this::arrive);
     }
+  }
+
+  private long latency() {
+    if (world.chaos.strikes(Fault.STREAM_STALLED_TOO_LONG, this)) {
+      world.network.markTroubled(host, other.host);
+      return world.chaos.longPause();
+    }
+    return world.chaos.strikes(Fault.STREAM_STALLED, this)
+        ? world.chaos.shortPause()
+        : world.plan.latencyNanos / world.dice.between(1, 8);
   }
 
   private void arrive() {
