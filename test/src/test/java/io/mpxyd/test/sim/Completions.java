@@ -12,6 +12,7 @@ final class Completions {
   int id;
   private final Program program;
   private long consumed;
+  private boolean wasFull;
 
   Completions(Program program, Runnable then) {
     this.program = program;
@@ -31,8 +32,21 @@ final class Completions {
     return consumed == ring.ring().produced();
   }
 
+  /** Whether that side's last entry waits here, or may have been held up for want of room. */
+  boolean showsEndOf(int token) {
+    long produced = ring.ring().produced();
+    for (long position = consumed; position < produced; position++) {
+      Entry entry = Entry.read(ring.ring().bytes(), ring.ring().slotAt(position));
+      if (entry.token() == token && entry.kind() == CompletionSlot.KIND_ENDED) {
+        return true;
+      }
+    }
+    return wasFull || produced - consumed == ring.ring().slots();
+  }
+
   void drain(int limit) {
     long waiting = ring.ring().produced() - consumed;
+    wasFull |= waiting == ring.ring().slots();
     Violation.unless(
         waiting >= 0 && waiting <= ring.ring().slots(), program, "a completion queue has overrun");
     for (long left = Math.min(waiting, limit); left > 0; left--) {

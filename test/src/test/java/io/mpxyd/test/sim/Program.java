@@ -135,6 +135,10 @@ final class Program {
     }
   }
 
+  void onEndAnnounced(int queuePair) {
+    sides.stream().filter(side -> side.queuePair == queuePair).forEach(Side::onEndAnnounced);
+  }
+
   void onEvent(MixOp op, ByteBuffer event) {
     switch (op) {
       case REGION_READY -> onRegionReady();

@@ -150,7 +150,7 @@ class ScriptedConnectionTest extends SimulationTestBase {
       world.runFor(100 * Clock.MICROSECOND);
     }
 
-    assertThat(received()).hasSize(6).contains(60).allMatch(count -> count >= 55);
+    assertThat(received()).hasSize(6).contains(60).allMatch(count -> count >= 58);
   }
 
   @Test

@@ -153,6 +153,14 @@ final class Side {
     established = true;
   }
 
+  /** A real program could read the event at once, in the middle of the daemon's turn. */
+  void onEndAnnounced() {
+    Violation.unless(
+        sawLastEntry || completions.showsEndOf(token()),
+        this,
+        "its end was announced before its last completions");
+  }
+
   void onEnded(Cause why, String text) {
     world.note(this, "has ended:", List.of(why, text));
     Violation.unless(cause == null, this, "it ended twice");

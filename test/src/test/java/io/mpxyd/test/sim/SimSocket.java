@@ -4,6 +4,7 @@ import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.client.ClientSocket;
 import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixEnded;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixStatus;
@@ -179,6 +180,9 @@ final class SimSocket implements ClientSocket, Host.Source {
   public int write(ByteBuffer source, boolean withDoorbell) {
     if (hungUp) {
       return -1;
+    }
+    if (source.position() == 0 && MixHdr.OP.get(source, Mix.LENGTH_BYTES) == MixOp.ENDED.code) {
+      program.onEndAnnounced(MixEnded.QP_ID.get(source, Mix.LENGTH_BYTES));
     }
     int count = Math.min(source.remaining(), capacity - toClient.size());
     toClient.add(source, source.position(), count);
