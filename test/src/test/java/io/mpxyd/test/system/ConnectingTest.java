@@ -161,11 +161,13 @@ class ConnectingTest extends FabricTestBase {
   @Test
   void aConnectThatIsNotAcceptedTimesOutAndALateAcceptPassesOverIt() {
     Listener listener = far.listen(0);
-    client = near.startConnect(listener.address(), Duration.ofMillis(300), PLAIN);
+    client = near.startConnect(listener.address(), PATIENCE, PLAIN);
     ConnectionRequest held = listener.awaitRequest(PATIENCE).orElseThrow();
     assertFails(
         ErrorCode.TIMED_OUT, () -> near.connect(listener.address(), MOMENT), "calling accept");
-    assertEnds(client, Reason.LOST, ErrorCode.TIMED_OUT);
+    assertEnds(
+        near.startConnect(listener.address(), MOMENT, PLAIN), Reason.LOST, ErrorCode.TIMED_OUT);
+    client.abort();
 
     assertFails(ErrorCode.ABORTED, () -> held.accept(PLAIN), "left");
     assertWorks(connect(near, PLAIN, listener.address(), listener, PLAIN));

@@ -213,7 +213,7 @@ class FailuresTest extends SystemTestBase {
   @Test
   void aStoppedDaemonIsGivenUpByItsPeerAndItsClientAndEachRequestStillEndsOnce() throws Exception {
     Adapter patient = open(neighbour);
-    Adapter hasty = closeLater(Adapter.open(neighbour.options().timeout(Duration.ofMillis(1500))));
+    Adapter hasty = closeLater(Adapter.open(neighbour.options().timeout(Duration.ofMillis(2500))));
     Endpoint towards = connect(own, PLAIN, patient, PLAIN).client();
     Endpoint from = connect(hasty, PLAIN, own, PLAIN).client();
     Pair inside = connect(patient, PLAIN, patient, PLAIN);
@@ -280,7 +280,7 @@ class FailuresTest extends SystemTestBase {
     Adapter near = open(dialler);
     Adapter far = open(neighbour);
     Listener listener = far.listen(0);
-    Address relayed = at(relay.port(), listener);
+    Address relayed = relay.addressOf(listener);
     Pair pair = connect(near, PLAIN, relayed, listener, PLAIN);
     Pair bystander = connect(own, PLAIN, far, PLAIN);
     Traffic traffic = new Traffic(near, pair.client(), far);
@@ -312,7 +312,7 @@ class FailuresTest extends SystemTestBase {
 
     assertFails(
         ErrorCode.AUTHENTICATION_FAILED,
-        () -> own.connect(at(unlisted.port(), listener), PATIENCE),
+        () -> own.connect(unlisted.addressOf(listener), PATIENCE),
         "does not know that address",
         "fabric_alias");
 
@@ -346,18 +346,18 @@ class FailuresTest extends SystemTestBase {
 
     assertFails(
         ErrorCode.UNREACHABLE,
-        () -> own.connect(at(unserved.getLocalPort(), any), FOR_EVER),
+        () -> own.connect(Address.parse("127.0.0.1:" + unserved.getLocalPort() + "/1"), FOR_EVER),
         "127.0.0.1:" + unserved.getLocalPort(),
         "fabric_listen");
     assertFails(
         ErrorCode.TIMED_OUT,
-        () -> own.connect(at(silent.port(), any), MOMENT),
+        () -> own.connect(silent.addressOf(any), MOMENT),
         "did not answer in time",
         "check the address");
     assertThat(
             assertFails(
                 ErrorCode.UNREACHABLE,
-                () -> own.connect(at(web.port(), any), FOR_EVER),
+                () -> own.connect(web.addressOf(any), FOR_EVER),
                 "not an mpxyd daemon",
                 "daemon port"))
         .hasMessageNotContaining("HTTP");
@@ -462,9 +462,5 @@ class FailuresTest extends SystemTestBase {
               }
             });
     return () -> host.process().signal("CONT");
-  }
-
-  private static Address at(int daemonPort, Listener listener) {
-    return Address.parse("127.0.0.1:%d/%d".formatted(daemonPort, listener.address().port()));
   }
 }

@@ -1,6 +1,7 @@
 package io.mpxyd.test.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import io.mpxyd.provider.Access;
@@ -8,12 +9,12 @@ import io.mpxyd.provider.Completion.Status;
 import io.mpxyd.provider.Disconnect.Reason;
 import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.provider.Grant;
+import io.mpxyd.provider.ProxyException;
 import io.mpxyd.provider.Region;
 import io.mpxyd.provider.RemoteRegion;
 import io.mpxyd.provider.Request;
 import io.mpxyd.provider.Zone;
 import io.mpxyd.test.system.Journal.Entry;
-import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -195,14 +196,14 @@ class ProtectionTest extends FabricTestBase {
         Region remote = far.allocate(SIZE);
         Contents.fill((access == Access.WRITE ? local : remote).buffer(), 1);
         RemoteRegion handle = grantAll(remote);
-        client.post(Collections.nCopies(256, needing(access, handle, local)));
+        Background<Object> poster = repeat(needing(access, handle, local));
         Contents.awaitByte((access == Access.WRITE ? remote : local).buffer(), 0, 1);
 
         (own ? local : remote).close();
 
         assertEnds(
             client, Reason.ABORTED, own ? ErrorCode.REGION_CLOSED : ErrorCode.REMOTE_ACCESS_DENIED);
-        assertThat(seen(client).entries).hasSize(256);
+        assertThatThrownBy(poster::result).isInstanceOf(ProxyException.class);
         assertWorks(bystander);
       }
     }

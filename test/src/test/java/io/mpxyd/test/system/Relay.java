@@ -2,23 +2,32 @@ package io.mpxyd.test.system;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.mpxyd.provider.Address;
+import io.mpxyd.provider.Listener;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
 
 /** Carries TCP streams between two daemons, until it is told to fall silent or to cut them. */
 final class Relay implements AutoCloseable {
   private final ServerSocket entrance = new ServerSocket(0, 16, InetAddress.getLoopbackAddress());
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private volatile boolean silent;
+  private volatile CountDownLatch gate = new CountDownLatch(0);
 
   Relay() throws IOException {}
 
   int port() {
     return entrance.getLocalPort();
+  }
+
+  /** That listener's port, on whatever daemon this leads to. */
+  Address addressOf(Listener listener) {
+    return Address.parse("127.0.0.1:%d/%d".formatted(port(), listener.address().port()));
   }
 
   /** Until this is called, streams connect and nothing answers. */
@@ -42,6 +51,12 @@ final class Relay implements AutoCloseable {
           keep(entrance.accept()).getOutputStream().write(greeting.getBytes(UTF_8));
           return null;
         });
+  }
+
+  /** Stops reading until the result is closed, so that the daemons' sockets fill. */
+  AutoCloseable hold() {
+    gate = new CountDownLatch(1);
+    return gate::countDown;
   }
 
   /** From now on no byte passes, nor does a hang-up. */
@@ -69,11 +84,12 @@ final class Relay implements AutoCloseable {
     return socket;
   }
 
-  private Void copy(Socket from, Socket to) throws IOException {
+  private Void copy(Socket from, Socket to) throws IOException, InterruptedException {
     byte[] buffer = new byte[64 << 10];
     for (int bytes = from.getInputStream().read(buffer);
         !silent;
         bytes = from.getInputStream().read(buffer)) {
+      gate.await();
       if (bytes < 0) {
         to.shutdownOutput();
         break;

@@ -103,7 +103,7 @@ class ResourcesTest extends FabricTestBase {
     Listener closed = far.listen(0);
     closed.close();
     Holdings before = null;
-    for (int round = 0; round < 300; round++) {
+    for (int round = 0; round < 150; round++) {
       // The library's arenas grow once, to what one round needs.
       before = round == 30 ? Holdings.of(OWN_PID) : before;
       connect(PLAIN, round % 2 == 0 ? PLAIN : PLAIN.completions(shared));

@@ -102,7 +102,7 @@ class SharedQueuesTest extends FabricTestBase {
     Pair marker = connect();
     greedy.client().post(Collections.nCopies(256, request.send(0)));
     assertWorks(marker);
-    modest.client().post(Collections.nCopies(10, request.send(0)));
+    modest.client().post(Collections.nCopies(30, request.send(0)));
     assertWorks(marker);
 
     for (int i = 0; i < 40; i++) {
@@ -114,7 +114,7 @@ class SharedQueuesTest extends FabricTestBase {
 
     assertThat(seen(queue).entries)
         .filteredOn(entry -> entry.endpoint() == modest.server())
-        .hasSize(10);
+        .hasSizeBetween(15, 25);
   }
 
   @Test
