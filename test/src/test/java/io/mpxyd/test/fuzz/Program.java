@@ -1,0 +1,201 @@
+package io.mpxyd.test.fuzz;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import io.mpxyd.channel.CompletionSlot;
+import java.net.InetSocketAddress;
+import io.mpxyd.protocol.IpAddresses;
+import io.mpxyd.protocol.Limits;
+import java.util.List;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixCm;
+import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixDisconnect;
+import io.mpxyd.protocol.mix.MixDoorbell;
+import io.mpxyd.protocol.mix.MixGrant;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixHello;
+import io.mpxyd.protocol.mix.MixListen;
+import io.mpxyd.protocol.mix.MixMr;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPz;
+import io.mpxyd.protocol.mix.MixQueue;
+import io.mpxyd.protocol.mix.MixRegion;
+import io.mpxyd.protocol.mix.MixRing;
+import io.mpxyd.protocol.mix.MixRingQp;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.channel.ReadyMap;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.channel.WorkSlot;
+/**
+ * A client with one of everything. Its region 1 holds its rings, and its region 2, which is granted
+ * whole, its data. It makes requests that would be right, for a fuzzer to spoil.
+ */
+final class Program {
+  private static final int SLOTS = 8;
+  private static final int RINGS = 16;
+  private static final int RING_BYTES = 1024;
+  private static final int DATA = 2;
+  private static final int SPAN_LIST_AT = 8192;
+
+  final StubSocket socket;
+  final int port;
+  final int key;
+  private final Ring completions;
+  private final Ring sends;
+  private final Ring receives;
+  private int ringsPlaced;
+
+  Program(StubSocket socket, int port) {
+    this.socket = socket;
+    this.port = port;
+    for (MixOp op : List.of(MixOp.HELLO, MixOp.IA_OPEN, MixOp.PZ_CREATE, MixOp.REGION_MAP, MixOp.REGION_MAP,
+        MixOp.DOORBELL_OPEN, MixOp.RING_CQ_CREATE, MixOp.RING_QP_CREATE, MixOp.GRANT_OPEN, MixOp.LISTEN)) {
+      socket.send(request(op));
+    }
+    key = MixGrant.KEY.get(socket.latest(MixOp.GRANT_OPEN));
+    completions = new Ring(socket.regions.get(0), ringAt(0), SLOTS, CompletionSlot.BYTES);
+    sends = new Ring(socket.regions.get(0), ringAt(1), SLOTS, WorkSlot.SEND_BYTES);
+    receives = new Ring(socket.regions.get(0), ringAt(2), SLOTS, WorkSlot.RECEIVE_BYTES);
+  }
+
+  ByteBuffer data() {
+    return socket.regions.get(1).slice(0, Rig.REGION_BYTES);
+  }
+
+  /** It names the newest object of each kind. */
+  ByteBuffer request(MixOp op) {
+    ByteBuffer request = Mix.message(op);
+    int endpoint = MixRingQp.QP_ID.get(socket.latest(MixOp.RING_QP_CREATE));
+    switch (op) {
+      case HELLO -> {
+        MixHello.MAX_VER.put(request, Mix.VERSION);
+        MixHello.CAPABILITIES.put(request, Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT);
+      }
+      case REGION_MAP -> {
+        socket.passDescriptor();
+        MixRegion.SIZE.put(request, Rig.REGION_BYTES);
+      }
+      case DOORBELL_OPEN -> MixDoorbell.REGION_ID.put(request, 1);
+      case RING_CQ_CREATE, SRQ_CREATE -> placeRing(request, MixQueue.RING_AT);
+      case RING_QP_CREATE -> {
+        MixRingQp.ZONE.put(request, 1);
+        MixRingQp.CQ_ID.put(request, 1);
+        MixRingQp.SRQ_ID.put(request, MixQueue.ID.get(socket.latest(MixOp.SRQ_CREATE)));
+        placeRing(request, MixRingQp.SEND_RING_AT);
+        placeRing(request, MixRingQp.RECV_RING_AT);
+      }
+      case GRANT_OPEN -> {
+        MixGrant.ZONE.put(request, 1);
+        MixGrant.REGION_ID.put(request, DATA);
+        MixGrant.RIGHTS.put(request, Mix.RIGHT_READ | Mix.RIGHT_WRITE | Mix.RIGHT_ATOMIC);
+        MixGrant.LENGTH.put(request, Rig.REGION_BYTES);
+      }
+      case LISTEN -> {
+        MixListen.SID.put(request, port);
+        MixListen.BACKLOG.put(request, 2);
+      }
+      case CONNECT -> {
+        MixConnect.QP_ID.put(request, endpoint);
+        MixConnect.TIMEOUT_MS.put(request, 20_000);
+      }
+      case CM_ACCEPT, CM_REJECT -> {
+        MixCm.QP_ID.put(request, endpoint);
+        MixCm.CM_ID.put(request, MixCm.CM_ID.get(socket.latest(MixOp.CM_REQ)));
+      }
+      case DISCONNECT -> {
+        MixDisconnect.QP_ID.put(request, endpoint);
+        MixDisconnect.TIMEOUT_MS.put(request, 1000);
+      }
+      case MR_FREE -> MixMr.MR_ID.put(request, DATA);
+      case PZ_FREE -> MixPz.IB_PD.put(request, 1);
+      case QP_FREE -> MixHdr.REQ_ID.put(request, endpoint);
+      case GRANT_CLOSE -> MixHdr.REQ_ID.put(request, key);
+      case LISTEN_FREE -> MixHdr.REQ_ID.put(request, port);
+      case CQ_FREE, SRQ_FREE, QUERY_PORT -> MixHdr.REQ_ID.put(request, 1);
+      default -> {}
+    }
+    return request;
+  }
+
+  ByteBuffer connect(InetSocketAddress daemon, int listener) {
+    ByteBuffer request = request(MixOp.CONNECT);
+    MixConnect.PORT.put(request, listener);
+    if (daemon != null) {
+      MixConnect.DAEMON_IP.put(request, 0, IpAddresses.encode(daemon.getAddress()));
+      MixConnect.DAEMON_PORT.put(request, daemon.getPort());
+    }
+    return request;
+  }
+
+  /** Posts, or drains its completions. */
+  void work(int peersKey, Input input) {
+    if (!socket.isOpen()) {
+      return;
+    }
+    switch (input.below(4)) {
+      case 0 -> postReceive(input);
+      case 1 -> move(() -> completions.release(input.mostly(completions.produced())));
+      default -> post((int) input.mostly(input.below(Opcode.RECEIVE)), peersKey, input);
+    }
+  }
+
+  void post(int opcode, int peersKey, Input input) {
+    int at = fill(sends, opcode, input);
+    sends.bytes().putLong(at + WorkSlot.REMOTE_ADDRESS, input.mostly(64));
+    sends.bytes().putInt(at + WorkSlot.REMOTE_KEY, (int) input.mostly(peersKey));
+    move(() -> sends.produce(input.mostly(sends.produced() + 1)));
+  }
+
+  void postReceive(Input input) {
+    fill(receives, Opcode.RECEIVE, input);
+    move(() -> receives.produce(input.mostly(receives.produced() + 1)));
+  }
+
+  /** Overwrites any word of a ring, its header too. */
+  void scribble(Input input) {
+    if (socket.isOpen()) {
+      ByteBuffer ring = input.of(List.of(sends, receives, completions)).bytes();
+      move(() -> ring.putLong(4 * input.below(ring.capacity() / 4 - 1), input.number()));
+    }
+  }
+
+  private int fill(Ring ring, int opcode, Input input) {
+    int at = ring.slotAt(ring.produced());
+    int spans = (int) input.mostly(input.of(List.of(1, 0, 1, 2, 4)));
+    WorkSlot.putHead(ring.bytes(), at, 0, opcode & 0xff, input.below(2), spans & 0xff, 0);
+    if (spans == 1) {
+      putSpan(ring.bytes(), at + WorkSlot.SPAN, input);
+      return at;
+    }
+    ByteBuffer list = socket.regions.get(0).slice(SPAN_LIST_AT, 64).order(ByteOrder.LITTLE_ENDIAN);
+    for (int i = 0; i < Math.min(spans, Limits.MAX_SPANS); i++) {
+      putSpan(list, i * WorkSlot.SPAN_BYTES, input);
+    }
+    WorkSlot.putSpan(ring.bytes(), at + WorkSlot.SPAN, 1, input.mostly(SPAN_LIST_AT), spans * WorkSlot.SPAN_BYTES);
+    return at;
+  }
+
+  private static void putSpan(ByteBuffer buffer, int at, Input input) {
+    int length = input.of(List.of(8, 0, 300, 4096, 10_000));
+    WorkSlot.putSpan(buffer, at, (int) input.mostly(DATA), input.mostly(0), (int) input.mostly(length));
+  }
+
+  private void move(Runnable change) {
+    change.run();
+    socket.regions.get(0).window(0).putLong(0, -1);
+    socket.ringDoorbell();
+  }
+
+  private void placeRing(ByteBuffer request, int at) {
+    int index = ringsPlaced++ % RINGS;
+    MixRing.REGION_ID.put(request, at, 1);
+    MixRing.SLOTS.put(request, at, SLOTS);
+    MixRing.OFFSET.put(request, at, ringAt(index));
+    MixRing.READY_BIT.put(request, at, index);
+  }
+
+  private static long ringAt(int index) {
+    return ReadyMap.BYTES + (long) RING_BYTES * index;
+  }
+}

@@ -1,0 +1,201 @@
+package io.mpxyd.test.fuzz;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.engine.Engine;
+import io.mpxyd.daemon.config.FabricSettings;
+import java.util.HashSet;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import java.util.List;
+import io.mpxyd.channel.Memory;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixCm;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.daemon.config.PeerPolicy;
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.channel.ReadyMap;
+import javax.crypto.SecretKey;
+import javax.crypto.spec.SecretKeySpec;
+import io.mpxyd.daemon.client.Services;
+import java.util.Set;
+import java.util.SplittableRandom;import io.mpxyd.daemon.fabric.tcp.Stream;
+
+/**
+ * Two production engines without a system beneath them, and two bystanders on the first. Closing it
+ * checks that the bystanders still work, that no engine had an internal error, and that nothing is
+ * left behind.
+ */
+final class Rig implements AutoCloseable {
+  static final int REGION_BYTES = ReadyMap.BYTES + (16 << 10);
+  static final InetSocketAddress NEAR = new InetSocketAddress(InetAddress.getLoopbackAddress(), 1);
+  static final InetSocketAddress FAR = new InetSocketAddress(InetAddress.getLoopbackAddress(), 2);
+
+  private static final int MAX_TURNS = 10_000;
+  private static final byte[] ZEROS = new byte[REGION_BYTES];
+  private static final SecretKey KEY = new SecretKeySpec(new byte[32], "HmacSHA256");
+
+  /** Native memory is freed only by the collector, so runs share it. */
+  private static final List<Memory> POOL = new ArrayList<>();
+
+  private final List<Pipe> pipes = new ArrayList<>();
+  private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
+  private final Set<Memory> mapped = new HashSet<>();
+  private final List<Memory> unmapped = new ArrayList<>();
+  private final List<Program> programs = new ArrayList<>();
+  final Engine near = engine(NEAR);
+  final Engine far = engine(FAR);
+  private final List<Engine> engines = List.of(near, far);
+  private final Program sender = program(near);
+  private final Program receiver = program(near);
+  private long now;
+
+  Rig() {
+    connect(sender, receiver, null);
+    receiver.socket.send(Mix.message(MixOp.LISTEN_FREE, receiver.port));
+    sender.socket.send(Mix.message(MixOp.LISTEN_FREE, sender.port));
+  }
+
+  static void require(boolean holds, String fault) {
+    if (!holds) {
+      throw new AssertionError(fault);
+    }
+  }
+
+  Program program(Engine engine) {
+    StubSocket socket = new StubSocket(this);
+    engine.onClient(socket);
+    programs.add(new Program(socket, programs.size() + 1));
+    return programs.get(programs.size() - 1);
+  }
+
+  /** The daemon is null for the requester's own. */
+  void connect(Program from, Program to, InetSocketAddress daemon) {
+    from.socket.send(from.connect(daemon, to.port));
+    settle();
+    to.socket.send(to.request(MixOp.CM_ACCEPT));
+    settle();
+    require(MixCm.QP_ID.get(to.socket.latest(MixOp.CM_RTU)) != 0, "the rig cannot connect");
+  }
+
+  /** The near daemon's end of the first link, at which the test now plays the far daemon. */
+  Pipe takeOverLink() {
+    pipes.get(0).takeOver();
+    return pipes.get(0);
+  }
+
+  /** A stream that the near daemon has just accepted. */
+  Pipe stranger() {
+    Pipe pipe = new Pipe();
+    pipes.add(pipe);
+    near.services().fabric().onAccepted(pipe, FAR.getAddress());
+    return pipe;
+  }
+
+  void later(Runnable task) {
+    tasks.add(task);
+  }
+
+  Memory map() {
+    int index = mapped.size() + unmapped.size();
+    if (index == POOL.size()) {
+      POOL.add(Memory.allocate(REGION_BYTES));
+    }
+    Memory memory = POOL.get(index);
+    memory.window(0).put(0, ZEROS);
+    mapped.add(memory);
+    return memory;
+  }
+
+  void unmap(Memory memory) {
+    require(mapped.remove(memory), "a region was unmapped twice");
+    memory.window(0).put(0, ZEROS);
+    unmapped.add(memory);
+  }
+
+  /** Returns whether anything happened. */
+  boolean turn() {
+    boolean worked = !tasks.isEmpty();
+    for (Engine engine : engines) {
+      worked |= engine.transmit();
+    }
+    while (!tasks.isEmpty()) {
+      tasks.remove().run();
+    }
+    for (int i = 0; i < pipes.size(); i++) {
+      worked |= pipes.get(i).dispatch();
+    }
+    for (Engine engine : engines) {
+      worked |= engine.settle();
+    }
+    return worked;
+  }
+
+  void settle() {
+    for (int turns = 0; turn() || !near.prepareToSleep() || !far.prepareToSleep(); turns++) {
+      require(turns < MAX_TURNS, "a daemon never rests");
+    }
+  }
+
+  void pass(long milliseconds) {
+    now += milliseconds * 1_000_000;
+    engines.forEach(engine -> engine.services().timers().advanceTo(now));
+    settle();
+  }
+
+  @Override
+  public void close() {
+    settle();
+    requireBystandersWork();
+    programs.forEach(program -> program.socket.hangUp());
+    settle();
+    for (Engine engine : engines) {
+      engine.close();
+      engine.settle();
+      Services services = engine.services();
+      if (services.counters().get(Counter.INTERNAL_ERRORS) != 0) {
+        throw new AssertionError(services.errors().entries());
+      }
+      require(services.proxy().requestsHeld() == 0, "requests outlive their clients");
+    }
+    require(mapped.isEmpty(), "a region outlives its client");
+    for (Memory memory : unmapped) {
+      require(memory.slice(0, REGION_BYTES).equals(ByteBuffer.wrap(ZEROS)), "unmapped memory was written");
+    }
+  }
+
+  private void requireBystandersWork() {
+    require(receiver.data().equals(ByteBuffer.wrap(ZEROS)), "a bystander's memory was written");
+    sender.data().putLong(0, 6868);
+    Input plain = new Input(new byte[0]);
+    receiver.postReceive(plain);
+    sender.post(Opcode.SEND, 0, plain);
+    settle();
+    require(receiver.data().getLong(0) == 6868, "a bystander's message was lost");
+  }
+
+  private Engine engine(InetSocketAddress address) {
+    return new Engine(
+        new ProxySettings(8, 8, 4096, 4000, 2000, 3, false),
+        new FabricSettings(List.of(address), List.of(), List.of(KEY), PeerPolicy.DEFAULT, 60_000),
+        new LinkSizes(2048, 8192, 256),
+        new SplittableRandom(address.getPort()),
+        this::dial);
+  }
+
+  private Stream dial(InetSocketAddress address) throws IOException {
+    if (!address.equals(FAR)) {
+      throw new IOException("Connection refused");
+    }
+    Pipe dialler = new Pipe();
+    Pipe accepted = dialler.otherEnd();
+    pipes.addAll(List.of(dialler, accepted));
+    later(() -> far.services().fabric().onAccepted(accepted, NEAR.getAddress()));
+    return dialler;
+  }
+}
