@@ -71,6 +71,8 @@ public interface Libc {
 
   long recvmsg(int fd, long message, int flags);
 
+  int getrlimit(int resource, long[] softAndHard);
+
   int sched_setaffinity(int thread, long bytes, long[] mask);
 
   long syscall(long number, long first, long second, long third, long fourth);

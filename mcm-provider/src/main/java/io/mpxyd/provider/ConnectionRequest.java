@@ -8,6 +8,12 @@ public interface ConnectionRequest {
   /** The requester's host and daemon, with the port that its daemon chose for this connection. */
   Address peer();
 
+  /**
+   * The numeric id of the user who runs the requester, from its host's kernel. From another host it
+   * is that daemon's word, and in that host's numbering.
+   */
+  long peerUid();
+
   /** A copy of the 0 to 64 bytes that the requester sent. */
   byte[] privateData();
 

@@ -17,6 +17,7 @@ final class IncomingRequest implements ConnectionRequest {
   private final DaemonAdapter adapter;
   private final CmMessage message;
   private final Address peer;
+  private final long peerUid;
   private final AtomicBoolean answered = new AtomicBoolean();
   private volatile boolean withdrawn;
 
@@ -25,6 +26,7 @@ final class IncomingRequest implements ConnectionRequest {
     adapter = listener.adapter;
     id = MixCm.CM_ID.get(event);
     message = CmMessage.decode(event, MixCm.MSG_AT).orElseThrow();
+    peerUid = McmMsg.D_ID.getLong(event, MixCm.MSG_AT);
     int at = MixCm.MSG_AT + McmMsg.DADDR1_AT;
     peer =
         Address.of(
@@ -41,6 +43,11 @@ final class IncomingRequest implements ConnectionRequest {
   @Override
   public Address peer() {
     return peer;
+  }
+
+  @Override
+  public long peerUid() {
+    return peerUid;
   }
 
   @Override

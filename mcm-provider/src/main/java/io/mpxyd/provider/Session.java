@@ -295,6 +295,7 @@ final class Session {
           this + " has gone, killed or crashed: see its log, start it, and open a new adapter");
     }
     return explanation.code() == ErrorCode.UNSUPPORTED
+            || explanation.code() == ErrorCode.NO_RESOURCES
         ? explanation
         : new Failure(ErrorCode.DAEMON_LOST, explanation.text());
   }

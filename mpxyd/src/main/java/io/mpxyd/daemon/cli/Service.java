@@ -180,6 +180,7 @@ final class Service {
       log.switchTo(out);
     }
     log.setMask(next.logMask());
+    daemon.setQuotas(next.settings().quotas());
     daemon.reconfigure(
         new FabricSettings(
             running.listen(),

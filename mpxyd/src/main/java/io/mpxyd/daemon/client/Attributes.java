@@ -2,6 +2,8 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.config.Quota;
+import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.LinkFrames;
@@ -56,15 +58,17 @@ final class Attributes {
     return response;
   }
 
-  static ByteBuffer ofDevice(ProxySettings settings) {
+  static ByteBuffer ofDevice(ProxySettings settings, Quotas quotas) {
+    long handles = quotas.of(Quota.HANDLES).perClient();
+    long endpoints = quotas.of(Quota.ENDPOINTS).perClient();
     ByteBuffer response = Mix.response(MixOp.QUERY_DEVICE, MixDeviceAttr.LAYOUT);
-    MixDeviceAttr.MAX_MR_SIZE.put(response, MemoryRequests.MAX_REGION_BYTES);
-    MixDeviceAttr.MAX_MR.put(response, MemoryRequests.MAX_REGIONS);
-    MixDeviceAttr.MAX_MW.put(response, MemoryRequests.MAX_GRANTS);
-    MixDeviceAttr.MAX_PD.put(response, MemoryRequests.MAX_ZONES);
-    MixDeviceAttr.MAX_QP.put(response, QueueRequests.MAX_QUEUES);
-    MixDeviceAttr.MAX_CQ.put(response, QueueRequests.MAX_QUEUES);
-    MixDeviceAttr.MAX_SRQ.put(response, QueueRequests.MAX_QUEUES);
+    MixDeviceAttr.MAX_MR_SIZE.put(response, quotas.of(Quota.MAPPED_BYTES).perClient());
+    MixDeviceAttr.MAX_MR.put(response, quotas.of(Quota.REGIONS).perClient());
+    MixDeviceAttr.MAX_MW.put(response, handles);
+    MixDeviceAttr.MAX_PD.put(response, handles);
+    MixDeviceAttr.MAX_QP.put(response, endpoints);
+    MixDeviceAttr.MAX_CQ.put(response, handles);
+    MixDeviceAttr.MAX_SRQ.put(response, handles);
     MixDeviceAttr.MAX_QP_WR.put(response, Limits.MAX_DEPTH);
     MixDeviceAttr.MAX_SRQ_WR.put(response, Limits.MAX_DEPTH);
     MixDeviceAttr.MAX_CQE.put(response, Limits.MAX_COMPLETION_DEPTH);
@@ -74,7 +78,7 @@ final class Attributes {
     MixDeviceAttr.MAX_QP_RD_ATOM.put(response, settings.rxDepth() - 1);
     MixDeviceAttr.MAX_QP_INIT_RD_ATOM.put(response, Limits.MAX_DEPTH - 1);
     MixDeviceAttr.MAX_RES_RD_ATOM.put(
-        response, (settings.rxDepth() - 1L) * QueueRequests.MAX_QUEUES);
+        response, Math.min((settings.rxDepth() - 1L) * endpoints, Integer.MAX_VALUE));
     MixDeviceAttr.PHYS_PORT_CNT.put(response, 1);
     MixDeviceAttr.ATOMIC_CAP.put(response, GLOBAL_ATOMICS);
     return response;

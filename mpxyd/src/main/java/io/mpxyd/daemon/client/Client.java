@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.UnixSockets;
+import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.proxy.RingOwner;
 import io.mpxyd.daemon.stats.Counter;
@@ -27,6 +28,9 @@ public final class Client implements ClientSocket.Events, RingOwner {
 
   final Services services;
   final ClientSocket socket;
+  final Account account;
+  final Router router;
+  final Doorbell doorbell;
   final MemoryRequests memoryRequests;
   final QueueRequests queueRequests;
 
@@ -44,6 +48,9 @@ public final class Client implements ClientSocket.Events, RingOwner {
     this.services = services;
     this.socket = socket;
     this.onClosed = onClosed;
+    account = new Account(services.accounts(), this, socket.credentials().uid());
+    router = new ClientRouter(services.fabric(), account);
+    doorbell = new Doorbell(this);
     outbox = new Outbox(socket);
     opening = new Opening(this);
     memoryRequests = new MemoryRequests(this);
@@ -52,6 +59,14 @@ public final class Client implements ClientSocket.Events, RingOwner {
     statRequests = new StatRequests(this);
     pingRequests = new PingRequests(this);
     socket.setEvents(this);
+  }
+
+  /** Tells a newcomer why it cannot be served, and hangs up. */
+  public static void turnAway(Services services, ClientSocket socket, String why) {
+    String who = "a client of uid " + Integer.toUnsignedString(socket.credentials().uid());
+    services.errors().report(Counter.CLIENTS_REFUSED, who, why);
+    socket.write(Mix.framed(explanation(MixStatus.ENOMEM, why)), false);
+    socket.close();
   }
 
   @Override
@@ -74,7 +89,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
 
   @Override
   public void onDoorbell() {
-    queueRequests.onDoorbell();
+    doorbell.onRung();
   }
 
   @Override
@@ -158,10 +173,14 @@ public final class Client implements ClientSocket.Events, RingOwner {
 
   /** Sends the words for the failure that follows. */
   void explain(int status, String text) {
+    send(explanation(status, text));
+  }
+
+  private static ByteBuffer explanation(int status, String text) {
     ByteBuffer message = Mix.message(MixOp.ERROR_TEXT);
     MixHdr.STATUS.put(message, status);
     MixText.TEXT.put(message, 0, text);
-    send(message);
+    return message;
   }
 
   /** Ends the session after the current handler. */
@@ -236,7 +255,8 @@ public final class Client implements ClientSocket.Events, RingOwner {
       case HELLO -> opening.hello(request);
       case IA_OPEN -> opening.open(request);
       case PROV_ATTR -> send(Attributes.ofProvider(services.settings()));
-      case QUERY_DEVICE -> send(Attributes.ofDevice(services.settings()));
+      case QUERY_DEVICE ->
+          send(Attributes.ofDevice(services.settings(), services.accounts().quotas));
       case QUERY_PORT -> send(Attributes.ofPort(request));
       case PZ_CREATE -> memoryRequests.createZone(request);
       case PZ_FREE -> memoryRequests.freeZone(request);
@@ -279,6 +299,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
     connectionRequests.close();
     queueRequests.close(cause, text);
     memoryRequests.close();
+    account.close();
     socket.close();
     opening.close();
     LOG.debug("{} has left", this);

@@ -51,6 +51,9 @@ public interface ClientSocket {
 
   void openDoorbell() throws IOException;
 
+  /** Whether onDoorbell is wanted. It is only a hint, which saves the engine's time. */
+  default void watchDoorbell(boolean wanted) {}
+
   /** Wakes the client's threads that sleep on that word of mapped memory. */
   void wake(long address);
 

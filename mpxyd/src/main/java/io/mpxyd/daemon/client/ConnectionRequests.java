@@ -5,6 +5,7 @@ import io.mpxyd.daemon.cm.ConnectionManager;
 import io.mpxyd.daemon.cm.ConnectionManager.Party;
 import io.mpxyd.daemon.cm.ConnectionManager.Target;
 import io.mpxyd.daemon.cm.Listener;
+import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.ProtocolViolation;
@@ -47,13 +48,20 @@ final class ConnectionRequests {
 
   void listen(ByteBuffer request) {
     int wanted = MixListen.SID.get(request);
-    Port port = new Port(MixListen.SP_CTX.getLong(request), MixListen.BACKLOG.get(request));
+    Port port =
+        new Port(MixListen.SP_CTX.getLong(request), MixListen.BACKLOG.get(request), wanted != 0);
     if (wanted == 0 && !client.can(Mix.CAN_PICK_PORT)) {
       throw Refused.inUse("port 0 needs the capability to pick a port");
     }
+    if (isAnothers(wanted)) {
+      throw Refused.inUse(
+          "port %d is kept for the user who last listened on it, for %d s: wait, or choose another port"
+              .formatted(wanted, HeldPorts.SECONDS));
+    }
+    client.account.requireRoom(Quota.LISTENERS, 1);
     int number =
         manager
-            .listen(wanted, port)
+            .listen(wanted, port, this::isAnothers)
             .orElseThrow(
                 () ->
                     Refused.inUse(
@@ -62,6 +70,7 @@ final class ConnectionRequests {
                             : "port %d of this daemon already has a listener: stop it, or choose another port"
                                 .formatted(wanted)));
     ports.put(number, port);
+    client.account.charge(Quota.LISTENERS, 1);
     MixListen.SID.put(request, number);
     client.count(Counter.MCM_LISTEN_CREATE);
     client.respond(request);
@@ -88,8 +97,7 @@ final class ConnectionRequests {
                 : Optional.of(IpAddresses.decode(MixConnect.DAEMON_IP.get(request, 0), daemonPort)),
             MixConnect.PORT.get(request),
             MixConnect.TIMEOUT_MS.getLong(request));
-    CmConnection connection =
-        manager.connect(client.services.fabric(), target, party(endpoint, data));
+    CmConnection connection = manager.connect(client.router, target, party(endpoint, data));
     endpoint.attach(connection, target.daemon());
     MixConnect.CONNECTION_ID.put(request, connection.id());
     client.respond(request);
@@ -135,8 +143,18 @@ final class ConnectionRequests {
     ports.forEach(this::closePort);
   }
 
+  private boolean isAnothers(int port) {
+    return !client.socket.isPrivileged()
+        && client.services.accounts().heldPorts.isAnothers(port, client.uid());
+  }
+
   private void closePort(int number, Port port) {
     manager.stopListening(number);
+    if (port.named) {
+      client.services.accounts().heldPorts.hold(number, client.uid());
+    }
+    client.account.refund(Quota.LISTENERS, 1);
+    client.account.refund(Quota.PENDING_REQUESTS, port.unanswered.size());
     for (CmConnection request : port.unanswered) {
       pending.remove(request.number());
       request.refuse(Cause.NO_LISTENER);
@@ -150,6 +168,7 @@ final class ConnectionRequests {
       return null;
     }
     answered.port().unanswered.remove(answered.request());
+    client.account.refund(Quota.PENDING_REQUESTS, 1);
     return answered.request();
   }
 
@@ -184,18 +203,25 @@ final class ConnectionRequests {
   private final class Port implements Listener {
     private final long token;
     private final int backlog;
+
+    /** Whether the program chose its number, as a service that will come back does. */
+    private final boolean named;
+
     private final Set<CmConnection> unanswered = new LinkedHashSet<>();
 
-    Port(long token, int backlog) {
+    Port(long token, int backlog, boolean named) {
+      this.named = named;
       this.token = token;
       this.backlog = Math.max(backlog, 1);
     }
 
     @Override
     public boolean offer(CmConnection request) {
-      if (unanswered.size() >= backlog) {
+      if (unanswered.size() >= backlog
+          || client.account.whyNoRoom(Quota.PENDING_REQUESTS, 1).isPresent()) {
         return false;
       }
+      client.account.charge(Quota.PENDING_REQUESTS, 1);
       unanswered.add(request);
       pending.put(request.number(), new Pending(request, this));
       ByteBuffer event = event(MixOp.CM_REQ, request);

@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Grant;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Region;
@@ -16,26 +17,25 @@ import io.mpxyd.protocol.mix.MixPz;
 import io.mpxyd.protocol.mix.MixRegion;
 import io.mpxyd.protocol.mix.MixStatus;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 
 /** A client's requests about zones, regions and grants. */
 final class MemoryRequests {
-  static final int MAX_ZONES = 1 << 16;
-  static final int MAX_REGIONS = 1 << 14;
-  static final int MAX_GRANTS = 1 << 20;
-  static final long MAX_REGION_BYTES = 1L << 44;
-
   private static final int MAX_MAPPINGS_IN_PROGRESS = 8;
   private static final int ALL_RIGHTS = Mix.RIGHT_READ | Mix.RIGHT_WRITE | Mix.RIGHT_ATOMIC;
 
   final MemoryTable table;
-  final Handles<Zone> zones = new Handles<>("zone", MAX_ZONES);
+  final Handles<Zone> zones;
 
   private final Client client;
+  private final Account account;
   private int lastRegionId;
   private int mapping;
 
   MemoryRequests(Client client) {
     this.client = client;
+    account = client.account;
+    zones = new Handles<>("zone", account, Quota.HANDLES);
     table = new MemoryTable(client.services.random());
   }
 
@@ -75,8 +75,9 @@ final class MemoryRequests {
     int id = ++lastRegionId;
     mapping++;
     MixRegion.REGION_ID.put(request, id);
-    long size = MixRegion.SIZE.getLong(request);
-    client.socket.map(size <= MAX_REGION_BYTES ? size : -1, new PendingRegion(id, size));
+    PendingRegion pending = new PendingRegion(id, Math.max(0, MixRegion.SIZE.getLong(request)));
+    // No memory has a size of -1, so that refuses it and disposes of the descriptor.
+    client.socket.map(pending.overLimit.isEmpty() ? pending.size : -1, pending);
     client.respond(request);
   }
 
@@ -101,7 +102,8 @@ final class MemoryRequests {
     if (!region.memory().holds(range.offset(), range.length()) || (rights & ~ALL_RIGHTS) != 0) {
       throw Refused.invalid("the grant reaches outside its region, or has an unknown right");
     }
-    Refused.unlessBelow(table.grantCount(), MAX_GRANTS, "grant");
+    account.requireRoom(Quota.HANDLES, 1);
+    account.charge(Quota.HANDLES, 1);
     MixGrant.KEY.put(request, table.open(zone, region, range, rights).key());
     client.respond(request);
   }
@@ -113,37 +115,55 @@ final class MemoryRequests {
       throw Refused.unknown("grant", key);
     }
     table.close(grant);
+    account.refund(Quota.HANDLES, 1);
     client.services.fabric().detach(grant.memory());
     client.respond(request);
   }
 
   void close() {
     table.regions().forEach(this::free);
+    zones.clear();
   }
 
   private void free(Region region) {
+    int grantsBefore = table.grantCount();
     table.close(region);
+    account.refund(Quota.HANDLES, grantsBefore - table.grantCount());
+    refundRegion(region.memory().size());
     client.services.fabric().detach(region.memory());
     client.socket.unmap(region.memory());
     client.count(Counter.MCM_MR_FREE);
   }
 
+  private void refundRegion(long size) {
+    account.refund(Quota.REGIONS, 1);
+    account.refund(Quota.MAPPED_BYTES, size);
+  }
+
   private final class PendingRegion implements ClientSocket.Mapping {
     private final ByteBuffer event = Mix.message(MixOp.REGION_READY);
     private final int id;
+    private final long size;
+    private final Optional<String> overLimit;
 
     PendingRegion(int id, long size) {
       this.id = id;
+      this.size = size;
+      overLimit =
+          account.whyNoRoom(Quota.REGIONS, 1).or(() -> account.whyNoRoom(Quota.MAPPED_BYTES, size));
+      if (overLimit.isEmpty()) {
+        account.charge(Quota.REGIONS, 1);
+        account.charge(Quota.MAPPED_BYTES, size);
+      }
       MixRegion.REGION_ID.put(event, id);
       MixRegion.SIZE.put(event, size);
     }
 
     @Override
     public void onMapped(Memory memory) {
-      if (client.isClosed() || table.regionCount() >= MAX_REGIONS || table.region(id) != null) {
+      if (client.isClosed() || table.region(id) != null) {
         client.socket.unmap(memory);
-        onRefused(
-            "a client may have at most %d regions: use fewer, larger ones".formatted(MAX_REGIONS));
+        onRefused("this client has used up its region ids: open a new adapter");
         return;
       }
       mapping--;
@@ -155,7 +175,11 @@ final class MemoryRequests {
     @Override
     public void onRefused(String why) {
       mapping--;
-      client.explain(MixStatus.ENOMEM, "the daemon cannot map the region: " + why);
+      if (overLimit.isEmpty()) {
+        refundRegion(size);
+      }
+      client.explain(
+          MixStatus.ENOMEM, overLimit.orElse("the daemon cannot map the region: " + why));
       MixHdr.STATUS.put(event, MixStatus.ENOMEM);
       client.send(event);
     }

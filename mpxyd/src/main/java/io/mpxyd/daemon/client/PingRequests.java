@@ -33,7 +33,7 @@ final class PingRequests implements Router.Waiter, Route.Echo {
     fabric = "";
     deadline.startMs(MixPing.TIMEOUT_MS.getLong(request));
     client.respond(request);
-    Router router = client.services.fabric();
+    Router router = client.router;
     int port = MixPing.DAEMON_PORT.get(request);
     if (port == 0) {
       onRoute(router.local());

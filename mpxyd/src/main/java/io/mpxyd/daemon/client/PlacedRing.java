@@ -8,6 +8,10 @@ import java.nio.ByteBuffer;
 
 /** A ring that a client has laid out in one of its regions, checked. */
 record PlacedRing(Ring ring, Region region, int readyBit) {
+  long bytes() {
+    return ring.bytes().capacity();
+  }
+
   /** Rings that overlap harm only their own client: no position is believed unchecked. */
   static PlacedRing read(
       ByteBuffer request, int at, int slotBytes, int maxSlots, MemoryRequests memory) {

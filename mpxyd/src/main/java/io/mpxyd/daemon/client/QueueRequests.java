@@ -4,6 +4,7 @@ import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.WorkSlot;
+import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.proxy.CompletionQueue;
@@ -22,38 +23,34 @@ import io.mpxyd.protocol.mix.MixStatus;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.function.IntConsumer;
-import org.agrona.collections.Int2ObjectHashMap;
-import org.jspecify.annotations.Nullable;
 
 /** A client's requests about its doorbell, its queues and its queue pairs. */
 final class QueueRequests {
-  static final int MAX_QUEUES = 1 << 16;
 
   private record Placed<T>(T queue, PlacedRing ring) {}
 
-  final Handles<Endpoint> endpoints = new Handles<>("endpoint", MAX_QUEUES);
-
+  final Handles<Endpoint> endpoints;
   private final Client client;
+  private final Account account;
+  private final Doorbell doorbell;
   private final Proxy proxy;
-  private final Handles<Placed<CompletionQueue>> completionQueues =
-      new Handles<>("completion queue", MAX_QUEUES);
-  private final Handles<Placed<ReceiveQueue>> receiveQueues =
-      new Handles<>("receive queue", MAX_QUEUES);
-  private final Int2ObjectHashMap<RingWatch> watches = new Int2ObjectHashMap<>();
-  private final IntConsumer onReadyBit = this::onReadyBit;
-  private @Nullable ReadyMap readyMap;
-  private int readyBitLimit;
+  private final Handles<Placed<CompletionQueue>> completionQueues;
+  private final Handles<Placed<ReceiveQueue>> receiveQueues;
 
   QueueRequests(Client client) {
     this.client = client;
     this.proxy = client.services.proxy();
+    account = client.account;
+    doorbell = client.doorbell;
+    endpoints = new Handles<>("endpoint", account, Quota.ENDPOINTS);
+    completionQueues = new Handles<>("completion queue", account, Quota.HANDLES);
+    receiveQueues = new Handles<>("receive queue", account, Quota.HANDLES);
   }
 
   void openDoorbell(ByteBuffer request) {
     Region region = client.memoryRequests.region(MixDoorbell.REGION_ID.get(request));
     long offset = MixDoorbell.OFFSET.getLong(request);
-    if (readyMap != null) {
+    if (doorbell.isOpen()) {
       throw Refused.inUse("this client already has a doorbell");
     }
     if (offset % Ring.ALIGNMENT != 0 || !region.memory().holds(offset, ReadyMap.BYTES)) {
@@ -66,14 +63,8 @@ final class QueueRequests {
           MixStatus.ENOMEM, "the daemon cannot make a doorbell: " + failure.getMessage());
     }
     region.pin();
-    readyMap = new ReadyMap(region.memory(), offset);
+    doorbell.open(new ReadyMap(region.memory(), offset));
     client.respond(request);
-  }
-
-  void onDoorbell() {
-    if (readyMap != null) {
-      readyMap.drain(readyBitLimit, onReadyBit);
-    }
   }
 
   void createCompletionQueue(ByteBuffer request) {
@@ -134,7 +125,8 @@ final class QueueRequests {
     endpoints.all().forEach(endpoint -> closeEndpoint(endpoint, cause, text));
     receiveQueues.all().forEach(this::closeReceiveQueue);
     completionQueues.all().forEach(this::closeCompletionQueue);
-    readyMap = null;
+    List.of(endpoints, receiveQueues, completionQueues).forEach(Handles::clear);
+    doorbell.close();
   }
 
   private Endpoint newEndpoint(int id, ByteBuffer request) {
@@ -152,6 +144,7 @@ final class QueueRequests {
       if (own.readyBit() == sends.readyBit()) {
         throw Refused.inUse("each ring needs a bit of its own");
       }
+      account.requireRoom(Quota.QUEUE_BYTES, sends.bytes() + own.bytes());
       rings = List.of(sends, own);
       receives = new ReceiveQueue(proxy, client, own.ring());
       attach(own, receives.watch());
@@ -167,25 +160,27 @@ final class QueueRequests {
   }
 
   private PlacedRing ring(ByteBuffer request, int at, int slotBytes, int maxSlots) {
-    if (readyMap == null) {
+    if (!doorbell.isOpen()) {
       throw Refused.invalid("rings need DOORBELL_OPEN first");
     }
     PlacedRing ring = PlacedRing.read(request, at, slotBytes, maxSlots, client.memoryRequests);
-    if (watches.containsKey(ring.readyBit())) {
+    if (doorbell.isTaken(ring.readyBit())) {
       throw Refused.inUse("each ring needs a bit of its own");
     }
+    account.requireRoom(Quota.QUEUE_BYTES, ring.bytes());
     return ring;
   }
 
   private void attach(PlacedRing ring, RingWatch watch) {
     ring.region().pin();
-    watches.put(ring.readyBit(), watch);
-    readyBitLimit = Math.max(readyBitLimit, ring.readyBit() + 1);
+    doorbell.attach(ring, watch);
+    account.charge(Quota.QUEUE_BYTES, ring.bytes());
   }
 
   private void detach(PlacedRing ring) {
     ring.region().unpin();
-    watches.remove(ring.readyBit());
+    doorbell.detach(ring);
+    account.refund(Quota.QUEUE_BYTES, ring.bytes());
   }
 
   private void closeEndpoint(Endpoint endpoint, Cause cause, String text) {
@@ -207,12 +202,5 @@ final class QueueRequests {
     placed.queue().close();
     detach(placed.ring());
     client.count(Counter.MCM_CQ_FREE);
-  }
-
-  private void onReadyBit(int bit) {
-    RingWatch watch = watches.get(bit);
-    if (watch != null) {
-      watch.onDoorbell();
-    }
   }
 }

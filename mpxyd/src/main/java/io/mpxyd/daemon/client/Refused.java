@@ -24,11 +24,4 @@ final class Refused extends RuntimeException {
   static Refused unknown(String kind, long id) {
     return invalid("this client has no " + kind + " " + id);
   }
-
-  static void unlessBelow(int count, int limit, String kind) {
-    if (count >= limit) {
-      throw new Refused(
-          MixStatus.ENOMEM, "a client may have at most %d %ss: close some".formatted(limit, kind));
-    }
-  }
 }

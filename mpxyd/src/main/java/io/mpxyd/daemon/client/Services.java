@@ -22,4 +22,5 @@ public record Services(
     ConnectionManager connections,
     TcpFabric fabric,
     Disconnects disconnects,
-    Snapshots snapshots) {}
+    Snapshots snapshots,
+    Accounts accounts) {}

@@ -18,6 +18,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.IntPredicate;
 import java.util.random.RandomGenerator;
 import org.agrona.collections.Int2ObjectHashMap;
 
@@ -56,9 +57,9 @@ public final class ConnectionManager implements RouteEvents {
     return connections.size();
   }
 
-  /** Port 0 picks a free one. Empty if it is taken. */
-  public OptionalInt listen(int port, Listener listener) {
-    return ports.listen(port, listener);
+  /** Port 0 picks a free one that is not to be avoided. Empty if it is taken. */
+  public OptionalInt listen(int port, Listener listener, IntPredicate avoided) {
+    return ports.listen(port, listener, avoided);
   }
 
   public void stopListening(int port) {

@@ -25,7 +25,7 @@ final class PeerCauses {
           "nobody listens on port %d of that daemon: start the listening program, or check the port"
               .formatted(port);
       case BACKLOG_FULL ->
-          "the listener on port %d has too many unanswered requests: try again, or raise its backlog"
+          "the listener on port %d has too many unanswered requests: try again, or raise its backlog or its daemon's limit_pending_requests"
               .formatted(port);
       case TIMED_OUT -> "the peer's daemon gave up waiting for ours: connect again";
       case WITHDRAWN -> "the requester left before the connection stood";

@@ -2,6 +2,7 @@ package io.mpxyd.daemon.cm;
 
 import java.util.BitSet;
 import java.util.OptionalInt;
+import java.util.function.IntPredicate;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -19,11 +20,11 @@ final class Ports {
   }
 
   /** Port 0 picks one, and avoids those used lately. Empty if it is taken, or all are. */
-  OptionalInt listen(int wanted, Listener listener) {
+  OptionalInt listen(int wanted, Listener listener, IntPredicate avoided) {
     int port = wanted;
     for (int tries = 0; port == 0 && tries < LAST; tries++) {
       lastPicked = lastPicked % LAST + 1;
-      port = listeners.containsKey(lastPicked) ? 0 : lastPicked;
+      port = listeners.containsKey(lastPicked) || avoided.test(lastPicked) ? 0 : lastPicked;
     }
     if (port == 0 || listeners.containsKey(port)) {
       return OptionalInt.empty();

@@ -16,8 +16,10 @@ import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
 
@@ -83,6 +85,20 @@ final class Keys {
   static final Key<Integer> AFFINITY = key("mcm_affinity", integer(0, 2), ON_RESTART, 1);
   static final Key<Integer> AFFINITY_CORE = key("mcm_affinity_base_mic", CORE, ON_RESTART, 0);
 
+  private static final Map<Quota, Key<Allowance>> LIMITS = new EnumMap<>(Quota.class);
+
+  static {
+    for (Quota quota : Quota.values()) {
+      ValueType<Allowance> type =
+          switch (quota) {
+            case CLIENTS -> ValueType.ONE_COUNT;
+            case MAPPED_BYTES, QUEUE_BYTES -> ValueType.SIZES;
+            default -> ValueType.COUNTS;
+          };
+      LIMITS.put(quota, key(quota.key, type, ON_RELOAD, quota.fallback()));
+    }
+  }
+
   private static final String NO_POOL = "data moves between the clients' own regions, with no pool";
   private static final String NO_VERBS = "it tunes a verbs device, and this daemon uses none";
   private static final String NO_CARD = "there are no coprocessor cards to tell apart";
@@ -121,6 +137,10 @@ final class Keys {
   /** Every key, sorted by name. */
   static List<Key<?>> all() {
     return List.copyOf(BY_NAME.values());
+  }
+
+  static Key<Allowance> limit(Quota quota) {
+    return Objects.requireNonNull(LIMITS.get(quota));
   }
 
   static Optional<Key<?>> named(String name) {

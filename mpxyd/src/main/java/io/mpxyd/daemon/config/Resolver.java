@@ -30,7 +30,9 @@ final class Resolver {
   }
 
   Configuration resolve() throws ConfigurationException {
-    Settings settings = new Settings(host(), proxy(), fabric());
+    Settings settings =
+        new Settings(
+            host(), proxy(), fabric(), Quotas.from(quota -> values.get(Keys.limit(quota))));
     requireDistinctFiles();
     if (!values.faults().isEmpty()) {
       // A misspelt key is often the cause of a fault, so the warnings go along.

@@ -26,7 +26,8 @@ record ValueType<T>(
     BiFunction<String, Path, T> parser,
     Function<T, String> printer,
     boolean freeText) {
-  private static final Pattern SIZE = Pattern.compile("(?i)\\+?(\\d+) *(?:([kmg])(?:i?b)?|b)?");
+  private static final int MAX_COUNT = 1 << 24;
+  private static final Pattern SIZE = Pattern.compile("(?i)\\+?(\\d+) *(?:([kmgt])(?:i?b)?|b)?");
 
   static final ValueType<Boolean> SWITCH = of("0 or 1", ValueType::onOrOff, on -> on ? "1" : "0");
 
@@ -49,6 +50,19 @@ record ValueType<T>(
 
   static final ValueType<LogTarget> LOG =
       new ValueType<>("a path, stdout or stderr", ValueType::log, LogTarget::toString, true);
+
+  static final ValueType<Allowance> ONE_COUNT =
+      of(
+          "a whole number from 1 to " + MAX_COUNT,
+          text -> new Allowance(count(text), count(text)),
+          allowed -> String.valueOf(allowed.perUser()));
+  static final ValueType<Allowance> COUNTS =
+      allowance("CLIENT[/USER], each from 1 to " + MAX_COUNT, ValueType::count, String::valueOf);
+  static final ValueType<Allowance> SIZES =
+      allowance(
+          "CLIENT[/USER], each a size from 1 byte to 16TiB",
+          text -> inLongRange(size(text), 1, 16L << 40),
+          ValueType::withUnit);
 
   static <T> ValueType<T> of(
       String allowed, Function<String, T> parser, Function<T, String> printer) {
@@ -96,6 +110,32 @@ record ValueType<T>(
     return quote + text + quote;
   }
 
+  /** One value alone is both the client's and the user's. */
+  private static ValueType<Allowance> allowance(
+      String allowed, Function<String, Long> parser, Function<Long, String> printer) {
+    return of(
+        allowed,
+        text -> {
+          String[] parts = text.split(" */ *", 2);
+          Allowance both =
+              new Allowance(parser.apply(parts[0]), parser.apply(parts[parts.length - 1]));
+          if (both.perClient() > both.perUser()) {
+            throw new BadValue("allows one client more than its user");
+          }
+          return both;
+        },
+        both -> printer.apply(both.perClient()) + "/" + printer.apply(both.perUser()));
+  }
+
+  private static long count(String text) {
+    return inRange(digits(text, 10), 1, MAX_COUNT);
+  }
+
+  private static String withUnit(long bytes) {
+    int power = Math.min(Long.numberOfTrailingZeros(bytes) / 10, 4);
+    return (bytes >> (10 * power)) + List.of("", "KiB", "MiB", "GiB", "TiB").get(power);
+  }
+
   private static boolean onOrOff(String text) {
     return switch (text.toLowerCase(Locale.ROOT)) {
       case "1", "on", "yes", "true" -> true;
@@ -124,18 +164,22 @@ record ValueType<T>(
       throw new BadValue("is not a size such as 4096, 64k or 2MiB");
     }
     String unit = parts.group(2);
-    int power = unit == null ? 0 : "kmg".indexOf(unit.toLowerCase(Locale.ROOT)) + 1;
+    int power = unit == null ? 0 : "kmgt".indexOf(unit.toLowerCase(Locale.ROOT)) + 1;
     return new BigInteger(parts.group(1)).shiftLeft(10 * power);
   }
 
   private static int inRange(BigInteger value, int min, int max) {
+    return (int) inLongRange(value, min, max);
+  }
+
+  private static long inLongRange(BigInteger value, long min, long max) {
     if (value.compareTo(BigInteger.valueOf(min)) < 0) {
       throw new BadValue("is too small");
     }
     if (value.compareTo(BigInteger.valueOf(max)) > 0) {
       throw new BadValue("is too large");
     }
-    return value.intValue();
+    return value.longValue();
   }
 
   private static LogTarget log(String text, Path folder) {

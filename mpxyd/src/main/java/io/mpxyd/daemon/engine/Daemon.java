@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.engine;
 
 import io.mpxyd.daemon.config.FabricSettings;
+import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.config.Settings;
 import io.mpxyd.protocol.stat.Snapshot;
 import java.io.IOException;
@@ -24,6 +25,9 @@ public interface Daemon extends AutoCloseable {
 
   /** Applies new aliases, keys and peers. The listen addresses and the time-out stay. */
   void reconfigure(FabricSettings fabric);
+
+  /** Applies new limits. Nothing that exists is taken away. */
+  void setQuotas(Quotas quotas);
 
   /** A snapshot of everything. It does not complete while the engine is stuck, or once it stops. */
   CompletableFuture<Snapshot> snapshot();

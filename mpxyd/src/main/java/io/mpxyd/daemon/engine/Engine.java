@@ -1,11 +1,13 @@
 package io.mpxyd.daemon.engine;
 
+import io.mpxyd.daemon.client.Accounts;
 import io.mpxyd.daemon.client.Client;
 import io.mpxyd.daemon.client.ClientSocket;
 import io.mpxyd.daemon.client.Services;
 import io.mpxyd.daemon.cm.ConnectionManager;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.fabric.local.LocalFabric;
 import io.mpxyd.daemon.fabric.tcp.Dialler;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
@@ -20,6 +22,7 @@ import io.mpxyd.protocol.stat.Snapshot;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.random.RandomGenerator;
 
 /**
@@ -44,7 +47,7 @@ public final class Engine {
   private boolean stopping;
   private boolean outOfPatience;
 
-  /** The fabric's listen addresses have their real ports. */
+  /** The fabric's listen addresses have their real ports. It starts with the default limits. */
   public Engine(
       ProxySettings settings,
       FabricSettings fabric,
@@ -72,7 +75,8 @@ public final class Engine {
             connections,
             tcp,
             new Disconnects(timers),
-            new Snapshots(timers, this::snapshot));
+            new Snapshots(timers, this::snapshot),
+            new Accounts(Quotas.DEFAULTS, timers, errors));
   }
 
   public Services services() {
@@ -83,8 +87,17 @@ public final class Engine {
     return clients.size();
   }
 
+  public void setQuotas(Quotas quotas) {
+    services.accounts().setQuotas(quotas);
+  }
+
   public void onClient(ClientSocket socket) {
-    clients.put(new Client(services, socket, clients::remove), ++lastClientId);
+    Optional<String> refusal = services.accounts().whyNoClient(socket.credentials().uid());
+    if (refusal.isPresent()) {
+      Client.turnAway(services, socket, refusal.get());
+    } else {
+      clients.put(new Client(services, socket, clients::remove), ++lastClientId);
+    }
   }
 
   /** Sends what clients have posted, with all acknowledgements. Returns whether there was any. */

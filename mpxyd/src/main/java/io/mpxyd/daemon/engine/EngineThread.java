@@ -4,11 +4,15 @@ import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.NativeCalls;
 import io.mpxyd.channel.UnixTransfer;
+import io.mpxyd.daemon.client.Client;
+import io.mpxyd.daemon.client.ClientSocket;
 import io.mpxyd.daemon.client.Services;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.HostSettings;
+import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.config.Settings;
 import io.mpxyd.daemon.engine.linux.Acceptor;
+import io.mpxyd.daemon.engine.linux.Descriptors;
 import io.mpxyd.daemon.engine.linux.Poller;
 import io.mpxyd.daemon.engine.linux.SocketFile;
 import io.mpxyd.daemon.engine.linux.TcpSockets;
@@ -52,10 +56,11 @@ final class EngineThread implements Daemon {
             listening(), wanted.aliases(), wanted.keys(), wanted.peers(), wanted.timeoutMs());
     TcpSockets tcp = new TcpSockets(poller);
     engine = new Engine(settings.proxy(), bound, LinkSizes.DEFAULT, new SecureRandom(), tcp);
+    engine.setQuotas(settings.quotas());
     UnixTransfer transfer = new UnixTransfer();
     accept(
         socket.fd(),
-        (fd, source) -> engine.onClient(new UnixClientSocket(poller, workers, transfer, fd)));
+        (fd, source) -> onClient(fd, new UnixClientSocket(poller, workers, transfer, fd)));
     for (TcpSockets.Bound listener : listeners) {
       accept(
           listener.fd(),
@@ -98,6 +103,11 @@ final class EngineThread implements Daemon {
   }
 
   @Override
+  public void setQuotas(Quotas quotas) {
+    onEngine(() -> engine.setQuotas(quotas));
+  }
+
+  @Override
   public CompletableFuture<Snapshot> snapshot() {
     CompletableFuture<Snapshot> taken = new CompletableFuture<>();
     onEngine(() -> engine.services().snapshots().request(taken::complete));
@@ -118,6 +128,14 @@ final class EngineThread implements Daemon {
           }
         });
     termination.exceptionally(alreadyReported -> null).join();
+  }
+
+  private void onClient(int fd, ClientSocket client) {
+    if (Descriptors.suitsClient(fd)) {
+      engine.onClient(client);
+    } else {
+      Client.turnAway(engine.services(), client, Descriptors.RUN_OUT);
+    }
   }
 
   private void accept(int fd, Acceptor.Handler handler) throws IOException {

@@ -1,8 +1,9 @@
 package io.mpxyd.test.fuzz;
 
+import io.mpxyd.protocol.mix.MixOp;
 import java.nio.ByteBuffer;
 import java.util.List;
-import io.mpxyd.protocol.mix.MixOp;
+
 /** What a client can do: anything on its socket, and anything to its rings. */
 final class ClientFuzz {
   private static final List<MixOp> OPS = List.of(MixOp.values());
@@ -21,7 +22,9 @@ final class ClientFuzz {
           case 1 -> program.socket.setDeaf(input.below(4) == 3);
           case 2 -> program.work(pair.get(1).key, input);
           case 3, 4 -> program.socket.send(program.request(MixOp.RING_QP_CREATE));
-          case 5 -> program.socket.send(program.connect(input.flag() ? Rig.FAR : null, input.of(pair).port));
+          case 5 ->
+              program.socket.send(
+                  program.connect(input.flag() ? Rig.FAR : null, input.of(pair).port));
           case 6 -> sendAsNewcomer(rig, program, input);
           default -> sendSpoiled(program.socket, program, input);
         }

@@ -1,24 +1,52 @@
 package io.mpxyd.test.fuzz;
 
-import java.nio.file.StandardOpenOption;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+
 import io.mpxyd.daemon.config.ConfigSource;
 import io.mpxyd.daemon.config.ConfigurationException;
-import java.nio.file.Files;
+import io.mpxyd.protocol.Text;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Optional;
-import java.nio.file.Path;
-import io.mpxyd.protocol.Text;
-import java.io.UncheckedIOException;
-import static java.nio.charset.StandardCharsets.UTF_8;import java.nio.file.StandardOpenOption;
-import java.io.ByteArrayOutputStream;
 
-/** Any file is refused in printable words, or gives settings that load again as they are printed. */
+/**
+ * Any file is refused in printable words, or gives settings that load again as they are printed.
+ */
 final class ConfigurationFuzz {
   private static final List<String> WORDS =
-      List.of(" ", "\n", "=", "#", "\"", "'", ",", ":", "/", "-", "[", "]", "0", "1", "4096", "0x", "MiB", "::1",
-          "127.0.0.1", "10.0.0.0/8", "stderr", "on", "\u00a0", "\ufeff", "é", "99999999999999999999");
+      List.of(
+          " ",
+          "\n",
+          "=",
+          "#",
+          "\"",
+          "'",
+          ",",
+          ":",
+          "/",
+          "-",
+          "[",
+          "]",
+          "0",
+          "1",
+          "4096",
+          "0x",
+          "MiB",
+          "::1",
+          "127.0.0.1",
+          "10.0.0.0/8",
+          "stderr",
+          "on",
+          "\u00a0",
+          "\ufeff",
+          "é",
+          "99999999999999999999");
   private static final String KEY = "0123456789abcdef".repeat(4) + "\n";
   private static final List<String> KEYS = shippedKeys();
 
@@ -33,7 +61,9 @@ final class ConfigurationFuzz {
     try {
       lines = ConfigSource.of(Optional.of(file)).load().lines();
     } catch (ConfigurationException refusal) {
-      assertThat(refusal.getMessage().lines()).isNotEmpty().allMatch(line -> Text.printable(line).equals(line));
+      assertThat(refusal.getMessage().lines())
+          .isNotEmpty()
+          .allMatch(line -> Text.printable(line).equals(line));
       return;
     }
     Files.write(file, lines);
@@ -55,7 +85,8 @@ final class ConfigurationFuzz {
 
   private static List<String> shippedKeys() {
     try {
-      return Files.readAllLines(Path.of(System.getProperty("project.root"), "conf/mpxyd.conf")).stream()
+      return Files.readAllLines(Path.of(System.getProperty("project.root"), "conf/mpxyd.conf"))
+          .stream()
           .filter(line -> line.matches("#\\w+ .*"))
           .map(line -> line.substring(1, line.indexOf(' ')))
           .toList();

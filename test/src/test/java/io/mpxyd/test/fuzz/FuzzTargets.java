@@ -1,13 +1,13 @@
 package io.mpxyd.test.fuzz;
 
-import org.junit.jupiter.api.BeforeAll;
-import java.io.IOException;
-import org.slf4j.LoggerFactory;
-import java.nio.file.Path;
-import org.junit.jupiter.api.io.TempDir;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import com.code_intelligence.jazzer.junit.FuzzTest;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.io.TempDir;
+import org.slf4j.LoggerFactory;
 
 /**
  * Jazzer's way in, for test/fuzz. The build leaves this class out and runs {@link SeededFuzzTest},

@@ -1,15 +1,36 @@
 package io.mpxyd.test.fuzz;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
 import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Layout;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
+
 /** A fuzzer's bytes, read as choices. Past their end every choice is 0. */
 final class Input {
   private static final long[] EDGES = {
-    -1, -8, 63, 64, 65, 255, 256, 4095, 4096, 4097, 65535, 65536, 1 << 23, 1 << 30, (1 << 30) + 1,
-    Integer.MAX_VALUE, 1L << 31, 0xffffffffL, 1L << 32, Long.MAX_VALUE, Long.MAX_VALUE - 7, Long.MIN_VALUE
+    -1,
+    -8,
+    63,
+    64,
+    65,
+    255,
+    256,
+    4095,
+    4096,
+    4097,
+    65535,
+    65536,
+    1 << 23,
+    1 << 30,
+    (1 << 30) + 1,
+    Integer.MAX_VALUE,
+    1L << 31,
+    0xffffffffL,
+    1L << 32,
+    Long.MAX_VALUE,
+    Long.MAX_VALUE - 7,
+    Long.MIN_VALUE
   };
 
   private final byte[] bytes;

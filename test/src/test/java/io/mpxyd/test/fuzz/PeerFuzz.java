@@ -1,28 +1,35 @@
 package io.mpxyd.test.fuzz;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.link.LinkFrames;
+import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
-import java.util.function.Consumer;
-import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Ending;
-import io.mpxyd.protocol.link.LinkFrames;
-import io.mpxyd.protocol.link.LinkHello;
-import java.util.List;
 import io.mpxyd.protocol.mcm.McmMsg;
-import io.mpxyd.protocol.mix.MixConnect;
-import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Wc;
-import io.mpxyd.protocol.mcm.Wr;import java.util.function.ToIntFunction;
+import io.mpxyd.protocol.mcm.Wr;
+import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixOp;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.ToIntFunction;
 
 /** What a peer with the cluster key can send, and a stranger without it. */
 final class PeerFuzz {
   private static final List<MixOp> CM_CALLS =
-      List.of(MixOp.RING_QP_CREATE, MixOp.CM_ACCEPT, MixOp.CM_REJECT, MixOp.DISCONNECT, MixOp.QP_FREE,
-          MixOp.LISTEN_FREE, MixOp.LISTEN);
+      List.of(
+          MixOp.RING_QP_CREATE,
+          MixOp.CM_ACCEPT,
+          MixOp.CM_REJECT,
+          MixOp.DISCONNECT,
+          MixOp.QP_FREE,
+          MixOp.LISTEN_FREE,
+          MixOp.LISTEN);
 
   /** The bystanders have the first two. */
   private static final int CONNECTION = 3;
@@ -66,8 +73,15 @@ final class PeerFuzz {
       case 1 -> greet();
       case 2 -> rig.pass(100L * input.below(256));
       case 3 -> link.setFull(input.flag());
-      case 4 -> victim.socket.send(victim.request(input.of(List.of(MixOp.GRANT_CLOSE, MixOp.MR_FREE, MixOp.DISCONNECT))));
-      case 5 -> send(0, frame -> LinkFrames.putEcho(frame, 0, LinkFrames.PING + input.below(2), input.number()));
+      case 4 ->
+          victim.socket.send(
+              victim.request(
+                  input.of(List.of(MixOp.GRANT_CLOSE, MixOp.MR_FREE, MixOp.DISCONNECT))));
+      case 5 ->
+          send(
+              0,
+              frame ->
+                  LinkFrames.putEcho(frame, 0, LinkFrames.PING + input.below(2), input.number()));
       case 6, 7 -> send(0, frame -> LinkFrames.putTail(frame, 0, connection(), input.below(9)));
       case 8, 9, 10, 11, 12, 13, 14, 15 -> victim.work(1, input);
       case 16, 17, 18, 19, 20, 21 -> sendWc();
@@ -96,7 +110,8 @@ final class PeerFuzz {
     stranger.inject(hello);
     stranger.inject(input.bytes(input.below(64)));
     rig.settle();
-    Rig.require(rig.near.services().counters().get(Counter.LINKS_OPENED) == links, "a stranger has a link");
+    Rig.require(
+        rig.near.services().counters().get(Counter.LINKS_OPENED) == links, "a stranger has a link");
   }
 
   private void sendWr() {
@@ -136,11 +151,13 @@ final class PeerFuzz {
             0,
             new CmMessage.Rings((int) input.mostly(7), (int) input.mostly(7)),
             ByteBuffer.wrap(ending.encode()));
-    send(0, frame -> {
-      int end = LinkFrames.putCm(frame, 0, message);
-      input.spoil(frame, end - McmMsg.LAYOUT.size(), McmMsg.LAYOUT);
-      return end;
-    });
+    send(
+        0,
+        frame -> {
+          int end = LinkFrames.putCm(frame, 0, message);
+          input.spoil(frame, end - McmMsg.LAYOUT.size(), McmMsg.LAYOUT);
+          return end;
+        });
   }
 
   private int connection() {

@@ -1,8 +1,9 @@
 package io.mpxyd.test.fuzz;
 
-import java.util.ArrayDeque;
+import io.mpxyd.daemon.fabric.tcp.Stream;
+import io.mpxyd.daemon.memory.Spans;
 import java.nio.ByteBuffer;
-import io.mpxyd.daemon.memory.Spans;import io.mpxyd.daemon.fabric.tcp.Stream;
+import java.util.ArrayDeque;
 
 /** One end of a stream in memory. */
 final class Pipe implements Stream {

@@ -1,12 +1,12 @@
 package io.mpxyd.test.fuzz;
 
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import io.mpxyd.channel.CompletionSlot;
-import java.net.InetSocketAddress;
+import io.mpxyd.channel.ReadyMap;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
-import java.util.List;
+import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixConnect;
@@ -23,10 +23,11 @@ import io.mpxyd.protocol.mix.MixQueue;
 import io.mpxyd.protocol.mix.MixRegion;
 import io.mpxyd.protocol.mix.MixRing;
 import io.mpxyd.protocol.mix.MixRingQp;
-import io.mpxyd.protocol.mcm.Opcode;
-import io.mpxyd.channel.ReadyMap;
-import io.mpxyd.channel.Ring;
-import io.mpxyd.channel.WorkSlot;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.List;
+
 /**
  * A client with one of everything. Its region 1 holds its rings, and its region 2, which is granted
  * whole, its data. It makes requests that would be right, for a fuzzer to spoil.
@@ -49,8 +50,18 @@ final class Program {
   Program(StubSocket socket, int port) {
     this.socket = socket;
     this.port = port;
-    for (MixOp op : List.of(MixOp.HELLO, MixOp.IA_OPEN, MixOp.PZ_CREATE, MixOp.REGION_MAP, MixOp.REGION_MAP,
-        MixOp.DOORBELL_OPEN, MixOp.RING_CQ_CREATE, MixOp.RING_QP_CREATE, MixOp.GRANT_OPEN, MixOp.LISTEN)) {
+    for (MixOp op :
+        List.of(
+            MixOp.HELLO,
+            MixOp.IA_OPEN,
+            MixOp.PZ_CREATE,
+            MixOp.REGION_MAP,
+            MixOp.REGION_MAP,
+            MixOp.DOORBELL_OPEN,
+            MixOp.RING_CQ_CREATE,
+            MixOp.RING_QP_CREATE,
+            MixOp.GRANT_OPEN,
+            MixOp.LISTEN)) {
       socket.send(request(op));
     }
     key = MixGrant.KEY.get(socket.latest(MixOp.GRANT_OPEN));
@@ -172,13 +183,19 @@ final class Program {
     for (int i = 0; i < Math.min(spans, Limits.MAX_SPANS); i++) {
       putSpan(list, i * WorkSlot.SPAN_BYTES, input);
     }
-    WorkSlot.putSpan(ring.bytes(), at + WorkSlot.SPAN, 1, input.mostly(SPAN_LIST_AT), spans * WorkSlot.SPAN_BYTES);
+    WorkSlot.putSpan(
+        ring.bytes(),
+        at + WorkSlot.SPAN,
+        1,
+        input.mostly(SPAN_LIST_AT),
+        spans * WorkSlot.SPAN_BYTES);
     return at;
   }
 
   private static void putSpan(ByteBuffer buffer, int at, Input input) {
     int length = input.of(List.of(8, 0, 300, 4096, 10_000));
-    WorkSlot.putSpan(buffer, at, (int) input.mostly(DATA), input.mostly(0), (int) input.mostly(length));
+    WorkSlot.putSpan(
+        buffer, at, (int) input.mostly(DATA), input.mostly(0), (int) input.mostly(length));
   }
 
   private void move(Runnable change) {

@@ -1,30 +1,31 @@
 package io.mpxyd.test.fuzz;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import io.mpxyd.daemon.stats.Counter;
-import io.mpxyd.daemon.engine.Engine;
-import io.mpxyd.daemon.config.FabricSettings;
-import java.util.HashSet;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import io.mpxyd.daemon.fabric.tcp.LinkSizes;
-import java.util.List;
 import io.mpxyd.channel.Memory;
+import io.mpxyd.channel.ReadyMap;
+import io.mpxyd.daemon.client.Services;
+import io.mpxyd.daemon.config.FabricSettings;
+import io.mpxyd.daemon.config.PeerPolicy;
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.engine.Engine;
+import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import io.mpxyd.daemon.fabric.tcp.Stream;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixOp;
-import io.mpxyd.protocol.mcm.Opcode;
-import io.mpxyd.daemon.config.PeerPolicy;
-import io.mpxyd.daemon.config.ProxySettings;
-import io.mpxyd.channel.ReadyMap;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
 import javax.crypto.SecretKey;
 import javax.crypto.spec.SecretKeySpec;
-import io.mpxyd.daemon.client.Services;
-import java.util.Set;
-import java.util.SplittableRandom;import io.mpxyd.daemon.fabric.tcp.Stream;
 
 /**
  * Two production engines without a system beneath them, and two bystanders on the first. Closing it
@@ -165,7 +166,9 @@ final class Rig implements AutoCloseable {
     }
     require(mapped.isEmpty(), "a region outlives its client");
     for (Memory memory : unmapped) {
-      require(memory.slice(0, REGION_BYTES).equals(ByteBuffer.wrap(ZEROS)), "unmapped memory was written");
+      require(
+          memory.slice(0, REGION_BYTES).equals(ByteBuffer.wrap(ZEROS)),
+          "unmapped memory was written");
     }
   }
 

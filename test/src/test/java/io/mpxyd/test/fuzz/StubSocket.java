@@ -1,17 +1,18 @@
 package io.mpxyd.test.fuzz;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import io.mpxyd.daemon.client.ClientSocket;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
 import io.mpxyd.channel.Memory;
+import io.mpxyd.channel.UnixSockets;
+import io.mpxyd.daemon.client.ClientSocket;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixStatus;
-import io.mpxyd.channel.UnixSockets;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
 /** A client's socket in memory, which keeps the daemon's latest message of each kind. */
 final class StubSocket implements ClientSocket {
   private final Rig rig;
@@ -39,7 +40,8 @@ final class StubSocket implements ClientSocket {
   }
 
   void sendBytes(ByteBuffer bytes) {
-    unread = ByteBuffer.allocate(unread.remaining() + bytes.remaining()).put(unread).put(bytes).flip();
+    unread =
+        ByteBuffer.allocate(unread.remaining() + bytes.remaining()).put(unread).put(bytes).flip();
     while (isOpen() && wantsRead && unread.hasRemaining()) {
       events.onReadable();
       rig.turn();
@@ -49,7 +51,9 @@ final class StubSocket implements ClientSocket {
   /** All zero if there has been none. */
   ByteBuffer latest(MixOp op) {
     ByteBuffer message = latest.get(op.code);
-    return message != null && message.capacity() >= op.layout.size() ? message : op.layout.allocate();
+    return message != null && message.capacity() >= op.layout.size()
+        ? message
+        : op.layout.allocate();
   }
 
   void passDescriptor() {
@@ -119,15 +123,16 @@ final class StubSocket implements ClientSocket {
   @Override
   public void map(long size, ClientSocket.Mapping outcome) {
     descriptors--;
-    rig.later(() -> {
-      if (size == Rig.REGION_BYTES && regions.size() < 4) {
-        Memory memory = rig.map();
-        regions.add(memory);
-        outcome.onMapped(memory);
-      } else {
-        outcome.onRefused("its size is not the one stated");
-      }
-    });
+    rig.later(
+        () -> {
+          if (size == Rig.REGION_BYTES && regions.size() < 4) {
+            Memory memory = rig.map();
+            regions.add(memory);
+            outcome.onMapped(memory);
+          } else {
+            outcome.onRefused("its size is not the one stated");
+          }
+        });
   }
 
   @Override

@@ -57,6 +57,7 @@ class RawClientTest extends SystemTestBase {
     host =
         closeLater(
             Host.configured(
+                    "limit_listeners 65536",
                     "proxy_tx_depth 64",
                     "proxy_rx_depth 128",
                     "buffer_segment_size 65536",

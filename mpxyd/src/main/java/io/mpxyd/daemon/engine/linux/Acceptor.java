@@ -43,8 +43,9 @@ public final class Acceptor {
 
   private void accept() {
     byte[] source = new byte[SocketAddresses.MAX_BYTES];
-    int accepted = C.accept4(fd, source, new int[] {source.length}, UnixSockets.NONBLOCK_CLOEXEC);
     try {
+      Descriptors.requireRoom(fd);
+      int accepted = C.accept4(fd, source, new int[] {source.length}, UnixSockets.NONBLOCK_CLOEXEC);
       if (accepted >= 0 || !Errno.isTransient()) {
         handler.onAccepted(Errno.check(accepted, "accept"), source);
       }
@@ -52,8 +53,7 @@ public final class Acceptor {
       errors.report(
           Counter.CLIENTS_REFUSED,
           "cannot take a connection",
-          failure.getMessage()
-              + ". If descriptors have run out, raise the daemon's open-file limit");
+          String.valueOf(failure.getMessage()));
       poller.modify(fd, 0);
       resume.startMs(PAUSE_MS);
     }

@@ -131,6 +131,10 @@ public final class Poller implements Executor, AutoCloseable {
     handlers[fd] = null;
   }
 
+  int descriptor() {
+    return epoll;
+  }
+
   void onBytesRead(TcpStream stream) {
     active = true;
     busyStream = stream;

@@ -51,6 +51,7 @@ public final class TcpSockets implements Dialler {
 
   @Override
   public Stream dial(InetSocketAddress address) throws IOException {
+    Descriptors.requireRoom(poller.descriptor());
     int fd = open(address);
     byte[] struct = SocketAddresses.encode(address);
     if (C.connect(fd, struct, struct.length) != 0 && Errno.last() != Errno.EINPROGRESS) {

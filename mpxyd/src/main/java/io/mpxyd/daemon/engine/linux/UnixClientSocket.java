@@ -24,7 +24,11 @@ public final class UnixClientSocket implements ClientSocket {
   private final int fd;
   private final UnixSockets.Credentials credentials;
   private final ArrayDeque<Integer> received = new ArrayDeque<>(1);
+  private final Runnable resume = this::resume;
   private ClientSocket.@Nullable Events events;
+  private int interest = Poller.IN;
+  private boolean paused;
+  private boolean hungUp;
   private int doorbell = UnixTransfer.NO_DESCRIPTOR;
 
   /** Takes over the descriptor, and closes it on failure. */
@@ -38,7 +42,7 @@ public final class UnixClientSocket implements ClientSocket {
       credentials = UnixSockets.credentials(fd);
       poller.add(fd, Poller.IN, this::onReady);
     } catch (IOException failure) {
-      workers.close(fd);
+      workers.closeSocket(DAEMON_UID, fd);
       throw failure;
     }
   }
@@ -60,11 +64,17 @@ public final class UnixClientSocket implements ClientSocket {
 
   @Override
   public void watch(boolean readable, boolean writable) {
-    poller.modify(fd, (readable ? Poller.IN : 0) | (writable ? Poller.OUT : 0));
+    interest = (readable ? Poller.IN : 0) | (writable ? Poller.OUT : 0);
+    applyInterest();
   }
 
   @Override
   public int read(ByteBuffer target) {
+    if (workers.isClogged(credentials.uid(), resume)) {
+      paused = true;
+      applyInterest();
+      return hungUp ? -1 : 0;
+    }
     return transfer.receive(fd, target, received::add);
   }
 
@@ -80,12 +90,12 @@ public final class UnixClientSocket implements ClientSocket {
 
   @Override
   public void map(long size, ClientSocket.Mapping outcome) {
-    workers.map(received.remove(), size, outcome);
+    workers.map(credentials.uid(), received.remove(), size, outcome);
   }
 
   @Override
   public void unmap(Memory memory) {
-    workers.unmap(memory);
+    workers.unmap(credentials.uid(), memory);
   }
 
   /** The client can make it blocking and fill it, so we never read or write it. */
@@ -93,12 +103,20 @@ public final class UnixClientSocket implements ClientSocket {
   public void openDoorbell() throws IOException {
     int created = EventFd.create();
     try {
+      if (!Descriptors.suitsClient(created)) {
+        throw new IOException(Descriptors.RUN_OUT);
+      }
       poller.add(created, Poller.IN | Poller.EDGE, ready -> onDoorbell());
     } catch (IOException failure) {
       C.close(created);
       throw failure;
     }
     doorbell = created;
+  }
+
+  @Override
+  public void watchDoorbell(boolean wanted) {
+    poller.modify(doorbell, (wanted ? Poller.IN : 0) | Poller.EDGE);
   }
 
   @Override
@@ -115,8 +133,19 @@ public final class UnixClientSocket implements ClientSocket {
     }
     poller.remove(fd);
     UnixSockets.hangUp(fd);
-    workers.close(fd);
-    received.forEach(workers::close);
+    int uid = credentials.uid();
+    workers.stopWaiting(uid, resume);
+    workers.closeSocket(uid, fd);
+    received.forEach(passed -> workers.discard(uid, passed));
+  }
+
+  private void resume() {
+    paused = false;
+    applyInterest();
+  }
+
+  private void applyInterest() {
+    poller.modify(fd, paused ? interest & ~Poller.IN : interest);
   }
 
   private void onDoorbell() {
@@ -126,6 +155,7 @@ public final class UnixClientSocket implements ClientSocket {
   }
 
   private void onReady(int ready) {
+    hungUp |= (ready & Poller.ERROR_OR_HANGUP) != 0;
     if ((ready & (Poller.OUT | Poller.ERROR_OR_HANGUP)) != 0 && events != null) {
       events.onWritable();
     }

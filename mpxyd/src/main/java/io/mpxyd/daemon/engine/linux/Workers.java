@@ -6,72 +6,142 @@ import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.daemon.client.ClientSocket;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.Executor;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * The threads for what could stall the engine: mapping, unmapping, and closing what clients sent.
  */
 public final class Workers implements AutoCloseable {
-  private static final int THREADS = 8;
+  /** While this many that a user has passed are still open, that user's sockets are not read. */
+  static final int MAX_HELD_DESCRIPTORS = 128;
 
-  /** Well below the kernel's default of 65530 mappings, which the JVM needs its share of. */
-  private static final int MAX_MAPPINGS = 50_000;
+  private static final int KERNELS_DEFAULT_MAPPINGS = 65_530;
+  private static final int MAPPINGS_FOR_THE_JVM = 15_530;
+
+  private static final class Held {
+    final Set<Runnable> waiters = new LinkedHashSet<>();
+    int descriptors;
+  }
 
   private final Executor engine;
-  private final ExecutorService mappers = pool("mpxyd-mapper");
+  private final int maxMappings;
+  private final UserThreads mappers = new UserThreads("mpxyd-mapper");
 
   /** Apart, because closing a socket that a client has set to linger blocks for that long. */
-  private final ExecutorService closers = pool("mpxyd-closer");
+  private final UserThreads closers = new UserThreads("mpxyd-closer");
 
   private final AtomicInteger mappings = new AtomicInteger();
 
+  /** By user. Only the engine touches it. */
+  private final Map<Integer, Held> held = new HashMap<>();
+
   public Workers(Executor engine) {
-    this.engine = engine;
+    this(engine, mappingsForClients());
   }
 
-  /** Takes over the descriptor. */
-  void map(int fd, long size, ClientSocket.Mapping outcome) {
-    mappers.execute(
+  Workers(Executor engine, int maxMappings) {
+    this.engine = engine;
+    this.maxMappings = maxMappings;
+  }
+
+  /** Takes over a descriptor that the user has passed. */
+  void map(int uid, int fd, long size, ClientSocket.Mapping outcome) {
+    hold(uid);
+    mappers.run(
+        uid,
         () -> {
           try {
-            if (mappings.incrementAndGet() > MAX_MAPPINGS) {
-              throw new IOException("its clients already have " + MAX_MAPPINGS + " regions");
+            if (mappings.incrementAndGet() > maxMappings) {
+              throw new IOException(
+                  "its clients already have %d regions: use fewer, or raise vm.max_map_count and restart it"
+                      .formatted(maxMappings));
             }
             Memory memory = SealedMemory.adopt(fd, size);
-            tellEngine(() -> outcome.onMapped(memory), () -> unmap(memory));
+            tellEngine(() -> outcome.onMapped(memory), () -> unmap(uid, memory));
           } catch (IOException failure) {
             mappings.decrementAndGet();
             tellEngine(() -> outcome.onRefused(String.valueOf(failure.getMessage())), () -> {});
           } finally {
-            close(fd);
+            closeHeld(uid, fd);
           }
         });
   }
 
-  void unmap(Memory memory) {
-    run(
-        mappers,
+  void unmap(int uid, Memory memory) {
+    mappers.run(
+        uid,
         () -> {
           SealedMemory.unmap(memory);
           mappings.decrementAndGet();
         });
   }
 
-  void close(int fd) {
-    run(closers, () -> C.close(fd));
+  /** Closes a descriptor that the user has passed. */
+  void discard(int uid, int fd) {
+    hold(uid);
+    closeHeld(uid, fd);
+  }
+
+  /** Closes a client's socket, in which descriptors may lie unread. */
+  void closeSocket(int uid, int fd) {
+    closers.run(uid, () -> C.close(fd));
+  }
+
+  /** Whether the user's sockets must not be read now. If so, resume runs once they may be. */
+  boolean isClogged(int uid, Runnable resume) {
+    Held user = held.get(uid);
+    if (user == null || user.descriptors < MAX_HELD_DESCRIPTORS) {
+      return false;
+    }
+    user.waiters.add(resume);
+    return true;
+  }
+
+  void stopWaiting(int uid, Runnable resume) {
+    Held user = held.get(uid);
+    if (user != null) {
+      user.waiters.remove(resume);
+    }
   }
 
   /** What has been queued is still done. */
   @Override
   public void close() {
-    mappers.shutdown();
-    closers.shutdown();
+    mappers.shutDown();
+    closers.shutDown();
+  }
+
+  private void hold(int uid) {
+    held.computeIfAbsent(uid, unused -> new Held()).descriptors++;
+  }
+
+  private void closeHeld(int uid, int fd) {
+    closers.run(
+        uid,
+        () -> {
+          C.close(fd);
+          tellEngine(() -> onClosed(uid), () -> {});
+        });
+  }
+
+  private void onClosed(int uid) {
+    Held user = Objects.requireNonNull(held.get(uid));
+    if (--user.descriptors == 0) {
+      held.remove(uid);
+    }
+    if (user.descriptors < MAX_HELD_DESCRIPTORS / 2) {
+      user.waiters.forEach(Runnable::run);
+      user.waiters.clear();
+    }
   }
 
   private void tellEngine(Runnable message, Runnable ifStopped) {
@@ -82,28 +152,13 @@ public final class Workers implements AutoCloseable {
     }
   }
 
-  private static void run(Executor pool, Runnable task) {
+  private static int mappingsForClients() {
+    int limit;
     try {
-      pool.execute(task);
-    } catch (RejectedExecutionException stopped) {
-      task.run();
+      limit = Integer.parseInt(Files.readAllLines(Path.of("/proc/sys/vm/max_map_count")).get(0));
+    } catch (IOException hidden) {
+      limit = KERNELS_DEFAULT_MAPPINGS;
     }
-  }
-
-  private static ExecutorService pool(String name) {
-    ThreadPoolExecutor pool =
-        new ThreadPoolExecutor(
-            THREADS,
-            THREADS,
-            10,
-            TimeUnit.SECONDS,
-            new LinkedBlockingQueue<>(),
-            task -> {
-              Thread thread = new Thread(task, name);
-              thread.setDaemon(true);
-              return thread;
-            });
-    pool.allowCoreThreadTimeOut(true);
-    return pool;
+    return Math.max(limit - MAPPINGS_FOR_THE_JVM, limit / 2);
   }
 }
