@@ -12,7 +12,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 
 /** Work on a thread of its own. */
-final class Background<T> {
+public final class Background<T> {
   private final FutureTask<T> task;
   private final Thread thread;
 
@@ -23,11 +23,11 @@ final class Background<T> {
     thread.start();
   }
 
-  static <T> Background<T> call(Callable<T> work) {
+  public static <T> Background<T> call(Callable<T> work) {
     return new Background<>(work);
   }
 
-  static Background<Object> run(Runnable work) {
+  public static Background<Object> run(Runnable work) {
     return new Background<>(Executors.callable(work));
   }
 
@@ -49,7 +49,7 @@ final class Background<T> {
     return this;
   }
 
-  boolean isDone() {
+  public boolean isDone() {
     return task.isDone();
   }
 
@@ -58,7 +58,7 @@ final class Background<T> {
   }
 
   /** Waits, and returns or throws what the work did. */
-  T result() {
+  public T result() {
     try {
       return task.get(SystemTestBase.PATIENCE.toSeconds(), TimeUnit.SECONDS);
     } catch (ExecutionException failed) {

@@ -9,8 +9,8 @@ import java.nio.file.Path;
 import java.util.stream.Stream;
 
 /** What a process holds of the things that a client or a link can leak. */
-record Holdings(long descriptors, long sharedMappings) {
-  static Holdings of(long pid) throws IOException {
+public record Holdings(long descriptors, long sharedMappings) {
+  public static Holdings of(long pid) throws IOException {
     Path process = Path.of("/proc/" + pid);
     try (Stream<Path> descriptors = Files.list(process.resolve("fd"));
         Stream<String> maps = Files.lines(process.resolve("maps"))) {
@@ -28,7 +28,7 @@ record Holdings(long descriptors, long sharedMappings) {
   }
 
   /** Freeing is done in the background, so this waits for it. */
-  void awaitNoMoreIn(long pid) {
+  public void awaitNoMoreIn(long pid) {
     soon()
         .atMost(SystemTestBase.PATIENCE)
         .untilAsserted(

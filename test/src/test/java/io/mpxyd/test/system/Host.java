@@ -18,8 +18,8 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /** A daemon on loopback, in this JVM or in a process of its own, and its folder. */
-final class Host implements AutoCloseable {
-  final Path socket;
+public final class Host implements AutoCloseable {
+  public final Path socket;
   private final Path folder;
   private final Path configuration;
   private Daemon embedded;
@@ -38,12 +38,12 @@ final class Host implements AutoCloseable {
     configuration = Files.write(folder.resolve("mpxyd.conf"), all);
   }
 
-  static Host configured(String... lines) throws IOException {
+  public static Host configured(String... lines) throws IOException {
     return new Host(lines);
   }
 
   /** One that other daemons can reach. */
-  static Host networked(String... lines) throws IOException {
+  public static Host networked(String... lines) throws IOException {
     return new Host(
         Stream.concat(Stream.of("fabric_listen 127.0.0.1:0"), Stream.of(lines))
             .toArray(String[]::new));
@@ -55,17 +55,17 @@ final class Host implements AutoCloseable {
     return this;
   }
 
-  Host embed() throws Exception {
+  public Host embed() throws Exception {
     embedded = Daemon.start(ConfigSource.of(Optional.of(configuration)).load().settings());
     return this;
   }
 
-  Host launch() throws IOException {
+  public Host launch() throws IOException {
     return launch(List.of());
   }
 
   /** Starts the process, or starts it again, behind a command such as ip netns exec. */
-  Host launch(List<String> prefix) throws IOException {
+  public Host launch(List<String> prefix) throws IOException {
     if (process != null) {
       process.close();
     }
@@ -84,22 +84,22 @@ final class Host implements AutoCloseable {
     return Program.start(command.toArray());
   }
 
-  Host ready() {
+  public Host ready() {
     if (process != null) {
       process.awaitErr("ready for clients");
     }
     return this;
   }
 
-  Program process() {
+  public Program process() {
     return process;
   }
 
-  AdapterOptions options() {
+  public AdapterOptions options() {
     return AdapterOptions.defaults().socket(ready().socket).timeout(Program.DEADLINE);
   }
 
-  int daemonPort() {
+  public int daemonPort() {
     return embedded != null
         ? embedded.listening().get(0).getPort()
         : Integer.parseInt(process.awaitErr("listening for peers on 127.0.0.1:(\\d+)"));

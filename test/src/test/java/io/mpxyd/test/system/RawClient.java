@@ -19,20 +19,20 @@ import java.util.List;
 import java.util.Optional;
 
 /** Speaks MIX without the library, and so can get it wrong. */
-final class RawClient implements AutoCloseable {
+public final class RawClient implements AutoCloseable {
   private final int socket;
   private final UnixTransfer transfer = new UnixTransfer();
   private final ByteBuffer inbox = ByteBuffer.allocate(4 * Mix.MAX_MESSAGE_BYTES).flip();
   private final List<Integer> descriptors = new ArrayList<>();
 
   /** What the daemon's last ERROR_TEXT said. */
-  String explanation = "";
+  public String explanation = "";
 
-  RawClient(Host host) throws IOException {
+  public RawClient(Host host) throws IOException {
     socket = UnixSockets.connect(host.socket).orElseThrow();
   }
 
-  static ByteBuffer hello(int leastVersion, int mostVersion) {
+  public static ByteBuffer hello(int leastVersion, int mostVersion) {
     ByteBuffer hello = Mix.message(MixOp.HELLO);
     MixHello.MIN_VER.put(hello, leastVersion);
     MixHello.MAX_VER.put(hello, mostVersion);
@@ -40,36 +40,36 @@ final class RawClient implements AutoCloseable {
     return hello;
   }
 
-  RawClient open() {
+  public RawClient open() {
     call(hello(Mix.VERSION, Mix.VERSION));
     call(Mix.message(MixOp.IA_OPEN));
     return this;
   }
 
-  void send(ByteBuffer message) {
+  public void send(ByteBuffer message) {
     write(Mix.framed(message), UnixTransfer.NO_DESCRIPTOR);
   }
 
-  void write(ByteBuffer bytes, int descriptor) {
+  public void write(ByteBuffer bytes, int descriptor) {
     int length = bytes.remaining();
     assertThat(transfer.send(socket, bytes, descriptor)).isEqualTo(length);
   }
 
   /** The response, which must be a success. */
-  ByteBuffer call(ByteBuffer request) {
+  public ByteBuffer call(ByteBuffer request) {
     send(request);
     ByteBuffer response = next().orElseThrow(() -> new AssertionError(explanation));
     assertThat(MixHdr.STATUS.get(response)).as(explanation).isEqualTo(MixStatus.SUCCESS);
     return response;
   }
 
-  int statusOf(ByteBuffer request) {
+  public int statusOf(ByteBuffer request) {
     send(request);
     return MixHdr.STATUS.get(next().orElseThrow());
   }
 
   /** Offers a descriptor and closes it. Returns the REGION_READY. */
-  ByteBuffer map(int descriptor, long size) {
+  public ByteBuffer map(int descriptor, long size) {
     ByteBuffer request = Mix.message(MixOp.REGION_MAP);
     MixRegion.SIZE.put(request, size);
     write(Mix.framed(request), descriptor);
@@ -79,7 +79,7 @@ final class RawClient implements AutoCloseable {
   }
 
   /** The next message that is no ERROR_TEXT; empty once the daemon has hung up. */
-  Optional<ByteBuffer> next() {
+  public Optional<ByteBuffer> next() {
     long deadline = System.nanoTime() + SystemTestBase.PATIENCE.toNanos();
     while (System.nanoTime() - deadline < 0) {
       Optional<ByteBuffer> message = Mix.unframe(inbox);
@@ -100,7 +100,7 @@ final class RawClient implements AutoCloseable {
   }
 
   /** Reads to the end, and returns the daemon's last words. */
-  String awaitHangUp() {
+  public String awaitHangUp() {
     while (next().isPresent()) {
       explanation = "";
     }

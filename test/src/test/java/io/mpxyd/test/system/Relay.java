@@ -13,15 +13,15 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 
 /** Carries TCP streams between two daemons, until it is told to fall silent or to cut them. */
-final class Relay implements AutoCloseable {
+public final class Relay implements AutoCloseable {
   private final ServerSocket entrance = new ServerSocket(0, 16, InetAddress.getLoopbackAddress());
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private volatile boolean silent;
   private volatile CountDownLatch gate = new CountDownLatch(0);
 
-  Relay() throws IOException {}
+  public Relay() throws IOException {}
 
-  int port() {
+  public int port() {
     return entrance.getLocalPort();
   }
 
@@ -31,7 +31,7 @@ final class Relay implements AutoCloseable {
   }
 
   /** Until this is called, streams connect and nothing answers. */
-  Relay leadTo(int daemonPort) {
+  public Relay leadTo(int daemonPort) {
     Background.call(
         () -> {
           while (true) {

@@ -31,27 +31,27 @@ import org.junit.jupiter.api.Timeout;
 
 /** Opens and connects things, closes them afterwards, and fails on a daemon's internal error. */
 @Timeout(value = 90, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
-abstract class SystemTestBase {
-  static final Duration PATIENCE = Duration.ofSeconds(30);
+public abstract class SystemTestBase {
+  public static final Duration PATIENCE = Duration.ofSeconds(30);
   static final Duration FOR_EVER = Duration.ofDays(1);
   static final Duration MOMENT = Duration.ofMillis(20);
-  static final EndpointOptions PLAIN = EndpointOptions.defaults();
-  static final byte[] EMPTY = new byte[0];
+  public static final EndpointOptions PLAIN = EndpointOptions.defaults();
+  public static final byte[] EMPTY = new byte[0];
   static final int MIB = 1 << 20;
 
-  record Pair(Endpoint client, Endpoint server) {}
+  public record Pair(Endpoint client, Endpoint server) {}
 
   final Request request = new Request();
   private final Deque<AutoCloseable> opened = new java.util.concurrent.ConcurrentLinkedDeque<>();
   private final Map<CompletionQueue, Journal> journals = new ConcurrentHashMap<>();
 
   @BeforeEach
-  void watchTheDaemons() {
+  public void watchTheDaemons() {
     closeLater(new DaemonFaults());
   }
 
   @AfterEach
-  void closeAll() throws Exception {
+  public void closeAll() throws Exception {
     try (AutoCloseable oldest = opened.pollLast()) {
       if (oldest != null) {
         closeAll();
@@ -59,22 +59,23 @@ abstract class SystemTestBase {
     }
   }
 
-  <T extends AutoCloseable> T closeLater(T resource) {
+  public <T extends AutoCloseable> T closeLater(T resource) {
     opened.push(resource);
     return resource;
   }
 
-  Adapter open(Host host) {
+  public Adapter open(Host host) {
     return closeLater(Adapter.open(host.options()));
   }
 
-  Pair connect(Adapter from, EndpointOptions options, Adapter to, EndpointOptions acceptOptions) {
+  public Pair connect(
+      Adapter from, EndpointOptions options, Adapter to, EndpointOptions acceptOptions) {
     try (Listener listener = to.listen(0)) {
       return connect(from, options, listener.address(), listener, acceptOptions);
     }
   }
 
-  Pair connect(
+  public Pair connect(
       Adapter from,
       EndpointOptions options,
       Address address,
@@ -96,7 +97,7 @@ abstract class SystemTestBase {
   }
 
   /** Sends one message there and one back. */
-  void assertWorks(Pair pair) {
+  public void assertWorks(Pair pair) {
     for (Pair way : List.of(pair, new Pair(pair.server(), pair.client()))) {
       way.server().post(new Request().receive(-1));
       way.client().post(new Request().send(-2).immediate(6868));
@@ -105,13 +106,13 @@ abstract class SystemTestBase {
     }
   }
 
-  void assertEnds(Endpoint endpoint, Reason reason, ErrorCode code, String... words) {
+  public void assertEnds(Endpoint endpoint, Reason reason, ErrorCode code, String... words) {
     Disconnect how = seen(endpoint).disconnectOf(endpoint);
     assertIs(how.cause(), code, words);
     assertThat(how.reason()).isEqualTo(reason);
   }
 
-  static ProxyException assertFails(ErrorCode code, ThrowingCallable call, String... words) {
+  public static ProxyException assertFails(ErrorCode code, ThrowingCallable call, String... words) {
     ProxyException thrown = catchThrowableOfType(ProxyException.class, call);
     assertIs(thrown, code, words);
     return thrown;
@@ -146,7 +147,7 @@ abstract class SystemTestBase {
   }
 
   /** Skips the test for a user, and fails it in CI. */
-  static void need(boolean present, String what) {
+  public static void need(boolean present, String what) {
     if (Boolean.parseBoolean(System.getenv("CI"))) {
       assertThat(present).as("this test needs " + what).isTrue();
     }
