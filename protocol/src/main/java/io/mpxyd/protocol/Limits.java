@@ -11,6 +11,7 @@ public final class Limits {
   public static final int MAX_DEPTH = 1 << 16;
 
   public static final int MAX_COMPLETION_DEPTH = 1 << 20;
+  public static final int MAX_RAILS = 8;
   public static final int DEFAULT_DAEMON_PORT = 6868;
 
   private Limits() {}

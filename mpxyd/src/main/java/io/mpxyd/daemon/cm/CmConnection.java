@@ -3,6 +3,7 @@ package io.mpxyd.daemon.cm;
 import io.mpxyd.daemon.cm.ConnectionManager.Party;
 import io.mpxyd.daemon.cm.ConnectionManager.Target;
 import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.proxy.QueuePair;
@@ -55,6 +56,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   private CmMessage.Rings theirRings = new CmMessage.Rings(0, 0);
   private Runnable cancelRouting = () -> {};
   private @Nullable Route route;
+  private @Nullable Lane lane;
   private @Nullable Party party;
   private @Nullable Listener listener;
   private @Nullable CmMessage request;
@@ -255,6 +257,10 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     }
   }
 
+  void sendAgain() {
+    retransmitter.sendAgain();
+  }
+
   void onRouteLost(Cause cause, String text) {
     endQuietly(cause, text, null, NO_DATA);
   }
@@ -269,8 +275,8 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     } else {
       theirs = reply.source();
       theirRings = reply.rings();
-      send(message(CmOp.RTU, NO_DATA));
       openLane();
+      send(message(CmOp.RTU, NO_DATA));
       establish(reply, Counter.MCM_CM_ACTIVE_EST);
     }
   }
@@ -370,7 +376,8 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
 
   private void openLane() {
     QueuePair pair = party().pair();
-    pair.start(route().open(ours.number(), theirs.number(), pair), theirRings);
+    lane = route().open(new Route.Ends(ours.number(), theirs.number(), active), pair);
+    pair.start(lane, theirRings);
   }
 
   private CmMessage offer(CmOp op) {
@@ -385,7 +392,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   }
 
   private void send(CmMessage message) {
-    manager.send(route(), message);
+    manager.send(route(), message, lane);
   }
 
   private Route route() {

@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.cm;
 
 import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
@@ -21,6 +22,7 @@ import java.util.OptionalInt;
 import java.util.function.IntPredicate;
 import java.util.random.RandomGenerator;
 import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** Makes connections, and brings each CM message to its connection or its listener. */
 public final class ConnectionManager implements RouteEvents {
@@ -98,14 +100,34 @@ public final class ConnectionManager implements RouteEvents {
     tables.remove(route);
   }
 
+  @Override
+  public boolean isInUse(Route route) {
+    RouteTable table = tables.get(route);
+    return table != null && !table.isEmpty();
+  }
+
+  @Override
+  public void onResumed(Route route) {
+    table(route).connections().forEach(CmConnection::sendAgain);
+  }
+
+  @Override
+  public void onForgotten(Route route, String text) {
+    table(route).connections().forEach(connection -> connection.onRouteLost(Cause.LINK_LOST, text));
+  }
+
   RouteTable table(Route route) {
     return tables.computeIfAbsent(route, unused -> new RouteTable());
   }
 
-  void send(Route route, CmMessage message) {
+  private void send(Route route, CmMessage message) {
+    send(route, message, null);
+  }
+
+  void send(Route route, CmMessage message, @Nullable Lane after) {
     counters.increment(Counter.MCM_CM_MSG_OUT);
     counters.increment(CmCounters.sent(message.op()));
-    route.send(message);
+    route.send(message, after);
   }
 
   void forget(CmConnection connection) {

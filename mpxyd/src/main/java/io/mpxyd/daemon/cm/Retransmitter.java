@@ -32,6 +32,13 @@ final class Retransmitter {
     transmit();
   }
 
+  /** An extra transmission, which does not count. */
+  void sendAgain() {
+    if (message != null) {
+      sender.accept(message);
+    }
+  }
+
   void stop() {
     timer.cancel();
     message = null;

@@ -19,6 +19,10 @@ final class RouteTable {
    */
   private final Map<Long, CmMessage> refusals = new LinkedHashMap<>();
 
+  boolean isEmpty() {
+    return byOurNumber.isEmpty();
+  }
+
   List<CmConnection> connections() {
     return List.copyOf(byOurNumber.values());
   }

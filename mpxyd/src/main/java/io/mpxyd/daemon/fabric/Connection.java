@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.fabric;
 
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
 import org.jspecify.annotations.Nullable;
@@ -14,8 +15,8 @@ public interface Connection {
   /** Describes the next WR and its payload, of at most maxBytes. False if none can go now. */
   boolean nextWr(Wr wr, Spans source, int maxBytes);
 
-  /** Describes the next WC and any READ data. False if none is due. */
-  boolean nextWc(Wc wc, Spans readData);
+  /** Describes the next WC and any READ data. False if none is due, or it has data and may not. */
+  boolean nextWc(Wc wc, Spans readData, boolean mayCarryData);
 
   /** The WC tail if it must travel alone, because no WR has carried it; otherwise -1. */
   int nextTail();
@@ -27,4 +28,13 @@ public interface Connection {
   @Nullable Landing onWc(Wc wc, Spans readTarget);
 
   void onTail(int wcSlot);
+
+  /** Stands for its client, between whom a fabric shares its time. */
+  Object owner();
+
+  /** Frames have been lost, and any landing is void. Nothing is pulled or pushed until resume. */
+  Progress pause();
+
+  /** Goes on from where the other end had come to when it paused. */
+  void resume(Progress theirs);
 }

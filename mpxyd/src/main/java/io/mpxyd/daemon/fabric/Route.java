@@ -4,6 +4,7 @@ import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import java.net.InetSocketAddress;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The way to one daemon, perhaps this one, which carries CM messages and any number of lanes. */
 public interface Route {
@@ -18,11 +19,13 @@ public interface Route {
 
   void cancel(Echo echo);
 
-  /** Never calls back before it returns. */
-  void send(CmMessage message);
+  /** Does not overtake that lane's frames, even if it has closed. Never calls back at once. */
+  void send(CmMessage message, @Nullable Lane after);
 
-  /** Each daemon has its own number for the connection. */
-  Lane open(int ourNumber, int theirNumber, Connection connection);
+  Lane open(Ends ends, Connection connection);
+
+  /** Each daemon has its own number for a connection, and one of the two asked for it. */
+  record Ends(int ourNumber, int theirNumber, boolean weAsked) {}
 
   /** One who waits for the other daemon to answer. */
   interface Echo {

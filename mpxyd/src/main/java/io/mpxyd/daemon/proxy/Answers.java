@@ -15,7 +15,11 @@ import org.jspecify.annotations.Nullable;
  */
 final class Answers {
   private final Proxy proxy;
+
+  /** Each is kept until the WC tail passes it, in case a link is cut and it must go again. */
   private final RequestList results = new RequestList();
+
+  private @Nullable Request unsent;
 
   /** The head counts WRs placed, and the tail those answered. */
   private RingIndex wrs = new RingIndex(1);
@@ -23,6 +27,8 @@ final class Answers {
   private RingIndex wcs = new RingIndex(1);
   private int flags;
   private int status;
+  private int refusalFlags;
+  private boolean refusalDue;
   private boolean closed;
 
   Answers(Proxy proxy) {
@@ -51,7 +57,36 @@ final class Answers {
   }
 
   boolean releaseThrough(int wcSlot) {
-    return wcs.releaseThrough(wcSlot);
+    if (!wcs.releaseThrough(wcSlot)) {
+      return false;
+    }
+    for (Request kept = results.first();
+        kept != null && kept != unsent && kept.firstWr <= wcs.tail();
+        kept = results.first()) {
+      results.dropFirst(proxy.pool);
+    }
+    return true;
+  }
+
+  /** Starts the WC ring afresh, and owes again all that follows that WR. False if it is absurd. */
+  boolean repeatAfter(long answered) {
+    if (answered > wrs.tail() || answered < Math.max(0, wrs.head() - wrs.end())) {
+      return false;
+    }
+    for (Request kept = results.first();
+        kept != null && kept.lastWr <= answered;
+        kept = results.first()) {
+      results.dropFirst(proxy.pool);
+    }
+    unsent = results.first();
+    refusalDue = status != WcStatus.SUCCESS;
+    wrs.releaseTo(answered);
+    wcs = new RingIndex(wcs.end());
+    return true;
+  }
+
+  void cancelSignal() {
+    flags = 0;
   }
 
   /** For the WR being placed. There is no grant if the READ is empty. */
@@ -73,48 +108,49 @@ final class Answers {
 
   void refuse(int wcStatus, boolean partial) {
     status = wcStatus;
-    flags = partial ? Wc.PARTIAL : 0;
+    refusalFlags = partial ? Wc.PARTIAL : 0;
+    refusalDue = true;
   }
 
-  /** Whether something is owed that a DREQ's count of placed WRs could not stand in for. */
-  boolean owesResults() {
-    return !results.isEmpty() || status != WcStatus.SUCCESS;
+  /** Whether the peer is known to have all that a DREQ's count of placed WRs could not tell it. */
+  boolean areConfirmed() {
+    return results.isEmpty() && status == WcStatus.SUCCESS;
   }
 
   boolean isDue() {
-    return !closed && (owesResults() || flags != 0 || wrs.outstanding() > 0);
+    return !closed && (nextResult() != null || refusalDue || flags != 0 || wrs.outstanding() > 0);
   }
 
   /** If the next answer needs a closed grant, takes back that READ and the READs after it. */
   boolean withdrawClosedRead() {
-    Request answer = results.first();
+    Request answer = nextResult();
     if (answer == null || answer.grant == null || answer.grant.isOpen()) {
       return false;
     }
     wrs.retractTo(answer.lastWr - 1);
-    results.dropAll(proxy.pool);
     return true;
   }
 
-  boolean next(Wc wc, Spans readData) {
-    if (!isDue() || wcs.isFull()) {
+  boolean next(Wc wc, Spans readData, boolean mayCarryData) {
+    Request answer = nextResult();
+    if (!isDue() || wcs.isFull() || (answer != null && !mayCarryData)) {
       return false;
     }
     wc.slot = wcs.take();
     wc.status = WcStatus.SUCCESS;
     wc.length = 0;
     readData.clear();
-    Request answer = results.first();
     if (answer == null) {
       wrs.releaseTo(wrs.head());
-      wc.flags = flags;
-      wc.status = status;
+      wc.flags = refusalDue ? refusalFlags : flags;
+      wc.status = refusalDue ? status : WcStatus.SUCCESS;
       flags = 0;
-      status = WcStatus.SUCCESS;
+      refusalDue = false;
     } else {
       wrs.releaseTo(answer.lastWr);
       describe(answer, wc, readData);
-      results.dropFirst(proxy.pool);
+      answer.firstWr = wcs.head();
+      unsent = answer.next;
     }
     wc.wrTail = wrs.tailSlot();
     return true;
@@ -122,7 +158,13 @@ final class Answers {
 
   void close() {
     closed = true;
+    unsent = null;
     results.dropAll(proxy.pool);
+  }
+
+  /** Answers to WRs that have been taken back stay in the list, but are not owed. */
+  private @Nullable Request nextResult() {
+    return unsent != null && unsent.lastWr <= wrs.head() ? unsent : null;
   }
 
   private Request owe(int opcode, @Nullable Grant grant) {
@@ -131,6 +173,9 @@ final class Answers {
     answer.grant = grant;
     answer.lastWr = wrs.head() + 1;
     results.add(answer);
+    if (unsent == null) {
+      unsent = answer;
+    }
     return answer;
   }
 

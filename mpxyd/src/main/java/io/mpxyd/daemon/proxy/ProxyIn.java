@@ -13,6 +13,7 @@ import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Ending;
 import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
@@ -46,6 +47,10 @@ final class ProxyIn implements Landing {
   private boolean waiting;
   private boolean ended;
   private boolean flushing;
+
+  /** The count of a first WR that had begun to land when a link was cut. */
+  private long cutWr;
+
   private long waitingSince;
 
   // The request being placed, from its first WR until its last has landed.
@@ -90,19 +95,19 @@ final class ProxyIn implements Landing {
     return waiting ? new Stall(Stall.Reason.NO_RECEIVE, waitingSince) : null;
   }
 
-  boolean owesAnswers() {
-    return answers.owesResults();
+  boolean answersAreConfirmed() {
+    return answers.areConfirmed();
   }
 
-  boolean nextWc(Wc wc, Spans readData) {
+  boolean nextWc(Wc wc, Spans readData, boolean mayCarryData) {
     if (answers.withdrawClosedRead()) {
       refuse(Refusal.ACCESS_DENIED, "a grant was closed while the peer was reading through it");
     }
-    if (!answers.next(wc, readData)) {
+    if (!answers.next(wc, readData, mayCarryData)) {
       return false;
     }
     wc.credits = receives.credits();
-    pair.answered();
+
     return true;
   }
 
@@ -112,6 +117,7 @@ final class ProxyIn implements Landing {
     } else if (answers.isDue()) {
       pair.wake();
     }
+    pair.checkClosed();
   }
 
   @Nullable Landing onWr(Wr wr, Spans target) {
@@ -188,6 +194,24 @@ final class ProxyIn implements Landing {
     askForRewind();
   }
 
+  /** Forgets a WR that had only begun to land. Its receive stays set aside. */
+  Progress pause(long answered) {
+    if (begun && placedBytes == 0) {
+      begun = false;
+      cutWr = answers.placed() + 1;
+    }
+    skipping &= waiting || !established;
+    answers.cancelSignal();
+    return new Progress(answers.placed(), begun ? placedBytes : 0, isPartial(), skipping, answered);
+  }
+
+  void resume(long answered) {
+    if (!answers.repeatAfter(answered)) {
+      violation("it resumed from a WR that is not outstanding");
+    }
+    pair.checkClosed();
+  }
+
   /** Places nothing more, but still answers what it has placed. */
   void stop() {
     open = false;
@@ -207,7 +231,7 @@ final class ProxyIn implements Landing {
       receives.work.freeze();
     }
     answers.close();
-    return new Ending(cause, answers.placed(), begun);
+    return new Ending(cause, answers.placed(), isPartial());
   }
 
   /** Reports finished receives, as far as the completion queue has room. True if none is left. */
@@ -238,13 +262,17 @@ final class ProxyIn implements Landing {
     }
   }
 
+  private boolean isPartial() {
+    return begun || cutWr == answers.placed() + 1;
+  }
+
   private boolean isWellFormed(Wr wr) {
     if (wr.first == begun || (begun && wr.opcode != opcode)) {
       return false;
     }
     int left = wr.first ? wr.total : total - placedBytes;
     return left <= Limits.MAX_MESSAGE_BYTES
-        && (wr.last ? wr.length == left : wr.length < left)
+        && (wr.last ? wr.length == left : wr.length > 0 && wr.length < left)
         && (left == 0 || !Opcode.isAtomic(wr.opcode));
   }
 
@@ -350,7 +378,7 @@ final class ProxyIn implements Landing {
   private void failReceive(int status) {
     if (hasReceive) {
       hasReceive = false;
-      receive.fail(status, begun);
+      receive.fail(status, isPartial());
       reportLater();
     }
   }
@@ -375,8 +403,8 @@ final class ProxyIn implements Landing {
   private boolean refuse(Refusal refusal, String text) {
     proxy.counters.increment(Counter.REQUESTS_REFUSED);
     stop();
-    answers.refuse(refusal.status, begun);
-    pair.failOnceAnswered(refusal.cause, text);
+    answers.refuse(refusal.status, isPartial());
+    pair.onRefused(refusal.cause, text);
     return false;
   }
 

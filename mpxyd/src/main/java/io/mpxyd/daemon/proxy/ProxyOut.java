@@ -7,6 +7,7 @@ import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Ending;
 import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.RingIndex;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
@@ -35,6 +36,7 @@ final class ProxyOut implements Landing {
   private RingIndex wcs = new RingIndex(1);
   private boolean open;
   private boolean held;
+  private boolean peerKeepsResults;
   private boolean flushing;
   private int unansweredReads;
   private int credits;
@@ -126,7 +128,6 @@ final class ProxyOut implements Landing {
     return true;
   }
 
-  /** The peer needs the tail only to make room: it keeps nothing for a WC that it has sent. */
   int nextTail() {
     return open && isTailDue() ? takeWcTail() : -1;
   }
@@ -138,10 +139,17 @@ final class ProxyOut implements Landing {
     if (wcs.isFull() || wc.slot != wcs.nextSlot()) {
       return violation("a WC came out of turn");
     }
-    if (!wrs.releaseThrough(wc.wrTail)) {
+    long answered = wrs.countOf(wc.wrTail);
+    if (answered < 0 || (wc.has(Wc.DATA) && answered == wrs.tail())) {
       return violation("a WC answers a WR that is not outstanding");
     }
-    wcs.take();
+    // A WC with data counts only once that has landed: until then the peer must keep it.
+    if (wc.has(Wc.DATA)) {
+      wrs.releaseTo(answered - 1);
+    } else {
+      wrs.releaseTo(answered);
+      wcs.take();
+    }
     credits = wc.credits;
     finishDataRequestsThrough(wrs.tail());
     Landing landing = null;
@@ -171,6 +179,9 @@ final class ProxyOut implements Landing {
   @Override
   public void landed() {
     Request read = requests.get(unfinished);
+    wrs.releaseTo(wrs.tail() + 1);
+    wcs.take();
+    peerKeepsResults = true;
     readBytes += landingBytes;
     proxy.counters.add(Counter.BYTES_IN, landingBytes);
     pair.receivedBytes += landingBytes;
@@ -182,7 +193,32 @@ final class ProxyOut implements Landing {
       readBytes = 0;
       unansweredReads--;
       finish(1);
-      progressed();
+    }
+    progressed();
+  }
+
+  /** For how many WRs the whole answer has come. */
+  long answered() {
+    return wrs.tail();
+  }
+
+  void resume(Progress theirs) {
+    if (!open) {
+      return;
+    }
+    if (theirs.placed() < wrs.tail() || theirs.placed() > wrs.head()) {
+      violation("it resumed from a WR that is not outstanding");
+      return;
+    }
+    wcs = new RingIndex(wcs.end());
+    peerKeepsResults = false;
+    rewindTo(theirs.placed(), theirs.placedBytes(), theirs.held());
+    Request next = sending < requests.end() ? requests.get(sending) : null;
+    int limit = next != null && next.firstWr != Request.UNSENT ? next.length : 0;
+    if (limit == 0 ? sentBytes != 0 : (sentBytes <= 0 || sentBytes >= limit)) {
+      violation("it resumed from a byte that was never sent");
+    } else if (next != null && theirs.partial()) {
+      next.markPartlyDelivered();
     }
   }
 
@@ -293,19 +329,23 @@ final class ProxyOut implements Landing {
     return true;
   }
 
+  /** To make room in the ring, or to let the peer drop the results that it keeps. */
   private boolean isTailDue() {
-    return wcs.outstanding() > wcs.end() / 2;
+    return wcs.outstanding() > wcs.end() / 2 || peerKeepsResults;
   }
 
   private int takeWcTail() {
+    peerKeepsResults = false;
     wcs.releaseTo(wcs.head());
     return wcs.tailSlot();
   }
 
   private void progressed() {
     pair.report();
-    if (sending < requests.end() || queue.waiting() > 0 || isTailDue()) {
+    if (sending < requests.end() || queue.waiting() > 0) {
       pair.wake();
+    } else if (isTailDue()) {
+      pair.wakeLazily();
     }
   }
 
@@ -336,8 +376,8 @@ final class ProxyOut implements Landing {
     Request read = oldest();
     if (read == null
         || read.opcode != Opcode.READ
-        || wrs.tail() < read.firstWr
-        || wrs.tail() > read.lastWr
+        || wrs.tail() + 1 < read.firstWr
+        || wrs.tail() >= read.lastWr
         || wc.length > read.length - readBytes) {
       return violation("READ data came that nothing asked for");
     }
@@ -356,6 +396,7 @@ final class ProxyOut implements Landing {
       violation("an atomic's result came that nothing asked for");
       return;
     }
+    peerKeepsResults = true;
     atomic.value = wc.value;
     atomic.length = Long.BYTES;
     finish(1);
@@ -365,7 +406,7 @@ final class ProxyOut implements Landing {
     Request request = oldest();
     Optional<Refusal> refusal =
         request == null ? Optional.empty() : Refusal.of(wc.status, request.opcode);
-    if (request == null || refusal.isEmpty() || wrs.outstanding() == 0) {
+    if (request == null || refusal.isEmpty()) {
       violation("a WC has an unknown status, or refuses a request that was not sent");
       return;
     }
@@ -382,15 +423,28 @@ final class ProxyOut implements Landing {
       return;
     }
     proxy.counters.increment(Counter.REWINDS);
-    for (long sent = unfinished; sent <= sending && sent < requests.end(); sent++) {
-      requests.get(sent).firstWr = Request.UNSENT;
-      requests.get(sent).lastWr = Request.UNSENT;
-    }
-    wrs.rewind();
-    sending = unfinished;
-    sentBytes = 0;
+    rewindTo(wrs.tail(), 0, andWait);
+  }
+
+  /** Takes back the WRs after that count. A request that they cut goes on after its first bytes. */
+  private void rewindTo(long placed, int placedBytes, boolean andWait) {
     creditsUsed = 0;
     unansweredReads = 0;
+    for (long at = Math.min(sending, requests.end() - 1); at >= unfinished; at--) {
+      Request request = requests.get(at);
+      if (request.lastWr > placed) {
+        request.lastWr = Request.UNSENT;
+        sending = at;
+      }
+      if (request.firstWr > placed) {
+        request.firstWr = Request.UNSENT;
+      } else {
+        creditsUsed += Opcode.takesReceive(request.opcode) ? 1 : 0;
+        unansweredReads += request.opcode == Opcode.READ ? 1 : 0;
+      }
+    }
+    wrs.retractTo(placed);
+    sentBytes = placedBytes;
     held = andWait;
     heldSince = proxy.timers.now();
   }

@@ -12,6 +12,7 @@ import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
@@ -45,6 +46,7 @@ public final class QueuePair implements Connection {
   long receivedBytes;
 
   private final Proxy proxy;
+  private final RingOwner owner;
   private final Parts parts;
   private final CompletionQueue completions;
   private final WorkQueue sends;
@@ -66,6 +68,7 @@ public final class QueuePair implements Connection {
 
   public QueuePair(Proxy proxy, RingOwner owner, Parts parts) {
     this.proxy = proxy;
+    this.owner = owner;
     this.parts = parts;
     completions = parts.completions();
     sends = new WorkQueue(proxy, owner, parts.sendRing());
@@ -129,7 +132,7 @@ public final class QueuePair implements Connection {
     draining = true;
     sends.freeze();
     wake();
-    checkEnd();
+    checkClosed();
   }
 
   /**
@@ -177,8 +180,8 @@ public final class QueuePair implements Connection {
   }
 
   @Override
-  public boolean nextWc(Wc wc, Spans readData) {
-    return in.nextWc(wc, readData);
+  public boolean nextWc(Wc wc, Spans readData, boolean mayCarryData) {
+    return in.nextWc(wc, readData, mayCarryData);
   }
 
   @Override
@@ -199,6 +202,22 @@ public final class QueuePair implements Connection {
   @Override
   public void onTail(int wcSlot) {
     in.onTail(wcSlot);
+  }
+
+  @Override
+  public Object owner() {
+    return owner;
+  }
+
+  @Override
+  public Progress pause() {
+    return in.pause(out.answered());
+  }
+
+  @Override
+  public void resume(Progress theirs) {
+    in.resume(theirs.answered());
+    out.resume(theirs);
   }
 
   void wake() {
@@ -225,7 +244,7 @@ public final class QueuePair implements Connection {
         succeeded ? request.value : 0,
         request.position,
         succeeded ? request.length : 0,
-        CompletionSlot.outcome(request.opcode, request.status, request.completionFlags));
+        CompletionSlot.outcome(request.opcode, request.status, request.reportedFlags()));
     return true;
   }
 
@@ -238,7 +257,7 @@ public final class QueuePair implements Connection {
       endDue = false;
       putEvent(CompletionSlot.KIND_ENDED, sends.finished(), parts.receives().work.finished());
     }
-    checkEnd();
+    checkClosed();
   }
 
   void onCompletionRoom() {
@@ -246,12 +265,8 @@ public final class QueuePair implements Connection {
     report();
   }
 
-  void answered() {
-    checkEnd();
-  }
-
-  /** Waits for the refusal, and the results before it, to be on their way. */
-  void failOnceAnswered(Cause cause, String text) {
+  /** The peer ends the connection once it has the refusal, and so every result before it. */
+  void onRefused(Cause cause, String text) {
     if (failure == null) {
       failure = new Failure(cause, text);
     }
@@ -259,7 +274,7 @@ public final class QueuePair implements Connection {
   }
 
   void fail(Cause cause, String text) {
-    failOnceAnswered(cause, text);
+    onRefused(cause, text);
     in.stop();
     tellSupervisor(Objects.requireNonNull(failure));
   }
@@ -307,11 +322,11 @@ public final class QueuePair implements Connection {
     return moved;
   }
 
-  private void checkEnd() {
-    if (failure != null || (draining && out.isIdle())) {
+  void checkClosed() {
+    if (draining && failure == null && out.isIdle()) {
       in.stop();
-      if (!in.owesAnswers()) {
-        tellSupervisor(failure != null ? failure : new Failure(Cause.CLOSED, "it was closed"));
+      if (in.answersAreConfirmed()) {
+        tellSupervisor(new Failure(Cause.CLOSED, "it was closed"));
       }
     }
   }

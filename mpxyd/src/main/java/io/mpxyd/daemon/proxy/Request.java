@@ -4,6 +4,7 @@ import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.daemon.memory.Grant;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.protocol.mcm.WcStatus;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -27,7 +28,7 @@ final class Request {
   int status;
   int completionFlags;
 
-  /** The ring counts of its first and last WR, once they are sent. */
+  /** The ring counts of its first and last WR, once sent. For an answer: of its WC and its WR. */
   long firstWr;
 
   long lastWr;
@@ -95,6 +96,17 @@ final class Request {
 
   void fail(int wcStatus, boolean deliveryUnknown) {
     status = wcStatus;
-    completionFlags = deliveryUnknown ? CompletionSlot.DELIVERY_UNKNOWN : 0;
+    completionFlags |= deliveryUnknown ? CompletionSlot.DELIVERY_UNKNOWN : 0;
+  }
+
+  /** Some of it landed before a link was cut, which counts if it fails before it is sent again. */
+  void markPartlyDelivered() {
+    completionFlags |= CompletionSlot.DELIVERY_UNKNOWN;
+  }
+
+  int reportedFlags() {
+    return status == WcStatus.SUCCESS
+        ? completionFlags & ~CompletionSlot.DELIVERY_UNKNOWN
+        : completionFlags;
   }
 }

@@ -22,6 +22,8 @@ import java.nio.ByteBuffer;
  * TAIL  nothing more: the slot is the last WC consumed.
  * CM    8 an mcm_msg.
  * PING  8 a token (u64), which PONG echoes.
+ * MARK  8 a position in the stream (u64), which MARKED echoes.
+ * JOIN and RESUME: see {@link ControlFrame}.
  * </pre>
  */
 public final class LinkFrames {
@@ -34,6 +36,10 @@ public final class LinkFrames {
   public static final int CM = 4;
   public static final int PING = 5;
   public static final int PONG = 6;
+  public static final int JOIN = 7;
+  public static final int RESUME = 8;
+  public static final int MARK = 9;
+  public static final int MARKED = 10;
 
   public static final int PREFIX_BYTES = 8;
   public static final int MAX_HEADER_BYTES = PREFIX_BYTES + McmMsg.LAYOUT.size();
@@ -66,7 +72,9 @@ public final class LinkFrames {
       case WC -> FIXED_BYTES + ((flags & Wc.DATA) != 0 ? 4 : 0) + ((flags & Wc.VALUE) != 0 ? 8 : 0);
       case TAIL -> PREFIX_BYTES;
       case CM -> MAX_HEADER_BYTES;
-      case PING, PONG -> FIXED_BYTES;
+      case PING, PONG, MARK, MARKED -> FIXED_BYTES;
+      case JOIN -> ControlFrame.Join.BYTES;
+      case RESUME -> ControlFrame.Resume.BYTES;
       default -> throw new ProtocolViolation("a frame has an unknown type");
     };
   }
@@ -193,7 +201,7 @@ public final class LinkFrames {
     return at + MAX_HEADER_BYTES;
   }
 
-  /** Puts a PING or a PONG. */
+  /** Puts a PING, a PONG, a MARK or a MARKED. */
   public static int putEcho(ByteBuffer buffer, int at, int type, long token) {
     buffer.putLong(at, pair(ImmediateWord.of(0, type, 0), 0)).putLong(at + PREFIX_BYTES, token);
     return at + FIXED_BYTES;

@@ -4,11 +4,11 @@ import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Layout;
 
 /**
- * What each side sends first. The dialler names the address that it dialled; the listener leaves
- * that zero. Each names the address at which it listens.
+ * What each side sends first, with the first address at which it listens. The dialler names the
+ * address that it dialled, and the listener which of its rails that is, from 0.
  */
 public final class LinkHello {
-  public static final Layout LAYOUT = new Layout("link_hello", 76);
+  public static final Layout LAYOUT = new Layout("link_hello", 77);
   public static final Field.Unsigned MAGIC = LAYOUT.u32("magic");
   public static final Field.Unsigned MIN_VER = LAYOUT.u16("min_ver");
   public static final Field.Unsigned MAX_VER = LAYOUT.u16("max_ver");
@@ -19,6 +19,7 @@ public final class LinkHello {
   public static final Field.Unsigned DIALLED_PORT = LAYOUT.u16("dialled_port");
   public static final Field.Bytes OWN_IP = LAYOUT.bytes("own_ip", 16);
   public static final Field.Unsigned OWN_PORT = LAYOUT.u16("own_port");
+  public static final Field.Unsigned RAIL = LAYOUT.u8("rail");
 
   private LinkHello() {}
 }

@@ -62,19 +62,22 @@ public final class RingIndex {
     return slotOf(++head);
   }
 
+  /** The count of that slot; -1 unless it is outstanding or the tail. */
+  public long countOf(int slot) {
+    int distance = (slot - tailSlot()) & end;
+    return slot < 0 || slot > end || distance > outstanding() ? -1 : tail + distance;
+  }
+
   /**
    * Moves the tail to that slot. False, with nothing moved, unless it is outstanding or the tail.
    */
   public boolean releaseThrough(int slot) {
-    int distance = (slot - tailSlot()) & end;
-    if (slot < 0 || slot > end || distance > outstanding()) {
-      return false;
-    }
-    tail += distance;
-    return true;
+    long count = countOf(slot);
+    tail = Math.max(tail, count);
+    return count >= 0;
   }
 
-  /** Moves the tail to that count, which must lie between the tail and the head. */
+  /** Moves the tail to that count, which must be at most a ring behind the head. */
   public void releaseTo(long count) {
     tail = count;
   }
@@ -82,10 +85,5 @@ public final class RingIndex {
   /** Takes back the slots after that count, which must lie between the tail and the head. */
   public void retractTo(long count) {
     head = count;
-  }
-
-  /** Takes back every outstanding slot, to be used again. */
-  public void rewind() {
-    head = tail;
   }
 }

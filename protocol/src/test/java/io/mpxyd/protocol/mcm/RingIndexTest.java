@@ -23,7 +23,7 @@ class RingIndexTest {
     for (int step = 0; step < 500; step++) {
       int choice = random.nextInt(50);
       if (choice == 0) {
-        ring.rewind();
+        ring.retractTo(ring.tail());
         outstanding.clear();
       } else if (choice < 35 && outstanding.size() < end) {
         int expected = (tail + outstanding.size() + 1) % (end + 1);

@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.fabric.local;
 
 import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.FairQueue;
 import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
@@ -12,7 +13,6 @@ import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
 import java.net.InetSocketAddress;
-import java.util.ArrayDeque;
 import java.util.Optional;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -27,7 +27,7 @@ public final class LocalFabric implements Route {
   private final Timers timers;
   private final RouteEvents events;
   private final Int2ObjectHashMap<LocalLane> lanes = new Int2ObjectHashMap<>();
-  private final ArrayDeque<LocalLane> awake = new ArrayDeque<>();
+  private final FairQueue<LocalLane> awake = new FairQueue<>();
   private final Wr wr = new Wr();
   private final Wc wc = new Wc();
   private final Spans source = new Spans(Limits.MAX_SPANS);
@@ -59,14 +59,14 @@ public final class LocalFabric implements Route {
   }
 
   @Override
-  public void send(CmMessage message) {
+  public void send(CmMessage message, @Nullable Lane after) {
     timers.soon(() -> events.onMessage(this, message));
   }
 
   @Override
-  public Lane open(int ourNumber, int theirNumber, Connection connection) {
-    LocalLane lane = new LocalLane(ourNumber, theirNumber, connection);
-    lanes.put(ourNumber, lane);
+  public Lane open(Ends ends, Connection connection) {
+    LocalLane lane = new LocalLane(ends.ourNumber(), ends.theirNumber(), connection);
+    lanes.put(ends.ourNumber(), lane);
     return lane;
   }
 
@@ -79,7 +79,10 @@ public final class LocalFabric implements Route {
     boolean worked = hasWork();
     int budget = TURN_BYTES;
     while (budget > 0 && !awake.isEmpty()) {
-      budget -= awake.remove().pump();
+      LocalLane lane = awake.next(TURN_BYTES);
+      int cost = lane.pump();
+      lane.share.charge(cost);
+      budget -= cost;
     }
     return worked;
   }
@@ -88,6 +91,7 @@ public final class LocalFabric implements Route {
     private final int number;
     private final int otherNumber;
     private final Connection connection;
+    private final FairQueue.Share<LocalLane> share;
     private boolean queued;
     private boolean closed;
 
@@ -95,13 +99,14 @@ public final class LocalFabric implements Route {
       this.number = number;
       this.otherNumber = otherNumber;
       this.connection = connection;
+      share = awake.join(connection.owner());
     }
 
     @Override
     public void wake() {
       if (!queued) {
         queued = true;
-        awake.add(this);
+        awake.add(share, this);
       }
     }
 
@@ -114,6 +119,7 @@ public final class LocalFabric implements Route {
     public void close() {
       closed = true;
       lanes.remove(number);
+      awake.leave(share);
     }
 
     /** Returns the cost. */
@@ -141,7 +147,7 @@ public final class LocalFabric implements Route {
 
     private int answer(Connection requester) {
       int cost = 0;
-      while (cost < TURN_BYTES && connection.nextWc(wc, source)) {
+      while (cost < TURN_BYTES && connection.nextWc(wc, source, true)) {
         cost += copy(requester.onWc(wc, target));
       }
       return cost;

@@ -9,6 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Frames on their way into a stream: headers and small payloads copied, large ones in place. */
 final class Batch {
+  private static final int ECHO_BYTES = 64;
+
   private final LinkSizes sizes;
   private final Memory staging;
   private final Spans spans = new Spans(LinkSizes.MAX_SPANS);
@@ -47,16 +49,20 @@ final class Batch {
     return spans.bytes() + end - listed;
   }
 
-  /** Whether any one more frame fits. */
+  /** Whether any one more frame fits, and the echoes and the mark besides. */
   boolean hasRoom() {
-    return end <= sizes.bufferBytes() - LinkFrames.MAX_HEADER_BYTES - sizes.copyBelowBytes()
+    return end
+            <= sizes.bufferBytes()
+                - LinkFrames.MAX_HEADER_BYTES
+                - ECHO_BYTES
+                - sizes.copyBelowBytes()
         && bytes() < sizes.batchBytes()
         && spans.room() >= Limits.MAX_SPANS + 2;
   }
 
   /** Returns whether the batch now refers to the payload's memory. */
-  boolean addPayload(Spans payload) {
-    if (payload.bytes() < sizes.copyBelowBytes()) {
+  boolean addPayload(Spans payload, boolean neverCopy) {
+    if (payload.bytes() < sizes.copyBelowBytes() && !neverCopy) {
       payload.copyTo(staging, end);
       end += payload.bytes();
       return false;

@@ -19,6 +19,11 @@ final class Dial {
     retry = timers.create(again);
   }
 
+  /** Whether a client waits for it, and not only a rail that is down. */
+  boolean isForClients() {
+    return waiters.stream().anyMatch(waiter -> !(waiter instanceof Rail));
+  }
+
   /** The pause doubles each time. False once it would be longer than the limit. */
   boolean tryAgainLater(long limitMs) {
     handshake = null;

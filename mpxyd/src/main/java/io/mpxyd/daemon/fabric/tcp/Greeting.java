@@ -49,9 +49,8 @@ record Greeting(ByteBuffer diallerHello, ByteBuffer listenerHello) {
         LinkHello.DIALLED_IP.get(diallerHello, 0), LinkHello.DIALLED_PORT.get(diallerHello));
   }
 
-  InetSocketAddress diallerAddress() {
-    return IpAddresses.decode(
-        LinkHello.OWN_IP.get(diallerHello, 0), LinkHello.OWN_PORT.get(diallerHello));
+  static InetSocketAddress ownAddress(ByteBuffer hello) {
+    return IpAddresses.decode(LinkHello.OWN_IP.get(hello, 0), LinkHello.OWN_PORT.get(hello));
   }
 
   /** The role is in the MAC, so that neither side's proof can be reflected as the other's. */

@@ -4,6 +4,7 @@ import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.IpAddresses;
+import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.link.LinkProof;
@@ -30,8 +31,17 @@ final class Handshake implements Stream.Events {
     DONE
   }
 
+  /**
+   * Whom a handshake has met, and on which rail.
+   *
+   * @param address the first at which it says that it listens
+   * @param dialled null if it dialled us
+   */
+  record Met(
+      long incarnation, int rail, InetSocketAddress address, @Nullable InetSocketAddress dialled) {}
+
   /** Null if we are the listener. */
-  final @Nullable InetSocketAddress dialled;
+  private final @Nullable InetSocketAddress dialled;
 
   private final TcpFabric fabric;
   private final Stream stream;
@@ -48,6 +58,8 @@ final class Handshake implements Stream.Events {
   private Step step = Step.HELLO;
   private @Nullable Greeting greeting;
   private long theirIncarnation;
+  private int rail;
+  private @Nullable InetSocketAddress theirAddress;
 
   /** What to do once all that is unsent has gone. */
   private @Nullable Runnable outcome;
@@ -141,9 +153,14 @@ final class Handshake implements Stream.Events {
     greeting = dialled != null ? new Greeting(ourHello, theirs) : new Greeting(theirs, ourHello);
     theirIncarnation = LinkHello.INCARNATION.getLong(theirs);
     expect(Step.PROOF, LinkProof.LAYOUT.size());
+    deadline.startMs(
+        Math.max(fabric.settings().timeoutMs() / 3, Math.min(fabric.settings().timeoutMs(), 1000)));
     if (dialled == null) {
+      LinkHello.RAIL.put(ourHello, Math.max(0, fabric.railOf(greeting.dialled())));
       queue(ourHello);
     }
+    rail = LinkHello.RAIL.get(greeting.listenerHello()) % Limits.MAX_RAILS;
+    theirAddress = Greeting.ownAddress(theirs);
     int least = LinkHello.MIN_VER.get(theirs);
     int most = LinkHello.MAX_VER.get(theirs);
     if (least > LinkFrames.VERSION || most < LinkFrames.VERSION) {
@@ -168,7 +185,7 @@ final class Handshake implements Stream.Events {
       refuse(
           LinkVerdict.WRONG_KEY,
           "the two daemons have different cluster keys: give both the same fabric_key_file");
-    } else if (listening && !fabric.isOwn(hellos.dialled())) {
+    } else if (listening && fabric.railOf(hellos.dialled()) < 0) {
       refuse(
           LinkVerdict.UNKNOWN_ADDRESS,
           "it dialled %s, which is not ours: if that does lead here, add it to fabric_alias"
@@ -184,7 +201,7 @@ final class Handshake implements Stream.Events {
   private void onAuthenticated() {
     if (theirIncarnation > fabric.incarnation) {
       expect(Step.VERDICT, 1);
-    } else if (fabric.reserve(theirIncarnation, this)) {
+    } else if (fabric.reserve(met(), this)) {
       queue(ByteBuffer.wrap(new byte[] {LinkVerdict.USE}));
       outcome = () -> onVerdict(LinkVerdict.USE);
     } else {
@@ -196,13 +213,15 @@ final class Handshake implements Stream.Events {
   private void onVerdict(int verdict) {
     if (verdict == LinkVerdict.USE) {
       finish();
-      InetSocketAddress peer =
-          dialled != null ? dialled : Objects.requireNonNull(greeting).diallerAddress();
-      fabric.onLink(this, new Link(fabric, stream, theirIncarnation, peer));
+      fabric.onLink(met(), stream);
     } else {
       abandon();
-      fabric.onDuplicate(this, theirIncarnation);
+      fabric.onDuplicate(met());
     }
+  }
+
+  private Met met() {
+    return new Met(theirIncarnation, rail, Objects.requireNonNull(theirAddress), dialled);
   }
 
   private void refuse(int verdict, String text) {
@@ -235,7 +254,10 @@ final class Handshake implements Stream.Events {
   }
 
   private void onDeadline() {
-    unreachable("no answer within fabric_timeout_ms, " + fabric.settings().timeoutMs() + " ms");
+    unreachable(
+        isUnanswered()
+            ? "no answer within fabric_timeout_ms, " + fabric.settings().timeoutMs() + " ms"
+            : "it fell silent during the handshake");
   }
 
   private void unreachable(String why) {
@@ -250,6 +272,6 @@ final class Handshake implements Stream.Events {
   private void finish() {
     step = Step.DONE;
     deadline.cancel();
-    fabric.forget(this, theirIncarnation);
+    fabric.forget(this);
   }
 }

@@ -2,50 +2,54 @@ package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Connection;
-import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.LinkState;
 import io.mpxyd.daemon.stats.Words;
 import io.mpxyd.daemon.time.Timers;
-import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.ProtocolViolation;
+import io.mpxyd.protocol.link.ControlFrame;
+import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.stat.Row;
 import java.io.IOException;
-import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.ToLongFunction;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** An authenticated stream to one daemon, with its lanes and its heartbeat. */
-final class Link implements Route, Stream.Events {
-  private static final int HEARTBEATS_PER_TIMEOUT = 4;
+/** An authenticated stream to a peer, with the connections seated on it and its heartbeat. */
+final class Link implements Stream.Events {
+  private static final int HEARTBEATS_PER_TIMEOUT = 10;
+
+  /** A silent link is cut this early, to leave time for another. */
+  private static final int SILENCES_PER_TIMEOUT = 3;
 
   /** Twice what the most connections that a daemon can ask for would queue at once. */
-  private static final int MAX_QUEUED_MESSAGES = 1 << 17;
+  private static final int MAX_QUEUED_FRAMES = 1 << 17;
 
-  final long incarnation;
+  final int rail;
   boolean listed;
 
   private final TcpFabric fabric;
+  private final Peer peer;
   private final Stream stream;
-  private final InetSocketAddress peer;
+  private final Window window;
   private final LinkReader reader;
   private final LinkWriter writer;
   private final Timers timers;
   private final Timers.Timer heartbeat;
-  private final Int2ObjectHashMap<TcpLane> lanes = new Int2ObjectHashMap<>();
+  private final Int2ObjectHashMap<Seat> seats = new Int2ObjectHashMap<>();
 
   /** Those who wait for a PONG, each with the time at which it asked. */
-  private final Map<Echo, Long> echoes = new LinkedHashMap<>();
+  private final Map<Route.Echo, Long> echoes = new LinkedHashMap<>();
 
-  private @Nullable TcpLane recent;
+  private @Nullable Seat recent;
   private boolean urgent;
   private boolean streamFull;
   private boolean closed;
@@ -53,56 +57,19 @@ final class Link implements Route, Stream.Events {
   private long lastHeard;
   private long roundTripNanos;
 
-  Link(TcpFabric fabric, Stream stream, long incarnation, InetSocketAddress peer) {
+  Link(TcpFabric fabric, Peer peer, Stream stream, int rail) {
     this.fabric = fabric;
-    this.stream = stream;
-    this.incarnation = incarnation;
     this.peer = peer;
-    reader = new LinkReader(this, stream, fabric.buffers);
-    writer = new LinkWriter(stream, fabric.buffers);
+    this.stream = stream;
+    this.rail = rail;
     timers = fabric.timers;
+    window = new Window(timers, fabric.buffers.sizes);
+    reader = new LinkReader(this, stream, fabric.buffers);
+    writer = new LinkWriter(stream, fabric.buffers, window);
     heartbeat = timers.create(this::onHeartbeat);
     lastHeard = timers.now();
     stream.setEvents(this);
     beat();
-  }
-
-  @Override
-  public Optional<InetSocketAddress> peer() {
-    return Optional.of(peer);
-  }
-
-  @Override
-  public String fabric() {
-    return TcpFabric.NAME;
-  }
-
-  @Override
-  public void ping(Echo echo) {
-    echoes.put(echo, timers.now());
-    ping();
-  }
-
-  @Override
-  public void cancel(Echo echo) {
-    echoes.remove(echo);
-  }
-
-  @Override
-  public void send(CmMessage message) {
-    if (writer.queuedMessages() < MAX_QUEUED_MESSAGES) {
-      writer.add(message);
-      schedule(true);
-    } else {
-      timers.soon(() -> brokeRule("it keeps asking, and does not read the answers"));
-    }
-  }
-
-  @Override
-  public Lane open(int ourNumber, int theirNumber, Connection connection) {
-    TcpLane lane = new TcpLane(this, ourNumber, theirNumber, connection);
-    lanes.put(ourNumber, lane);
-    return lane;
   }
 
   @Override
@@ -112,10 +79,10 @@ final class Link implements Route, Stream.Events {
       if (bytes > 0) {
         lastHeard = timers.now();
       } else if (bytes < 0) {
-        lose("it closed the link");
+        cut("it closed the link");
       }
     } catch (IOException failure) {
-      lose(String.valueOf(failure.getMessage()));
+      cut(String.valueOf(failure.getMessage()));
     } catch (ProtocolViolation violation) {
       brokeRule(String.valueOf(violation.getMessage()));
     } catch (RuntimeException fault) {
@@ -129,31 +96,40 @@ final class Link implements Route, Stream.Events {
     schedule(true);
   }
 
-  @Override
-  public String toString() {
-    return "the daemon at " + IpAddresses.format(peer);
+  long lastHeard() {
+    return lastHeard;
   }
 
   long fullSince() {
     return streamFull ? fullSince : -1;
   }
 
-  /** The credits are its endpoints', by peer. */
-  Row.Link describe(ToLongFunction<String> credits) {
-    boolean silent = timers.now() - lastHeard > fabric.timeoutNanos() / 2;
-    LinkState state = silent ? LinkState.SILENT : streamFull ? LinkState.FULL : LinkState.UP;
-    String address = IpAddresses.format(peer);
-    return new Row.Link(
-        address,
-        fabric(),
-        Words.of(state),
-        roundTripNanos,
-        lanes.size(),
-        credits.applyAsLong(address));
+  long queuedBytes() {
+    return writer.queuedBytes();
   }
 
   boolean isUrgent() {
     return urgent;
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  Row.Link describe(String address, long credits) {
+    boolean silent = timers.now() - lastHeard > silenceNanos() / 2;
+    LinkState state = silent ? LinkState.SILENT : streamFull ? LinkState.FULL : LinkState.UP;
+    return new Row.Link(
+        address, TcpFabric.NAME, Words.of(state), roundTripNanos, seats.size(), credits);
+  }
+
+  void send(ControlFrame frame) {
+    if (writer.queuedFrames() < MAX_QUEUED_FRAMES) {
+      writer.add(frame);
+      schedule(true);
+    } else {
+      timers.soon(() -> brokeRule("it keeps asking, and does not read the answers"));
+    }
   }
 
   /** Writes one batch. Returns whether there is more that could be written at once. */
@@ -169,7 +145,7 @@ final class Link implements Route, Stream.Events {
     } catch (IOException failure) {
       // What it said last, such as that it is stopping, may still be there to read.
       onReadable();
-      lose(String.valueOf(failure.getMessage()));
+      cut(String.valueOf(failure.getMessage()));
     } catch (RuntimeException fault) {
       onFault(fault);
     }
@@ -177,52 +153,105 @@ final class Link implements Route, Stream.Events {
     return urgent;
   }
 
-  void wake(TcpLane lane, boolean atOnce) {
-    writer.add(lane);
-    schedule(atOnce);
+  Seat seat(TcpLane lane) {
+    Seat seat = new Seat(this, lane, writer.join(lane.connection.owner()));
+    seats.put(seat.ourNumber, seat);
+    return seat;
   }
 
-  void remove(TcpLane lane) {
-    lanes.remove(lane.ourNumber);
+  void vacate(Seat seat) {
+    seats.remove(seat.ourNumber);
     recent = null;
-    writer.detach(lane);
+    reader.forget(seat.ourNumber);
+    writer.leave(seat);
+  }
+
+  void wake(Seat seat, boolean atOnce) {
+    writer.wake(seat);
+    schedule(atOnce);
   }
 
   void detach(Memory memory) {
     writer.detach(memory);
   }
 
+  /** Null for a connection that has ended or moved, as is normal for its last few frames. */
   @Nullable Connection connection(int number) {
-    TcpLane lane = recent;
-    if (lane == null || lane.ourNumber != number) {
-      lane = lanes.get(number);
-      recent = lane;
+    Seat seat = recent;
+    if (seat == null || seat.ourNumber != number) {
+      if (!seats.containsKey(number)) {
+        peer.onFirstSight(this, number);
+      }
+      seat = seats.get(number);
+      recent = seat;
     }
-    return lane == null ? null : lane.connection;
+    return seat != null && seat.running ? seat.connection : null;
   }
 
-  void onCm(Optional<CmMessage> message) {
-    if (message.isPresent()) {
-      fabric.events.onMessage(this, message.get());
-    } else {
-      fabric.counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_MSG);
+  void onControl(int type, ByteBuffer buffer, int at) {
+    switch (type) {
+      case LinkFrames.CM -> onCm(CmMessage.decode(buffer, at + LinkFrames.PREFIX_BYTES));
+      case LinkFrames.JOIN -> peer.onJoin(this, ControlFrame.Join.get(buffer, at));
+      case LinkFrames.RESUME -> peer.onResume(this, ControlFrame.Resume.get(buffer, at));
+      case LinkFrames.PING -> echo(LinkFrames.PONG, LinkFrames.echoToken(buffer, at));
+      case LinkFrames.PONG -> onPong(LinkFrames.echoToken(buffer, at));
+      case LinkFrames.MARK -> echo(LinkFrames.MARKED, LinkFrames.echoToken(buffer, at));
+      default -> {
+        window.onEcho(LinkFrames.echoToken(buffer, at));
+        if (writer.hasWork()) {
+          schedule(true);
+        }
+      }
     }
+  }
+
+  void ping(Route.Echo echo) {
+    echoes.put(echo, timers.now());
+    ping();
+  }
+
+  void cancel(Route.Echo echo) {
+    echoes.remove(echo);
   }
 
   void ping() {
-    writer.ping(timers.now());
-    schedule(true);
+    echo(LinkFrames.PING, timers.now());
   }
 
-  void onPing(long token) {
-    writer.pong(token);
-    schedule(true);
+  /** Ends this link, but not its connections. */
+  void cut(String why) {
+    if (!closed) {
+      close(Cause.LINK_LOST, "the link to %s was cut (%s): try again".formatted(peer, why));
+      peer.onLinkCut(this, why);
+    }
   }
 
-  void onPong(long token) {
+  /** Tells only those who wait for an echo. */
+  void close(Cause cause, String text) {
+    closed = true;
+    heartbeat.cancel();
+    writer.release();
+    stream.close();
+    echoes.keySet().forEach(echo -> echo.onNoRoute(cause, text));
+  }
+
+  private void onCm(Optional<CmMessage> decoded) {
+    if (decoded.isEmpty()) {
+      fabric.counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_MSG);
+      return;
+    }
+    CmMessage message = decoded.get();
+    if (message.op() == CmOp.RTU) {
+      peer.onFirstSight(this, message.target().number());
+    }
+    fabric.events.onMessage(peer, message);
+  }
+
+  private void onPong(long token) {
     roundTripNanos = Math.max(0, timers.now() - token);
+    window.onRoundTrip(roundTripNanos);
     // Only the latest PING is answered, and it stands for the earlier ones.
-    for (Echo echo : List.copyOf(echoes.keySet())) {
+    for (Route.Echo echo : List.copyOf(echoes.keySet())) {
       if (echoes.getOrDefault(echo, Long.MAX_VALUE) <= token) {
         echoes.remove(echo);
         echo.onEcho(roundTripNanos);
@@ -230,22 +259,9 @@ final class Link implements Route, Stream.Events {
     }
   }
 
-  void lose(String why) {
-    close(
-        Cause.LINK_LOST,
-        "the link to %s was lost (%s): check that it runs and can be reached, then connect again"
-            .formatted(this, why));
-  }
-
-  void close(Cause cause, String text) {
-    if (!closed) {
-      closed = true;
-      heartbeat.cancel();
-      writer.release();
-      stream.close();
-      echoes.keySet().forEach(echo -> echo.onNoRoute(cause, text));
-      fabric.onClosed(this, !lanes.isEmpty(), cause, text);
-    }
+  private void echo(int type, long token) {
+    writer.echo(type, token);
+    schedule(true);
   }
 
   private void schedule(boolean atOnce) {
@@ -258,8 +274,8 @@ final class Link implements Route, Stream.Events {
   private void onHeartbeat() {
     // If it is we who were paused, the peer's answers are waiting.
     onReadable();
-    if (timers.now() - lastHeard >= fabric.timeoutNanos()) {
-      lose("it was silent for fabric_timeout_ms, " + fabric.settings().timeoutMs() + " ms");
+    if (timers.now() - lastHeard >= silenceNanos()) {
+      cut("it fell silent");
     } else if (!closed) {
       beat();
     }
@@ -267,20 +283,26 @@ final class Link implements Route, Stream.Events {
 
   private void beat() {
     ping();
-    long timeout = fabric.timeoutNanos();
     heartbeat.startAt(
-        Math.min(timers.now() + timeout / HEARTBEATS_PER_TIMEOUT, lastHeard + timeout));
+        Math.min(
+            timers.now() + fabric.timeoutNanos() / HEARTBEATS_PER_TIMEOUT,
+            lastHeard + silenceNanos()));
   }
 
+  private long silenceNanos() {
+    return fabric.timeoutNanos() / SILENCES_PER_TIMEOUT;
+  }
+
+  /** Resuming would only meet the same again, so this and a fault end the peer's connections. */
   private void brokeRule(String rule) {
     if (!closed) {
-      fabric.errors.report(Counter.PEER_PROTOCOL_ERRORS, toString(), rule);
-      close(Cause.PROTOCOL_ERROR, this + " broke the protocol: " + rule);
+      fabric.errors.report(Counter.PEER_PROTOCOL_ERRORS, peer.toString(), rule);
+      peer.close(Cause.PROTOCOL_ERROR, peer + " broke the protocol: " + rule);
     }
   }
 
   private void onFault(RuntimeException fault) {
-    fabric.errors.reportInternal(toString(), fault);
-    lose("an internal error, which is in our daemon's log");
+    fabric.errors.reportInternal(peer.toString(), fault);
+    peer.lose("an internal error, which is in our daemon's log");
   }
 }

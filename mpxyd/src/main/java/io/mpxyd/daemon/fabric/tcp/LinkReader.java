@@ -6,7 +6,6 @@ import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.LinkFrames;
-import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.ImmediateWord;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
@@ -36,6 +35,7 @@ final class LinkReader {
   private final byte[] partialHeader = new byte[LinkFrames.MAX_HEADER_BYTES];
   private int partialBytes;
   private int payloadLeft;
+  private int lastConnection;
   private @Nullable Landing landing;
 
   /** Small after a large payload, lest the next be copied; it grows while small frames fill it. */
@@ -52,7 +52,7 @@ final class LinkReader {
   /** Reads a bounded amount. Returns how much, or -1 at the end of the stream. */
   int read() throws IOException {
     int total = 0;
-    while (total < TURN_BYTES) {
+    while (total < TURN_BYTES && !link.isClosed()) {
       int direct = prepare();
       int wanted = reading.bytes();
       int got = stream.read(reading);
@@ -73,6 +73,13 @@ final class LinkReader {
       }
     }
     return total;
+  }
+
+  /** Discards the rest of any frame that is landing for that connection. */
+  void forget(int connection) {
+    if (connection == lastConnection) {
+      landing = null;
+    }
   }
 
   /** Lists where the next read goes, and returns how much of that is the target itself. */
@@ -118,21 +125,19 @@ final class LinkReader {
   }
 
   private int onOtherFrame(int word, int at, int payloadAt, int end) {
+    int type = ImmediateWord.type(word);
+    if (type != LinkFrames.WC && type != LinkFrames.TAIL) {
+      link.onControl(type, buffer, at);
+      return link.isClosed() ? end : payloadAt;
+    }
     Connection connection = connectionAt(at);
-    switch (ImmediateWord.type(word)) {
-      case LinkFrames.WC -> {
-        LinkFrames.getWc(buffer, at, wc);
-        Landing placing = connection == null ? null : connection.onWc(wc, target);
-        return takePayload(placing, wc.length, payloadAt, end);
-      }
-      case LinkFrames.TAIL -> {
-        if (connection != null) {
-          connection.onTail(ImmediateWord.slot(word));
-        }
-      }
-      case LinkFrames.CM -> link.onCm(CmMessage.decode(buffer, at + LinkFrames.PREFIX_BYTES));
-      case LinkFrames.PING -> link.onPing(LinkFrames.echoToken(buffer, at));
-      default -> link.onPong(LinkFrames.echoToken(buffer, at));
+    if (type == LinkFrames.WC) {
+      LinkFrames.getWc(buffer, at, wc);
+      Landing placing = connection == null ? null : connection.onWc(wc, target);
+      return takePayload(placing, wc.length, payloadAt, end);
+    }
+    if (connection != null) {
+      connection.onTail(ImmediateWord.slot(word));
     }
     return payloadAt;
   }
@@ -159,8 +164,8 @@ final class LinkReader {
     return at + count;
   }
 
-  /** Frames for a connection that has just ended are normal. */
   private @Nullable Connection connectionAt(int at) {
-    return link.connection(LinkFrames.connection(buffer, at));
+    lastConnection = LinkFrames.connection(buffer, at);
+    return link.connection(lastConnection);
   }
 }

@@ -2,10 +2,11 @@ package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.FairQueue;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.LinkFrames;
-import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
 import java.io.IOException;
@@ -13,50 +14,83 @@ import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
-/** Gathers all that a link has to say into batches, and writes each with one system call. */
+/**
+ * Gathers all that a link has to say into batches, and writes each with one system call. Control
+ * goes first; then each connection that has just woken gets its acknowledgements out, and a little
+ * data; then the backlog is shared between clients, as far as the window allows.
+ */
 final class LinkWriter {
+  /** What a client may send past the backlog, for each mark that comes back. */
+  private static final int ALLOWANCE_BYTES = 2048;
+
+  private static final int[] ECHO_TYPES = {LinkFrames.PING, LinkFrames.PONG, LinkFrames.MARKED};
+
   private final Stream stream;
   private final LinkBuffers buffers;
-  private final ArrayDeque<CmMessage> messages = new ArrayDeque<>();
-  private final ArrayDeque<TcpLane> awake = new ArrayDeque<>();
+  private final Window window;
+  private final ArrayDeque<ControlFrame> control = new ArrayDeque<>();
+  private final ArrayDeque<Seat> awake = new ArrayDeque<>();
+  private final FairQueue<Seat> backlog = new FairQueue<>();
   private final Wr wr = new Wr();
   private final Wc wc = new Wc();
   private final Spans payload = new Spans(Limits.MAX_SPANS);
-  private final Echo ping = new Echo(LinkFrames.PING);
-  private final Echo pong = new Echo(LinkFrames.PONG);
+
+  /** By frame type. Only the latest of each is kept, so a peer that floods us fills nothing. */
+  private final long[] echoTokens = new long[LinkFrames.MARKED + 1];
+
+  private int echoesDue;
   private @Nullable Batch unsent;
   private long batches;
 
-  LinkWriter(Stream stream, LinkBuffers buffers) {
+  LinkWriter(Stream stream, LinkBuffers buffers, Window window) {
     this.stream = stream;
     this.buffers = buffers;
+    this.window = window;
   }
 
-  void add(CmMessage message) {
-    messages.add(message);
+  void add(ControlFrame frame) {
+    control.add(frame);
   }
 
-  int queuedMessages() {
-    return messages.size();
+  int queuedFrames() {
+    return control.size();
   }
 
-  void add(TcpLane lane) {
-    if (!lane.queued) {
-      lane.queued = true;
-      awake.add(lane);
+  void echo(int type, long token) {
+    echoTokens[type] = token;
+    echoesDue |= 1 << type;
+  }
+
+  FairQueue.Share<Seat> join(Object owner) {
+    return backlog.join(owner);
+  }
+
+  void leave(Seat seat) {
+    backlog.leave(seat.share);
+    if (unsent != null && seat.borrowedBy == batches) {
+      unsent.copyAside();
     }
   }
 
-  void ping(long token) {
-    ping.set(token);
+  void wake(Seat seat) {
+    if (!seat.awake) {
+      seat.awake = true;
+      awake.add(seat);
+    }
   }
 
-  void pong(long token) {
-    pong.set(token);
+  /** A backlog counts as one batch. */
+  long queuedBytes() {
+    return (unsent == null ? 0L : unsent.bytes())
+        + (backlog.isEmpty() ? 0 : buffers.sizes.batchBytes());
   }
 
   boolean hasWork() {
-    return unsent != null || !awake.isEmpty() || !messages.isEmpty() || ping.due || pong.due;
+    return unsent != null
+        || !awake.isEmpty()
+        || !control.isEmpty()
+        || echoesDue != 0
+        || (!backlog.isEmpty() && window.isOpen(0));
   }
 
   /** Writes one batch, or the rest of one. False if the stream is full. */
@@ -83,12 +117,6 @@ final class LinkWriter {
     }
   }
 
-  void detach(TcpLane lane) {
-    if (unsent != null && lane.borrowedBy == batches) {
-      unsent.copyAside();
-    }
-  }
-
   void release() {
     if (unsent != null) {
       buffers.give(unsent);
@@ -96,81 +124,117 @@ final class LinkWriter {
     }
   }
 
-  /** Control goes first, so that an RTU precedes its connection's data. */
   private void fill(Batch batch) {
-    ping.put(batch);
-    pong.put(batch);
-    while (!messages.isEmpty() && batch.hasRoom()) {
-      batch.headerEndsAt(LinkFrames.putCm(batch.buffer(), batch.end(), messages.remove()));
+    while (!control.isEmpty() && batch.hasRoom()) {
+      batch.headerEndsAt(control.remove().put(batch.buffer(), batch.end()));
     }
-    while (!awake.isEmpty() && batch.hasRoom()) {
-      TcpLane lane = awake.remove();
-      lane.queued = false;
-      int batchBytes = buffers.sizes.batchBytes();
-      if (!lane.closed && fill(batch, lane, awake.isEmpty() ? batchBytes : batchBytes / 4)) {
-        add(lane);
+    for (int i = 0; echoesDue != 0; i++) {
+      int type = ECHO_TYPES[i];
+      if ((echoesDue & 1 << type) != 0) {
+        echoesDue &= ~(1 << type);
+        batch.headerEndsAt(LinkFrames.putEcho(batch.buffer(), batch.end(), type, echoTokens[type]));
       }
+    }
+    for (int left = awake.size(); left > 0 && batch.hasRoom(); left--) {
+      serveAwake(batch, awake.remove());
+    }
+    while (!backlog.isEmpty() && batch.hasRoom() && window.isOpen(batch.bytes())) {
+      serveBacklog(batch);
+    }
+    long mark = window.onBatch(batch.bytes());
+    if (mark >= 0) {
+      batch.headerEndsAt(LinkFrames.putEcho(batch.buffer(), batch.end(), LinkFrames.MARK, mark));
     }
   }
 
-  /** Gives a lane its share. Returns whether it may have more. */
-  private boolean fill(Batch batch, TcpLane lane, int shareBytes) {
-    Connection connection = lane.connection;
-    ByteBuffer buffer = batch.buffer();
-    int limit = batch.bytes() + shareBytes;
-    // Answers and requests alternate, so that READ data cannot starve the other direction.
-    for (boolean answers = true, requests = true; answers || requests; ) {
-      if (!batch.hasRoom() || batch.bytes() >= limit) {
-        return true;
+  private void serveAwake(Batch batch, Seat seat) {
+    seat.awake = false;
+    if (!seat.running) {
+      return;
+    }
+    window.onUse(seat.ourNumber);
+    boolean more;
+    if (seat.backlogged) {
+      more = serve(batch, seat, 0);
+    } else if (window.isShared()) {
+      int before = batch.bytes();
+      more =
+          serve(
+              batch,
+              seat,
+              (int) Math.max(0, seat.share.allowance(window.echoes(), ALLOWANCE_BYTES)));
+      if (!window.isOpen(before) || !backlog.isEmpty()) {
+        seat.share.chargeAllowance(batch.bytes() - before);
       }
-      boolean answerNext = answers && !(requests && lane.answeredLast);
-      lane.answeredLast = answerNext;
-      if (answerNext) {
-        answers = connection.nextWc(wc, payload);
-        if (answers) {
-          addFrame(batch, lane, LinkFrames.putWc(buffer, batch.end(), lane.theirNumber, wc));
-        }
-      } else {
-        requests = connection.nextWr(wr, payload, shareBytes);
-        if (requests) {
-          addFrame(batch, lane, LinkFrames.putWr(buffer, batch.end(), lane.theirNumber, wr));
-        }
+    } else {
+      more = serve(batch, seat, pieceBytes());
+    }
+    if (more && !seat.backlogged) {
+      seat.backlogged = true;
+      backlog.add(seat.share, seat);
+    }
+  }
+
+  private void serveBacklog(Batch batch) {
+    Seat seat = backlog.next(pieceBytes());
+    if (!seat.running) {
+      return;
+    }
+    window.onUse(seat.ourNumber);
+    int before = batch.bytes();
+    seat.backlogged = serve(batch, seat, pieceBytes());
+    seat.share.charge(batch.bytes() - before);
+    if (seat.backlogged) {
+      backlog.add(seat.share, seat);
+    }
+  }
+
+  private int pieceBytes() {
+    return window.isShared() ? window.pieceBytes() : buffers.sizes.batchBytes();
+  }
+
+  /**
+   * Adds frames until they have used up the budget; with none, only what carries no data. Returns
+   * whether the connection may have more.
+   */
+  private boolean serve(Batch batch, Seat seat, int budgetBytes) {
+    Connection connection = seat.connection;
+    int limit = batch.bytes() + budgetBytes;
+    int pieceBytes = pieceBytes();
+    // A READ's answer takes turns with the requests, so that neither direction starves the other.
+    boolean requests = !seat.answeredLast || addRequests(batch, seat, limit, pieceBytes);
+    seat.answeredLast = false;
+    while (batch.hasRoom() && connection.nextWc(wc, payload, batch.bytes() < limit)) {
+      seat.answeredLast |= wc.has(Wc.DATA);
+      batch.headerEndsAt(LinkFrames.putWc(batch.buffer(), batch.end(), seat.theirNumber, wc));
+      // After data that is read late, as the stream takes it, none may be read early.
+      if (batch.addPayload(payload, seat.borrowedBy == batches)) {
+        seat.borrowedBy = batches;
       }
+    }
+    requests = requests && addRequests(batch, seat, limit, pieceBytes);
+    if (!batch.hasRoom()) {
+      return true;
     }
     int tail = connection.nextTail();
     if (tail >= 0) {
-      batch.headerEndsAt(LinkFrames.putTail(buffer, batch.end(), lane.theirNumber, tail));
+      batch.headerEndsAt(LinkFrames.putTail(batch.buffer(), batch.end(), seat.theirNumber, tail));
     }
-    return false;
+    return requests || batch.bytes() >= limit;
   }
 
-  private void addFrame(Batch batch, TcpLane lane, int headerEnd) {
-    batch.headerEndsAt(headerEnd);
-    if (batch.addPayload(payload)) {
-      lane.borrowedBy = batches;
-    }
-  }
-
-  /** Only the latest PING or PONG is kept, so a peer that floods us fills nothing. */
-  private static final class Echo {
-    private final int type;
-    private boolean due;
-    private long token;
-
-    Echo(int type) {
-      this.type = type;
-    }
-
-    void set(long latest) {
-      due = true;
-      token = latest;
-    }
-
-    void put(Batch batch) {
-      if (due) {
-        due = false;
-        batch.headerEndsAt(LinkFrames.putEcho(batch.buffer(), batch.end(), type, token));
+  /** Returns whether there may be more. */
+  private boolean addRequests(Batch batch, Seat seat, int limit, int pieceBytes) {
+    ByteBuffer buffer = batch.buffer();
+    while (batch.bytes() < limit && batch.hasRoom()) {
+      if (!seat.connection.nextWr(wr, payload, pieceBytes)) {
+        return false;
+      }
+      batch.headerEndsAt(LinkFrames.putWr(buffer, batch.end(), seat.theirNumber, wr));
+      if (batch.addPayload(payload, false)) {
+        seat.borrowedBy = batches;
       }
     }
+    return true;
   }
 }

@@ -66,13 +66,14 @@ public final class TcpFabric implements Router {
 
   private final Dialler dialler;
   private final Route local;
-  private final Map<Long, Link> links = new LinkedHashMap<>();
-  private final Map<Long, Handshake> reserved = new HashMap<>();
+  private final Map<Long, Peer> peers = new LinkedHashMap<>();
+  private final Map<Handshake, Handshake.Met> reserved = new HashMap<>();
   private final Map<InetSocketAddress, Route> routes = new HashMap<>();
   private final Map<InetSocketAddress, Dial> dials = new LinkedHashMap<>();
   private final Set<Handshake> inbound = new LinkedHashSet<>();
   private final ArrayDeque<Link> scheduled = new ArrayDeque<>();
   private FabricSettings settings;
+  private long sessions;
 
   /** The listen addresses have their real ports. */
   public TcpFabric(FabricSettings settings, LinkSizes sizes, Context context) {
@@ -110,16 +111,20 @@ public final class TcpFabric implements Router {
   }
 
   public int linkCount() {
-    return links.size();
+    return peers.values().stream().mapToInt(peer -> peer.links().size()).sum();
   }
 
   /** The links, and the dials in progress. The credits are the endpoints', by peer. */
   public void describe(ToLongFunction<String> credits, Consumer<Row> rows) {
-    links.values().forEach(link -> rows.accept(link.describe(credits)));
-    for (InetSocketAddress daemon : dials.keySet()) {
-      rows.accept(
-          new Row.Link(IpAddresses.format(daemon), NAME, Words.of(LinkState.CONNECTING), 0, 0, 0));
-    }
+    peers.values().forEach(peer -> peer.describe(credits, rows));
+    dials.forEach(
+        (daemon, dial) -> {
+          if (dial.isForClients()) {
+            rows.accept(
+                new Row.Link(
+                    IpAddresses.format(daemon), NAME, Words.of(LinkState.CONNECTING), 0, 0, 0));
+          }
+        });
   }
 
   @Override
@@ -129,27 +134,23 @@ public final class TcpFabric implements Router {
 
   @Override
   public void find(InetSocketAddress daemon, Waiter waiter) {
-    if (isOwn(daemon) || meansThisHost(daemon)) {
+    Route known = routes.get(daemon);
+    if (railOf(daemon) >= 0 || meansThisHost(daemon)) {
       waiter.onRoute(local);
     } else if (settings.listen().isEmpty()) {
       waiter.onNoRoute(
           Cause.NOT_PERMITTED,
           "our daemon serves local clients only: set fabric_listen and fabric_key_file in its"
               + " configuration, or use local/PORT");
-    } else if (!settings.peers().mayDial(daemon, settings.listen())) {
+    } else if (!mayDial(daemon)) {
       waiter.onNoRoute(
           Cause.NOT_PERMITTED,
           "our daemon may not dial %s: check the address, or add it to fabric_peers"
               .formatted(IpAddresses.format(daemon)));
-    } else if (routes.containsKey(daemon)) {
-      waiter.onRoute(routes.get(daemon));
-    } else if (dials.containsKey(daemon)) {
-      dials.get(daemon).waiters.add(waiter);
+    } else if (known == null || (known instanceof Peer peer && peer.links().isEmpty())) {
+      dial(daemon, waiter);
     } else {
-      Dial dial = new Dial(timers, () -> dial(daemon));
-      dial.waiters.add(waiter);
-      dials.put(daemon, dial);
-      dial(daemon);
+      waiter.onRoute(known);
     }
   }
 
@@ -208,7 +209,9 @@ public final class TcpFabric implements Router {
 
   /** Afterwards no link reads that memory. Landings guard against writing it. */
   public void detach(Memory memory) {
-    links.values().forEach(link -> link.detach(memory));
+    for (Peer peer : peers.values()) {
+      peer.links().forEach(link -> link.detach(memory));
+    }
   }
 
   /** Drops every link and handshake. */
@@ -216,8 +219,8 @@ public final class TcpFabric implements Router {
     List.copyOf(inbound).forEach(Handshake::abandon);
     dials.values().forEach(TcpFabric::abandon);
     dials.clear();
-    List.copyOf(links.values())
-        .forEach(link -> link.close(Cause.DAEMON_STOPPED, "our daemon was stopped"));
+    List.copyOf(peers.values())
+        .forEach(peer -> peer.close(Cause.DAEMON_STOPPED, "our daemon was stopped"));
   }
 
   long timeoutNanos() {
@@ -228,8 +231,28 @@ public final class TcpFabric implements Router {
     return address().orElseThrow();
   }
 
-  boolean isOwn(InetSocketAddress address) {
-    return settings.listen().contains(address) || settings.aliases().contains(address);
+  /** Which of our rails an address leads to, or -1. Aliases are in the order of the rails. */
+  int railOf(InetSocketAddress address) {
+    int alias = settings.aliases().indexOf(address);
+    return alias < 0 || settings.listen().isEmpty()
+        ? settings.listen().indexOf(address)
+        : alias % settings.listen().size();
+  }
+
+  boolean mayDial(InetSocketAddress daemon) {
+    return settings.peers().mayDial(daemon, settings.listen());
+  }
+
+  /** Dials that address, unless a dial is in progress, whatever is known of it. */
+  void dial(InetSocketAddress daemon, Waiter waiter) {
+    boolean inProgress = dials.containsKey(daemon);
+    dials
+        .computeIfAbsent(daemon, unused -> new Dial(timers, () -> connect(daemon)))
+        .waiters
+        .add(waiter);
+    if (!inProgress) {
+      connect(daemon);
+    }
   }
 
   void schedule(Link link) {
@@ -239,42 +262,68 @@ public final class TcpFabric implements Router {
     }
   }
 
-  /** Whether that handshake may become the pair's link. We decide, as the greater incarnation. */
-  boolean reserve(long peer, Handshake handshake) {
-    Link existing = links.get(peer);
+  /** Whether that handshake may become its rail's link. We decide, as the greater incarnation. */
+  boolean reserve(Handshake.Met met, Handshake handshake) {
+    Peer peer = peers.get(met.incarnation());
+    Link existing = peer == null ? null : peer.linkOn(met.rail());
     if (existing != null) {
       existing.ping(); // If the peer has dropped that link, this finds out.
+      return false;
     }
-    return existing == null && peer != incarnation && reserved.putIfAbsent(peer, handshake) == null;
+    if (met.incarnation() == incarnation
+        || reserved.values().stream()
+            .anyMatch(
+                other -> other.incarnation() == met.incarnation() && other.rail() == met.rail())) {
+      return false;
+    }
+    reserved.put(handshake, met);
+    return true;
   }
 
-  void forget(Handshake handshake, long peer) {
+  void forget(Handshake handshake) {
     inbound.remove(handshake);
-    reserved.remove(peer, handshake);
+    reserved.remove(handshake);
   }
 
-  void onLink(Handshake handshake, Link link) {
-    Link old = links.get(link.incarnation);
-    if (old != null) {
-      old.lose("it has opened a new one");
+  void onLink(Handshake.Met met, Stream stream) {
+    InetSocketAddress dialled = met.dialled();
+    // Taken first, so that nothing below can cancel this dial.
+    Set<Waiter> waiters = dialled == null ? Set.of() : takeWaiters(dialled);
+    Peer peer = peers.get(met.incarnation());
+    if (peer == null) {
+      for (Peer other : List.copyOf(peers.values())) {
+        if (other.isAt(met.address()) || (dialled != null && other.isAt(dialled))) {
+          other.onSuccessor();
+        }
+      }
+      peer =
+          new Peer(
+              this,
+              met.incarnation(),
+              dialled != null ? dialled : met.address(),
+              dialled != null,
+              ++sessions);
+      peers.put(met.incarnation(), peer);
     }
-    links.put(link.incarnation, link);
-    counters.increment(Counter.LINKS_OPENED);
-    LOG.info("linked with {}", link);
-    if (handshake.dialled != null) {
-      onFound(handshake.dialled, link);
+    peer.addLink(stream, met.rail());
+    if (dialled != null) {
+      peer.prove(met.rail(), dialled);
+      onFound(dialled, peer, waiters);
     }
   }
 
-  void onDuplicate(Handshake handshake, long peer) {
-    InetSocketAddress daemon = handshake.dialled;
+  void onDuplicate(Handshake.Met met) {
+    InetSocketAddress daemon = met.dialled();
     if (daemon == null) {
       return;
     }
-    Route route = peer == incarnation ? local : links.get(peer);
+    Peer peer = peers.get(met.incarnation());
     Dial dial = Objects.requireNonNull(dials.get(daemon));
-    if (route != null) {
-      onFound(daemon, route);
+    if (met.incarnation() == incarnation) {
+      onFound(daemon, local, takeWaiters(daemon));
+    } else if (peer != null && !peer.links().isEmpty()) {
+      peer.prove(met.rail(), daemon);
+      onFound(daemon, peer, takeWaiters(daemon));
     } else if (dial.waiters.isEmpty()) {
       dials.remove(daemon);
     } else if (!dial.tryAgainLater(2L * settings.timeoutMs())) {
@@ -288,19 +337,21 @@ public final class TcpFabric implements Router {
       return;
     }
     String subject = "no link to the daemon at " + IpAddresses.format(dialled);
-    errors.report(Counter.HANDSHAKES_FAILED, subject, text);
+    if (Objects.requireNonNull(dials.get(dialled)).isForClients() || cause != Cause.UNREACHABLE) {
+      errors.report(Counter.HANDSHAKES_FAILED, subject, text);
+    }
     takeWaiters(dialled).forEach(waiter -> waiter.onNoRoute(cause, subject + ": " + text));
   }
 
-  void onClosed(Link link, boolean wasInUse, Cause cause, String text) {
-    links.remove(link.incarnation);
-    routes.values().removeIf(link::equals);
+  void onLost(Peer peer, boolean wasInUse, Cause cause, String text) {
+    peers.remove(peer.incarnation);
+    routes.values().removeIf(peer::equals);
     if (wasInUse) {
       errors.report(Counter.LINKS_LOST, NAME, text);
     } else {
-      LOG.info("the idle link with {} has closed", link);
+      LOG.info("the idle link with {} has closed", peer);
     }
-    events.onLost(link, cause, text);
+    events.onLost(peer, cause, text);
   }
 
   static String withReachRemedy(String why) {
@@ -316,7 +367,7 @@ public final class TcpFabric implements Router {
         && settings.listen().stream().noneMatch(own -> own.getAddress().isLoopbackAddress());
   }
 
-  private void dial(InetSocketAddress daemon) {
+  private void connect(InetSocketAddress daemon) {
     try {
       Handshake handshake = new Handshake(this, dialler.dial(daemon), daemon, "");
       Objects.requireNonNull(dials.get(daemon)).handshake = handshake;
@@ -327,9 +378,9 @@ public final class TcpFabric implements Router {
     }
   }
 
-  private void onFound(InetSocketAddress daemon, Route route) {
+  private void onFound(InetSocketAddress daemon, Route route, Set<Waiter> waiters) {
     routes.put(daemon, route);
-    takeWaiters(daemon).forEach(waiter -> waiter.onRoute(route));
+    waiters.forEach(waiter -> waiter.onRoute(route));
   }
 
   private Set<Waiter> takeWaiters(InetSocketAddress daemon) {

@@ -1,0 +1,300 @@
+package io.mpxyd.daemon.fabric.tcp;
+
+import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.daemon.fabric.Route;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.LinkState;
+import io.mpxyd.daemon.stats.Words;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.IpAddresses;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.link.ControlFrame;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.stat.Row;
+import java.net.InetSocketAddress;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One run of another daemon, and the link to it on each rail. It outlives its links: while it has
+ * none its connections pause, and they break only when it has been silent for the time-out, or
+ * turns out to have restarted or to have given up on us.
+ */
+final class Peer implements Route {
+  private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
+
+  final long incarnation;
+
+  private final TcpFabric fabric;
+  private final InetSocketAddress address;
+  private final boolean weDialled;
+  private final long ourSession;
+  private final Rail[] rails = new Rail[Limits.MAX_RAILS];
+  private final List<Link> links = new ArrayList<>();
+  private final Map<Integer, TcpLane> lanes = new LinkedHashMap<>();
+  private final Timers.Timer deadline;
+  private long theirSession;
+  private long lastHeard;
+  private int turn;
+  private String whyCut = "";
+  private String whyNotBack = "";
+
+  /**
+   * From a cut that leaves no link in use, until a new one has shown that the peer remembers us.
+   */
+  private boolean paused;
+
+  private boolean lost;
+
+  /** The address is the one that we dialled, or else the one that it says is its own. */
+  Peer(
+      TcpFabric fabric,
+      long incarnation,
+      InetSocketAddress address,
+      boolean weDialled,
+      long ourSession) {
+    this.fabric = fabric;
+    this.incarnation = incarnation;
+    this.address = address;
+    this.weDialled = weDialled;
+    this.ourSession = ourSession;
+    Arrays.setAll(rails, index -> new Rail(fabric, this));
+    deadline = fabric.timers.create(this::onDeadline);
+  }
+
+  @Override
+  public Optional<InetSocketAddress> peer() {
+    return Optional.of(address);
+  }
+
+  @Override
+  public String fabric() {
+    return TcpFabric.NAME;
+  }
+
+  @Override
+  public void ping(Echo echo) {
+    if (links.isEmpty()) {
+      echo.onNoRoute(Cause.LINK_LOST, explainLoss(whyCut));
+    } else {
+      links.get(0).ping(echo);
+    }
+  }
+
+  @Override
+  public void cancel(Echo echo) {
+    links.forEach(link -> link.cancel(echo));
+  }
+
+  /** With no link the message is dropped, and sent again when there is one. */
+  @Override
+  public void send(CmMessage message, @Nullable Lane after) {
+    Link link = after instanceof TcpLane lane ? lane.lastLink() : null;
+    if (!links.isEmpty()) {
+      (link != null && links.contains(link) ? link : links.get(0))
+          .send(new ControlFrame.Cm(message));
+    }
+  }
+
+  @Override
+  public Lane open(Ends ends, Connection connection) {
+    TcpLane lane = new TcpLane(this, ends, connection);
+    lanes.put(ends.ourNumber(), lane);
+    if (ends.weAsked()) {
+      lane.startOn(leastQueued());
+    }
+    return lane;
+  }
+
+  @Override
+  public String toString() {
+    return "the daemon at " + IpAddresses.format(address);
+  }
+
+  long now() {
+    return fabric.timers.now();
+  }
+
+  List<Link> links() {
+    return links;
+  }
+
+  @Nullable Link linkOn(int rail) {
+    return rails[rail].link;
+  }
+
+  boolean isAt(InetSocketAddress other) {
+    return address.equals(other) || Arrays.stream(rails).anyMatch(rail -> rail.leadsTo(other));
+  }
+
+  void describe(ToLongFunction<String> credits, Consumer<Row> rows) {
+    String name = IpAddresses.format(address);
+    links.forEach(link -> rows.accept(link.describe(name, credits.applyAsLong(name))));
+    if (links.isEmpty() && isWorthDialling()) {
+      rows.accept(new Row.Link(name, fabric(), Words.of(LinkState.CONNECTING), 0, lanes.size(), 0));
+    }
+  }
+
+  void remove(TcpLane lane) {
+    lanes.remove(lane.ourNumber);
+  }
+
+  void prove(int rail, InetSocketAddress dialled) {
+    rails[rail].prove(dialled);
+  }
+
+  void addLink(Stream stream, int rail) {
+    Link replaced = rails[rail].link;
+    if (links.isEmpty() && !fabric.events.isInUse(this)) {
+      theirSession = 0; // It can have forgotten nothing that matters now.
+    }
+    Link link = new Link(fabric, this, stream, rail);
+    link.send(new ControlFrame.Join(ourSession, fabric.settings().listen()));
+    links.add(link);
+    rails[rail].onLink(link);
+    deadline.cancel();
+    fabric.counters.increment(Counter.LINKS_OPENED);
+    LOG.info("linked with {}{}", this, rail == 0 ? "" : " on rail " + (rail + 1));
+    if (replaced != null) {
+      paused = true;
+      replaced.cut("it has opened a new one");
+    }
+  }
+
+  void onJoin(Link link, ControlFrame.Join join) {
+    if (join.session() < theirSession) {
+      link.cut("it was left from before");
+      return;
+    }
+    if (theirSession != 0 && join.session() > theirSession) {
+      fabric.events.onForgotten(this, explainLoss("it gave up waiting for us"));
+    }
+    theirSession = join.session();
+    if (paused) {
+      paused = false;
+      resume();
+      Arrays.stream(rails).forEach(Rail::wakeUp);
+    }
+    int pairs = Math.min(join.rails().size(), fabric.settings().listen().size());
+    for (int rail = 0; rail < pairs; rail++) {
+      rails[rail].claim(join.rails().get(rail), weDialled);
+    }
+  }
+
+  /** The accepting side learns which link the other has chosen from the first frame for it. */
+  void onFirstSight(Link link, int number) {
+    TcpLane lane = lanes.get(number);
+    if (lane != null) {
+      lane.startOn(link);
+    }
+  }
+
+  void onResume(Link link, ControlFrame.Resume resume) {
+    TcpLane lane = lanes.get(resume.connection());
+    if (lane != null) {
+      lane.onResume(link, resume);
+    }
+  }
+
+  void onLinkCut(Link link, String why) {
+    links.remove(link);
+    lastHeard = Math.max(lastHeard, link.lastHeard());
+    whyCut = why;
+    whyNotBack = "";
+    lanes.values().forEach(lane -> lane.onLinkLost(link));
+
+    if (!lanes.isEmpty()) {
+      fabric.errors.report(
+          Counter.LINKS_CUT,
+          "a link to " + this,
+          "it was cut (" + why + "), and is being dialled again");
+    }
+    if (rails[link.rail].link == link) {
+      rails[link.rail].onLinkLost();
+    }
+    if (links.isEmpty()) {
+      paused = true;
+      deadline.startAt(lastHeard + fabric.timeoutNanos());
+    } else if (!paused) {
+      resume();
+    }
+  }
+
+  /** An idle peer is only remembered for a while, in case it repeats a request that was refused. */
+  boolean isWorthDialling() {
+    return !links.isEmpty() || fabric.events.isInUse(this);
+  }
+
+  void onRedialFailed(Cause cause, String text) {
+    whyNotBack = cause == Cause.UNREACHABLE ? "" : "; " + text;
+  }
+
+  /** Another daemon answers at its address. */
+  void onSuccessor() {
+    if (links.isEmpty()) {
+      lose("it has restarted");
+    } else {
+      links.forEach(Link::ping); // A host that has restarted resets them.
+    }
+  }
+
+  void lose(String why) {
+    close(Cause.LINK_LOST, explainLoss(why));
+  }
+
+  void close(Cause cause, String text) {
+    if (!lost) {
+      lost = true;
+      deadline.cancel();
+      Arrays.stream(rails).forEach(Rail::stop);
+      links.forEach(link -> link.close(cause, text));
+      links.clear();
+      fabric.onLost(this, !lanes.isEmpty(), cause, text);
+    }
+  }
+
+  private void onDeadline() {
+    lose(
+        "%s, and it did not come back within fabric_timeout_ms, %d ms%s"
+            .formatted(whyCut, fabric.settings().timeoutMs(), whyNotBack));
+  }
+
+  private String explainLoss(String why) {
+    return "the link to %s was lost (%s): check that it runs and can be reached, then connect again"
+        .formatted(this, why);
+  }
+
+  private void resume() {
+    for (TcpLane lane : lanes.values()) {
+      if (lane.needsLink()) {
+        fabric.counters.increment(Counter.CONNECTIONS_RESUMED);
+        lane.moveTo(leastQueued());
+      }
+    }
+    fabric.events.onResumed(this);
+  }
+
+  /** In turn among equals. */
+  private Link leastQueued() {
+    turn = (turn + 1) % links.size();
+    Link best = links.get(turn);
+    for (int i = 1; i < links.size(); i++) {
+      Link link = links.get((turn + i) % links.size());
+      if (link.queuedBytes() < best.queuedBytes()) {
+        best = link;
+      }
+    }
+    return best;
+  }
+}

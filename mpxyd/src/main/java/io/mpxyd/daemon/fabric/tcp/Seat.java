@@ -1,0 +1,31 @@
+package io.mpxyd.daemon.fabric.tcp;
+
+import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.FairQueue;
+
+/** One connection's place on one link. A connection that moves gets a new one. */
+final class Seat {
+  final Link link;
+  final int ourNumber;
+  final int theirNumber;
+  final Connection connection;
+  final FairQueue.Share<Seat> share;
+
+  /** False until both sides know how far the other has come, and again once the seat is left. */
+  boolean running;
+
+  boolean awake;
+  boolean backlogged;
+  boolean answeredLast;
+
+  /** The last batch that referred to this connection's memory. */
+  long borrowedBy = -1;
+
+  Seat(Link link, TcpLane lane, FairQueue.Share<Seat> share) {
+    this.link = link;
+    this.ourNumber = lane.ourNumber;
+    this.theirNumber = lane.theirNumber;
+    this.connection = lane.connection;
+    this.share = share;
+  }
+}
