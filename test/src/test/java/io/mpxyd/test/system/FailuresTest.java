@@ -229,7 +229,7 @@ class FailuresTest extends SystemTestBase {
       assertFails(
           ErrorCode.DAEMON_LOST, hasty::createZone, "did not answer in time", "not stopped");
       assertFails(ErrorCode.TIMED_OUT, connecting::result, "not stopped");
-      assertEnds(towards, Reason.LOST, ErrorCode.PEER_LOST, "silent for fabric_timeout_ms");
+      assertEnds(towards, Reason.LOST, ErrorCode.PEER_LOST, "fell silent", "fabric_timeout_ms");
     }
 
     // The daemon now flushes the client that gave it up, in rings that the client still reads.
@@ -274,34 +274,39 @@ class FailuresTest extends SystemTestBase {
 
   @ParameterizedTest(name = "silently: {0}")
   @ValueSource(booleans = {false, true})
-  void aLinkThatBreaksEndsItsConnectionsOnBothSidesAndTheNextConnectMakesANewOne(boolean silently)
+  void aLinkThatStaysDownEndsItsConnectionsOnBothSidesAndTheNextConnectMakesANewOne(boolean silently)
       throws Exception {
     Host dialler = closeLater(Host.networked(TIMEOUT).embed());
     Adapter near = open(dialler);
-    Adapter far = open(neighbour);
+    // It may not dial back, which would go round the relay.
+    Relay only = closeLater(new Relay());
+    Host dialled = closeLater(Host.networked(TIMEOUT, "fabric_alias 127.0.0.1:" + only.port(), "fabric_peers 127.0.0.1:1").embed());
+    only.leadTo(dialled.daemonPort());
+    Adapter far = open(dialled);
     Listener listener = far.listen(0);
-    Address relayed = relay.addressOf(listener);
+    Address relayed = only.addressOf(listener);
     Pair pair = connect(near, PLAIN, relayed, listener, PLAIN);
     Pair bystander = connect(own, PLAIN, far, PLAIN);
     Traffic traffic = new Traffic(near, pair.client(), far);
 
     if (silently) {
-      relay.fallSilent();
-    } else {
-      relay.cut();
-    }
+only.fallSilent();
+} else {
+only.refuse();
+}
 
     for (Endpoint endpoint : List.of(pair.client(), pair.server())) {
       assertEnds(
           endpoint,
           Reason.LOST,
           ErrorCode.PEER_LOST,
-          silently ? "silent for fabric_timeout_ms" : "was lost",
+          silently ? "fell silent" : "was lost",
+"fabric_timeout_ms",
           "connect again");
     }
     traffic.assertEndedWith(ErrorCode.PEER_LOST, seen(pair.client()).entries);
     assertWorks(bystander);
-    relay.cut();
+only.cut();
     assertWorks(connect(near, PLAIN, relayed, listener, PLAIN));
   }
 

@@ -17,6 +17,7 @@ public final class Relay implements AutoCloseable {
   private final ServerSocket entrance = new ServerSocket(0, 16, InetAddress.getLoopbackAddress());
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private volatile boolean silent;
+private volatile boolean refusing;
   private volatile CountDownLatch gate = new CountDownLatch(0);
 
   public Relay() throws IOException {}
@@ -36,7 +37,11 @@ public final class Relay implements AutoCloseable {
         () -> {
           while (true) {
             Socket in = keep(entrance.accept());
-            Socket out = keep(new Socket(InetAddress.getLoopbackAddress(), daemonPort));
+            if (refusing) {
+in.close();
+continue;
+}
+Socket out = keep(new Socket(InetAddress.getLoopbackAddress(), daemonPort));
             Background.call(() -> copy(in, out));
             Background.call(() -> copy(out, in));
           }
@@ -66,10 +71,21 @@ public final class Relay implements AutoCloseable {
 
   /** Ends the present streams. New ones are carried. */
   void cut() throws IOException {
+    closeStreams();
+    silent = false;
+    refusing = false;
+  }
+
+  /** Ends the present streams, and hangs up on new ones. */
+  void refuse() throws IOException {
+    refusing = true;
+    closeStreams();
+  }
+
+  private void closeStreams() throws IOException {
     for (Socket socket : sockets) {
       socket.close();
     }
-    silent = false;
   }
 
   @Override
