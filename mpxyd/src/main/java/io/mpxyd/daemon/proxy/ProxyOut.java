@@ -384,6 +384,7 @@ final class ProxyOut implements Landing {
     if (!mayContinue()) {
       return null;
     }
+    read.markPartlyDelivered();
     landingBytes = wc.length;
     target.clear();
     read.addRange(readBytes, wc.length, target);

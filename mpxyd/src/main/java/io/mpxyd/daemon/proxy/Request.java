@@ -99,7 +99,7 @@ final class Request {
     completionFlags |= deliveryUnknown ? CompletionSlot.DELIVERY_UNKNOWN : 0;
   }
 
-  /** Some of it landed before a link was cut, which counts if it fails before it is sent again. */
+  /** Some of it has landed. After a cut, the counts of WRs may no longer show that. */
   void markPartlyDelivered() {
     completionFlags |= CompletionSlot.DELIVERY_UNKNOWN;
   }

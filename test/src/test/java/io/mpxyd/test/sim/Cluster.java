@@ -69,8 +69,13 @@ final class Cluster {
       }
     }
     for (Host host : world.hosts) {
+      // Results are rightly kept while a link is being dialled again.
+      boolean mayKeep =
+          world.hosts.stream().anyMatch(peer -> world.network.isDisturbed(host, peer));
       Violation.unless(
-          host.engine().services().proxy().requestsHeld() == 0, host, "idle, it holds requests");
+          mayKeep || host.engine().services().proxy().requestsHeld() == 0,
+          host,
+          "idle, it holds requests");
     }
   }
 
@@ -93,6 +98,7 @@ final class Cluster {
     settle();
     world.network.forgetTrouble();
     world.chaos.forget();
+    settle();
   }
 
   /** Ends the run, with the checks that need all to be over. */
@@ -131,7 +137,12 @@ final class Cluster {
     Violation.unless(engine.clientCount() == 0, host, "it still has clients");
     Violation.unless(!hasConnections(host), host, "it still has connections");
     int links = engine.services().fabric().linkCount();
-    Violation.unless(links < world.hosts.size(), host, "it has two links to one daemon");
+    int most =
+        world.hosts.stream()
+            .filter(peer -> peer != host)
+            .mapToInt(peer -> Math.min(host.rails.size(), peer.rails.size()))
+            .sum();
+    Violation.unless(links <= most, host, "it has two links to one daemon on one rail");
     Violation.unless(host.streams.size() == links, host, "it has a stream that is not a link");
     for (String kind : List.of("MR", "CQ", "QP", "SRQ", "LISTEN")) {
       Violation.unless(

@@ -115,7 +115,8 @@ final class Conversation {
       case CLOSE_TIMED_OUT -> any(side -> side.closedInHaste);
       case CLIENT_GONE -> from.killed || to.killed;
       case DAEMON_STOPPED -> from.lostDaemon || to.lostDaemon;
-      case LINK_LOST, UNREACHABLE -> troubled;
+      case LINK_LOST -> troubled;
+      case UNREACHABLE -> from.host != to.host && world.network.isDisturbed(from.host, to.host);
       case TIMED_OUT -> mayTimeOut;
       case REJECTED -> rejected;
       case NO_LISTENER -> wrongPort || to.closedListener || to.killed || to.lostDaemon;

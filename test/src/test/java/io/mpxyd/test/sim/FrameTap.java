@@ -1,5 +1,6 @@
 package io.mpxyd.test.sim;
 
+import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.link.LinkProof;
@@ -32,6 +33,7 @@ final class FrameTap {
   private FrameTap opposite = this;
   private long incarnation;
   private boolean verdictPassed;
+  private boolean passedPong;
   private int held;
 
   /** Bytes that go through before the next frame begins. */
@@ -41,6 +43,10 @@ final class FrameTap {
     this.world = world;
     this.sender = sender;
     this.onDue = onDue;
+  }
+
+  boolean hasPassedPong() {
+    return passedPong;
   }
 
   void oppose(FrameTap other) {
@@ -93,6 +99,22 @@ final class FrameTap {
       case LinkFrames.WC -> passing = headerBytes + onWc(bytes, at);
       case LinkFrames.TAIL -> {
         world.coverage.count(Sight.LONE_TAIL);
+        passing = headerBytes;
+      }
+      case LinkFrames.RESUME -> {
+        world.coverage.count(Sight.RESUMED);
+        world.coverage.add(
+            Sight.RESUMED_IN_MID_REQUEST,
+            ControlFrame.Resume.get(bytes, at).progress().partial() ? 1 : 0);
+        world.note(sender, "sends", ControlFrame.Resume.get(bytes, at));
+        passing = headerBytes;
+      }
+      case LinkFrames.MARKED -> {
+        world.coverage.count(Sight.WINDOW_MOVED);
+        passing = headerBytes;
+      }
+      case LinkFrames.PONG -> {
+        passedPong = true;
         passing = headerBytes;
       }
       default -> passing = headerBytes;

@@ -39,6 +39,7 @@ final class Host {
 
   final InetSocketAddress address;
   final InetSocketAddress alias;
+  final List<InetSocketAddress> rails;
   final Set<SimStream> streams = new LinkedHashSet<>();
   final Set<SimSocket> sockets = new LinkedHashSet<>();
 
@@ -65,6 +66,10 @@ final class Host {
     number = world.hosts.size();
     address = addressIn(0);
     alias = addressIn(1);
+    rails =
+        world.plan.severalRails && !world.dice.oneIn(4)
+            ? List.of(address, addressIn(2))
+            : List.of(address);
     reader = snapshot -> world.coverage.count(Sight.SNAPSHOT);
     world.hosts.add(this);
     start();
@@ -157,11 +162,7 @@ final class Host {
     world.note(this, "starts with", List.of(settings, sizes));
     FabricSettings fabric =
         new FabricSettings(
-            List.of(address),
-            List.of(alias),
-            List.of(KEY),
-            PeerPolicy.DEFAULT,
-            Plan.FABRIC_TIMEOUT_MS);
+            rails, List.of(alias), List.of(KEY), PeerPolicy.DEFAULT, Plan.FABRIC_TIMEOUT_MS);
     engine =
         new Engine(
             settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));

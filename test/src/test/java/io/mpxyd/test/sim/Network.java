@@ -4,8 +4,10 @@ import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.protocol.mcm.CmMessage;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
 
@@ -29,7 +31,14 @@ final class Network {
   int underWay;
 
   private final World world;
-  private final Set<List<Host>> troubled = new HashSet<>();
+
+  /** Pairs whose connections may break, and pairs where only a new dial may fail. */
+  private final Set<Set<Host>> troubled = new HashSet<>();
+
+  private final Set<Set<Host>> disturbed = new HashSet<>();
+  private final Map<Rail, Long> downUntil = new HashMap<>();
+
+  private record Rail(Set<Host> ends, int number) {}
 
   Network(World world) {
     this.world = world;
@@ -38,30 +47,56 @@ final class Network {
   Stream dial(Host from, InetSocketAddress address) throws IOException {
     Host to =
         world.hosts.stream()
-            .filter(host -> host.address.equals(address) || host.alias.equals(address))
+            .filter(host -> host.rails.contains(address) || host.alias.equals(address))
             .findAny()
             .orElseThrow();
     if (world.chaos.strikes(Fault.DIAL_FAILED, from)) {
-      markTroubled(from, to);
+      markDisturbed(from, to);
       throw new IOException("Network is unreachable");
     }
-    SimStream dialler = SimStream.pair(world, from, to);
+    int rail = Math.max(0, to.rails.indexOf(address));
+    SimStream dialler = SimStream.pair(world, from, to, rail);
+    if (world.clock.now() < downUntil.getOrDefault(new Rail(pair(from, to), rail), 0L)) {
+      dialler.silence();
+      return dialler;
+    }
     world.clock.after(
         world.dice.upTo(world.plan.latencyNanos), () -> to.accept(dialler.other(), from));
     return dialler;
   }
 
+  /** For longer than the time-out, so that only the other rail can save the connections. */
+  void takeRailDown(Host one, Host other, int rail) {
+    downUntil.put(
+        new Rail(pair(one, other), rail),
+        world.clock.now() + 2L * Plan.FABRIC_TIMEOUT_MS * Clock.MILLISECOND);
+    one.streams.stream().filter(stream -> stream.leadsTo(other, rail)).forEach(SimStream::silence);
+  }
+
   void markTroubled(Host one, Host other) {
-    troubled.add(List.of(one, other));
-    troubled.add(List.of(other, one));
+    troubled.add(pair(one, other));
+    markDisturbed(one, other);
+  }
+
+  void markDisturbed(Host one, Host other) {
+    disturbed.add(pair(one, other));
   }
 
   boolean isTroubled(Host one, Host other) {
-    return troubled.contains(List.of(one, other));
+    return troubled.contains(pair(one, other));
+  }
+
+  boolean isDisturbed(Host one, Host other) {
+    return disturbed.contains(pair(one, other));
   }
 
   void forgetTrouble() {
     troubled.clear();
+    disturbed.clear();
+  }
+
+  private static Set<Host> pair(Host one, Host other) {
+    return one == other ? Set.of(one) : Set.of(one, other);
   }
 
   /** A run loses fewer messages than a DREQ has tries, so every end is heard. */

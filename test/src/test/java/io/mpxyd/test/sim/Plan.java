@@ -13,6 +13,8 @@ final class Plan {
   /** A deadline that no run reaches. */
   static final int AMPLE_MS = 3_600_000;
 
+  boolean severalRails;
+
   private static final int AMPLE_TRANSMISSIONS = 16;
 
   /** The longest message. */

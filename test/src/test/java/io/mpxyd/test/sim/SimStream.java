@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
 final class SimStream implements Stream, Host.Source {
   private final World world;
   private final Host host;
+  private final int rail;
   private final FrameTap tap;
   private final ByteQueue written = new ByteQueue();
   private final ByteQueue arrived = new ByteQueue();
@@ -25,20 +26,25 @@ final class SimStream implements Stream, Host.Source {
   /** Whether what the last write left over lay partly in a client's memory. */
   private boolean borrowing;
 
-  private SimStream(World world, Host host) {
+  private SimStream(World world, Host host, int rail) {
+    this.rail = rail;
     this.world = world;
     this.host = host;
     tap = new FrameTap(world, host, this::travel);
   }
 
   /** Returns the dialler's end. */
-  static SimStream pair(World world, Host from, Host to) {
-    SimStream dialler = new SimStream(world, from);
-    dialler.other = new SimStream(world, to);
+  static SimStream pair(World world, Host from, Host to, int rail) {
+    SimStream dialler = new SimStream(world, from, rail);
+    dialler.other = new SimStream(world, to, rail);
     dialler.other.other = dialler;
     dialler.tap.oppose(dialler.other.tap);
     from.streams.add(dialler);
     return dialler;
+  }
+
+  boolean leadsTo(Host peer, int number) {
+    return other.host == peer && rail == number;
   }
 
   SimStream other() {
@@ -135,7 +141,7 @@ final class SimStream implements Stream, Host.Source {
   void silence() {
     silenced = true;
     other.silenced = true;
-    world.network.markTroubled(host, other.host);
+    world.network.markDisturbed(host, other.host);
   }
 
   /** Nothing more crosses, and the other end is told. */
@@ -143,6 +149,14 @@ final class SimStream implements Stream, Host.Source {
     silence();
     other.reset = true;
     other.signal();
+  }
+
+  /** Each daemon knows the other's rails once a PONG has crossed. */
+  private boolean hasSpareRail() {
+    return host.rails.size() > 1
+        && other.host.rails.size() > 1
+        && tap.hasPassedPong()
+        && other.tap.hasPassedPong();
   }
 
   private boolean isReadable() {
@@ -208,6 +222,8 @@ final class SimStream implements Stream, Host.Source {
       other.resetOther();
     } else if (world.chaos.strikes(Fault.STREAM_SILENCED, this)) {
       silence();
+    } else if (hasSpareRail() && world.chaos.strikes(Fault.RAIL_DOWN, this)) {
+      world.network.takeRailDown(host, other.host, rail);
     } else if (more) {
       travel();
     } else {

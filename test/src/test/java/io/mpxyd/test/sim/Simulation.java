@@ -26,6 +26,7 @@ final class Simulation {
 
   private static void play(World world, int daemons) {
     Dice dice = world.dice;
+    world.plan.severalRails = dice.oneIn(2);
     Cluster cluster = new Cluster(world, daemons);
     List<Program> programs = cluster.startPrograms();
 

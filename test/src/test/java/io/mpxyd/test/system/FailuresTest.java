@@ -274,13 +274,17 @@ class FailuresTest extends SystemTestBase {
 
   @ParameterizedTest(name = "silently: {0}")
   @ValueSource(booleans = {false, true})
-  void aLinkThatStaysDownEndsItsConnectionsOnBothSidesAndTheNextConnectMakesANewOne(boolean silently)
-      throws Exception {
+  void aLinkThatStaysDownEndsItsConnectionsOnBothSidesAndTheNextConnectMakesANewOne(
+      boolean silently) throws Exception {
     Host dialler = closeLater(Host.networked(TIMEOUT).embed());
     Adapter near = open(dialler);
     // It may not dial back, which would go round the relay.
     Relay only = closeLater(new Relay());
-    Host dialled = closeLater(Host.networked(TIMEOUT, "fabric_alias 127.0.0.1:" + only.port(), "fabric_peers 127.0.0.1:1").embed());
+    Host dialled =
+        closeLater(
+            Host.networked(
+                    TIMEOUT, "fabric_alias 127.0.0.1:" + only.port(), "fabric_peers 127.0.0.1:1")
+                .embed());
     only.leadTo(dialled.daemonPort());
     Adapter far = open(dialled);
     Listener listener = far.listen(0);
@@ -290,10 +294,10 @@ class FailuresTest extends SystemTestBase {
     Traffic traffic = new Traffic(near, pair.client(), far);
 
     if (silently) {
-only.fallSilent();
-} else {
-only.refuse();
-}
+      only.fallSilent();
+    } else {
+      only.refuse();
+    }
 
     for (Endpoint endpoint : List.of(pair.client(), pair.server())) {
       assertEnds(
@@ -301,12 +305,12 @@ only.refuse();
           Reason.LOST,
           ErrorCode.PEER_LOST,
           silently ? "fell silent" : "was lost",
-"fabric_timeout_ms",
+          "fabric_timeout_ms",
           "connect again");
     }
     traffic.assertEndedWith(ErrorCode.PEER_LOST, seen(pair.client()).entries);
     assertWorks(bystander);
-only.cut();
+    only.cut();
     assertWorks(connect(near, PLAIN, relayed, listener, PLAIN));
   }
 

@@ -17,7 +17,7 @@ public final class Relay implements AutoCloseable {
   private final ServerSocket entrance = new ServerSocket(0, 16, InetAddress.getLoopbackAddress());
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private volatile boolean silent;
-private volatile boolean refusing;
+  private volatile boolean refusing;
   private volatile CountDownLatch gate = new CountDownLatch(0);
 
   public Relay() throws IOException {}
@@ -38,10 +38,10 @@ private volatile boolean refusing;
           while (true) {
             Socket in = keep(entrance.accept());
             if (refusing) {
-in.close();
-continue;
-}
-Socket out = keep(new Socket(InetAddress.getLoopbackAddress(), daemonPort));
+              in.close();
+              continue;
+            }
+            Socket out = keep(new Socket(InetAddress.getLoopbackAddress(), daemonPort));
             Background.call(() -> copy(in, out));
             Background.call(() -> copy(out, in));
           }
