@@ -58,7 +58,9 @@ class InitTest extends ServiceTestBase {
   @Test
   void shellcheckFindsNoFaultInTheScripts() throws Exception {
     requireProgram("shellcheck");
-    String scripts = "bin/* init/mpxyd packaging/src/deb/control/p* test/packages/*.sh .ci/run";
+    String scripts =
+        "bin/* init/mpxyd packaging/src/deb/control/p* test/packages/*.sh .ci/run"
+            + " test/launch.sh test/simulate test/soak";
     String check = "cd \"$0\" && shellcheck --external-sources " + scripts;
     assertThat(host.run(List.of("sh", "-c", check, CHECKOUT.toString()), Map.of()))
         .isEqualTo(new Outcome(0, "", ""));

@@ -9,6 +9,9 @@ import io.mpxyd.provider.AdapterOptions;
 import io.mpxyd.test.tools.Program;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -49,6 +52,13 @@ public final class Host implements AutoCloseable {
             .toArray(String[]::new));
   }
 
+  /** For a daemon that restarts. On 127.0.0.1, an outgoing stream could take its port. */
+  public static InetSocketAddress freeAddress() throws IOException {
+    try (ServerSocket probe = new ServerSocket(0, 1, InetAddress.getByName("127.0.68.68"))) {
+      return (InetSocketAddress) probe.getLocalSocketAddress();
+    }
+  }
+
   Host withOwnKey() throws IOException {
     Files.delete(keyFile());
     KeyFile.generate(keyFile());
@@ -58,6 +68,12 @@ public final class Host implements AutoCloseable {
   public Host embed() throws Exception {
     embedded = Daemon.start(ConfigSource.of(Optional.of(configuration)).load().settings());
     return this;
+  }
+
+  /** Stops the daemon in this JVM, and starts its successor. */
+  public void embedAgain() throws Exception {
+    embedded.close();
+    embed();
   }
 
   public Host launch() throws IOException {
@@ -106,7 +122,7 @@ public final class Host implements AutoCloseable {
   }
 
   /** A daemon in this JVM is watched by {@link DaemonFaults} instead. */
-  void assertNoInternalError() {
+  public void assertNoInternalError() {
     if (process != null) {
       assertThat(process.err()).doesNotContain("internal error", "\tat ");
     }

@@ -6,18 +6,24 @@ import io.mpxyd.provider.Address;
 import io.mpxyd.provider.Listener;
 import java.io.IOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Carries TCP streams between two daemons, until it is told to fall silent or to cut them. */
 public final class Relay implements AutoCloseable {
+  private static final long NEVER = Long.MAX_VALUE;
+
   private final ServerSocket entrance = new ServerSocket(0, 16, InetAddress.getLoopbackAddress());
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
+  private final AtomicLong carried = new AtomicLong();
+  private final AtomicLong cutAt = new AtomicLong(NEVER);
   private volatile boolean silent;
-  private volatile boolean refusing;
+  private boolean refusing;
   private volatile CountDownLatch gate = new CountDownLatch(0);
 
   public Relay() throws IOException {}
@@ -28,25 +34,32 @@ public final class Relay implements AutoCloseable {
 
   /** That listener's port, on whatever daemon this leads to. */
   Address addressOf(Listener listener) {
-    return Address.parse("127.0.0.1:%d/%d".formatted(port(), listener.address().port()));
+    return Address.parse(address() + "/" + listener.address().port());
+  }
+
+  public String address() {
+    return "127.0.0.1:" + port();
   }
 
   /** Until this is called, streams connect and nothing answers. */
   public Relay leadTo(int daemonPort) {
+    return leadTo(new InetSocketAddress(InetAddress.getLoopbackAddress(), daemonPort));
+  }
+
+  public Relay leadTo(InetSocketAddress daemon) {
     Background.call(
         () -> {
           while (true) {
-            Socket in = keep(entrance.accept());
-            if (refusing) {
-              in.close();
-              continue;
-            }
-            Socket out = keep(new Socket(InetAddress.getLoopbackAddress(), daemonPort));
-            Background.call(() -> copy(in, out));
-            Background.call(() -> copy(out, in));
+            Socket in = entrance.accept();
+            Background.call(() -> carry(in, daemon));
           }
         });
     return this;
+  }
+
+  /** How many bytes have passed, in both directions. */
+  public long carried() {
+    return carried.get();
   }
 
   /** Answers one stream as a program that is not mpxyd. */
@@ -65,27 +78,30 @@ public final class Relay implements AutoCloseable {
   }
 
   /** From now on no byte passes, nor does a hang-up. */
-  void fallSilent() {
+  public void fallSilent() {
     silent = true;
   }
 
   /** Ends the present streams. New ones are carried. */
-  void cut() throws IOException {
-    closeStreams();
+  public synchronized void cut() throws IOException {
+    drop(sockets.toArray(Socket[]::new));
     silent = false;
     refusing = false;
   }
 
-  /** Ends the present streams, and hangs up on new ones. */
-  void refuse() throws IOException {
-    refusing = true;
-    closeStreams();
+  /** Ends the stream that would carry more than that many further bytes, at that very byte. */
+  public void cutAfter(int bytes) {
+    cutAt.set(carried.get() + bytes);
   }
 
-  private void closeStreams() throws IOException {
-    for (Socket socket : sockets) {
-      socket.close();
-    }
+  public boolean isCutDue() {
+    return cutAt.get() != NEVER;
+  }
+
+  /** Ends the present streams, and all new ones until the next cut. */
+  public synchronized void refuse() throws IOException {
+    cut();
+    refusing = true;
   }
 
   @Override
@@ -100,18 +116,56 @@ public final class Relay implements AutoCloseable {
     return socket;
   }
 
+  private synchronized boolean admit(Socket in) throws IOException {
+    keep(in);
+    return !refusing;
+  }
+
+  private Void carry(Socket in, InetSocketAddress daemon) throws IOException, InterruptedException {
+    Socket out = new Socket();
+    try {
+      if (!admit(in)) {
+        drop(in, out);
+        return null;
+      }
+      keep(out).connect(daemon);
+    } catch (IOException refused) {
+      drop(in, out);
+      return null;
+    }
+    Background.call(() -> copy(out, in));
+    return copy(in, out);
+  }
+
   private Void copy(Socket from, Socket to) throws IOException, InterruptedException {
     byte[] buffer = new byte[64 << 10];
-    for (int bytes = from.getInputStream().read(buffer);
-        !silent;
-        bytes = from.getInputStream().read(buffer)) {
-      gate.await();
-      if (bytes < 0) {
-        to.shutdownOutput();
-        break;
+    try {
+      for (int bytes = from.getInputStream().read(buffer);
+          bytes >= 0 && !silent;
+          bytes = from.getInputStream().read(buffer)) {
+        gate.await();
+        long before = carried.getAndAdd(bytes);
+        long limit = cutAt.get();
+        to.getOutputStream().write(buffer, 0, (int) Math.max(0, Math.min(bytes, limit - before)));
+        if (before + bytes > limit) {
+          cutAt.compareAndSet(limit, NEVER);
+          break;
+        }
       }
-      to.getOutputStream().write(buffer, 0, bytes);
+    } finally {
+      synchronized (this) {
+        if (!silent) {
+          drop(from, to);
+        }
+      }
     }
     return null;
+  }
+
+  private void drop(Socket... ended) throws IOException {
+    for (Socket socket : ended) {
+      sockets.remove(socket);
+      socket.close();
+    }
   }
 }

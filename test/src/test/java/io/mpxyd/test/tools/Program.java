@@ -46,6 +46,24 @@ public final class Program implements AutoCloseable {
     return start(Stream.concat(Stream.of(MPXY), Arrays.stream(arguments)).toArray());
   }
 
+  /** Runs a class of the tests in a small JVM, behind a command such as ip netns exec. */
+  public static Program smallJava(List<String> prefix, Class<?> main, Object... arguments)
+      throws IOException {
+    List<Object> java =
+        List.of(
+            Path.of(System.getProperty("java.home"), "bin/java"),
+            "-XX:+UseSerialGC",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:-UsePerfData",
+            "-Xms16m",
+            "--enable-native-access=ALL-UNNAMED",
+            "-cp",
+            System.getProperty("java.class.path"),
+            main.getName());
+    return start(
+        Stream.of(prefix, java, List.of(arguments)).<Object>flatMap(List::stream).toArray());
+  }
+
   public static ConditionFactory soon() {
     return await().atMost(DEADLINE).pollDelay(Duration.ZERO).pollInterval(Duration.ofMillis(10));
   }
