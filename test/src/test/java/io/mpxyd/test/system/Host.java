@@ -89,6 +89,12 @@ public final class Host implements AutoCloseable {
     return this;
   }
 
+  /** With the optimising compiler, for measurements. */
+  public Host launchAsShipped() throws IOException {
+    process = Program.start(Program.ROOT.resolve("bin/mpxyd"), "-P", "-O", configuration);
+    return this;
+  }
+
   /** Runs one of bin's programs, without the optimising compiler, which short runs only pay for. */
   static Program launcher(List<String> prefix, String name, Object... arguments)
       throws IOException {
