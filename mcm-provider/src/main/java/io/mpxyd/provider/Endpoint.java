@@ -52,8 +52,7 @@ public interface Endpoint extends AutoCloseable {
 
   /**
    * Reads the peer's memory. Success proves that the local range holds the data. It is no snapshot:
-   * of changes that others make meanwhile, a read may see a part, and reads in flight together may
-   * see them in either order.
+   * of changes that others make meanwhile, a read may see a part.
    */
   void postRead(
       long id, Region region, long offset, int length, RemoteRegion source, long sourceOffset);

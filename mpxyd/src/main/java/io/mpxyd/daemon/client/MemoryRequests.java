@@ -1,5 +1,8 @@
 package io.mpxyd.daemon.client;
 
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Grant;
@@ -21,6 +24,8 @@ import java.util.Optional;
 
 /** A client's requests about zones, regions and grants. */
 final class MemoryRequests {
+private static final Logger LOG = LoggerFactory.getLogger(MemoryRequests.class);
+
   private static final int MAX_MAPPINGS_IN_PROGRESS = 8;
   private static final int ALL_RIGHTS = Mix.RIGHT_READ | Mix.RIGHT_WRITE | Mix.RIGHT_ATOMIC;
 
@@ -168,6 +173,7 @@ final class MemoryRequests {
       }
       mapping--;
       table.add(id, memory);
+LOG.debug("{} has region {}, of {} bytes", client, id, memory.size());
       client.count(Counter.MCM_MR_CREATE);
       client.send(event);
     }

@@ -1,5 +1,7 @@
 package io.mpxyd.daemon.config;
 
+import io.mpxyd.protocol.Limits;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mpxyd.protocol.Text;
@@ -154,7 +156,10 @@ final class Resolver {
         if (port != 0 && resolved.contains(own)) {
           throw new BadValue(own + " is listed twice. Remove one");
         }
-        resolved.add(own);
+        if (resolved.size() == Limits.MAX_RAILS) {
+throw new BadValue(own + " is past the limit of 8 rails. Remove it");
+}
+resolved.add(own);
       } catch (BadValue bad) {
         values.fault(Keys.FABRIC_LISTEN, String.valueOf(bad.getMessage()));
       }

@@ -329,7 +329,8 @@ final class ProxyIn implements Landing {
       skipping = true;
       waiting = true;
       waitingSince = proxy.timers.now();
-      receives.await(this);
+      pair.logStall("a receive");
+receives.await(this);
       answers.signal(Wc.HELD);
       pair.wakeLazily();
       return false;

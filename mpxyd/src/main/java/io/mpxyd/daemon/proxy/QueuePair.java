@@ -1,5 +1,8 @@
 package io.mpxyd.daemon.proxy;
 
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.fabric.Connection;
@@ -22,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** One endpoint's queues: joins proxy-out and proxy-in to a lane and to a completion queue. */
 public final class QueuePair implements Connection {
+private static final Logger LOG = LoggerFactory.getLogger(QueuePair.class);
+
   /** Told of what needs the connection to end. Never called from inside a fabric's handler. */
   public interface Supervisor {
     void endConnection(Cause cause, String text);
@@ -226,7 +231,11 @@ public final class QueuePair implements Connection {
     }
   }
 
-  void wakeLazily() {
+  void logStall(String awaited) {
+LOG.debug("{} waits for {}", name, awaited);
+}
+
+void wakeLazily() {
     if (lane != null) {
       lane.wakeLazily();
     }
@@ -296,7 +305,8 @@ public final class QueuePair implements Connection {
     if (!awaitingRoom) {
       awaitingRoom = true;
       awaitingRoomSince = proxy.timers.now();
-      completions.awaitRoom(this);
+      logStall("room in its completion queue");
+completions.awaitRoom(this);
     }
     return false;
   }
