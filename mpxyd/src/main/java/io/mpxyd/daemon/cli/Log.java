@@ -32,8 +32,6 @@ final class Log implements AutoCloseable {
           "fabric", 0x2 | 0x8,
           "proxy", 0x4 | 0x10,
           "client", 0x8,
-          
-          
           "engine", 0x20);
 
   private static final OutputStream STDOUT = new FileOutputStream(FileDescriptor.out);

@@ -1,8 +1,5 @@
 package io.mpxyd.daemon.client;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Grant;
@@ -21,10 +18,12 @@ import io.mpxyd.protocol.mix.MixRegion;
 import io.mpxyd.protocol.mix.MixStatus;
 import java.nio.ByteBuffer;
 import java.util.Optional;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** A client's requests about zones, regions and grants. */
 final class MemoryRequests {
-private static final Logger LOG = LoggerFactory.getLogger(MemoryRequests.class);
+  private static final Logger LOG = LoggerFactory.getLogger(MemoryRequests.class);
 
   private static final int MAX_MAPPINGS_IN_PROGRESS = 8;
   private static final int ALL_RIGHTS = Mix.RIGHT_READ | Mix.RIGHT_WRITE | Mix.RIGHT_ATOMIC;
@@ -173,7 +172,7 @@ private static final Logger LOG = LoggerFactory.getLogger(MemoryRequests.class);
       }
       mapping--;
       table.add(id, memory);
-LOG.debug("{} has region {}, of {} bytes", client, id, memory.size());
+      LOG.debug("{} has region {}, of {} bytes", client, id, memory.size());
       client.count(Counter.MCM_MR_CREATE);
       client.send(event);
     }

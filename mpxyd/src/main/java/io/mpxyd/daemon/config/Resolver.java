@@ -1,9 +1,8 @@
 package io.mpxyd.daemon.config;
 
-import io.mpxyd.protocol.Limits;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.Text;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -157,9 +156,9 @@ final class Resolver {
           throw new BadValue(own + " is listed twice. Remove one");
         }
         if (resolved.size() == Limits.MAX_RAILS) {
-throw new BadValue(own + " is past the limit of 8 rails. Remove it");
-}
-resolved.add(own);
+          throw new BadValue(own + " is past the limit of 8 rails. Remove it");
+        }
+        resolved.add(own);
       } catch (BadValue bad) {
         values.fault(Keys.FABRIC_LISTEN, String.valueOf(bad.getMessage()));
       }

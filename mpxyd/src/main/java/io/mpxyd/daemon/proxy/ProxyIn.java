@@ -330,7 +330,7 @@ final class ProxyIn implements Landing {
       waiting = true;
       waitingSince = proxy.timers.now();
       pair.logStall("a receive");
-receives.await(this);
+      receives.await(this);
       answers.signal(Wc.HELD);
       pair.wakeLazily();
       return false;

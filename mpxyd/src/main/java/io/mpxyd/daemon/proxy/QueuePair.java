@@ -1,8 +1,5 @@
 package io.mpxyd.daemon.proxy;
 
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
-
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.fabric.Connection;
@@ -22,10 +19,12 @@ import io.mpxyd.protocol.mcm.Wr;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One endpoint's queues: joins proxy-out and proxy-in to a lane and to a completion queue. */
 public final class QueuePair implements Connection {
-private static final Logger LOG = LoggerFactory.getLogger(QueuePair.class);
+  private static final Logger LOG = LoggerFactory.getLogger(QueuePair.class);
 
   /** Told of what needs the connection to end. Never called from inside a fabric's handler. */
   public interface Supervisor {
@@ -232,10 +231,10 @@ private static final Logger LOG = LoggerFactory.getLogger(QueuePair.class);
   }
 
   void logStall(String awaited) {
-LOG.debug("{} waits for {}", name, awaited);
-}
+    LOG.debug("{} waits for {}", name, awaited);
+  }
 
-void wakeLazily() {
+  void wakeLazily() {
     if (lane != null) {
       lane.wakeLazily();
     }
@@ -306,7 +305,7 @@ void wakeLazily() {
       awaitingRoom = true;
       awaitingRoomSince = proxy.timers.now();
       logStall("room in its completion queue");
-completions.awaitRoom(this);
+      completions.awaitRoom(this);
     }
     return false;
   }

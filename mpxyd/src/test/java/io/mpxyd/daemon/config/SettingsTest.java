@@ -95,7 +95,8 @@ class SettingsTest extends ConfigTestBase {
     assertThat(faults("fabric_listen 127.0.0.1")).contains("fabric_key_file", "mpxy keygen");
     assertThat(faults(keyLine() + "lock_file ./cluster.key")).contains("also the fabric_key_file");
     assertThat(faults(keyLine() + "fabric_listen localhost,127.0.0.1")).contains("twice");
-assertThat(faults(keyLine() + "fabric_listen " + "127.0.0.1:0,".repeat(8) + "127.0.0.1:0")).contains("8 rails");
+    assertThat(faults(keyLine() + "fabric_listen " + "127.0.0.1:0,".repeat(8) + "127.0.0.1:0"))
+        .contains("8 rails");
     assertThat(faults("socket_path /" + "a".repeat(107))).contains("108 bytes");
   }
 

@@ -368,7 +368,7 @@ public final class TcpFabric implements Router {
   }
 
   private void connect(InetSocketAddress daemon) {
-LOG.debug("dialling {}", IpAddresses.format(daemon));
+    LOG.debug("dialling {}", IpAddresses.format(daemon));
     try {
       Handshake handshake = new Handshake(this, dialler.dial(daemon), daemon, "");
       Objects.requireNonNull(dials.get(daemon)).handshake = handshake;
