@@ -41,8 +41,8 @@ class LogTest {
     "0x1,cm",
     "0x2,cm fabric",
     "0x4,proxy",
-    "0x8,client memory fabric",
-    "0x10,proxy stats",
+    "0x8,client fabric",
+    "0x10,proxy",
     "0x20,engine",
     "0x40,cm client memory proxy fabric engine stats"
   })
