@@ -32,7 +32,7 @@ final class FaultyAdapter {
     return proxy(
         Endpoint.class,
         (self, method, arguments) -> {
-          if (method.getName().equals("post") && intact.get() != null) {
+          if (method.getName().matches("post|postSend") && intact.get() != null) {
             ByteBuffer victim = intact.getAndSet(null).buffer(Samples.MIB / 2, 1);
             victim.put(0, (byte) ~victim.get(0));
           }
