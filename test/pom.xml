@@ -32,7 +32,7 @@
     </dependency>
     <dependency>
       <groupId>com.code-intelligence</groupId>
-      <artifactId>jazzer-junit</artifactId>
+      <artifactId>jazzer</artifactId>
       <version>0.30.0</version>
       <scope>test</scope>
     </dependency>
@@ -40,6 +40,13 @@
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- System tests spend much of their time waiting for other processes. -->
+          <forkCount>2</forkCount>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
@@ -50,7 +57,7 @@
               <goal>build-classpath</goal>
             </goals>
             <configuration>
-              <includeArtifactIds>assertj-core,awaitility,byte-buddy,hamcrest</includeArtifactIds>
+              <includeArtifactIds>assertj-core,awaitility,byte-buddy,hamcrest,jazzer,jazzer-api</includeArtifactIds>
               <outputFile>${project.build.directory}/class-path</outputFile>
             </configuration>
           </execution>

@@ -29,7 +29,7 @@ public final class Accounts {
   /** Why that user may have no further client, if so. */
   public Optional<String> whyNoClient(int uid) {
     Usage user = users.get(uid);
-    long limit = quotas.of(Quota.CLIENTS).perUser();
+    long limit = quotas.most(Quota.CLIENTS);
     return user == null || user.of(Quota.CLIENTS) < limit
         ? Optional.empty()
         : Optional.of(refusal("a user", Quota.CLIENTS, limit));

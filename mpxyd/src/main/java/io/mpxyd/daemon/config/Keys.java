@@ -91,7 +91,7 @@ final class Keys {
     for (Quota quota : Quota.values()) {
       ValueType<Allowance> type =
           switch (quota) {
-            case CLIENTS -> ValueType.ONE_COUNT;
+            case CLIENTS, PEER_LINKS, PEER_HANDSHAKES -> ValueType.ONE_COUNT;
             case MAPPED_BYTES, QUEUE_BYTES -> ValueType.SIZES;
             default -> ValueType.COUNTS;
           };

@@ -1,6 +1,6 @@
 package io.mpxyd.daemon.config;
 
-/** What clients can use up, each with the key that limits it. */
+/** What clients and peers can use up, each with the key that limits it. */
 public enum Quota {
   CLIENTS("limit_clients", "clients", 4096, 4096),
   REGIONS("limit_regions", "regions", 16_384, 32_768),
@@ -10,7 +10,9 @@ public enum Quota {
   HANDLES("limit_handles", "grants, zones and queues", 1 << 20, 1 << 21),
   LISTENERS("limit_listeners", "listeners", 4096, 16_384),
   DIALS("limit_dials", "daemons being dialled", 1024, 2048),
-  PENDING_REQUESTS("limit_pending_requests", "unanswered connection requests", 65_536, 131_072);
+  PENDING_REQUESTS("limit_pending_requests", "unanswered connection requests", 65_536, 131_072),
+  PEER_LINKS("limit_peer_links", "links", 1024, 1024),
+  PEER_HANDSHAKES("limit_peer_handshakes", "handshakes in progress", 128, 128);
 
   public final String key;
 

@@ -16,6 +16,11 @@ public record Quotas(Map<Quota, Allowance> allowances) {
             .collect(Collectors.toUnmodifiableMap(quota -> quota, source)));
   }
 
+  /** For what has one limit only. */
+  public long most(Quota quota) {
+    return of(quota).perUser();
+  }
+
   public Allowance of(Quota quota) {
     return Objects.requireNonNull(allowances.get(quota));
   }

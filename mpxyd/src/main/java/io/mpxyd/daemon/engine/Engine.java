@@ -57,7 +57,7 @@ public final class Engine {
     Counters counters = new Counters();
     ErrorLog errors = new ErrorLog(timers, counters);
     ConnectionManager connections = new ConnectionManager(settings, timers, counters, random);
-    proxy = new Proxy(settings, timers, counters, errors);
+    proxy = new Proxy(settings, fabric.timeoutMs(), timers, counters, errors);
     local = new LocalFabric(timers, connections);
     tcp =
         new TcpFabric(
@@ -89,6 +89,7 @@ public final class Engine {
 
   public void setQuotas(Quotas quotas) {
     services.accounts().setQuotas(quotas);
+    tcp.setQuotas(quotas);
   }
 
   public void onClient(ClientSocket socket) {

@@ -52,6 +52,10 @@ final class Answers {
     return wrs.head();
   }
 
+  long answered() {
+    return wrs.tail();
+  }
+
   boolean isNewTail(int wcSlot) {
     return wcSlot != wcs.tailSlot();
   }

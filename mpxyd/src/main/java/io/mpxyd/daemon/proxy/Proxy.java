@@ -13,6 +13,10 @@ public final class Proxy {
   private static final long WATCH_NANOS = 2_000_000;
 
   final ProxySettings settings;
+
+  /** How long a peer may take over a refusal. One cut of its link can use up half of this. */
+  final long refusalTimeoutMs;
+
   final Timers timers;
   final Counters counters;
   final ErrorLog errors;
@@ -22,8 +26,14 @@ public final class Proxy {
   private final List<CompletionQueue> changedCompletions = new ArrayList<>();
   private final List<WorkQueue> changedQueues = new ArrayList<>();
 
-  public Proxy(ProxySettings settings, Timers timers, Counters counters, ErrorLog errors) {
+  public Proxy(
+      ProxySettings settings,
+      int fabricTimeoutMs,
+      Timers timers,
+      Counters counters,
+      ErrorLog errors) {
     this.settings = settings;
+    refusalTimeoutMs = 2L * fabricTimeoutMs;
     this.timers = timers;
     this.counters = counters;
     this.errors = errors;

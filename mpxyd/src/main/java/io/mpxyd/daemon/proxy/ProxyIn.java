@@ -95,6 +95,10 @@ final class ProxyIn implements Landing {
     return waiting ? new Stall(Stall.Reason.NO_RECEIVE, waitingSince) : null;
   }
 
+  long answered() {
+    return answers.answered();
+  }
+
   boolean answersAreConfirmed() {
     return answers.areConfirmed();
   }

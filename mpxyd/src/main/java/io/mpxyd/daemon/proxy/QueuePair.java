@@ -9,6 +9,7 @@ import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Ending;
@@ -16,7 +17,6 @@ import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -62,6 +62,7 @@ public final class QueuePair implements Connection {
   private @Nullable Lane lane;
   private String name = "";
   private @Nullable Failure failure;
+  private Timers.@Nullable Timer refusalDeadline;
   private boolean supervisorTold;
   private boolean draining;
   private boolean ended;
@@ -148,6 +149,9 @@ public final class QueuePair implements Connection {
     if (lane != null) {
       lane.close();
       lane = null;
+    }
+    if (refusalDeadline != null) {
+      refusalDeadline.cancel();
     }
     ended = true;
     endDue = true;
@@ -277,14 +281,33 @@ public final class QueuePair implements Connection {
   void onRefused(Cause cause, String text) {
     if (failure == null) {
       failure = new Failure(cause, text);
+      awaitPeersEnd(failure);
     }
     wake();
   }
 
+  /** A peer that is still taking those results is given more time; any other is not waited for. */
+  private void awaitPeersEnd(Failure refusal) {
+    long answered = in.answered();
+    refusalDeadline =
+        proxy.timers.create(
+            () -> {
+              if (in.answered() > answered) {
+                awaitPeersEnd(refusal);
+              } else {
+                tellSupervisor(refusal);
+              }
+            });
+    refusalDeadline.startMs(proxy.refusalTimeoutMs);
+  }
+
   void fail(Cause cause, String text) {
-    onRefused(cause, text);
+    if (failure == null) {
+      failure = new Failure(cause, text);
+    }
+    wake();
     in.stop();
-    tellSupervisor(Objects.requireNonNull(failure));
+    tellSupervisor(failure);
   }
 
   void peerBrokeRule(String rule) {

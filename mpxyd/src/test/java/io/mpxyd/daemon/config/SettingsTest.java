@@ -67,6 +67,17 @@ class SettingsTest extends ConfigTestBase {
   }
 
   @Test
+  void aLimitIsAClientsAndAUsersOrOneValueForBoth() throws IOException {
+    Configuration limited = load("limit_regions 5\nlimit_mapped_bytes 1536m / 2T\n");
+
+    assertThat(limited.settings().quotas().of(Quota.REGIONS)).isEqualTo(new Allowance(5, 5));
+    assertThat(limited.lines()).contains("limit_mapped_bytes 1536MiB/2TiB");
+    assertThat(faults("limit_regions 6/5")).contains("one client more than its user");
+    assertThat(faults("limit_regions 0")).contains("too small", "CLIENT[/USER]");
+    assertThat(faults("limit_regions 1/2/3")).contains("not a plain whole number");
+  }
+
+  @Test
   void aKeyWithoutEffectChangesNothingAndIsReportedOnce() throws IOException {
     for (Key<?> key : Keys.all()) {
       if (key.effect() == Key.Effect.NONE) {

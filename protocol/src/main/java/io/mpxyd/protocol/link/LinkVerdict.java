@@ -13,5 +13,8 @@ public final class LinkVerdict {
   /** In place of the listener's proof: it does not know the dialled address as its own. */
   public static final int UNKNOWN_ADDRESS = 3;
 
+  /** In place of the listener's proof: the dialler's address has all the links that it may. */
+  public static final int TOO_MANY_LINKS = 4;
+
   private LinkVerdict() {}
 }

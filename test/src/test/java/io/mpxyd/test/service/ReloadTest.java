@@ -44,6 +44,23 @@ class ReloadTest extends ServiceTestBase {
   }
 
   @Test
+  void aReloadChangesALimitAndTakesNothingAway() throws Exception {
+    host.serve();
+    try (Adapter adapter = host.attach()) {
+      Conversation talk = new Conversation(adapter, adapter);
+      host.configure("limit_endpoints 1\n");
+      host.reload();
+
+      assertFails(() -> adapter.connect(Address.local(1), PATIENCE), ErrorCode.NO_RESOURCES);
+      talk.exchange(1);
+
+      host.configure("");
+      host.reload();
+      new Conversation(adapter, adapter).exchange(1);
+    }
+  }
+
+  @Test
   void aClusterChangesItsKeyAndItsPeersWhileItRuns() throws Exception {
     try (Host other = new Host(installation, scratch.resolve("b"));
         Host late = new Host(installation, scratch.resolve("c"))) {

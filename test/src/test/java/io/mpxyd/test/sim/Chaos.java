@@ -1,11 +1,14 @@
 package io.mpxyd.test.sim;
 
 import java.util.Arrays;
+import java.util.EnumSet;
+import java.util.Set;
 
 /** Decides when faults strike. A run uses only some kinds, lest the crude ones hide the subtle. */
 final class Chaos {
   private final World world;
   private final int[] left = new int[Fault.values().length];
+  private final Set<Fault> forced = EnumSet.noneOf(Fault.class);
   private boolean costTime;
 
   Chaos(World world) {
@@ -19,16 +22,22 @@ final class Chaos {
     }
   }
 
+  /** For scripts: it strikes once, at its next chance. */
+  void force(Fault fault) {
+    forced.add(fault);
+  }
+
   void stop() {
     Arrays.fill(left, 0);
   }
 
   /** If it returns true, the caller must make the fault happen. */
   boolean strikes(Fault fault, Object victim) {
-    if (left[fault.ordinal()] == 0 || !world.dice.oneIn(fault.odds)) {
+    if (left[fault.ordinal()] > 0 && world.dice.oneIn(fault.odds)) {
+      left[fault.ordinal()]--;
+    } else if (!forced.remove(fault)) {
       return false;
     }
-    left[fault.ordinal()]--;
     costTime |= fault.costsTime();
     world.coverage.count(fault);
     world.note(victim, "FAULT", fault);

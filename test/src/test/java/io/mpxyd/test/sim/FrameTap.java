@@ -34,6 +34,7 @@ final class FrameTap {
   private long incarnation;
   private boolean verdictPassed;
   private boolean passedPong;
+  private boolean cutting;
   private int held;
 
   /** Bytes that go through before the next frame begins. */
@@ -49,6 +50,11 @@ final class FrameTap {
     return passedPong;
   }
 
+  /** Whether a script has said that nothing more crosses. */
+  boolean hasCut() {
+    return cutting && passing == 0;
+  }
+
   void oppose(FrameTap other) {
     opposite = other;
     other.opposite = this;
@@ -57,7 +63,9 @@ final class FrameTap {
   /** Moves about that many bytes at most. Returns whether more could move at once. */
   boolean pass(ByteQueue from, ByteQueue to, int limit) {
     for (int left = limit; left > 0; ) {
-      if (passing == 0 && !due.isEmpty()) {
+      if (hasCut()) {
+        return false;
+      } else if (passing == 0 && !due.isEmpty()) {
         to.add(due.remove(), 0, LinkFrames.MAX_HEADER_BYTES);
       } else if (from.size() == 0 || (passing == 0 && !readHeader(from))) {
         return false;
@@ -96,7 +104,12 @@ final class FrameTap {
     switch (ImmediateWord.type(bytes.getInt(at))) {
       case LinkFrames.CM -> divert(from);
       case LinkFrames.WR -> passing = headerBytes + onWr(bytes, at);
-      case LinkFrames.WC -> passing = headerBytes + onWc(bytes, at);
+      case LinkFrames.WC -> {
+        passing = headerBytes + onWc(bytes, at);
+        int lostBytes = Math.min(passing, world.network.wcRule.applyAsInt(wc));
+        cutting = lostBytes > 0;
+        passing -= lostBytes;
+      }
       case LinkFrames.TAIL -> {
         world.coverage.count(Sight.LONE_TAIL);
         passing = headerBytes;

@@ -2,6 +2,7 @@ package io.mpxyd.test.sim;
 
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.Wc;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
+import java.util.function.ToIntFunction;
 
 /** Joins hosts by streams, and remembers which pairs of them have had trouble. */
 final class Network {
@@ -26,6 +28,11 @@ final class Network {
 
   /** Sees the slot of each WR on a link, with the host that sent it. */
   ObjIntConsumer<Host> wrWatcher = (sender, slot) -> {};
+
+  /**
+   * Sees each WC on a link. If it gives more than 0, the link falls silent that short of its end.
+   */
+  ToIntFunction<Wc> wcRule = wc -> 0;
 
   /** Bytes and delayed CM messages that are on their way. */
   int underWay;

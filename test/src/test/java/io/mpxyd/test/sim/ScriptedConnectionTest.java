@@ -3,7 +3,6 @@ package io.mpxyd.test.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mpxyd.daemon.cm.CmConnection;
-import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
@@ -13,36 +12,14 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Connections between two simulated daemons, with a script in place of chance. */
-class ScriptedConnectionTest extends SimulationTestBase {
-  private final World world = new World(1, new Coverage());
-  private final List<CmMessage> sent = new ArrayList<>();
-  private Cluster cluster;
-  private Conversation conversation;
-
-  @BeforeEach
-  void planSomeWork() {
-    world.plan.messageBytes = 200;
-    requests(20);
-    daemons(settings(4, 8, 64), settings(16, 2, 64));
-    script(message -> Network.AT_ONCE);
-  }
-
-  /** The model's own checks, and that nothing is left. */
-  @AfterEach
-  void finish() {
-    cluster.recover();
-    cluster.finish();
-  }
-
+/** Connections whose CM messages are lost, late or repeated, and whose rings are unequal. */
+class ScriptedConnectionTest extends ScriptTestBase {
   @Test
   void dataThatOvertakesTheRtuIsHeldAndThenDelivered() {
     script(message -> message.op() == CmOp.RTU ? List.of(5 * Clock.MILLISECOND) : Network.AT_ONCE);
@@ -225,39 +202,6 @@ class ScriptedConnectionTest extends SimulationTestBase {
     assertThat(slots).allMatch(used -> used.contains(65535) && used.contains(0));
   }
 
-  private static ProxySettings settings(int txDepth, int rxDepth, int segmentBytes) {
-    return new ProxySettings(txDepth, rxDepth, segmentBytes, 50, 50, /* retryCount= */ 3, false);
-  }
-
-  private void daemons(ProxySettings requesters, ProxySettings acceptors) {
-    world.plan.settings = List.of(requesters, acceptors)::get;
-  }
-
-  private void requests(int eachWay) {
-    world.plan.leastRequests = eachWay;
-    world.plan.mostRequests = eachWay;
-  }
-
-  private void script(Network.CmRule rule) {
-    world.network.cmRule =
-        message -> {
-          sent.add(message);
-          return rule.delays(message);
-        };
-  }
-
-  private void loseFirst(CmOp op) {
-    script(message -> message.op() == op && all(op).size() == 1 ? Network.LOST : Network.AT_ONCE);
-  }
-
-  private void loseEvery(CmOp op) {
-    script(message -> message.op() == op ? Network.LOST : Network.AT_ONCE);
-  }
-
-  private List<CmMessage> all(CmOp op) {
-    return sent.stream().filter(message -> message.op() == op).toList();
-  }
-
   /** The slots of the WRs that each daemon sends. */
   private List<List<Integer>> watchSlots() {
     List<List<Integer>> slots = List.of(new ArrayList<>(), new ArrayList<>());
@@ -268,12 +212,6 @@ class ScriptedConnectionTest extends SimulationTestBase {
   private IntStream received() {
     return world.conversations.stream()
         .mapToInt(each -> each.acceptor == null ? 0 : each.acceptor.received);
-  }
-
-  private void connect() {
-    cluster = new Cluster(world, 2);
-    List<Program> programs = cluster.startPrograms();
-    conversation = new Conversation(programs.get(0), programs.get(1));
   }
 
   private void assertAllSucceeded(int eachWay) {

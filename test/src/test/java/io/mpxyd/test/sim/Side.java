@@ -270,7 +270,7 @@ final class Side {
     }
   }
 
-  private void closeGrant(Window window) {
+  void closeGrant(Window window) {
     closedGrant = true;
     window.close(program.socket);
   }

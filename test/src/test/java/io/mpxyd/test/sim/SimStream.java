@@ -220,7 +220,7 @@ final class SimStream implements Stream, Host.Source {
     } else if (world.chaos.strikes(Fault.STREAM_RESET, this)) {
       resetOther();
       other.resetOther();
-    } else if (world.chaos.strikes(Fault.STREAM_SILENCED, this)) {
+    } else if (tap.hasCut() || world.chaos.strikes(Fault.STREAM_SILENCED, this)) {
       silence();
     } else if (hasSpareRail() && world.chaos.strikes(Fault.RAIL_DOWN, this)) {
       world.network.takeRailDown(host, other.host, rail);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mpxyd.daemon.config.ConfigSource;
 import io.mpxyd.daemon.config.KeyFile;
 import io.mpxyd.daemon.engine.Daemon;
+import io.mpxyd.protocol.stat.Snapshot;
 import io.mpxyd.provider.AdapterOptions;
 import io.mpxyd.test.tools.Program;
 import java.io.IOException;
@@ -149,7 +150,12 @@ public final class Host implements AutoCloseable {
     }
   }
 
-  private Path keyFile() {
+  /** Of a daemon in this JVM. */
+  public Snapshot snapshot() {
+    return embedded.snapshot().join();
+  }
+
+  public Path keyFile() {
     return folder.resolve("key");
   }
 

@@ -46,6 +46,15 @@ public final class RawClient implements AutoCloseable {
     return this;
   }
 
+  public int descriptor() {
+    return socket;
+  }
+
+  /** Once DOORBELL_OPEN has been answered. */
+  public int doorbell() {
+    return descriptors.get(0);
+  }
+
   public void send(ByteBuffer message) {
     write(Mix.framed(message), UnixTransfer.NO_DESCRIPTOR);
   }

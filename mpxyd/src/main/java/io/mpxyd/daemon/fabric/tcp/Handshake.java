@@ -1,7 +1,9 @@
 package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
@@ -11,6 +13,7 @@ import io.mpxyd.protocol.link.LinkProof;
 import io.mpxyd.protocol.link.LinkVerdict;
 import io.mpxyd.protocol.mcm.Cause;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -36,16 +39,23 @@ final class Handshake implements Stream.Events {
    *
    * @param address the first at which it says that it listens
    * @param dialled null if it dialled us
+   * @param source null if we dialled it
    */
   record Met(
-      long incarnation, int rail, InetSocketAddress address, @Nullable InetSocketAddress dialled) {}
+      long incarnation,
+      int rail,
+      InetSocketAddress address,
+      @Nullable InetSocketAddress dialled,
+      @Nullable InetAddress source) {}
 
   /** Null if we are the listener. */
   private final @Nullable InetSocketAddress dialled;
 
+  /** Null if we are the dialler. */
+  private final @Nullable InetAddress source;
+
   private final TcpFabric fabric;
   private final Stream stream;
-  private final String stranger;
   private final ByteBuffer ourHello;
   private final Timers.Timer deadline;
 
@@ -57,6 +67,7 @@ final class Handshake implements Stream.Events {
   private int sendEnd = BUFFER_BYTES;
   private Step step = Step.HELLO;
   private @Nullable Greeting greeting;
+  private boolean authenticated;
   private long theirIncarnation;
   private int rail;
   private @Nullable InetSocketAddress theirAddress;
@@ -64,11 +75,15 @@ final class Handshake implements Stream.Events {
   /** What to do once all that is unsent has gone. */
   private @Nullable Runnable outcome;
 
-  Handshake(TcpFabric fabric, Stream stream, @Nullable InetSocketAddress dialled, String stranger) {
+  Handshake(
+      TcpFabric fabric,
+      Stream stream,
+      @Nullable InetSocketAddress dialled,
+      @Nullable InetAddress source) {
     this.fabric = fabric;
     this.stream = stream;
     this.dialled = dialled;
-    this.stranger = stranger;
+    this.source = source;
     ourHello = Greeting.hello(fabric.incarnation, fabric.advertised(), dialled, fabric.random);
     deadline = fabric.timers.create(this::onDeadline);
   }
@@ -86,6 +101,10 @@ final class Handshake implements Stream.Events {
   /** Once the peer has answered, it may be counting on this stream. */
   boolean isUnanswered() {
     return step == Step.HELLO;
+  }
+
+  boolean isAuthenticated() {
+    return authenticated;
   }
 
   /** Closes the stream and tells nobody. */
@@ -181,6 +200,10 @@ final class Handshake implements Stream.Events {
           Cause.AUTHENTICATION_FAILED,
           "it does not know that address as its own: dial an address in its fabric_listen, or add"
               + " this one to its fabric_alias");
+    } else if (!listening && verdict == LinkVerdict.TOO_MANY_LINKS) {
+      fail(
+          Cause.NO_RESOURCES,
+          "it has too many links from our address: raise its " + Quota.PEER_LINKS.key);
     } else if (!hellos.isProof(mac, fabric.settings().keys(), listening)) {
       refuse(
           LinkVerdict.WRONG_KEY,
@@ -190,6 +213,11 @@ final class Handshake implements Stream.Events {
           LinkVerdict.UNKNOWN_ADDRESS,
           "it dialled %s, which is not ours: if that does lead here, add it to fabric_alias"
               .formatted(IpAddresses.format(hellos.dialled())));
+    } else if (listening && !fabric.arrivals.hasRoomFor(met())) {
+      refuse(
+          LinkVerdict.TOO_MANY_LINKS,
+          "that address has too many links: if many daemons share it, raise "
+              + Quota.PEER_LINKS.key);
     } else {
       if (listening) {
         queueProof();
@@ -199,6 +227,7 @@ final class Handshake implements Stream.Events {
   }
 
   private void onAuthenticated() {
+    authenticated = true;
     if (theirIncarnation > fabric.incarnation) {
       expect(Step.VERDICT, 1);
     } else if (fabric.reserve(met(), this)) {
@@ -221,7 +250,7 @@ final class Handshake implements Stream.Events {
   }
 
   private Met met() {
-    return new Met(theirIncarnation, rail, Objects.requireNonNull(theirAddress), dialled);
+    return new Met(theirIncarnation, rail, Objects.requireNonNull(theirAddress), dialled, source);
   }
 
   private void refuse(int verdict, String text) {
@@ -266,7 +295,12 @@ final class Handshake implements Stream.Events {
 
   private void fail(Cause cause, String text) {
     abandon();
-    fabric.onFailed(dialled, stranger, cause, text);
+    if (dialled != null) {
+      fabric.onDialFailed(dialled, cause, text);
+    } else {
+      fabric.errors.report(
+          Counter.HANDSHAKES_FAILED, Arrivals.nameOf(Objects.requireNonNull(source)), text);
+    }
   }
 
   private void finish() {

@@ -15,6 +15,7 @@ import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.stat.Row;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,6 +35,10 @@ final class Link implements Stream.Events {
   private static final int MAX_QUEUED_FRAMES = 1 << 17;
 
   final int rail;
+
+  /** Where it came from; null if we dialled. */
+  final @Nullable InetAddress source;
+
   boolean listed;
 
   private final TcpFabric fabric;
@@ -57,11 +62,12 @@ final class Link implements Stream.Events {
   private long lastHeard;
   private long roundTripNanos;
 
-  Link(TcpFabric fabric, Peer peer, Stream stream, int rail) {
+  Link(TcpFabric fabric, Peer peer, Stream stream, int rail, @Nullable InetAddress source) {
     this.fabric = fabric;
     this.peer = peer;
     this.stream = stream;
     this.rail = rail;
+    this.source = source;
     timers = fabric.timers;
     window = new Window(timers, fabric.buffers.sizes);
     reader = new LinkReader(this, stream, fabric.buffers);

@@ -13,6 +13,7 @@ import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.stat.Row;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -154,12 +155,12 @@ final class Peer implements Route {
     rails[rail].prove(dialled);
   }
 
-  void addLink(Stream stream, int rail) {
+  void addLink(Stream stream, int rail, @Nullable InetAddress source) {
     Link replaced = rails[rail].link;
     if (links.isEmpty() && !fabric.events.isInUse(this)) {
       theirSession = 0; // It can have forgotten nothing that matters now.
     }
-    Link link = new Link(fabric, this, stream, rail);
+    Link link = new Link(fabric, this, stream, rail, source);
     link.send(new ControlFrame.Join(ourSession, fabric.settings().listen()));
     links.add(link);
     rails[rail].onLink(link);

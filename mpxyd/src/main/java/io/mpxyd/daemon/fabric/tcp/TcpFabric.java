@@ -2,6 +2,7 @@ package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.FabricSettings;
+import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
@@ -21,7 +22,6 @@ import java.net.InetSocketAddress;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -31,7 +31,6 @@ import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import java.util.random.RandomGenerator;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -40,9 +39,6 @@ public final class TcpFabric implements Router {
   static final String NAME = "tcp";
 
   private static final Logger LOG = LoggerFactory.getLogger(TcpFabric.class);
-
-  /** Beyond this, the oldest gives way: an honest handshake is quick. */
-  private static final int MAX_INBOUND_HANDSHAKES = 256;
 
   /** What the fabric is handed. */
   public record Context(
@@ -60,6 +56,7 @@ public final class TcpFabric implements Router {
   final RandomGenerator random;
   final RouteEvents events;
   final LinkBuffers buffers;
+  final Arrivals arrivals;
 
   /** Names this run of this daemon. */
   final long incarnation;
@@ -70,7 +67,6 @@ public final class TcpFabric implements Router {
   private final Map<Handshake, Handshake.Met> reserved = new HashMap<>();
   private final Map<InetSocketAddress, Route> routes = new HashMap<>();
   private final Map<InetSocketAddress, Dial> dials = new LinkedHashMap<>();
-  private final Set<Handshake> inbound = new LinkedHashSet<>();
   private final ArrayDeque<Link> scheduled = new ArrayDeque<>();
   private FabricSettings settings;
   private long sessions;
@@ -86,6 +82,7 @@ public final class TcpFabric implements Router {
     dialler = context.dialler();
     local = context.local();
     buffers = new LinkBuffers(sizes);
+    arrivals = new Arrivals(errors, peers.values());
     incarnation = random.nextLong(1, Long.MAX_VALUE);
     settings.keys().stream().findFirst().ifPresent(Greeting::warmUp);
   }
@@ -103,6 +100,10 @@ public final class TcpFabric implements Router {
             changed.keys().isEmpty() ? settings.keys() : changed.keys(),
             changed.peers(),
             settings.timeoutMs());
+  }
+
+  public void setQuotas(Quotas quotas) {
+    arrivals.quotas = quotas;
   }
 
   /** The address for other hosts to dial, if the daemon serves any. */
@@ -168,18 +169,14 @@ public final class TcpFabric implements Router {
 
   /** Takes a stream that one of the listen addresses has accepted. */
   public void onAccepted(Stream stream, InetAddress source) {
-    String stranger = "a link from " + source.getHostAddress();
     if (!settings.peers().mayAccept(source, settings.listen())) {
-      errors.report(Counter.HANDSHAKES_FAILED, stranger, "its address is not in fabric_peers");
+      errors.report(
+          Counter.HANDSHAKES_FAILED, Arrivals.nameOf(source), "its address is not in fabric_peers");
       stream.close();
       return;
     }
-    if (inbound.size() == MAX_INBOUND_HANDSHAKES) {
-      errors.report(Counter.HANDSHAKES_FAILED, "fabric_listen", "too many handshakes are stalled");
-      inbound.iterator().next().abandon();
-    }
-    Handshake handshake = new Handshake(this, stream, null, stranger);
-    inbound.add(handshake);
+    Handshake handshake = new Handshake(this, stream, null, source);
+    arrivals.add(handshake, source);
     handshake.start();
   }
 
@@ -216,7 +213,7 @@ public final class TcpFabric implements Router {
 
   /** Drops every link and handshake. */
   public void close() {
-    List.copyOf(inbound).forEach(Handshake::abandon);
+    arrivals.abandonAll();
     dials.values().forEach(TcpFabric::abandon);
     dials.clear();
     List.copyOf(peers.values())
@@ -281,7 +278,7 @@ public final class TcpFabric implements Router {
   }
 
   void forget(Handshake handshake) {
-    inbound.remove(handshake);
+    arrivals.remove(handshake);
     reserved.remove(handshake);
   }
 
@@ -305,7 +302,7 @@ public final class TcpFabric implements Router {
               ++sessions);
       peers.put(met.incarnation(), peer);
     }
-    peer.addLink(stream, met.rail());
+    peer.addLink(stream, met.rail(), met.source());
     if (dialled != null) {
       peer.prove(met.rail(), dialled);
       onFound(dialled, peer, waiters);
@@ -327,15 +324,11 @@ public final class TcpFabric implements Router {
     } else if (dial.waiters.isEmpty()) {
       dials.remove(daemon);
     } else if (!dial.tryAgainLater(2L * settings.timeoutMs())) {
-      onFailed(daemon, "", Cause.UNREACHABLE, "it holds on to a link that we have lost: try again");
+      onDialFailed(daemon, Cause.UNREACHABLE, "it holds on to a link that we have lost: try again");
     }
   }
 
-  void onFailed(@Nullable InetSocketAddress dialled, String stranger, Cause cause, String text) {
-    if (dialled == null) {
-      errors.report(Counter.HANDSHAKES_FAILED, stranger, text);
-      return;
-    }
+  void onDialFailed(InetSocketAddress dialled, Cause cause, String text) {
     String subject = "no link to the daemon at " + IpAddresses.format(dialled);
     if (Objects.requireNonNull(dials.get(dialled)).isForClients() || cause != Cause.UNREACHABLE) {
       errors.report(Counter.HANDSHAKES_FAILED, subject, text);
@@ -370,12 +363,12 @@ public final class TcpFabric implements Router {
   private void connect(InetSocketAddress daemon) {
     LOG.debug("dialling {}", IpAddresses.format(daemon));
     try {
-      Handshake handshake = new Handshake(this, dialler.dial(daemon), daemon, "");
+      Handshake handshake = new Handshake(this, dialler.dial(daemon), daemon, null);
       Objects.requireNonNull(dials.get(daemon)).handshake = handshake;
       handshake.start();
     } catch (IOException failure) {
-      onFailed(
-          daemon, "", Cause.UNREACHABLE, withReachRemedy(String.valueOf(failure.getMessage())));
+      onDialFailed(
+          daemon, Cause.UNREACHABLE, withReachRemedy(String.valueOf(failure.getMessage())));
     }
   }
 
