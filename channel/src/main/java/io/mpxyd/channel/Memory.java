@@ -1,6 +1,7 @@
 package io.mpxyd.channel;
 
 import com.kenai.jffi.MemoryIO;
+import java.lang.invoke.VarHandle;
 import java.lang.ref.Cleaner;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -31,6 +32,22 @@ public final class Memory {
     return new Memory(address, bytes, new ByteBuffer[] {buffer});
   }
 
+  /** All of a direct buffer, which it keeps reachable. */
+  public static Memory of(ByteBuffer buffer) {
+    ByteBuffer whole = buffer.duplicate().clear();
+    ByteBuffer[] windows = new ByteBuffer[(whole.capacity() >>> WINDOW_SHIFT) + 1];
+    for (int i = 0; i < windows.length; i++) {
+      windows[i] = whole.slice(i << WINDOW_SHIFT, whole.capacity() - (i << WINDOW_SHIFT));
+    }
+    long address = MemoryIO.getInstance().getDirectBufferAddress(whole);
+    return new Memory(address, whole.capacity(), windows);
+  }
+
+  /** Stands for another process's memory: it has a size, and any access throws. */
+  public static Memory unmapped(long size) {
+    return new Memory(0, size, new ByteBuffer[0]);
+  }
+
   static Memory mappedAt(long address, long size) {
     ByteBuffer[] windows = new ByteBuffer[(int) (size >>> WINDOW_SHIFT) + 1];
     for (int i = 0; i < windows.length; i++) {
@@ -47,6 +64,10 @@ public final class Memory {
 
   public long size() {
     return size;
+  }
+
+  public boolean isMapped() {
+    return windows.length > 0;
   }
 
   /** Whether the range is inside. It subtracts, because offset + length can overflow. */
@@ -72,6 +93,15 @@ public final class Memory {
 
   public void copyFrom(long offset, Memory source, long sourceOffset, int length) {
     window(offset).put(index(offset), source.window(sourceOffset), index(sourceOffset), length);
+  }
+
+  /** Stores the final byte after all others, for a program that polls on it. */
+  public void copyLastByteLast(long offset, Memory source, long sourceOffset, int length) {
+    int last = length - 1;
+    byte lastByte = source.window(sourceOffset).get(index(sourceOffset) + last);
+    copyFrom(offset, source, sourceOffset, last);
+    VarHandle.releaseFence();
+    window(offset).put(index(offset) + last, lastByte);
   }
 
   /** Runs the action once no view is reachable: every slice keeps its window alive. */

@@ -1,5 +1,6 @@
 package io.mpxyd.provider;
 
+import java.nio.ByteBuffer;
 import java.time.Duration;
 
 /** A program's attachment to its host's daemon, and the owner of all that is made through it. */
@@ -19,6 +20,13 @@ public interface Adapter extends AutoCloseable {
    * is backed at once, which takes time: allocate few regions, and reuse them.
    */
   Region allocate(long bytes);
+
+  /**
+   * Makes a region of a direct buffer's whole capacity, whatever its position and limit. The buffer
+   * may be a mapped file, and read-only. With any rights, it is also granted to the peers of the
+   * default zone, as {@link RegisteredRegion#handle}.
+   */
+  RegisteredRegion register(ByteBuffer buffer, Access... rights);
 
   /** Creates a protection zone, to keep some grants from some peers. */
   Zone createZone();

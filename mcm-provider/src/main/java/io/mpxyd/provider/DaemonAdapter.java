@@ -32,6 +32,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
 
   final Session session;
   final Mappings mappings;
+  final Copier copier = new Copier(this);
   final EndpointTable endpoints = new EndpointTable();
 
   /**
@@ -78,10 +79,10 @@ final class DaemonAdapter implements Adapter, Session.Events {
     ByteBuffer request = Mix.message(MixOp.HELLO);
     MixHello.MIN_VER.put(request, Mix.VERSION);
     MixHello.MAX_VER.put(request, Mix.VERSION);
-    MixHello.CAPABILITIES.put(request, CAPABILITIES);
+    MixHello.CAPABILITIES.put(request, CAPABILITIES | Mix.CAN_REGISTER);
     MixHello.NAME.put(request, 0, name);
     hello = session.await(session.submit(request), 0, Deadlines.never(), () -> {});
-    if ((MixHello.CAPABILITIES.get(hello) & CAPABILITIES) != CAPABILITIES) {
+    if (!daemonCan(CAPABILITIES)) {
       throw new ProxyException(
           ErrorCode.UNSUPPORTED, session + " offers no shared rings: upgrade it");
     }
@@ -96,6 +97,11 @@ final class DaemonAdapter implements Adapter, Session.Events {
       throw Checks.invalid("a region cannot have %d bytes".formatted(bytes));
     }
     return new SharedRegion(this, mappings.create(Math.max(bytes, 1)), bytes);
+  }
+
+  @Override
+  public RegisteredRegion register(ByteBuffer buffer, Access... rights) {
+    return CopiedRegion.register(this, buffer, rights);
   }
 
   @Override
@@ -183,6 +189,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
       closed = true;
       session.end(new Failure(ErrorCode.CLOSED, "this adapter is closed"));
       queues.forEach(RingCompletionQueue::abandon);
+      copier.stop();
       if (rings != null) {
         rings.close();
       }
@@ -214,6 +221,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
   @Override
   public void onLost(Failure why) {
     mappings.onLost(why);
+    copier.onLost();
     listeners.values().forEach(PortListener::onLost);
     endpoints.all().forEach(endpoint -> endpoint.onLost(why));
     queues.forEach(RingCompletionQueue::onLost);
@@ -221,6 +229,10 @@ final class DaemonAdapter implements Adapter, Session.Events {
 
   boolean isClosed() {
     return closed;
+  }
+
+  boolean daemonCan(int capabilities) {
+    return (MixHello.CAPABILITIES.get(hello) & capabilities) == capabilities;
   }
 
   boolean listensOnIpV6() {

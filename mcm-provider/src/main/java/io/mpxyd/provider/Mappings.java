@@ -55,7 +55,13 @@ final class Mappings {
   }
 
   void free(Mapped mapped) {
+    free(mapped, () -> {});
+  }
+
+  /** The last use runs once the daemon has let go of it, while the memory is still there. */
+  void free(Mapped mapped, Runnable lastUse) {
     session.freeAndWait(freeRequest(mapped.id()));
+    lastUse.run();
     retire(mapped.memory());
   }
 
@@ -112,7 +118,7 @@ final class Mappings {
     }
   }
 
-  private static ByteBuffer freeRequest(int id) {
+  static ByteBuffer freeRequest(int id) {
     ByteBuffer request = Mix.message(MixOp.MR_FREE);
     MixMr.MR_ID.put(request, id);
     return request;

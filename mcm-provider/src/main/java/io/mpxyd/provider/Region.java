@@ -16,7 +16,10 @@ public interface Region extends AutoCloseable {
   /** A new big-endian view of up to 1 GiB of the region. */
   ByteBuffer buffer(long offset, int length);
 
-  /** The native address of the first byte, aligned to a page. Valid until the region is closed. */
+  /**
+   * The native address of the first byte, aligned to a page if allocated. Valid until the region is
+   * closed.
+   */
   long address();
 
   /** Opens the whole region to the peers of endpoints in the adapter's default zone. */

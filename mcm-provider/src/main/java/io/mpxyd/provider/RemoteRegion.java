@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 /**
  * The handle of a peer's {@link Grant}.
  *
- * @param address what the peer calls the first byte; not a native address
+ * @param address what the peer calls the first byte; a native address only if it is registered
  * @param key random, and valid only on endpoints in the grant's zone
  * @param length in bytes
  */

@@ -306,7 +306,11 @@ final class RingCompletionQueue implements CompletionQueue {
   private int drainRing(CompletionHandler handler, int limit) {
     int count = 0;
     try {
-      for (long end = available(); consumed < end && count < limit; ) {
+      long end = available();
+      if (consumed < end || consumed == finalPosition) {
+        requireCopies();
+      }
+      while (consumed < end && count < limit) {
         int at = ring.slotAt(consumed);
         int outcome = slots.getInt(at + CompletionSlot.KIND);
         int position = slots.getInt(at + CompletionSlot.POSITION);
@@ -336,6 +340,13 @@ final class RingCompletionQueue implements CompletionQueue {
       releaseConsumed();
     }
     return count;
+  }
+
+  /** What completions say of registered memory is true once the copies ordered so far are made. */
+  private void requireCopies() {
+    if (!adapter.copier.catchUp()) {
+      adapter.session.requireAlive();
+    }
   }
 
   private int drainLeftovers(CompletionHandler handler, int limit) {

@@ -190,13 +190,16 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
   public Disconnect disconnect(Duration timeout) {
     long timeoutMs = Deadlines.millisLeft(Deadlines.after(timeout));
     askToEnd(timeoutMs);
-    return adapter.session.await(ending, timeoutMs, Deadlines.never(), () -> {});
+    Disconnect how = adapter.session.await(ending, timeoutMs, Deadlines.never(), () -> {});
+    adapter.copier.catchUp();
+    return how;
   }
 
   @Override
   public void abort() {
     askToEnd(0);
     adapter.session.await(ending, 0);
+    adapter.copier.catchUp();
   }
 
   @Override
@@ -218,6 +221,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
     } catch (ProxyException interrupted) {
       abort();
     }
+    adapter.copier.catchUp();
     markClosed();
   }
 

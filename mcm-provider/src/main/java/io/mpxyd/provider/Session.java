@@ -237,7 +237,7 @@ final class Session {
     return "the daemon at " + Text.printable(path.toString());
   }
 
-  private void hangUp(Failure why) {
+  void hangUp(Failure why) {
     // The watcher closes the descriptor under the same lock, and only after lost is set.
     synchronized (lost) {
       if (lost.compareAndSet(null, why)) {

@@ -8,10 +8,10 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 
 /** A region, and its grants. */
-final class SharedRegion implements Region {
+sealed class SharedRegion implements Region permits CopiedRegion {
   final DaemonAdapter adapter;
+  final Mappings.Mapped mapped;
 
-  private final Mappings.Mapped mapped;
   private final long size;
   private volatile boolean closed;
 
@@ -19,6 +19,7 @@ final class SharedRegion implements Region {
     this.adapter = adapter;
     this.mapped = mapped;
     this.size = size;
+    adapter.copier.add(mapped);
   }
 
   /** Checks a request's range, and returns the daemon's id for the region. */
@@ -81,13 +82,14 @@ final class SharedRegion implements Region {
         request, Arrays.stream(rights).mapToInt(SharedRegion::bit).reduce(0, (a, b) -> a | b));
     MixGrant.OFFSET.put(request, offset);
     MixGrant.LENGTH.put(request, length);
-    MixGrant.ADDRESS.put(request, offset);
+    long address = addressForPeers() + offset;
+    MixGrant.ADDRESS.put(request, address);
     ByteBuffer response =
         adapter.session.create(
             request,
             Deadlines.never(),
             made -> Mix.message(MixOp.GRANT_CLOSE, MixGrant.KEY.get(made)));
-    return new OpenGrant(new RemoteRegion(offset, MixGrant.KEY.get(response), length));
+    return new OpenGrant(new RemoteRegion(address, MixGrant.KEY.get(response), length));
   }
 
   /** Synchronised, so that a second closer too returns only once peers are shut out. */
@@ -95,8 +97,13 @@ final class SharedRegion implements Region {
   public synchronized void close() {
     if (!closed) {
       closed = true;
-      adapter.mappings.free(mapped);
+      adapter.mappings.free(mapped, () -> adapter.copier.remove(mapped));
     }
+  }
+
+  /** What peers call the first byte. */
+  long addressForPeers() {
+    return 0;
   }
 
   private void requireOpen() {
@@ -132,6 +139,7 @@ final class SharedRegion implements Region {
         if (!revoked && !closed) {
           revoked = true;
           adapter.session.freeAndWait(Mix.message(MixOp.GRANT_CLOSE, handle.key()));
+          adapter.copier.catchUp();
         }
       }
     }

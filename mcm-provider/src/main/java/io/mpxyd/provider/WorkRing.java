@@ -30,6 +30,9 @@ final class WorkRing {
   private long produced;
   private long limit;
 
+  /** The position after the latest READ, until that is known to have landed. */
+  private long readsEnd;
+
   /** Room beside each slot for inline bytes or a list of spans, made when it is first needed. */
   private Arenas.@Nullable Block overflow;
 
@@ -87,17 +90,17 @@ final class WorkRing {
   }
 
   void put(long id, int opcode, Region region, long offset, int length) {
-    int regionId = adapter.own(region).idFor(offset, length);
-    int at = ring.slotAt(produced++);
+    int at = ring.slotAt(produced);
+    putOnlySpan(at + WorkSlot.SPAN, opcode, adapter.own(region), offset, length);
     WorkSlot.putHead(slots, at, id, opcode, WorkSlot.SIGNALLED, 1, 0);
-    WorkSlot.putSpan(slots, at + WorkSlot.SPAN, regionId, offset, length);
+    produced++;
   }
 
   /** If it throws, nothing has been added. */
   void put(long id, Request request) {
     int at = ring.slotAt(produced);
-    int spans = putData(at + WorkSlot.SPAN, request);
     int opcode = opcodeOf(request);
+    int spans = putData(at + WorkSlot.SPAN, opcode, request);
     int flags = request.signalled ? WorkSlot.SIGNALLED : 0;
     WorkSlot.putHead(
         slots, at, id, opcode, flags, spans, request.hasImmediate ? request.immediate : 0);
@@ -107,6 +110,7 @@ final class WorkRing {
       slots
           .putLong(at + WorkSlot.OPERAND, request.operand)
           .putLong(at + WorkSlot.SWAP, request.swap);
+      readsEnd = opcode == Opcode.READ ? produced + 1 : readsEnd;
     }
     produced++;
   }
@@ -150,34 +154,72 @@ final class WorkRing {
   }
 
   /** Returns the number of spans. */
-  private int putData(int at, Request request) {
-    if (!request.inline && request.buffers <= 1) {
-      if (request.buffers == 1) {
-        putBuffer(slots, at, request, 0);
-      }
-      return request.buffers;
+  private int putData(int at, int opcode, Request request) {
+    if (request.inline) {
+      overflowView()
+          .put(putOverflowSpan(at, request.length), request.inlineBytes, 0, request.length);
+      return 1;
     }
-    if (overflow == null || overflowView == null) {
+    if (request.buffers == 1) {
+      putOnlySpan(at, opcode, regionOf(request, 0), request.offsets[0], request.lengths[0]);
+    } else if (request.buffers > 1) {
+      ByteBuffer list = overflowView();
+      int start = putOverflowSpan(at, request.buffers * WorkSlot.SPAN_BYTES);
+      for (int i = 0; i < request.buffers; i++) {
+        long offset = request.offsets[i];
+        int length = request.lengths[i];
+        int regionId = idFor(opcode, regionOf(request, i), offset, length);
+        WorkSlot.putSpan(list, start + i * WorkSlot.SPAN_BYTES, regionId, offset, length);
+      }
+    }
+    return request.buffers;
+  }
+
+  /** A little of a registered region is copied now, which saves the daemon asking for it. */
+  private void putOnlySpan(int at, int opcode, SharedRegion region, long offset, int length) {
+    int regionId = idFor(opcode, region, offset, length);
+    if (region instanceof CopiedRegion copied
+        && length <= Limits.MAX_INLINE_BYTES
+        && Opcode.carriesData(opcode)
+        && readsHaveLanded()) {
+      copied.copyTo(overflowView(), putOverflowSpan(at, length), offset, length);
+    } else {
+      WorkSlot.putSpan(slots, at, regionId, offset, length);
+    }
+  }
+
+  private boolean readsHaveLanded() {
+    if (readsEnd != 0 && finished() >= readsEnd && adapter.copier.catchUp()) {
+      readsEnd = 0;
+    }
+    return readsEnd == 0;
+  }
+
+  private ByteBuffer overflowView() {
+    if (overflowView == null) {
       overflow = rings.arenas.take(new Arenas.Shape(ring.slots() * overflowBytes, false));
       overflowView = overflow.bytes();
     }
-    int start = ((int) produced & (ring.slots() - 1)) * overflowBytes;
-    int bytes = request.inline ? request.length : request.buffers * WorkSlot.SPAN_BYTES;
-    if (request.inline) {
-      overflowView.put(start, request.inlineBytes, 0, bytes);
-    }
-    for (int i = 0; i < request.buffers; i++) {
-      putBuffer(overflowView, start + i * WorkSlot.SPAN_BYTES, request, i);
-    }
-    WorkSlot.putSpan(slots, at, overflow.arena().id(), overflow.offset() + start, bytes);
-    return request.inline ? 1 : request.buffers;
+    return overflowView;
   }
 
-  private void putBuffer(ByteBuffer target, int at, Request request, int index) {
-    long offset = request.offsets[index];
-    int length = request.lengths[index];
-    SharedRegion region = adapter.own(Objects.requireNonNull(request.regions[index]));
-    WorkSlot.putSpan(target, at, region.idFor(offset, length), offset, length);
+  /** Points the slot's span at its room in the overflow view, and returns where that starts. */
+  private int putOverflowSpan(int at, int bytes) {
+    Arenas.Block block = Objects.requireNonNull(overflow);
+    int start = ((int) produced & (ring.slots() - 1)) * overflowBytes;
+    WorkSlot.putSpan(slots, at, block.arena().id(), block.offset() + start, bytes);
+    return start;
+  }
+
+  private SharedRegion regionOf(Request request, int index) {
+    return adapter.own(Objects.requireNonNull(request.regions[index]));
+  }
+
+  private static int idFor(int opcode, SharedRegion region, long offset, int length) {
+    if (region instanceof CopiedRegion copied && !Opcode.carriesData(opcode)) {
+      copied.requireWritable();
+    }
+    return region.idFor(offset, length);
   }
 
   private static int opcodeOf(Request request) {

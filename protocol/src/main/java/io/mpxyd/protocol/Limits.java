@@ -10,6 +10,9 @@ public final class Limits {
   /** The immediate word has 16 bits for a slot. */
   public static final int MAX_DEPTH = 1 << 16;
 
+  /** Of one WR whose target is registered memory. */
+  public static final int MAX_STAGED_BYTES = 4 << 20;
+
   public static final int MAX_COMPLETION_DEPTH = 1 << 20;
   public static final int MAX_RAILS = 8;
   public static final int DEFAULT_DAEMON_PORT = 6868;

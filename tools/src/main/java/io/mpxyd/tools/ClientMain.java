@@ -105,7 +105,7 @@ public final class ClientMain {
     }
     Address responder =
         Address.parse(address.host() + ":" + address.daemonPort() + "/" + PERF_PORT);
-    Plan plan = new Plan(Mode.LAT, Op.SEND, Mode.LAT.defaultSize(), false);
+    Plan plan = new Plan(Mode.LAT, Op.SEND, Mode.LAT.defaultSize(), false, false);
     parent.report(RESULT, PerfClient.run(adapter, responder, plan, BRIEFLY, BRIEFLY).encode());
   }
 

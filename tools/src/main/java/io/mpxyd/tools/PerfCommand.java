@@ -95,6 +95,11 @@ final class PerfCommand implements Runnable {
   @Option(names = "--verify", description = "Checks every byte and the order, at a cost in speed.")
   private boolean verify;
 
+  @Option(
+      names = "--registered",
+      description = "Both sides register a buffer of their own, so every byte is copied.")
+  private boolean registered;
+
   @Option(names = "--json", description = "Prints one JSON object.")
   private boolean json;
 
@@ -142,7 +147,7 @@ final class PerfCommand implements Runnable {
     }
     int usualSize = op == Op.FETCH_ADD ? Long.BYTES : mode.defaultSize();
     try {
-      return new Plan(mode, op, size == null ? usualSize : size, verify);
+      return new Plan(mode, op, size == null ? usualSize : size, verify, registered);
     } catch (IllegalArgumentException impossible) {
       throw wrongUsage(String.valueOf(impossible.getMessage()));
     }

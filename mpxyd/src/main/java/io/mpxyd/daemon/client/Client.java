@@ -33,6 +33,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
   final Doorbell doorbell;
   final MemoryRequests memoryRequests;
   final QueueRequests queueRequests;
+  final CopyRequests copyRequests;
 
   private final ConnectionRequests connectionRequests;
   private final Opening opening;
@@ -55,6 +56,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
     opening = new Opening(this);
     memoryRequests = new MemoryRequests(this);
     queueRequests = new QueueRequests(this);
+    copyRequests = new CopyRequests(this);
     connectionRequests = new ConnectionRequests(this);
     statRequests = new StatRequests(this);
     pingRequests = new PingRequests(this);
@@ -261,6 +263,9 @@ public final class Client implements ClientSocket.Events, RingOwner {
       case PZ_CREATE -> memoryRequests.createZone(request);
       case PZ_FREE -> memoryRequests.freeZone(request);
       case REGION_MAP -> memoryRequests.mapRegion(request);
+      case COPY_RING_OPEN -> copyRequests.openRing(request);
+      case STAGING_ADD -> copyRequests.addStaging(request);
+      case REGION_REGISTER -> memoryRequests.registerRegion(request);
       case MR_FREE -> memoryRequests.freeRegion(request);
       case GRANT_OPEN -> memoryRequests.openGrant(request);
       case GRANT_CLOSE -> memoryRequests.closeGrant(request);
@@ -298,6 +303,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
     pingRequests.close();
     connectionRequests.close();
     queueRequests.close(cause, text);
+    copyRequests.close();
     memoryRequests.close();
     account.close();
     socket.close();

@@ -27,6 +27,8 @@ final class MemoryRequests {
 
   private static final int MAX_MAPPINGS_IN_PROGRESS = 8;
   private static final int ALL_RIGHTS = Mix.RIGHT_READ | Mix.RIGHT_WRITE | Mix.RIGHT_ATOMIC;
+  private static final String NO_MORE_IDS =
+      "this client has used up its region ids: open a new adapter";
 
   final MemoryTable table;
   final Handles<Zone> zones;
@@ -47,6 +49,14 @@ final class MemoryRequests {
     Region region = table.region(id);
     if (region == null) {
       throw Refused.unknown("region", id);
+    }
+    return region;
+  }
+
+  Region mappedRegion(int id) {
+    Region region = region(id);
+    if (!region.memory().isMapped()) {
+      throw Refused.invalid("rings, the ready map and staging cannot lie in a registered region");
     }
     return region;
   }
@@ -85,12 +95,31 @@ final class MemoryRequests {
     client.respond(request);
   }
 
+  void registerRegion(ByteBuffer request) {
+    client.copyRequests.requireStaging();
+    long size = MixRegion.SIZE.getLong(request);
+    if (size < 0) {
+      throw Refused.invalid("a region's size must be below 2^63");
+    }
+    account.requireRoom(Quota.REGIONS, 1);
+    int id = ++lastRegionId;
+    if (table.region(id) != null) {
+      throw new Refused(MixStatus.ENOMEM, NO_MORE_IDS);
+    }
+    account.charge(Quota.REGIONS, 1);
+    table.add(id, Memory.unmapped(size));
+    client.count(Counter.MCM_MR_CREATE);
+    MixRegion.REGION_ID.put(request, id);
+    client.respond(request);
+  }
+
   void freeRegion(ByteBuffer request) {
     Region region = region(MixMr.MR_ID.get(request));
     if (region.isPinned()) {
-      throw Refused.inUse("the region still holds a ring or the ready map");
+      throw Refused.inUse("the region still holds a ring, the ready map or staging");
     }
     free(region);
+    client.copyRequests.publish();
     client.send(Mix.response(MixOp.MR_FREE, MixHdr.LAYOUT));
   }
 
@@ -121,6 +150,7 @@ final class MemoryRequests {
     table.close(grant);
     account.refund(Quota.HANDLES, 1);
     client.services.fabric().detach(grant.memory());
+    client.copyRequests.publish();
     client.respond(request);
   }
 
@@ -133,9 +163,13 @@ final class MemoryRequests {
     int grantsBefore = table.grantCount();
     table.close(region);
     account.refund(Quota.HANDLES, grantsBefore - table.grantCount());
-    refundRegion(region.memory().size());
-    client.services.fabric().detach(region.memory());
-    client.socket.unmap(region.memory());
+    if (region.memory().isMapped()) {
+      refundRegion(region.memory().size());
+      client.services.fabric().detach(region.memory());
+      client.socket.unmap(region.memory());
+    } else {
+      refundRegion(0);
+    }
     client.count(Counter.MCM_MR_FREE);
   }
 
@@ -167,7 +201,7 @@ final class MemoryRequests {
     public void onMapped(Memory memory) {
       if (client.isClosed() || table.region(id) != null) {
         client.socket.unmap(memory);
-        onRefused("this client has used up its region ids: open a new adapter");
+        onRefused(NO_MORE_IDS);
         return;
       }
       mapping--;

@@ -15,7 +15,7 @@ record PlacedRing(Ring ring, Region region, int readyBit) {
   /** Rings that overlap harm only their own client: no position is believed unchecked. */
   static PlacedRing read(
       ByteBuffer request, int at, int slotBytes, int maxSlots, MemoryRequests memory) {
-    Region region = memory.region(MixRing.REGION_ID.get(request, at));
+    Region region = memory.mappedRegion(MixRing.REGION_ID.get(request, at));
     int slots = MixRing.SLOTS.get(request, at);
     long offset = MixRing.OFFSET.getLong(request, at);
     int readyBit = MixRing.READY_BIT.get(request, at);

@@ -48,7 +48,7 @@ final class QueueRequests {
   }
 
   void openDoorbell(ByteBuffer request) {
-    Region region = client.memoryRequests.region(MixDoorbell.REGION_ID.get(request));
+    Region region = client.memoryRequests.mappedRegion(MixDoorbell.REGION_ID.get(request));
     long offset = MixDoorbell.OFFSET.getLong(request);
     if (doorbell.isOpen()) {
       throw Refused.inUse("this client already has a doorbell");
@@ -156,10 +156,11 @@ final class QueueRequests {
             client,
             new QueuePair.Parts(token, zone, sends.ring(), receives, sharedId == 0, completions));
     attach(sends, pair.watch());
+    client.copyRequests.serve(pair);
     return new Endpoint(client, id, pair, rings);
   }
 
-  private PlacedRing ring(ByteBuffer request, int at, int slotBytes, int maxSlots) {
+  PlacedRing ring(ByteBuffer request, int at, int slotBytes, int maxSlots) {
     if (!doorbell.isOpen()) {
       throw Refused.invalid("rings need DOORBELL_OPEN first");
     }
@@ -171,13 +172,13 @@ final class QueueRequests {
     return ring;
   }
 
-  private void attach(PlacedRing ring, RingWatch watch) {
+  void attach(PlacedRing ring, RingWatch watch) {
     ring.region().pin();
     doorbell.attach(ring, watch);
     account.charge(Quota.QUEUE_BYTES, ring.bytes());
   }
 
-  private void detach(PlacedRing ring) {
+  void detach(PlacedRing ring) {
     ring.region().unpin();
     doorbell.detach(ring);
     account.refund(Quota.QUEUE_BYTES, ring.bytes());

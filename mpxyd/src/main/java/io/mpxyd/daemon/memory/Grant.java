@@ -26,6 +26,10 @@ public final class Grant {
     return key;
   }
 
+  public Region region() {
+    return region;
+  }
+
   public Memory memory() {
     return region.memory();
   }

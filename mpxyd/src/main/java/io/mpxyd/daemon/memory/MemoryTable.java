@@ -37,7 +37,7 @@ public final class MemoryTable {
 
   public void add(int id, Memory memory) {
     regions.put(id, new Region(id, memory));
-    bytes += memory.size();
+    bytes += memory.isMapped() ? memory.size() : 0;
   }
 
   public @Nullable Region region(int id) {
@@ -54,7 +54,7 @@ public final class MemoryTable {
     List.copyOf(region.grants).forEach(this::close);
     region.close();
     regions.remove(region.id);
-    bytes -= region.memory().size();
+    bytes -= region.memory().isMapped() ? region.memory().size() : 0;
     recent = null;
   }
 

@@ -4,7 +4,10 @@ import io.mpxyd.channel.Memory;
 import java.util.LinkedHashSet;
 import java.util.Set;
 
-/** A client's mapped memory. Once it is closed its memory may vanish, so check before each use. */
+/**
+ * A client's memory: mapped, or only registered. Once it is closed its memory may vanish, so check
+ * before each use.
+ */
 public final class Region {
   final int id;
   final Set<Grant> grants = new LinkedHashSet<>();
@@ -17,6 +20,10 @@ public final class Region {
     this.memory = memory;
   }
 
+  public int id() {
+    return id;
+  }
+
   public Memory memory() {
     return memory;
   }
@@ -25,7 +32,7 @@ public final class Region {
     return open;
   }
 
-  /** A region that holds a ring or the ready map cannot be freed. */
+  /** A region that holds a ring, the ready map or staging cannot be freed. */
   public void pin() {
     pins++;
   }

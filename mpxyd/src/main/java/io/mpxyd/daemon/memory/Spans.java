@@ -1,7 +1,6 @@
 package io.mpxyd.daemon.memory;
 
 import io.mpxyd.channel.Memory;
-import java.lang.invoke.VarHandle;
 
 /** A reusable list of memory ranges that is consumed from the front, as an iovec array is. */
 public final class Spans {
@@ -110,11 +109,7 @@ public final class Spans {
       Memory target = memories[first];
       long to = offsets[first];
       if (lastByteLast && length == bytes) {
-        long last = from + length - 1;
-        byte lastByte = source.window(last).get(Memory.index(last));
-        target.copyFrom(to, source, from, length - 1);
-        VarHandle.releaseFence();
-        target.window(to).put(Memory.index(to) + length - 1, lastByte);
+        target.copyLastByteLast(to, source, from, length);
       } else {
         target.copyFrom(to, source, from, length);
       }

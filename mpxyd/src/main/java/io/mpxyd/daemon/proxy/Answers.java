@@ -31,6 +31,9 @@ final class Answers {
   private boolean refusalDue;
   private boolean closed;
 
+  /** WRs after this count are placed in staging, and wait for the client to copy them. */
+  private long answerable = Long.MAX_VALUE;
+
   Answers(Proxy proxy) {
     this.proxy = proxy;
   }
@@ -105,6 +108,28 @@ final class Answers {
     owe(Opcode.FETCH_AND_ADD, null).value = value;
   }
 
+  /** For the WR being placed: a READ, with its grant, or an atomic. */
+  void oweStaged(int opcode, @Nullable Grant grant, Piece piece) {
+    Request answer = owe(opcode, grant);
+    answer.piece = piece;
+    answer.length = piece.length;
+  }
+
+  void answerOnlyThrough(long wr) {
+    answerable = wr;
+  }
+
+  /** Whether all that has been placed has taken effect. */
+  boolean areAllInEffect() {
+    return answerable >= wrs.head();
+  }
+
+  /** The count of the oldest WR whose result is still kept. */
+  long neededFrom() {
+    Request oldest = results.first();
+    return oldest == null ? Long.MAX_VALUE : oldest.lastWr;
+  }
+
   /** A later signal replaces one that has not gone yet. */
   void signal(int flag) {
     flags = flag;
@@ -118,10 +143,13 @@ final class Answers {
 
   /** Whether the peer is known to have all that a DREQ's count of placed WRs could not tell it. */
   boolean areConfirmed() {
-    return results.isEmpty() && status == WcStatus.SUCCESS;
+    return results.isEmpty() && status == WcStatus.SUCCESS && areAllInEffect();
   }
 
   boolean isDue() {
+    if (!areAllInEffect()) {
+      return !closed && wrs.tail() < answerable;
+    }
     return !closed && (nextResult() != null || refusalDue || flags != 0 || wrs.outstanding() > 0);
   }
 
@@ -144,7 +172,10 @@ final class Answers {
     wc.status = WcStatus.SUCCESS;
     wc.length = 0;
     readData.clear();
-    if (answer == null) {
+    if (answer == null && !areAllInEffect()) {
+      wrs.releaseTo(answerable);
+      wc.flags = 0;
+    } else if (answer == null) {
       wrs.releaseTo(wrs.head());
       wc.flags = refusalDue ? refusalFlags : flags;
       wc.status = refusalDue ? status : WcStatus.SUCCESS;
@@ -168,13 +199,14 @@ final class Answers {
 
   /** Answers to WRs that have been taken back stay in the list, but are not owed. */
   private @Nullable Request nextResult() {
-    return unsent != null && unsent.lastWr <= wrs.head() ? unsent : null;
+    return unsent != null && unsent.lastWr <= Math.min(wrs.head(), answerable) ? unsent : null;
   }
 
   private Request owe(int opcode, @Nullable Grant grant) {
     Request answer = proxy.pool.take();
     answer.opcode = opcode;
     answer.grant = grant;
+    answer.piece = null;
     answer.lastWr = wrs.head() + 1;
     results.add(answer);
     if (unsent == null) {
@@ -186,12 +218,14 @@ final class Answers {
   private void describe(Request answer, Wc wc, Spans readData) {
     if (answer.opcode != Opcode.READ) {
       wc.flags = Wc.VALUE;
-      wc.value = answer.value;
+      wc.value = answer.piece == null ? answer.value : answer.piece.word();
       return;
     }
     wc.flags = Wc.DATA;
     wc.length = answer.length;
-    if (answer.grant != null) {
+    if (answer.piece != null) {
+      answer.piece.addRange(0, answer.length, readData);
+    } else if (answer.grant != null) {
       readData.add(answer.grant.memory(), answer.offset, answer.length);
       proxy.counters.add(Counter.BYTES_OUT, answer.length);
     }

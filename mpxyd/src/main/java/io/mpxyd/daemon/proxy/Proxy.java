@@ -25,6 +25,7 @@ public final class Proxy {
   private final List<RingWatch> watched = new ArrayList<>();
   private final List<CompletionQueue> changedCompletions = new ArrayList<>();
   private final List<WorkQueue> changedQueues = new ArrayList<>();
+  private final List<CopyRing> changedCopies = new ArrayList<>();
 
   public Proxy(
       ProxySettings settings,
@@ -56,6 +57,11 @@ public final class Proxy {
 
   /** Shows clients what has finished, and wakes those that sleep. */
   public void publish() {
+    // A client makes the copies that it has been ordered before it looks at a completion.
+    for (int i = 0; i < changedCopies.size(); i++) {
+      changedCopies.get(i).publish();
+    }
+    changedCopies.clear();
     // Completions go first: if we die in between, a released slot must not hide a lost completion.
     for (int i = 0; i < changedCompletions.size(); i++) {
       changedCompletions.get(i).publish();
@@ -77,6 +83,10 @@ public final class Proxy {
 
   void changed(WorkQueue queue) {
     changedQueues.add(queue);
+  }
+
+  void changed(CopyRing ring) {
+    changedCopies.add(ring);
   }
 
   private boolean sweep(long idleBefore) {

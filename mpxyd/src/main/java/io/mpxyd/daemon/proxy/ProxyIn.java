@@ -69,6 +69,9 @@ final class ProxyIn implements Landing {
 
   private boolean hasReceive;
 
+  /** Null unless the client registers memory. */
+  private @Nullable StagedIn staged;
+
   ProxyIn(Proxy proxy, QueuePair pair, MemoryTable memory, Zone zone, ReceiveQueue receives) {
     this.proxy = proxy;
     this.pair = pair;
@@ -76,6 +79,10 @@ final class ProxyIn implements Landing {
     this.zone = zone;
     this.receives = receives;
     this.answers = new Answers(proxy);
+  }
+
+  void stageThrough(CopyRing ring) {
+    staged = new StagedIn(ring, pair, this, answers);
   }
 
   void open(int ourWrEnd, int theirWcEnd) {
@@ -92,6 +99,10 @@ final class ProxyIn implements Landing {
   }
 
   @Nullable Stall stall() {
+    Stall copying = staged == null ? null : staged.stall();
+    if (copying != null) {
+      return copying;
+    }
     return waiting ? new Stall(Stall.Reason.NO_RECEIVE, waitingSince) : null;
   }
 
@@ -121,6 +132,9 @@ final class ProxyIn implements Landing {
     } else if (answers.isDue()) {
       pair.wake();
     }
+    if (staged != null) {
+      staged.catchUp();
+    }
     pair.checkClosed();
   }
 
@@ -145,7 +159,9 @@ final class ProxyIn implements Landing {
     landingBytes = wr.length;
     landingLast = wr.last;
     target.clear();
-    if (Opcode.isSend(opcode)) {
+    if (staged != null && staged.takes(wr, receive, grant)) {
+      return stage(staged, wr, target);
+    } else if (Opcode.isSend(opcode)) {
       receive.addRange(placedBytes, wr.length, target);
     } else if (Opcode.isAtomic(opcode)) {
       answers.oweValue(applyAtomic(wr));
@@ -172,6 +188,9 @@ final class ProxyIn implements Landing {
 
   @Override
   public void landed() {
+    if (staged != null) {
+      staged.onLanded(opcode, receive, grant, offset, placedBytes);
+    }
     placedBytes += landingBytes;
     answers.placedOne();
     if (!Opcode.carriesData(opcode)) {
@@ -194,6 +213,10 @@ final class ProxyIn implements Landing {
   void onReceivePosted() {
     receives.work.fetchReceive(receive);
     hasReceive = true;
+    onWaitOver();
+  }
+
+  void onWaitOver() {
     waiting = false;
     askForRewind();
   }
@@ -204,6 +227,9 @@ final class ProxyIn implements Landing {
       begun = false;
       cutWr = answers.placed() + 1;
     }
+    if (staged != null) {
+      staged.cancelLanding();
+    }
     skipping &= waiting || !established;
     answers.cancelSignal();
     return new Progress(answers.placed(), begun ? placedBytes : 0, isPartial(), skipping, answered);
@@ -212,6 +238,9 @@ final class ProxyIn implements Landing {
   void resume(long answered) {
     if (!answers.repeatAfter(answered)) {
       violation("it resumed from a WR that is not outstanding");
+    }
+    if (staged != null) {
+      staged.catchUp();
     }
     pair.checkClosed();
   }
@@ -222,6 +251,9 @@ final class ProxyIn implements Landing {
     if (waiting) {
       waiting = false;
       receives.stopWaiting(this);
+      if (staged != null) {
+        staged.stopWaiting();
+      }
     }
   }
 
@@ -235,7 +267,11 @@ final class ProxyIn implements Landing {
       receives.work.freeze();
     }
     answers.close();
-    return new Ending(cause, answers.placed(), isPartial());
+    if (staged != null) {
+      staged.close();
+    }
+    long placed = answers.areAllInEffect() ? answers.placed() : Ending.UNKNOWN;
+    return new Ending(cause, placed, isPartial());
   }
 
   /** Reports finished receives, as far as the completion queue has room. True if none is left. */
@@ -330,13 +366,8 @@ final class ProxyIn implements Landing {
     hasReceive = hasReceive || receives.take(receive);
     if (!hasReceive) {
       proxy.counters.increment(Counter.RECEIVE_STALLS);
-      skipping = true;
-      waiting = true;
-      waitingSince = proxy.timers.now();
-      pair.logStall("a receive");
+      hold("a receive");
       receives.await(this);
-      answers.signal(Wc.HELD);
-      pair.wakeLazily();
       return false;
     }
 
@@ -354,6 +385,27 @@ final class ProxyIn implements Landing {
       return refuse(Refusal.RECEIVE_TOO_SMALL, text);
     }
     return true;
+  }
+
+  private @Nullable Landing stage(StagedIn staging, Wr wr, Spans target) {
+    if (wr.length > Limits.MAX_STAGED_BYTES) {
+      return violation("a WR for registered memory has over 4 MiB");
+    }
+    if (staging.place(wr, grant, target)) {
+      return this;
+    }
+    begun = !wr.first;
+    hold("its program's copies");
+    return null;
+  }
+
+  private void hold(String awaited) {
+    skipping = true;
+    waiting = true;
+    waitingSince = proxy.timers.now();
+    pair.logStall(awaited);
+    answers.signal(Wc.HELD);
+    pair.wakeLazily();
   }
 
   private long applyAtomic(Wr wr) {

@@ -49,11 +49,20 @@ final class ProxyOut implements Landing {
   /** Begun and unfinished requests that each take one of the peer's receives. */
   private int creditsUsed;
 
+  private final SegmentStarts segmentStarts = new SegmentStarts();
+
+  /** Null unless the client registers memory. */
+  private @Nullable StagedOut staged;
+
   ProxyOut(Proxy proxy, QueuePair pair, WorkQueue queue) {
     this.proxy = proxy;
     this.pair = pair;
     this.queue = queue;
     this.requests = new SendWindow(proxy.pool);
+  }
+
+  void stageThrough(CopyRing ring) {
+    staged = new StagedOut(ring, pair, this, requests);
   }
 
   void open(int theirWrEnd, int ourWcEnd) {
@@ -75,6 +84,10 @@ final class ProxyOut implements Landing {
     if (!open || isIdle()) {
       return null;
     }
+    Stall copying = staged == null ? null : staged.pieces.stall();
+    if (copying != null) {
+      return copying;
+    }
     if (held) {
       return new Stall(Stall.Reason.NO_PEER_RECEIVE, heldSince);
     }
@@ -93,30 +106,33 @@ final class ProxyOut implements Landing {
       onRingFull();
       return false;
     }
-    if (sending == requests.end()) {
-      if (queue.waiting() == 0) {
-        return false;
-      }
-      Request fetched = requests.add();
-      queue.fetchSend(fetched);
-      count(fetched.opcode);
+    if (sending == requests.end() && !fetch()) {
+      return false;
     }
     Request request = requests.get(sending);
     if (!isSound(request)) {
       return false;
     }
+    int most = Math.min(maxBytes, proxy.settings.segmentBytes());
+    if (staged != null) {
+      most = staged.prepare(sending, sentBytes, most, unansweredReads > 0);
+    }
     wr.first = request.firstWr == Request.UNSENT;
-    if (wr.first && !begin(request, wr)) {
+    if (most < 0 || (wr.first && !begin(request, wr))) {
       return false;
     }
     wr.opcode = request.opcode;
-    wr.length =
-        Math.min(request.length - sentBytes, Math.min(maxBytes, proxy.settings.segmentBytes()));
+    wr.length = Math.min(request.length - sentBytes, most);
     wr.slot = wrs.take();
     wr.wcTail = takeWcTail();
     source.clear();
-    if (Opcode.carriesData(request.opcode)) {
+    if (staged != null && request.isStaged()) {
+      staged.onSent(wr, wrs.head(), source);
+    } else if (Opcode.carriesData(request.opcode)) {
       request.addRange(sentBytes, wr.length, source);
+    }
+    if (!wr.first) {
+      segmentStarts.put(wrs.head(), sentBytes, wrs.tail());
     }
     sentBytes += wr.length;
     wr.last = sentBytes == request.length;
@@ -125,6 +141,17 @@ final class ProxyOut implements Landing {
       sending++;
       sentBytes = 0;
     }
+    return true;
+  }
+
+  /** Takes the next posted request into the window. False if there is none. */
+  boolean fetch() {
+    if (queue.waiting() == 0) {
+      return false;
+    }
+    Request fetched = requests.add();
+    queue.fetchSend(fetched);
+    count(fetched.opcode);
     return true;
   }
 
@@ -179,6 +206,9 @@ final class ProxyOut implements Landing {
   @Override
   public void landed() {
     Request read = requests.get(unfinished);
+    if (staged != null && read.isStaged()) {
+      staged.onLanded(read, readBytes);
+    }
     wrs.releaseTo(wrs.tail() + 1);
     wcs.take();
     peerKeepsResults = true;
@@ -232,6 +262,9 @@ final class ProxyOut implements Landing {
       finishDataRequestsThrough(placed);
     }
     flushRest(partial ? placed + 1 : placed);
+    if (staged != null) {
+      staged.pieces.close();
+    }
   }
 
   /** Reports finished requests, as far as the completion queue has room. True if none is left. */
@@ -341,6 +374,9 @@ final class ProxyOut implements Landing {
   }
 
   private void progressed() {
+    if (staged != null) {
+      staged.pieces.freeThrough(wrs.tail());
+    }
     pair.report();
     if (sending < requests.end() || queue.waiting() > 0) {
       pair.wake();
@@ -387,7 +423,11 @@ final class ProxyOut implements Landing {
     read.markPartlyDelivered();
     landingBytes = wc.length;
     target.clear();
-    read.addRange(readBytes, wc.length, target);
+    if (staged == null || !read.isStaged()) {
+      read.addRange(readBytes, wc.length, target);
+    } else if (!staged.aim(wrs.tail() + 1, wc.length, target)) {
+      return violation("READ data does not have the length that its WR asked for");
+    }
     return this;
   }
 
@@ -419,12 +459,16 @@ final class ProxyOut implements Landing {
 
   private void rewind(boolean andWait) {
     Request oldest = oldest();
-    if (oldest == null || oldest.firstWr <= wrs.tail()) {
+    if (oldest == null) {
       violation("a rewind does not start at an unanswered request");
       return;
     }
     proxy.counters.increment(Counter.REWINDS);
-    rewindTo(wrs.tail(), 0, andWait);
+    int placedBytes = 0;
+    if (oldest.firstWr <= wrs.tail()) {
+      placedBytes = wrs.outstanding() == 0 ? sentBytes : segmentStarts.get(wrs.tail() + 1);
+    }
+    rewindTo(wrs.tail(), placedBytes, andWait);
   }
 
   /** Takes back the WRs after that count. A request that they cut goes on after its first bytes. */
@@ -443,6 +487,9 @@ final class ProxyOut implements Landing {
         creditsUsed += Opcode.takesReceive(request.opcode) ? 1 : 0;
         unansweredReads += request.opcode == Opcode.READ ? 1 : 0;
       }
+    }
+    if (staged != null) {
+      staged.rewindTo(placed);
     }
     wrs.retractTo(placed);
     sentBytes = placedBytes;

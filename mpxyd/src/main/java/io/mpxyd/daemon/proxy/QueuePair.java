@@ -85,6 +85,12 @@ public final class QueuePair implements Connection {
     completions.attach();
   }
 
+  /** From now on its requests and its peer's can reach registered regions. */
+  public void stageThrough(CopyRing ring) {
+    out.stageThrough(ring);
+    in.stageThrough(ring);
+  }
+
   public RingWatch watch() {
     return watch;
   }

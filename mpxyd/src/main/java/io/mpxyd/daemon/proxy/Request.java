@@ -4,6 +4,7 @@ import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.daemon.memory.Grant;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.WcStatus;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,9 @@ final class Request {
   @Nullable Grant grant;
 
   long offset;
+
+  /** For an answer: the staging that holds its data or its value, if any does. */
+  @Nullable Piece piece;
 
   // Nearly all requests have one span, which then lies in this object.
   private @Nullable Region region;
@@ -79,6 +83,27 @@ final class Request {
       list.add(region.memory(), offset + from, bytes);
     } else if (several) {
       Objects.requireNonNull(spans).addRange(from, bytes, list);
+    }
+  }
+
+  /** Whether any of its bytes lie in a registered region. */
+  boolean isStaged() {
+    if (region != null) {
+      return !region.memory().isMapped() && length > 0;
+    }
+    return several && length > 0 && !Objects.requireNonNull(spans).regionsAreMapped();
+  }
+
+  int mostSpans() {
+    return several ? Limits.MAX_SPANS : 1;
+  }
+
+  /** Orders the copies between the piece and the request's memory, from that byte of it on. */
+  void orderCopies(CopyRing ring, int kind, int from, Piece staging) {
+    if (region != null) {
+      ring.order(kind, region, offset + from, staging, 0, staging.length);
+    } else {
+      Objects.requireNonNull(spans).orderCopies(ring, kind, from, staging);
     }
   }
 

@@ -30,6 +30,26 @@ final class SpanList {
     return true;
   }
 
+  boolean regionsAreMapped() {
+    for (int i = 0; i < count; i++) {
+      if (!regions[i].memory().isMapped()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  void orderCopies(CopyRing ring, int kind, int from, Piece piece) {
+    int start = -from;
+    for (int i = 0; i < count; start += lengths[i++]) {
+      int at = Math.max(start, 0);
+      int bytes = Math.min(start + lengths[i], piece.length) - at;
+      if (bytes > 0) {
+        ring.order(kind, regions[i], offsets[i] + at - start, piece, at, bytes);
+      }
+    }
+  }
+
   void addRange(int from, int bytes, Spans list) {
     int skip = from;
     int left = bytes;

@@ -169,6 +169,8 @@ final class WorkQueue {
       request.setSpan(region, offset, length);
     } else if (spans > Limits.MAX_SPANS || length != spans * WorkSlot.SPAN_BYTES) {
       reject(request, "a request has over 4 spans, or a list of the wrong length");
+    } else if (!region.memory().isMapped()) {
+      reject(request, "a request's list of spans lies in a registered region");
     } else {
       fetchSpans(request, region.memory(), offset, spans);
     }

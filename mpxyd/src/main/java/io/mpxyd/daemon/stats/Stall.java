@@ -5,6 +5,7 @@ public record Stall(Reason reason, long since) {
   /** If several apply, the first is given: it is the one nearest to the program. */
   public enum Reason {
     COMPLETION_QUEUE_FULL,
+    NOT_COPIED,
     NO_RECEIVE,
     NO_PEER_RECEIVE,
     LINK_FULL,

@@ -22,6 +22,9 @@ public final class Mix {
   /** Capability: LISTEN on port 0 picks a free port. */
   public static final int CAN_PICK_PORT = 2;
 
+  /** Capability: regions that the daemon cannot map, and the copy ring that reaches them. */
+  public static final int CAN_REGISTER = 4;
+
   public static final int RIGHT_READ = 1;
   public static final int RIGHT_WRITE = 2;
   public static final int RIGHT_ATOMIC = 4;

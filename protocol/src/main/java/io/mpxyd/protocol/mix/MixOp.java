@@ -38,7 +38,10 @@ public enum MixOp {
   STAT(78, MixHdr.LAYOUT),
   STAT_PAGE(79, MixStatPage.LAYOUT),
   PING(80, MixPing.LAYOUT),
-  PONG(81, MixPong.LAYOUT);
+  PONG(81, MixPong.LAYOUT),
+  COPY_RING_OPEN(82, MixQueue.LAYOUT),
+  STAGING_ADD(83, MixHdr.LAYOUT),
+  REGION_REGISTER(84, MixRegion.LAYOUT);
 
   public final int code;
 

@@ -3,7 +3,7 @@ package io.mpxyd.protocol.mix;
 import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Layout;
 
-/** RING_CQ_CREATE and SRQ_CREATE. The response has the id. */
+/** RING_CQ_CREATE and SRQ_CREATE, whose response has the id, and COPY_RING_OPEN. */
 public final class MixQueue {
   public static final Layout LAYOUT = new Layout("mix_queue", 32);
   public static final int HDR_AT = LAYOUT.nested("hdr", MixHdr.LAYOUT);

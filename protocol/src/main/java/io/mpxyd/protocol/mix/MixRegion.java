@@ -3,7 +3,7 @@ package io.mpxyd.protocol.mix;
 import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Layout;
 
-/** REGION_MAP, which comes with a memfd, and the later event REGION_READY. */
+/** REGION_MAP, which comes with a memfd, the later event REGION_READY, and REGION_REGISTER. */
 public final class MixRegion {
   public static final Layout LAYOUT = new Layout("mix_region", 20);
   public static final int HDR_AT = LAYOUT.nested("hdr", MixHdr.LAYOUT);

@@ -6,12 +6,15 @@ import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.test.system.Host;
+import io.mpxyd.test.system.Registering;
 import io.mpxyd.test.system.Relay;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two daemons, of which the near one dials the far one through a relay. */
 class CutLinkTest extends LinksTestBase {
@@ -21,11 +24,12 @@ class CutLinkTest extends LinksTestBase {
   private Host near;
   private Host far;
 
-  @Test
-  void cutsInMidStreamLoseRepeatAndReorderNothing() throws Exception {
+  @ParameterizedTest(name = "registered: {0}")
+  @ValueSource(booleans = {false, true})
+  void cutsInMidStreamLoseRepeatAndReorderNothing(boolean registered) throws Exception {
     startDaemons(NO_TIMEOUT, false);
-    Adapter from = open(near);
-    Adapter to = open(far);
+    Adapter from = registered ? Registering.insteadOfAllocating(open(near)) : open(near);
+    Adapter to = registered ? Registering.insteadOfAllocating(open(far)) : open(far);
     List<Duet> duets = Stream.generate(() -> new Duet(from, relay.address(), to)).limit(3).toList();
     Random random = new Random(6868);
 

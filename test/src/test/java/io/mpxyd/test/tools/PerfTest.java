@@ -56,11 +56,12 @@ class PerfTest {
     List<Plan> plans = new ArrayList<>();
     for (Op op : Op.values()) {
       boolean atomic = op == Op.FETCH_ADD;
-      plans.add(new Plan(Mode.LAT, op, atomic ? 8 : 67, true));
-      plans.add(new Plan(Mode.RATE, op, atomic ? 8 : 3, true));
-      plans.add(new Plan(Mode.RATE, op, atomic ? 8 : 0, false));
+      plans.add(new Plan(Mode.LAT, op, atomic ? 8 : 67, true, false));
+      plans.add(new Plan(Mode.RATE, op, atomic ? 8 : 3, true, false));
+      plans.add(new Plan(Mode.RATE, op, atomic ? 8 : 70_001, true, true));
+      plans.add(new Plan(Mode.RATE, op, atomic ? 8 : 0, false, false));
       if (!atomic) {
-        plans.add(new Plan(Mode.BW, op, 2 * Samples.MIB + 1, true));
+        plans.add(new Plan(Mode.BW, op, 2 * Samples.MIB + 1, true, false));
       }
     }
     return plans;
@@ -83,7 +84,7 @@ class PerfTest {
   void verifyingFindsDamagedDataAndBothSidesSaySo(Op op) {
     Future<PerfServer.Run> served = serve();
     Adapter faulty = FaultyAdapter.around(near);
-    Plan plan = new Plan(Mode.BW, op, Samples.MIB, true);
+    Plan plan = new Plan(Mode.BW, op, Samples.MIB, true, false);
 
     assertThatThrownBy(() -> PerfClient.run(faulty, listener.address(), plan, BRIEFLY, BRIEFLY))
         .hasMessageContaining("verification failed");
@@ -119,7 +120,7 @@ class PerfTest {
       assertThatThrownBy(() -> near.connect(address, Program.DEADLINE))
           .isInstanceOf(RejectedException.class);
 
-      Plan plan = new Plan(Mode.LAT, Op.SEND, 64, false);
+      Plan plan = new Plan(Mode.LAT, Op.SEND, 64, false, false);
       Result result = PerfClient.run(near, address, plan, BRIEFLY, BRIEFLY);
 
       JsonNode json = new ObjectMapper().readTree(perf.exits(0).out());
@@ -132,7 +133,7 @@ class PerfTest {
   void theDiallingSideFailsWhenTheListenerIsKilledInMidRun() throws Exception {
     try (Program perf = Program.mpxy("perf", "--listen", 0, "--socket", hosts.far())) {
       Address address = Address.parse(perf.awaitErr("listening on (\\S+)"));
-      Plan plan = new Plan(Mode.LAT, Op.WRITE, 64, false);
+      Plan plan = new Plan(Mode.LAT, Op.WRITE, 64, false, false);
       Future<Result> endless =
           TwoHosts.meanwhile(
               () -> PerfClient.run(near, address, plan, BRIEFLY, Duration.ofHours(1)));

@@ -28,7 +28,8 @@ final class Buffers implements AutoCloseable {
     mask = plan.buffers() - 1;
     firstOutgoing = plan.isPingPong() ? plan.buffers() : 0;
     views = new ByteBuffer[firstOutgoing + plan.buffers()];
-    region = adapter.allocate(FIRST_AT + views.length * stride);
+    long bytes = FIRST_AT + views.length * stride;
+    region = plan.registered() ? adapter.register(ownBuffer((int) bytes)) : adapter.allocate(bytes);
     handle = region.grant(Access.values()).handle();
     for (int i = 0; i < views.length; i++) {
       views[i] = region.buffer(FIRST_AT + i * stride, plan.size());
@@ -71,5 +72,9 @@ final class Buffers implements AutoCloseable {
   @Override
   public void close() {
     region.close();
+  }
+
+  private static ByteBuffer ownBuffer(int bytes) {
+    return ByteBuffer.allocateDirect(bytes + 2 * CACHE_LINE_BYTES).alignedSlice(CACHE_LINE_BYTES);
   }
 }

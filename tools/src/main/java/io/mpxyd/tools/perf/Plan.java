@@ -7,15 +7,22 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** What both sides of a run must agree on. The dialling side sends it as text. */
-public record Plan(Mode mode, Op op, int size, boolean verify) {
+public record Plan(Mode mode, Op op, int size, boolean verify, boolean registered) {
   private static final int MOST_IN_FLIGHT = 4096;
   private static final int BYTES_IN_FLIGHT = 16 << 20;
+
+  /** Two messages and the mailbox must fit in one ByteBuffer. */
+  private static final int MOST_REGISTERED_BYTES = 512 << 20;
+
   private static final Pattern FORM =
-      Pattern.compile("perf1 (\\w+) (\\w+) (\\d{1,10}) (true|false)");
+      Pattern.compile("perf1 (\\w+) (\\w+) (\\d{1,10}) (true|false)( registered)?");
 
   public Plan {
     if (size < 0 || size > Limits.MAX_MESSAGE_BYTES) {
       throw new IllegalArgumentException("--size must be from 0 to 1GiB");
+    }
+    if (registered && size > MOST_REGISTERED_BYTES) {
+      throw new IllegalArgumentException("with --registered, --size must be at most 512MiB");
     }
     if (op == Op.FETCH_ADD && size != Long.BYTES) {
       throw new IllegalArgumentException("fetch-add works on 8 bytes: leave out --size");
@@ -27,7 +34,15 @@ public record Plan(Mode mode, Op op, int size, boolean verify) {
   }
 
   public String encode() {
-    return "perf1 " + mode.name() + " " + op.name() + " " + size + " " + verify;
+    return "perf1 "
+        + mode.name()
+        + " "
+        + op.name()
+        + " "
+        + size
+        + " "
+        + verify
+        + (registered ? " registered" : "");
   }
 
   /** Empty for anything that {@link #encode} did not write. */
@@ -40,7 +55,8 @@ public record Plan(Mode mode, Op op, int size, boolean verify) {
                   Mode.valueOf(parts.group(1)),
                   Op.valueOf(parts.group(2)),
                   Integer.parseInt(parts.group(3)),
-                  Boolean.parseBoolean(parts.group(4))))
+                  Boolean.parseBoolean(parts.group(4)),
+                  parts.group(5) != null))
           : Optional.empty();
     } catch (IllegalArgumentException impossiblePlan) {
       return Optional.empty();
@@ -73,6 +89,12 @@ public record Plan(Mode mode, Op op, int size, boolean verify) {
 
   @Override
   public String toString() {
-    return "%s of %s, %s%s".formatted(mode, op, Units.size(size), verify ? ", verified" : "");
+    return "%s of %s, %s%s%s"
+        .formatted(
+            mode,
+            op,
+            Units.size(size),
+            registered ? ", registered" : "",
+            verify ? ", verified" : "");
   }
 }

@@ -31,7 +31,7 @@ class PayloadTest {
   @ParameterizedTest
   @ValueSource(ints = {1, 7, 8, 64})
   void whatTheBufferHeldARoundEarlierFailsTheCheck(int length) {
-    int buffers = new Plan(Mode.RATE, Op.SEND, length, true).buffers();
+    int buffers = new Plan(Mode.RATE, Op.SEND, length, true, false).buffers();
     ByteBuffer buffer = ByteBuffer.allocate(length);
     for (long message = 0; message < 2L * buffers; message++) {
       long nextRound = message + buffers;

@@ -1,0 +1,172 @@
+package io.mpxyd.daemon.proxy;
+
+import io.mpxyd.channel.CopySlot;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.protocol.Limits;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the daemon reaches memory that it cannot map: it orders the client to copy between that and
+ * the staging. Nothing is read back from the ring but its position.
+ */
+public final class CopyRing {
+  /** Half of the staging each, so that two clients which send to each other cannot fill it all. */
+  final StagingPool inbound;
+
+  final StagingPool outbound;
+
+  private final Proxy proxy;
+  private final RingOwner owner;
+  private final Ring ring;
+  private final RingWatch watch;
+
+  /** Those with orders that are not done. */
+  private final List<Pieces> expecting = new ArrayList<>();
+
+  private @Nullable Piece sparePieces;
+  private long ordered;
+  private long published;
+  private long done;
+  private long lastProgress;
+  private int reservedSlots;
+  private boolean askedForStaging;
+  private boolean closed;
+
+  public CopyRing(Proxy proxy, RingOwner owner, Ring ring) {
+    this.proxy = proxy;
+    this.owner = owner;
+    this.ring = ring;
+    watch = new RingWatch(proxy, ring, this::lookForCopies);
+    inbound = new StagingPool(this, proxy.timers);
+    outbound = new StagingPool(this, proxy.timers);
+  }
+
+  public RingWatch watch() {
+    return watch;
+  }
+
+  /** The region is mapped, pinned, and at most 1 GiB. */
+  public void addStaging(Region region) {
+    int pages = (int) (region.memory().size() / StagingPool.PAGE_BYTES);
+    askedForStaging = false;
+    inbound.add(region, 0, pages / 2);
+    outbound.add(region, pages / 2, pages);
+  }
+
+  /** After its client's queue pairs. Afterwards the ring is not touched. */
+  public void close() {
+    closed = true;
+    watch.stop();
+    inbound.close();
+    outbound.close();
+  }
+
+  long ordered() {
+    return ordered;
+  }
+
+  long done() {
+    return done;
+  }
+
+  /** Since when, by the engine's time, the client has owed a copy and made none. */
+  long lastProgress() {
+    return lastProgress;
+  }
+
+  /** Whether the orders for any one piece fit. */
+  boolean hasRoom() {
+    return ordered + reservedSlots + Limits.MAX_SPANS <= done + ring.slots();
+  }
+
+  void reserve(int slots) {
+    reservedSlots += slots;
+  }
+
+  /** Orders a copy of the piece's bytes from that one on, into a slot that has been reserved. */
+  void order(int kind, Region region, long offset, Piece piece, int from, int bytes) {
+    ByteBuffer slots = ring.bytes();
+    int at = nextSlot();
+    slots.putLong(at + CopySlot.KIND, (long) bytes << 32 | kind);
+    slots.putInt(at + CopySlot.REGION, region.id());
+    slots.putInt(at + CopySlot.STAGING, piece.area().region().id());
+    slots.putLong(at + CopySlot.REGION_OFFSET, offset);
+    slots.putLong(at + CopySlot.STAGING_OFFSET, (long) piece.offset + from);
+  }
+
+  void askForStaging() {
+    if (!askedForStaging && hasRoom()) {
+      askedForStaging = true;
+      ring.bytes().putInt(nextSlot() + CopySlot.KIND, CopySlot.MORE_STAGING);
+    }
+  }
+
+  /** Tells it of each move of the client's, until it expects no more. */
+  void expect(Pieces pieces) {
+    expecting.add(pieces);
+  }
+
+  Piece takePiece() {
+    Piece piece = sparePieces;
+    if (piece == null) {
+      return new Piece();
+    }
+    sparePieces = piece.next;
+    piece.next = null;
+    return piece;
+  }
+
+  void givePiece(Piece piece) {
+    piece.next = sparePieces;
+    sparePieces = piece;
+  }
+
+  public void publish() {
+    published = ordered;
+    if (!closed) {
+      ring.produce(ordered);
+      if (ring.claimSleepers()) {
+        owner.wake(ring.wakeAddress());
+      }
+    }
+  }
+
+  private int nextSlot() {
+    if (ordered == published) {
+      proxy.changed(this);
+      watch.start();
+      if (ordered == done) {
+        lastProgress = proxy.timers.now();
+      }
+    }
+    return ring.slotAt(ordered++);
+  }
+
+  private boolean lookForCopies() {
+    long released = ring.released();
+    if (released == done) {
+      return false;
+    }
+    if (released < done || released > published) {
+      owner.brokeRule("the copy ring's position moved backwards or past its orders");
+      return false;
+    }
+    done = released;
+    lastProgress = proxy.timers.now();
+    for (int i = 0; i < expecting.size(); ) {
+      if (expecting.get(i).onCopied()) {
+        i++;
+      } else {
+        expecting.set(i, expecting.get(expecting.size() - 1));
+        expecting.remove(expecting.size() - 1);
+      }
+    }
+    inbound.serveWaiting();
+    outbound.serveWaiting();
+    return true;
+  }
+}

@@ -1,0 +1,193 @@
+package io.mpxyd.daemon.proxy;
+
+import io.mpxyd.daemon.stats.Stall;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The staging that one half of a queue pair holds, oldest first. A piece is freed only when neither
+ * a WR nor the client can touch it any more.
+ */
+final class Pieces {
+  private static final int ALIGNMENT = 16;
+
+  /** Neither call may take a piece. */
+  interface User {
+    void onCopied();
+
+    /** What {@link #take} was refused has been set aside. */
+    void onRoom();
+  }
+
+  /** The pages for the next piece, if it has any. */
+  final Piece setAside = new Piece();
+
+  private final CopyRing ring;
+  private final StagingPool pool;
+  private final User user;
+  private @Nullable Piece first;
+  private @Nullable Piece last;
+  private long taken;
+  private long freed;
+  private long cost;
+  private long lastOrder;
+  private int wantedBytes;
+  private boolean expecting;
+  private boolean closed;
+
+  Pieces(CopyRing ring, StagingPool pool, User user) {
+    this.ring = ring;
+    this.pool = pool;
+    this.user = user;
+  }
+
+  @Nullable Piece first() {
+    return first;
+  }
+
+  /** How many pieces there have been. */
+  long taken() {
+    return taken;
+  }
+
+  long freed() {
+    return freed;
+  }
+
+  /** The sum over the pieces that it holds. */
+  long cost() {
+    return cost;
+  }
+
+  int wantedBytes() {
+    return wantedBytes;
+  }
+
+  @Nullable Stall stall() {
+    return !closed && (expecting || wantedBytes > 0)
+        ? new Stall(Stall.Reason.NOT_COPIED, ring.lastProgress())
+        : null;
+  }
+
+  /** A piece with slots for its orders. If there is none now, the user is told when there is. */
+  @Nullable Piece take(int bytes, int slots, int pieceCost) {
+    if (wantedBytes > 0) {
+      return null;
+    }
+    if (!ring.hasRoom() || !setAside.pagesHold(setAside.offset, bytes)) {
+      pool.give(setAside);
+    }
+    Piece piece = ring.takePiece();
+    if (!ring.hasRoom() || !findPages(piece, bytes)) {
+      ring.givePiece(piece);
+      wantedBytes = bytes;
+      pool.await(this);
+      return null;
+    }
+    piece.length = bytes;
+    piece.slots = slots;
+    piece.cost = pieceCost;
+    piece.copiedAt = 0;
+    piece.wr = Request.UNSENT;
+    ring.reserve(slots);
+    cost += pieceCost;
+    taken++;
+    if (last == null) {
+      first = piece;
+      pool.countHolder(1);
+    } else {
+      last.next = piece;
+    }
+    last = piece;
+    return piece;
+  }
+
+  /** The piece's orders have just been given. */
+  void onOrdered(Piece piece) {
+    releaseSlots(piece);
+    lastOrder = ring.ordered();
+    piece.copiedAt = lastOrder;
+    if (!expecting) {
+      expecting = true;
+      ring.expect(this);
+    }
+  }
+
+  boolean isCopied(Piece piece) {
+    return piece.slots == 0 && piece.copiedAt <= ring.done();
+  }
+
+  /** No WR needs the piece, and it gets no further order. */
+  void abandon(Piece piece) {
+    releaseSlots(piece);
+    piece.wr = 0;
+  }
+
+  /** Frees what has been copied, and is needed by no WR after that one. */
+  void freeThrough(long wr) {
+    for (Piece piece = first; piece != null && piece.wr <= wr && isCopied(piece); piece = first) {
+      first = piece.next;
+      if (first == null) {
+        last = null;
+        pool.countHolder(-1);
+      }
+      cost -= piece.cost;
+      freed++;
+      pool.give(piece);
+      ring.givePiece(piece);
+    }
+  }
+
+  void stopWaiting() {
+    if (wantedBytes > 0) {
+      wantedBytes = 0;
+      pool.stopWaiting(this);
+    }
+    pool.give(setAside);
+  }
+
+  /** Abandons all: the user is told no more, and each is freed when it is copied. */
+  void close() {
+    closed = true;
+    for (Piece piece = first; piece != null; piece = piece.next) {
+      abandon(piece);
+    }
+    stopWaiting();
+    freeThrough(0);
+  }
+
+  void onServed() {
+    wantedBytes = 0;
+    user.onRoom();
+  }
+
+  /** Returns whether it expects more. */
+  boolean onCopied() {
+    expecting = lastOrder > ring.done();
+    if (closed) {
+      freeThrough(0);
+    } else {
+      user.onCopied();
+    }
+    return expecting;
+  }
+
+  private boolean findPages(Piece piece, int bytes) {
+    if (setAside.pages > 0) {
+      piece.takePages(setAside, setAside.offset);
+      return true;
+    }
+    if (last != null) {
+      int after = (last.offset + last.length + ALIGNMENT - 1) & -ALIGNMENT;
+      if (last.pagesHold(after, bytes)) {
+        piece.takePages(last, after);
+        return true;
+      }
+    }
+    return pool.take(piece, bytes);
+  }
+
+  private void releaseSlots(Piece piece) {
+    ring.reserve(-piece.slots);
+    piece.slots = 0;
+  }
+}

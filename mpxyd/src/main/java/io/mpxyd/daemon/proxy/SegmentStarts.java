@@ -1,0 +1,24 @@
+package io.mpxyd.daemon.proxy;
+
+/** Where in its request each unanswered WR but the first begins, so that a rewind can go there. */
+final class SegmentStarts {
+  private static final int[] NONE = new int[0];
+
+  private int[] starts = NONE;
+
+  /** Those of the WRs after the answered one are kept. */
+  void put(long wr, int start, long answered) {
+    if (wr - answered > starts.length) {
+      int[] larger = new int[4 * Integer.highestOneBit((int) (wr - answered))];
+      for (long kept = answered + 1; kept <= answered + starts.length; kept++) {
+        larger[(int) kept & (larger.length - 1)] = get(kept);
+      }
+      starts = larger;
+    }
+    starts[(int) wr & (starts.length - 1)] = start;
+  }
+
+  int get(long wr) {
+    return starts[(int) wr & (starts.length - 1)];
+  }
+}

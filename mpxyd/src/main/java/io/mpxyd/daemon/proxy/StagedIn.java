@@ -1,0 +1,166 @@
+package io.mpxyd.daemon.proxy;
+
+import io.mpxyd.channel.CopySlot;
+import io.mpxyd.daemon.memory.Grant;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Wr;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Proxy-in's way to registered memory. Each WR gets a piece, and is answered only once the client
+ * has copied that. While a copy is owed, later WRs go the same way whatever their target, so that
+ * all take effect in order.
+ */
+final class StagedIn implements Pieces.User {
+  /** After so much for mapped memory alone, the copies must finish, so that it need not go on. */
+  private static final int MOST_DETOUR_BYTES = 1 << 20;
+
+  private final Pieces pieces;
+  private final CopyRing ring;
+  private final QueuePair pair;
+  private final ProxyIn in;
+  private final Answers answers;
+
+  /** The oldest piece that has not been copied. */
+  private @Nullable Piece uncopied;
+
+  private @Nullable Piece landing;
+  private int detourBytes;
+  private boolean awaitingCopies;
+
+  StagedIn(CopyRing ring, QueuePair pair, ProxyIn in, Answers answers) {
+    this.ring = ring;
+    this.pair = pair;
+    this.in = in;
+    this.answers = answers;
+    pieces = new Pieces(ring, ring.inbound, this);
+  }
+
+  @Nullable Stall stall() {
+    return pieces.stall();
+  }
+
+  /** Whether the WR must be staged. Its target is the grant if there is one. */
+  boolean takes(Wr wr, Request receive, @Nullable Grant grant) {
+    if (wr.length == 0 && !Opcode.isAtomic(wr.opcode)) {
+      return false;
+    }
+    if (grant == null ? receive.isStaged() : !grant.memory().isMapped()) {
+      detourBytes = 0;
+      return true;
+    }
+    if (uncopied == null) {
+      pieces.stopWaiting();
+      return false;
+    }
+    detourBytes += Math.max(Math.min(wr.length, MOST_DETOUR_BYTES), MOST_DETOUR_BYTES >> 12);
+    return true;
+  }
+
+  /** Says where a WR that is not empty goes. False if there is no room; proxy-in is told when. */
+  boolean place(Wr wr, @Nullable Grant grant, Spans target) {
+    if (detourBytes > MOST_DETOUR_BYTES) {
+      awaitingCopies = true;
+      return false;
+    }
+    boolean atomic = Opcode.isAtomic(wr.opcode);
+    Piece piece =
+        pieces.take(atomic ? 2 * Long.BYTES : wr.length, grant == null ? Limits.MAX_SPANS : 1, 0);
+    if (piece == null) {
+      return false;
+    }
+    piece.wr = answers.placed() + 1;
+    landing = piece;
+    if (uncopied == null) {
+      uncopied = piece;
+      answers.answerOnlyThrough(answers.placed());
+    }
+    if (Opcode.carriesData(wr.opcode)) {
+      piece.addRange(0, wr.length, target);
+    } else {
+      if (atomic) {
+        piece.putWords(wr.operand, wr.swap);
+      }
+      answers.oweStaged(wr.opcode, atomic ? null : grant, piece);
+    }
+    return true;
+  }
+
+  /** Orders the copy, if the WR was staged. It starts at that byte of the receive or the grant. */
+  void onLanded(int opcode, Request receive, @Nullable Grant grant, long offset, int from) {
+    Piece piece = landing;
+    if (piece == null) {
+      return;
+    }
+    landing = null;
+    if (grant == null) {
+      receive.orderCopies(ring, CopySlot.STORE, from, piece);
+    } else {
+      ring.order(kindOf(opcode), grant.region(), offset + from, piece, 0, piece.length);
+    }
+    pieces.onOrdered(piece);
+  }
+
+  /** The WR that had begun to land never will. */
+  void cancelLanding() {
+    if (landing != null) {
+      pieces.abandon(landing);
+      landing = null;
+      catchUp();
+    }
+  }
+
+  /** Lets the answers go as far as the copies have, and frees what is finished with. */
+  void catchUp() {
+    Piece piece = uncopied;
+    while (piece != null && pieces.isCopied(piece)) {
+      piece = piece.next;
+    }
+    uncopied = piece;
+    answers.answerOnlyThrough(piece == null ? Long.MAX_VALUE : piece.wr - 1);
+    pieces.freeThrough(answers.neededFrom() - 1);
+    if (awaitingCopies && piece == null) {
+      awaitingCopies = false;
+      in.onWaitOver();
+    }
+  }
+
+  void stopWaiting() {
+    awaitingCopies = false;
+    pieces.stopWaiting();
+  }
+
+  /** Once the lane is closed. */
+  void close() {
+    uncopied = null;
+    landing = null;
+    pieces.close();
+    ring.publish();
+  }
+
+  @Override
+  public void onCopied() {
+    catchUp();
+    pair.report();
+    if (answers.isDue()) {
+      pair.wake();
+    }
+  }
+
+  @Override
+  public void onRoom() {
+    in.onWaitOver();
+  }
+
+  private static int kindOf(int opcode) {
+    return switch (opcode) {
+      case Opcode.READ -> CopySlot.FETCH;
+      case Opcode.FETCH_AND_ADD -> CopySlot.FETCH_AND_ADD;
+      case Opcode.COMPARE_AND_SWAP -> CopySlot.COMPARE_AND_SWAP;
+      default -> CopySlot.STORE;
+    };
+  }
+}
