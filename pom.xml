@@ -16,6 +16,8 @@
     <module>mpxyd</module>
     <module>tools</module>
     <module>examples</module>
+    <module>mcm-disni</module>
+    <module>bench</module>
     <module>packaging</module>
     <module>test</module>
   </modules>
@@ -56,6 +58,22 @@
         <groupId>io.mpxyd</groupId>
         <artifactId>mpxy-examples</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.mpxyd</groupId>
+        <artifactId>mcm-disni</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.ibm.disni</groupId>
+        <artifactId>disni</artifactId>
+        <version>2.1</version>
+        <exclusions>
+          <exclusion>
+            <groupId>org.slf4j</groupId>
+            <artifactId>slf4j-log4j12</artifactId>
+          </exclusion>
+        </exclusions>
       </dependency>
       <dependency>
         <groupId>com.github.jnr</groupId>
@@ -166,6 +184,10 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-assembly-plugin</artifactId>
+          <version>3.7.1</version>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>

@@ -28,6 +28,12 @@
       <groupId>io.mpxyd</groupId>
       <artifactId>mpxy-tools</artifactId>
     </dependency>
+    <!-- Only so that its agent is built first. -->
+    <dependency>
+      <groupId>io.mpxyd</groupId>
+      <artifactId>mcm-disni</artifactId>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli-codegen</artifactId>
@@ -122,7 +128,6 @@
       </plugin>
       <plugin>
         <artifactId>maven-assembly-plugin</artifactId>
-        <version>3.7.1</version>
         <executions>
           <execution>
             <phase>prepare-package</phase>
@@ -167,7 +172,7 @@
                 <data>
                   <type>directory</type>
                   <src>${staged}</src>
-                  <includes>bin/launch.sh,lib/*</includes>
+                  <includes>bin/launch.sh,lib/*,agent/*</includes>
                   <mapper>
                     <type>perm</type>
                     <prefix>/usr/share/mpxyd</prefix>

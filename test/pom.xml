@@ -25,6 +25,46 @@
       <artifactId>mpxy-examples</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.mpxyd</groupId>
+      <artifactId>mcm-disni</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.mpxyd</groupId>
+      <artifactId>mpxy-bench</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <exclusion>
+          <groupId>io.aeron</groupId>
+          <artifactId>aeron-all</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.ibm.darpc</groupId>
+      <artifactId>darpc</artifactId>
+      <version>1.9</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-log4j12</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>com.ibm.darpc</groupId>
+      <artifactId>darpc</artifactId>
+      <version>1.9</version>
+      <classifier>tests</classifier>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>org.slf4j</groupId>
+          <artifactId>slf4j-log4j12</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>
       <version>1.4.1</version>

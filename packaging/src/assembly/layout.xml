@@ -25,6 +25,12 @@
       <outputDirectory>share/bash-completion/completions</outputDirectory>
     </fileSet>
   </fileSets>
+  <files>
+    <file>
+      <source>${checkout}/mcm-disni/target/mcm-disni.jar</source>
+      <outputDirectory>agent</outputDirectory>
+    </file>
+  </files>
   <dependencySets>
     <dependencySet>
       <outputDirectory>lib</outputDirectory>

@@ -1,5 +1,6 @@
 package io.mpxyd.channel;
 
+import io.mpxyd.protocol.mcm.Opcode;
 import java.nio.ByteBuffer;
 
 /**
@@ -37,6 +38,11 @@ public final class WorkSlot {
       ByteBuffer ring, int at, long id, int opcode, int flags, int spans, int immediate) {
     ring.putLong(at + ID, id);
     ring.putLong(at + OPCODE, (long) immediate << 32 | spans << 16 | flags << 8 | opcode);
+  }
+
+  /** The low half of the u64 at {@link #OPCODE}, for a SEND of one span, signalled or not. */
+  public static boolean isPlainSend(int head) {
+    return (head & ~(SIGNALLED << 8)) == (1 << 16 | Opcode.SEND);
   }
 
   /** This and the next three take the u64 at {@link #OPCODE}. */

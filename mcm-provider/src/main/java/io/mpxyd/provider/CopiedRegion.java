@@ -55,7 +55,7 @@ final class CopiedRegion extends SharedRegion implements RegisteredRegion {
   }
 
   @Override
-  public Grant grant(Zone zone, long offset, long length, Access... rights) {
+  public synchronized Grant grant(Zone zone, long offset, long length, Access... rights) {
     for (Access right : rights) {
       if (right != Access.READ) {
         requireWritable();

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Makes the copies that registered regions need: on a thread of its own, and on any thread that is
  * about to show the program their results.
  */
+@SuppressWarnings("ThreadPriorityCheck") // Correctness never rests on a yield.
 final class Copier {
   private static final int SLOTS = 16384;
   private static final long FIRST_STAGING_BYTES = 8 << 20;

@@ -143,7 +143,7 @@ final class Poster {
   }
 
   private WorkRing ringFor(Request request) {
-    return request.operation == Completion.Operation.RECEIVE ? ownReceives() : sends;
+    return request.opcode == Opcode.RECEIVE ? ownReceives() : sends;
   }
 
   private WorkRing ownReceives() {

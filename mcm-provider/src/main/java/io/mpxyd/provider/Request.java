@@ -1,6 +1,7 @@
 package io.mpxyd.provider;
 
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Opcode;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,7 +18,9 @@ import org.jspecify.annotations.Nullable;
 public final class Request {
   private static final byte[] NO_BYTES = new byte[0];
 
-  Completion.Operation operation = Completion.Operation.SEND;
+  /** Without regard to any immediate. */
+  int opcode = Opcode.SEND;
+
   long id;
   boolean signalled = true;
   boolean hasImmediate;
@@ -29,6 +32,10 @@ public final class Request {
   long swap;
   int length;
   int buffers;
+
+  // The arrays are filled in only once there is a second buffer.
+  @Nullable Region firstRegion;
+  long firstOffset;
   final @Nullable Region[] regions = new Region[Limits.MAX_SPANS];
   final long[] offsets = new long[Limits.MAX_SPANS];
   final int[] lengths = new int[Limits.MAX_SPANS];
@@ -40,22 +47,22 @@ public final class Request {
 
   /** A send: see {@link Endpoint#postSend(long, Region, long, int)}. */
   public Request send(long requestId) {
-    return begin(Completion.Operation.SEND, requestId);
+    return begin(Opcode.SEND, requestId);
   }
 
   /** A receive: see {@link Endpoint#postReceive}. */
   public Request receive(long requestId) {
-    return begin(Completion.Operation.RECEIVE, requestId);
+    return begin(Opcode.RECEIVE, requestId);
   }
 
   /** A write to that offset of the target: see {@link Endpoint#postWrite}. */
   public Request write(long requestId, RemoteRegion target, long targetOffset) {
-    return begin(Completion.Operation.WRITE, requestId).at(target, targetOffset, 0);
+    return begin(Opcode.WRITE, requestId).at(target, targetOffset, 0);
   }
 
   /** A read from that offset of the source: see {@link Endpoint#postRead}. */
   public Request read(long requestId, RemoteRegion source, long sourceOffset) {
-    return begin(Completion.Operation.READ, requestId).at(source, sourceOffset, 0);
+    return begin(Opcode.READ, requestId).at(source, sourceOffset, 0);
   }
 
   /**
@@ -64,7 +71,7 @@ public final class Request {
    * The completion gives the {@link Completion#previousValue}.
    */
   public Request fetchAndAdd(long requestId, RemoteRegion target, long targetOffset, long addend) {
-    begin(Completion.Operation.FETCH_AND_ADD, requestId).at(target, targetOffset, Long.BYTES);
+    begin(Opcode.FETCH_AND_ADD, requestId).at(target, targetOffset, Long.BYTES);
     operand = addend;
     return this;
   }
@@ -72,7 +79,7 @@ public final class Request {
   /** Replaces a word, as for {@link #fetchAndAdd}, if it holds the expected value. */
   public Request compareAndSwap(
       long requestId, RemoteRegion target, long targetOffset, long expected, long replacement) {
-    begin(Completion.Operation.COMPARE_AND_SWAP, requestId).at(target, targetOffset, Long.BYTES);
+    begin(Opcode.COMPARE_AND_SWAP, requestId).at(target, targetOffset, Long.BYTES);
     operand = expected;
     swap = replacement;
     return this;
@@ -83,12 +90,17 @@ public final class Request {
     if (inline || isAtomic()) {
       throw Checks.invalid("an inline or atomic request takes no buffer");
     }
-    Checks.inRange("number of buffers", buffers + 1, 1, Limits.MAX_SPANS);
     Checks.within("region", offset, bytes, region.size());
+    if (buffers > 0) {
+      addFurther(region, offset, bytes);
+      return this;
+    }
     grow(bytes);
-    regions[buffers] = region;
-    offsets[buffers] = offset;
-    lengths[buffers++] = bytes;
+    if (firstRegion != region) { // Storing a reference costs more than comparing one.
+      firstRegion = region;
+    }
+    firstOffset = offset;
+    buffers = 1;
     return this;
   }
 
@@ -118,7 +130,7 @@ public final class Request {
 
   /** Asks for no completion if the request succeeds. An error or a flush is still reported. */
   public Request unsignalled() {
-    if (operation == Completion.Operation.RECEIVE) {
+    if (opcode == Opcode.RECEIVE) {
       throw Checks.invalid("a receive always has a completion");
     }
     signalled = false;
@@ -126,12 +138,11 @@ public final class Request {
   }
 
   boolean isAtomic() {
-    return operation == Completion.Operation.FETCH_AND_ADD
-        || operation == Completion.Operation.COMPARE_AND_SWAP;
+    return Opcode.isAtomic(opcode);
   }
 
-  private Request begin(Completion.Operation what, long requestId) {
-    operation = what;
+  private Request begin(int what, long requestId) {
+    opcode = what;
     id = requestId;
     signalled = true;
     hasImmediate = false;
@@ -148,6 +159,19 @@ public final class Request {
     remoteKey = remote.key();
     remoteRoom = remote.length() - offset;
     return this;
+  }
+
+  private void addFurther(Region region, long offset, int bytes) {
+    Checks.inRange("number of buffers", buffers + 1, 1, Limits.MAX_SPANS);
+    if (buffers == 1) {
+      regions[0] = firstRegion;
+      offsets[0] = firstOffset;
+      lengths[0] = length;
+    }
+    grow(bytes);
+    regions[buffers] = region;
+    offsets[buffers] = offset;
+    lengths[buffers++] = bytes;
   }
 
   private void grow(int bytes) {
@@ -183,7 +207,7 @@ public final class Request {
   }
 
   private void requireSendOrWrite(String what) {
-    if (operation != Completion.Operation.SEND && operation != Completion.Operation.WRITE) {
+    if (opcode != Opcode.SEND && opcode != Opcode.WRITE) {
       throw Checks.invalid("only a send or a write can carry " + what);
     }
   }

@@ -46,7 +46,7 @@ final class SharedReceiveQueue implements ReceiveQueue, QueueMember, Leftovers {
 
   @Override
   public synchronized void post(Request receive) {
-    if (receive.operation != Completion.Operation.RECEIVE) {
+    if (receive.opcode != Opcode.RECEIVE) {
       throw Checks.invalid("a receive queue takes only receives");
     }
     int ticket = freeTicket();

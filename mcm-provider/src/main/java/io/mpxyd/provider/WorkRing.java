@@ -12,6 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The producing side of a send or a receive ring. Its owner lets one thread post at a time. */
 final class WorkRing {
+  private static final int CLAIM_SLOTS = 32;
+
   final Rings.Placed placed;
   final int depth;
 
@@ -131,6 +133,9 @@ final class WorkRing {
   void publish() {
     ring.produce(produced);
     rings.notifyDaemon(placed);
+    if ((produced & (CLAIM_SLOTS - 1)) == 0 && produced + 2 * CLAIM_SLOTS <= limit) {
+      claimCacheLines();
+    }
   }
 
   long idAt(long position) {
@@ -149,6 +154,16 @@ final class WorkRing {
     }
   }
 
+  /**
+   * The daemon's core has read these free slots, and each post's fence would wait to get one back
+   * from its cache. Stores to many at once wait together.
+   */
+  private void claimCacheLines() {
+    for (int i = CLAIM_SLOTS; i < 2 * CLAIM_SLOTS; i++) {
+      slots.putLong(ring.slotAt(produced + i) + WorkSlot.ID, 0);
+    }
+  }
+
   private static long widen(int position, long near) {
     return near + (position - (int) near);
   }
@@ -161,7 +176,8 @@ final class WorkRing {
       return 1;
     }
     if (request.buffers == 1) {
-      putOnlySpan(at, opcode, regionOf(request, 0), request.offsets[0], request.lengths[0]);
+      SharedRegion region = adapter.own(Objects.requireNonNull(request.firstRegion));
+      putOnlySpan(at, opcode, region, request.firstOffset, request.length);
     } else if (request.buffers > 1) {
       ByteBuffer list = overflowView();
       int start = putOverflowSpan(at, request.buffers * WorkSlot.SPAN_BYTES);
@@ -223,13 +239,9 @@ final class WorkRing {
   }
 
   private static int opcodeOf(Request request) {
-    return switch (request.operation) {
-      case SEND -> request.hasImmediate ? Opcode.SEND_WITH_IMM : Opcode.SEND;
-      case WRITE -> request.hasImmediate ? Opcode.WRITE_WITH_IMM : Opcode.WRITE;
-      case READ -> Opcode.READ;
-      case FETCH_AND_ADD -> Opcode.FETCH_AND_ADD;
-      case COMPARE_AND_SWAP -> Opcode.COMPARE_AND_SWAP;
-      case RECEIVE, RECEIVE_WRITE -> Opcode.RECEIVE;
-    };
+    if (!request.hasImmediate) {
+      return request.opcode;
+    }
+    return request.opcode == Opcode.SEND ? Opcode.SEND_WITH_IMM : Opcode.WRITE_WITH_IMM;
   }
 }

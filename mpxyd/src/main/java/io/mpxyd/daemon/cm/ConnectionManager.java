@@ -34,6 +34,10 @@ public final class ConnectionManager implements RouteEvents {
   private final RandomGenerator random;
   private final Map<Route, RouteTable> tables = new LinkedHashMap<>();
   private final Int2ObjectHashMap<CmConnection> connections = new Int2ObjectHashMap<>();
+
+  /** A daemon that was only paused can repeat a REQ before it learns that we gave it up. */
+  private final RouteTable lostRoutes = new RouteTable();
+
   private int lastNumber;
 
   /**
@@ -97,6 +101,7 @@ public final class ConnectionManager implements RouteEvents {
   @Override
   public void onLost(Route route, Cause cause, String text) {
     table(route).connections().forEach(connection -> connection.onRouteLost(cause, text));
+    table(route).refusals().forEach(lostRoutes::remember);
     tables.remove(route);
   }
 
@@ -154,7 +159,8 @@ public final class ConnectionManager implements RouteEvents {
       counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_MSG);
       return;
     }
-    CmMessage refusal = table.refusalOf(request.id());
+    CmMessage remembered = table.refusalOf(request.id());
+    CmMessage refusal = remembered != null ? remembered : lostRoutes.refusalOf(request.id());
     if (refusal != null) {
       counters.increment(Counter.MCM_CM_ERR_REQ_DUP);
       send(route, refusal);

@@ -55,6 +55,10 @@ final class RouteTable {
     }
   }
 
+  List<CmMessage> refusals() {
+    return List.copyOf(refusals.values());
+  }
+
   @Nullable CmMessage refusalOf(long id) {
     return refusals.get(id);
   }

@@ -18,5 +18,5 @@ public record ProxySettings(
     int retryCount,
     boolean logsCounters) {
   public static final ProxySettings DEFAULTS =
-      new ProxySettings(4096, 4096, 1 << 20, 4000, 2000, 10, false);
+      new ProxySettings(4096, 16_384, 1 << 20, 4000, 2000, 10, false);
 }

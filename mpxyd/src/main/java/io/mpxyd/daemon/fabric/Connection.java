@@ -4,6 +4,7 @@ import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +15,19 @@ import org.jspecify.annotations.Nullable;
 public interface Connection {
   /** Describes the next WR and its payload, of at most maxBytes. False if none can go now. */
   boolean nextWr(Wr wr, Spans source, int maxBytes);
+
+  /**
+   * If small plain SENDs are next, copies a run of them to the target, and describes it. Each has
+   * at most maxLength, which is below 64 KiB, and all but the first must fit in maxBytes. If it
+   * says no, ask {@link #nextWr}.
+   */
+  boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes);
+
+  /**
+   * Places up to count plain SENDs like that one, whose payloads lie in the source, and returns how
+   * many. If none, the first must go through {@link #onWr}.
+   */
+  int onRun(Wr wr, int count, ByteBuffer source, int at);
 
   /** Describes the next WC and any READ data. False if none is due, or it has data and may not. */
   boolean nextWc(Wc wc, Spans readData, boolean mayCarryData);

@@ -9,6 +9,13 @@ import java.util.Set;
  * before each use.
  */
 public final class Region {
+  /** Stands for any that has gone. */
+  public static final Region CLOSED = new Region(0, Memory.allocate(0));
+
+  static {
+    CLOSED.close();
+  }
+
   final int id;
   final Set<Grant> grants = new LinkedHashSet<>();
   private final Memory memory;

@@ -51,6 +51,15 @@ final class Answers {
     wrs.take();
   }
 
+  /** How many WRs may come in a row, from that slot on. */
+  int roomFrom(int slot) {
+    return slot == wrs.nextSlot() ? wrs.roomInARow() : 0;
+  }
+
+  void placedRun(int count) {
+    wrs.take(count);
+  }
+
   long placed() {
     return wrs.head();
   }

@@ -3,6 +3,9 @@ package io.mpxyd.daemon.proxy;
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.WcStatus;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 
 /**
@@ -68,10 +71,27 @@ public final class CompletionQueue {
   void put(int token, long id, long value, int position, int length, int outcome) {
     CompletionSlot.put(
         ring.bytes(), ring.slotAt(produced++), id, value, token, position, length, outcome);
-    if (!changed) {
-      changed = true;
-      proxy.changed(this);
+    markChanged();
+  }
+
+  /** The room that {@link #hasRoom} last found. */
+  int room() {
+    return (int) (limit - produced);
+  }
+
+  /** Completes its receives. There must be room. */
+  void put(int token, Run run) {
+    ByteBuffer slots = ring.bytes();
+    int outcome = CompletionSlot.outcome(Opcode.RECEIVE, WcStatus.SUCCESS, 0);
+    int position = (int) run.position;
+    int length = run.length;
+    long first = produced;
+    for (int i = 0, end = run.count; i < end; i++) {
+      CompletionSlot.put(
+          slots, ring.slotAt(first + i), run.ids[i], 0, token, position + i, length, outcome);
     }
+    produced += run.count;
+    markChanged();
   }
 
   /** Calls the pair's onCompletionRoom once, when there is some. */
@@ -88,6 +108,13 @@ public final class CompletionQueue {
       if (ring.claimSleepers()) {
         owner.wake(ring.wakeAddress());
       }
+    }
+  }
+
+  private void markChanged() {
+    if (!changed) {
+      changed = true;
+      proxy.changed(this);
     }
   }
 

@@ -80,7 +80,11 @@ public final class CopyRing {
 
   /** Whether the orders for any one piece fit. */
   boolean hasRoom() {
-    return ordered + reservedSlots + Limits.MAX_SPANS <= done + ring.slots();
+    return room() >= Limits.MAX_SPANS;
+  }
+
+  int room() {
+    return (int) (done + ring.slots() - ordered - reservedSlots);
   }
 
   void reserve(int slots) {

@@ -55,6 +55,7 @@ final class Piece {
   }
 
   /** Takes over the other's pages, and starts at that offset in them. */
+  @SuppressWarnings("ReferenceEquality")
   void takePages(Piece other, int at) {
     if (area != other.area) { // Storing a reference costs more than comparing one.
       area = other.area;

@@ -1,9 +1,11 @@
 package io.mpxyd.daemon.proxy;
 
 import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.mcm.Opcode;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -21,6 +23,9 @@ public final class Proxy {
   final Counters counters;
   final ErrorLog errors;
   final RequestPool pool = new RequestPool();
+
+  /** Good for one call. */
+  final Run run = new Run();
 
   private final List<RingWatch> watched = new ArrayList<>();
   private final List<CompletionQueue> changedCompletions = new ArrayList<>();
@@ -83,6 +88,16 @@ public final class Proxy {
 
   void changed(WorkQueue queue) {
     changedQueues.add(queue);
+  }
+
+  void countRequest(int opcode) {
+    if (Opcode.isSend(opcode)) {
+      counters.increment(Counter.MCM_MX_SEND);
+    } else if (Opcode.isWrite(opcode)) {
+      counters.increment(Counter.MCM_MX_WRITE);
+    } else if (opcode == Opcode.READ) {
+      counters.increment(Counter.MCM_QP_READ);
+    }
   }
 
   void changed(CopyRing ring) {

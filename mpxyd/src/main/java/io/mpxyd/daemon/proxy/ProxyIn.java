@@ -138,6 +138,38 @@ final class ProxyIn implements Landing {
     pair.checkClosed();
   }
 
+  /** Takes only what needs no second look, and leaves all else to {@link #onWr}. */
+  int onRun(Wr wr, int count, ByteBuffer source, int at) {
+    if (answers.isNewTail(wr.wcTail)) {
+      onTail(wr.wcTail);
+    }
+    if (!open || !established || skipping || begun || hasReceive || !unreported.isEmpty()) {
+      return 0;
+    }
+    int most = receives.ready(Math.min(count, answers.roomFrom(wr.slot)));
+    Run run = proxy.run;
+    if (most == 0
+        || !receives.work.peekReceives(run, Math.min(most, pair.completionRoom()), wr.length)) {
+      return 0;
+    }
+    if (!run.region.memory().isMapped()) {
+      if (staged == null || !staged.placeRun(run, source, at)) {
+        return 0;
+      }
+    } else if (staged == null || staged.isIdle()) {
+      run.fillFrom(source, at);
+    } else {
+      return 0;
+    }
+    pair.complete(run);
+    receives.work.skip(run.count);
+    receives.work.finish(run.count);
+    answers.placedRun(run.count);
+    proxy.counters.add(Counter.MCM_QP_RECV, run.count);
+    countReceived(run.count * run.length);
+    return run.count;
+  }
+
   @Nullable Landing onWr(Wr wr, Spans target) {
     if (answers.isNewTail(wr.wcTail)) {
       onTail(wr.wcTail);
@@ -198,9 +230,7 @@ final class ProxyIn implements Landing {
       pair.sentBytes += landingBytes;
       pair.wake();
     } else {
-      proxy.counters.add(Counter.BYTES_IN, landingBytes);
-      pair.receivedBytes += landingBytes;
-      pair.wakeLazily();
+      countReceived(landingBytes);
     }
     if (landingLast) {
       begun = false;
@@ -300,6 +330,12 @@ final class ProxyIn implements Landing {
       unreported.dropFirst(proxy.pool);
       receives.work.finish(1);
     }
+  }
+
+  private void countReceived(int bytes) {
+    proxy.counters.add(Counter.BYTES_IN, bytes);
+    pair.receivedBytes += bytes;
+    pair.wakeLazily();
   }
 
   private boolean isPartial() {

@@ -12,6 +12,7 @@ import io.mpxyd.protocol.mcm.RingIndex;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -23,6 +24,9 @@ final class ProxyOut implements Landing {
 
   /** Oldest first: finished ones that wait to be reported, then sent ones, then rewound ones. */
   private final SendWindow requests;
+
+  /** Newer than all of those. */
+  private final SentRuns runs;
 
   /** The positions of the oldest request that has not finished, and that is not wholly sent. */
   private long unfinished;
@@ -39,16 +43,9 @@ final class ProxyOut implements Landing {
   private boolean peerKeepsResults;
   private boolean flushing;
   private int unansweredReads;
-  private int credits;
-  private long heldSince;
-  private long ringFullSince;
 
-  /** The WR ring's tail when it was last found full. */
-  private long ringFullAt = -1;
-
-  /** Begun and unfinished requests that each take one of the peer's receives. */
-  private int creditsUsed;
-
+  private final Credits credits = new Credits();
+  private final SendStalls stalls;
   private final SegmentStarts segmentStarts = new SegmentStarts();
 
   /** Null unless the client registers memory. */
@@ -58,7 +55,9 @@ final class ProxyOut implements Landing {
     this.proxy = proxy;
     this.pair = pair;
     this.queue = queue;
+    this.stalls = new SendStalls(proxy);
     this.requests = new SendWindow(proxy.pool);
+    this.runs = new SentRuns(queue, proxy.run);
   }
 
   void stageThrough(CopyRing ring) {
@@ -73,11 +72,11 @@ final class ProxyOut implements Landing {
 
   /** Whether everything posted has finished, though perhaps not been reported. */
   boolean isIdle() {
-    return unfinished == requests.end() && queue.waiting() == 0;
+    return unfinished == requests.end() && runs.count() == 0 && queue.waiting() == 0;
   }
 
   int credits() {
-    return open ? credits : 0;
+    return open ? credits.ready : 0;
   }
 
   @Nullable Stall stall(long linkFullSince) {
@@ -85,17 +84,30 @@ final class ProxyOut implements Landing {
       return null;
     }
     Stall copying = staged == null ? null : staged.pieces.stall();
-    if (copying != null) {
-      return copying;
+    return copying != null ? copying : stalls.describe(held, linkFullSince, wrs);
+  }
+
+  boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes) {
+    if (!open
+        || held
+        || queue.waiting() == 0
+        || sending != requests.end()
+        || unansweredReads > 0
+        || (staged != null && !staged.readsHaveLanded())) {
+      return false;
     }
-    if (held) {
-      return new Stall(Stall.Reason.NO_PEER_RECEIVE, heldSince);
+    int most = Math.min(Math.min(queue.waiting(), Wr.MAX_RUN), wrs.roomInARow());
+    int longest = Math.min(maxLength, proxy.settings.segmentBytes());
+    int count = runs.send(wr, Math.min(most, credits.left()), target, at, longest, maxBytes);
+    if (count == 0) {
+      return false;
     }
-    if (linkFullSince >= 0) {
-      return new Stall(Stall.Reason.LINK_FULL, linkFullSince);
-    }
-    boolean ringFull = wrs.isFull() && ringFullAt == wrs.tail();
-    return ringFull ? new Stall(Stall.Reason.WR_RING_FULL, ringFullSince) : null;
+    wr.slot = wrs.nextSlot();
+    wr.wcTail = takeWcTail();
+    wrs.take(count);
+    credits.used += count;
+    proxy.counters.add(Counter.MCM_MX_SEND, count);
+    return true;
   }
 
   boolean nextWr(Wr wr, Spans source, int maxBytes) {
@@ -103,10 +115,12 @@ final class ProxyOut implements Landing {
       return false;
     }
     if (wrs.isFull()) {
-      onRingFull();
+      if (sending < requests.end() || queue.waiting() > 0) {
+        stalls.onRingFull(wrs);
+      }
       return false;
     }
-    if (sending == requests.end() && !fetch()) {
+    if (sending == requests.end() && (runAwaitsCredit() || !fetch())) {
       return false;
     }
     Request request = requests.get(sending);
@@ -122,6 +136,7 @@ final class ProxyOut implements Landing {
       return false;
     }
     wr.opcode = request.opcode;
+    wr.repeats = 0;
     wr.length = Math.min(request.length - sentBytes, most);
     wr.slot = wrs.take();
     wr.wcTail = takeWcTail();
@@ -149,9 +164,10 @@ final class ProxyOut implements Landing {
     if (queue.waiting() == 0) {
       return false;
     }
+    spellOutRuns();
     Request fetched = requests.add();
     queue.fetchSend(fetched);
-    count(fetched.opcode);
+    proxy.countRequest(fetched.opcode);
     return true;
   }
 
@@ -170,6 +186,9 @@ final class ProxyOut implements Landing {
     if (answered < 0 || (wc.has(Wc.DATA) && answered == wrs.tail())) {
       return violation("a WC answers a WR that is not outstanding");
     }
+    if (wc.flags != 0 || wc.status != WcStatus.SUCCESS) {
+      spellOutRuns();
+    }
     // A WC with data counts only once that has landed: until then the peer must keep it.
     if (wc.has(Wc.DATA)) {
       wrs.releaseTo(answered - 1);
@@ -177,8 +196,9 @@ final class ProxyOut implements Landing {
       wrs.releaseTo(answered);
       wcs.take();
     }
-    credits = wc.credits;
+    credits.ready = wc.credits;
     finishDataRequestsThrough(wrs.tail());
+    finishRuns();
     Landing landing = null;
     if (wc.has(Wc.DATA)) {
       landing = onReadData(wc, readTarget);
@@ -240,6 +260,7 @@ final class ProxyOut implements Landing {
       violation("it resumed from a WR that is not outstanding");
       return;
     }
+    spellOutRuns();
     wcs = new RingIndex(wcs.end());
     peerKeepsResults = false;
     rewindTo(theirs.placed(), theirs.placedBytes(), theirs.held());
@@ -254,6 +275,7 @@ final class ProxyOut implements Landing {
 
   /** Fails all that has not finished. The peer's ending, if any, tells what became of it there. */
   void flush(@Nullable Ending theirs) {
+    spellOutRuns();
     long placed = wrs.head();
     boolean partial = false;
     if (open && theirs != null && theirs.placed() >= 0 && theirs.placed() <= wrs.head()) {
@@ -303,24 +325,6 @@ final class ProxyOut implements Landing {
     return next == unfinished;
   }
 
-  private void count(int opcode) {
-    if (Opcode.isSend(opcode)) {
-      proxy.counters.increment(Counter.MCM_MX_SEND);
-    } else if (Opcode.isWrite(opcode)) {
-      proxy.counters.increment(Counter.MCM_MX_WRITE);
-    } else if (opcode == Opcode.READ) {
-      proxy.counters.increment(Counter.MCM_QP_READ);
-    }
-  }
-
-  private void onRingFull() {
-    if (ringFullAt != wrs.tail() && (sending < requests.end() || queue.waiting() > 0)) {
-      ringFullAt = wrs.tail();
-      ringFullSince = proxy.timers.now();
-      proxy.counters.increment(Counter.MCM_MX_WR_STALL);
-    }
-  }
-
   private @Nullable Request oldest() {
     return unfinished < requests.end() ? requests.get(unfinished) : null;
   }
@@ -342,11 +346,10 @@ final class ProxyOut implements Landing {
       return false;
     }
     if (Opcode.takesReceive(request.opcode)) {
-      // With no credit known, one request still goes: its answer brings news either way.
-      if (creditsUsed > 0 && creditsUsed >= credits) {
+      if (credits.left() == 0) {
         return false;
       }
-      creditsUsed++;
+      credits.used++;
     } else if (request.opcode == Opcode.READ) {
       unansweredReads++;
     }
@@ -360,6 +363,41 @@ final class ProxyOut implements Landing {
       wr.swap = request.swap;
     }
     return true;
+  }
+
+  /** Fetching the next request would only cost the runs their short form. */
+  private boolean runAwaitsCredit() {
+    return runs.count() > 0 && credits.left() == 0 && queue.nextTakesReceive();
+  }
+
+  private void spellOutRuns() {
+    if (runs.count() > 0) {
+      runs.spellOut(requests, wrs.head());
+      sending = requests.end();
+    }
+  }
+
+  private void finishRuns() {
+    int acknowledged = runs.count() - wrs.outstanding();
+    if (acknowledged <= 0) {
+      return;
+    }
+    if (unfinished == requests.end() && reportFinished()) {
+      int done = runs.finish(acknowledged, pair);
+      acknowledged -= done;
+      credits.used -= done;
+      countSent(runs.finishedBytes);
+      proxy.counters.add(Counter.REQUESTS_DONE, done);
+    }
+    if (acknowledged > 0) {
+      spellOutRuns();
+      finishDataRequestsThrough(wrs.tail());
+    }
+  }
+
+  private void countSent(long bytes) {
+    proxy.counters.add(Counter.BYTES_OUT, bytes);
+    pair.sentBytes += bytes;
   }
 
   /** To make room in the ring, or to let the peer drop the results that it keeps. */
@@ -397,9 +435,8 @@ final class ProxyOut implements Landing {
       receivesTaken += Opcode.takesReceive(request.opcode) ? 1 : 0;
       bytes += request.length;
     }
-    creditsUsed -= receivesTaken;
-    proxy.counters.add(Counter.BYTES_OUT, bytes);
-    pair.sentBytes += bytes;
+    credits.used -= receivesTaken;
+    countSent(bytes);
     finish(next - unfinished);
   }
 
@@ -473,7 +510,7 @@ final class ProxyOut implements Landing {
 
   /** Takes back the WRs after that count. A request that they cut goes on after its first bytes. */
   private void rewindTo(long placed, int placedBytes, boolean andWait) {
-    creditsUsed = 0;
+    credits.used = 0;
     unansweredReads = 0;
     for (long at = Math.min(sending, requests.end() - 1); at >= unfinished; at--) {
       Request request = requests.get(at);
@@ -484,7 +521,7 @@ final class ProxyOut implements Landing {
       if (request.firstWr > placed) {
         request.firstWr = Request.UNSENT;
       } else {
-        creditsUsed += Opcode.takesReceive(request.opcode) ? 1 : 0;
+        credits.used += Opcode.takesReceive(request.opcode) ? 1 : 0;
         unansweredReads += request.opcode == Opcode.READ ? 1 : 0;
       }
     }
@@ -494,7 +531,7 @@ final class ProxyOut implements Landing {
     wrs.retractTo(placed);
     sentBytes = placedBytes;
     held = andWait;
-    heldSince = proxy.timers.now();
+    stalls.onHeld();
   }
 
   private void failLocally(Request oldest) {
@@ -508,6 +545,7 @@ final class ProxyOut implements Landing {
 
   /** A request whose first WR is among the first so many may have taken effect. */
   private void flushRest(long wrsThatMayHaveLanded) {
+    spellOutRuns();
     for (; unfinished < requests.end(); unfinished++) {
       Request request = requests.get(unfinished);
       request.fail(WcStatus.FLUSHED, request.firstWr <= wrsThatMayHaveLanded);

@@ -13,10 +13,12 @@ import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -59,6 +61,7 @@ public final class QueuePair implements Connection {
   private final ProxyIn in;
 
   private @Nullable Supervisor supervisor;
+  private final Pace pace = new Pace();
   private @Nullable Lane lane;
   private String name = "";
   private @Nullable Failure failure;
@@ -194,6 +197,16 @@ public final class QueuePair implements Connection {
   }
 
   @Override
+  public boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes) {
+    return failure == null && out.nextRun(wr, target, at, maxLength, maxBytes);
+  }
+
+  @Override
+  public int onRun(Wr wr, int count, ByteBuffer source, int at) {
+    return in.onRun(wr, count, source, at);
+  }
+
+  @Override
   public boolean nextWc(Wc wc, Spans readData, boolean mayCarryData) {
     return in.nextWc(wc, readData, mayCarryData);
   }
@@ -264,6 +277,25 @@ public final class QueuePair implements Connection {
         succeeded ? request.length : 0,
         CompletionSlot.outcome(request.opcode, request.status, request.reportedFlags()));
     return true;
+  }
+
+  /** Likewise, for a SEND that has succeeded. */
+  boolean completeSend(long id, int position, int length) {
+    if (!hasRoom()) {
+      return false;
+    }
+    int outcome = CompletionSlot.outcome(Opcode.SEND, WcStatus.SUCCESS, 0);
+    completions.put(parts.token(), id, 0, position, length, outcome);
+    return true;
+  }
+
+  int completionRoom() {
+    return hasRoom() ? completions.room() : 0;
+  }
+
+  /** There must be room. */
+  void complete(Run receives) {
+    completions.put(parts.token(), receives);
   }
 
   void report() {
@@ -353,7 +385,12 @@ public final class QueuePair implements Connection {
   }
 
   private boolean lookForSends() {
+    if (pace.isResting(proxy.timers.now())) {
+      return true;
+    }
+    int before = sends.waiting();
     boolean moved = sends.refresh();
+    pace.onLook(sends.waiting() - before, sends.slots(), proxy.timers.now());
     if (moved) {
       wake();
     }

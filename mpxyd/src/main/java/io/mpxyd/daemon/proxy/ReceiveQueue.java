@@ -49,6 +49,14 @@ public final class ReceiveQueue {
     return true;
   }
 
+  /** How many could be taken now, up to the most. */
+  int ready(int most) {
+    if (work.waiting() < most) {
+      work.refresh();
+    }
+    return waiting.isEmpty() ? Math.min(work.waiting(), most) : 0;
+  }
+
   int credits() {
     work.refresh();
     return waiting.isEmpty() ? work.waiting() : 0;

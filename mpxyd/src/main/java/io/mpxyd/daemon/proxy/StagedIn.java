@@ -7,6 +7,7 @@ import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,12 +73,8 @@ final class StagedIn implements Pieces.User {
     if (piece == null) {
       return false;
     }
-    piece.wr = answers.placed() + 1;
+    awaitCopy(piece);
     landing = piece;
-    if (uncopied == null) {
-      uncopied = piece;
-      answers.answerOnlyThrough(answers.placed());
-    }
     if (Opcode.carriesData(wr.opcode)) {
       piece.addRange(0, wr.length, target);
     } else {
@@ -86,6 +83,32 @@ final class StagedIn implements Pieces.User {
       }
       answers.oweStaged(wr.opcode, atomic ? null : grant, piece);
     }
+    return true;
+  }
+
+  /** Whether a run for mapped memory can go straight there. */
+  boolean isIdle() {
+    if (uncopied == null) {
+      pieces.stopWaiting();
+    }
+    return uncopied == null;
+  }
+
+  /** Stages as much of a run for registered memory as the copy ring has room for, if any. */
+  boolean placeRun(Run run, ByteBuffer source, int at) {
+    run.count = Math.min(run.count, ring.room());
+    int bytes = run.count * run.length;
+    Piece piece = run.count > 0 ? pieces.take(bytes, run.count, 0) : null;
+    if (piece == null) {
+      return false;
+    }
+    detourBytes = 0;
+    awaitCopy(piece);
+    piece.memory().window(0).put(piece.offset, source, at, bytes);
+    for (int i = 0; i < run.count; i++) {
+      ring.order(CopySlot.STORE, run.region, run.offsets[i], piece, i * run.length, run.length);
+    }
+    pieces.onOrdered(piece);
     return true;
   }
 
@@ -153,6 +176,14 @@ final class StagedIn implements Pieces.User {
   @Override
   public void onRoom() {
     in.onWaitOver();
+  }
+
+  private void awaitCopy(Piece piece) {
+    piece.wr = answers.placed() + 1;
+    if (uncopied == null) {
+      uncopied = piece;
+      answers.answerOnlyThrough(answers.placed());
+    }
   }
 
   private static int kindOf(int opcode) {

@@ -63,8 +63,7 @@ final class StagedOut implements Pieces.User {
     if (request.opcode == Opcode.READ && request.isStaged()) {
       return prepareRead(request, Math.min(most, request.length - from));
     }
-    // What follows a READ may use the memory that it fills.
-    if (pieces.freed() < readsEnd) {
+    if (!readsHaveLanded()) {
       return -1;
     }
     if (!request.isStaged()) {
@@ -81,6 +80,11 @@ final class StagedOut implements Pieces.User {
     return sending == null || !pieces.isCopied(sending)
         ? -1
         : Math.min(most, sending.length - sentBytes);
+  }
+
+  /** What follows a READ may use the memory that it fills. */
+  boolean readsHaveLanded() {
+    return pieces.freed() >= readsEnd;
   }
 
   /** The WR with that count has been cut from a staged request, as prepared. */

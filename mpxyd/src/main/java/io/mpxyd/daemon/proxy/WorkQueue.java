@@ -89,6 +89,111 @@ final class WorkQueue {
     request.opcode = Opcode.RECEIVE;
   }
 
+  /** Describes the next small plain SENDs of one length, if there are any. It fetches none. */
+  boolean peekSends(Run run, int most, int maxLength, int maxBytes) {
+    ByteBuffer slots = ring.bytes();
+    long span = slots.getLong(ring.slotAt(fetched) + WorkSlot.SPAN);
+    int length = (int) (span >>> 32);
+    Region region = memory.region((int) span);
+    if (length <= 0 || length > maxLength || region == null || !region.memory().isMapped()) {
+      return false;
+    }
+    long lastOffset = region.memory().size() - length;
+    int end = Math.min(most, Math.max(1, maxBytes / length));
+    int heads = 0;
+    int count = 0;
+    for (; count < end; count++) {
+      int at = ring.slotAt(fetched + count);
+      int head = slots.getInt(at + WorkSlot.OPCODE);
+      long offset = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
+      if (!WorkSlot.isPlainSend(head)
+          || slots.getLong(at + WorkSlot.SPAN) != span
+          || offset < 0
+          || offset > lastOffset) {
+        break;
+      }
+      heads |= head;
+      run.offsets[count] = offset;
+    }
+    run.signalled = WorkSlot.isSignalled(heads);
+    return describe(run, region, length, count);
+  }
+
+  /** Likewise for the next receives, as long as each can hold that length. */
+  boolean peekReceives(Run run, int most, int length) {
+    ByteBuffer slots = ring.bytes();
+    int regionId = slots.getInt(ring.slotAt(fetched) + WorkSlot.SPAN + WorkSlot.SPAN_REGION);
+    Region region = memory.region(regionId);
+    if (region == null) {
+      return false;
+    }
+    long size = region.memory().size();
+    int count = 0;
+    for (; count < most; count++) {
+      int at = ring.slotAt(fetched + count);
+      long span = slots.getLong(at + WorkSlot.SPAN);
+      long offset = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
+      int room = (int) (span >>> 32);
+      if (WorkSlot.spanCount(slots.getInt(at + WorkSlot.OPCODE)) != 1
+          || (int) span != regionId
+          || room < length
+          || room > Limits.MAX_MESSAGE_BYTES
+          || offset < 0
+          || offset > size - room) {
+        break;
+      }
+      run.ids[count] = slots.getLong(at + WorkSlot.ID);
+      run.offsets[count] = offset;
+    }
+    return describe(run, region, length, count);
+  }
+
+  /** Counts what has been peeked at as fetched. */
+  void skip(int count) {
+    fetched += count;
+  }
+
+  /** A hint, as the slot is read again when it is fetched. */
+  boolean nextTakesReceive() {
+    return Opcode.takesReceive(ring.bytes().get(ring.slotAt(fetched) + WorkSlot.OPCODE));
+  }
+
+  /** Reads again a SEND that went in a run, and is so many before the next to be fetched. */
+  void refetchSend(Request request, int back) {
+    long position = fetched - back;
+    int span = ring.slotAt(position) + WorkSlot.SPAN;
+    request.position = (int) position;
+    request.id = idAt(position);
+    request.opcode = Opcode.SEND;
+    request.signalled = isSignalledAt(position);
+    request.value = 0;
+    request.status = WcStatus.SUCCESS;
+    request.completionFlags = 0;
+    int length = lengthAt(position);
+    long offset = ring.bytes().getLong(span + WorkSlot.SPAN_OFFSET);
+    Region region = memory.region(ring.bytes().getInt(span + WorkSlot.SPAN_REGION));
+    boolean sound =
+        region != null && region.memory().isMapped() && region.memory().holds(offset, length);
+    request.setSpan(sound ? region : Region.CLOSED, offset, length);
+  }
+
+  long idAt(long position) {
+    return ring.bytes().getLong(ring.slotAt(position) + WorkSlot.ID);
+  }
+
+  boolean isSignalledAt(long position) {
+    return WorkSlot.isSignalled(ring.bytes().getInt(ring.slotAt(position) + WorkSlot.OPCODE));
+  }
+
+  /** Of a SEND that went in a run, and so is short unless its slot has been rewritten. */
+  int lengthAt(long position) {
+    return ring.bytes().getChar(ring.slotAt(position) + WorkSlot.SPAN + WorkSlot.SPAN_LENGTH);
+  }
+
+  int slots() {
+    return ring.slots();
+  }
+
   long finished() {
     return finished;
   }
@@ -133,6 +238,14 @@ final class WorkQueue {
     if (ring.claimSleepers()) {
       owner.wake(ring.wakeAddress());
     }
+  }
+
+  private boolean describe(Run run, Region region, int length, int count) {
+    run.region = region;
+    run.position = fetched;
+    run.length = length;
+    run.count = count;
+    return count > 0;
   }
 
   private void markChanged() {

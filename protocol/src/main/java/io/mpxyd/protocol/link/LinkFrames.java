@@ -14,9 +14,9 @@ import java.nio.ByteBuffer;
  * receiver's number for the connection.
  *
  * <pre>
- * WR    8 opcode, 10 WC tail (u16), 12 length (u32); then in a first segment, where they apply:
- *       total (u32, unless it is also the last), immediate (u32), address (u64) and key (u32),
- *       operand and swap (u64); then the payload. Flags: 1 first, 2 last.
+ * WR    8 opcode, 9 repeats, 10 WC tail (u16), 12 length (u32); then in a first segment, where they
+ *       apply: total (u32, unless it is also the last), immediate (u32), address (u64) and
+ *       key (u32), operand and swap (u64); then the payloads. Flags: 1 first, 2 last.
  * WC    8 status, 10 WR tail (u16), 12 credits (u32); then length (u32) and READ data, or an
  *       atomic's value (u64). Flags: see {@link Wc}.
  * TAIL  nothing more: the slot is the last WC consumed.
@@ -45,7 +45,9 @@ public final class LinkFrames {
   public static final int MAX_HEADER_BYTES = PREFIX_BYTES + McmMsg.LAYOUT.size();
   public static final int MAX_SEGMENT_BYTES = 8 << 20;
 
-  private static final int FIXED_BYTES = 16;
+  /** All of a plain SEND's header. */
+  public static final int FIXED_BYTES = 16;
+
   private static final int FIRST = 1;
   private static final int LAST = 2;
 
@@ -94,7 +96,7 @@ public final class LinkFrames {
   public static int putWr(ByteBuffer buffer, int at, int connection, Wr wr) {
     int flags = (wr.first ? FIRST : 0) | (wr.last ? LAST : 0);
     buffer.putLong(at, pair(ImmediateWord.of(flags, WR, wr.slot), connection));
-    buffer.putLong(at + 8, pair(wr.opcode << 24 | wr.wcTail, wr.length));
+    buffer.putLong(at + 8, pair(wr.opcode << 24 | wr.repeats << 16 | wr.wcTail, wr.length));
     int next = at + FIXED_BYTES;
     if (!wr.first) {
       return next;
@@ -130,6 +132,10 @@ public final class LinkFrames {
     wr.length = checkedLength((int) fields);
     if (!Opcode.isOutbound(wr.opcode)) {
       throw new ProtocolViolation("a WR has an unknown opcode");
+    }
+    wr.repeats = (int) (fields >>> 48) & 0xff;
+    if (wr.repeats > 0 && !wr.isPlainSend()) {
+      throw new ProtocolViolation("a WR has repeats, but is not a whole plain SEND");
     }
     if (!wr.first) {
       return;

@@ -62,6 +62,15 @@ public final class RingIndex {
     return slotOf(++head);
   }
 
+  /** How many slots can be taken in a row, before the ring is full or wraps. */
+  public int roomInARow() {
+    return Math.min(end - outstanding(), end + 1 - nextSlot());
+  }
+
+  public void take(int count) {
+    head += count;
+  }
+
   /** The count of that slot; -1 unless it is outstanding or the tail. */
   public long countOf(int slot) {
     int distance = (slot - tailSlot()) & end;

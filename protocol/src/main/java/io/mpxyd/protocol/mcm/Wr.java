@@ -2,6 +2,9 @@ package io.mpxyd.protocol.mcm;
 
 /** One segment of a request, as it crosses any fabric. Mutable, so that one object serves many. */
 public final class Wr {
+  /** The most SENDs in a run. */
+  public static final int MAX_RUN = 256;
+
   public int slot;
   public int opcode;
   public boolean first;
@@ -12,6 +15,12 @@ public final class Wr {
 
   /** The bytes of this segment: its payload, or for a READ the bytes that it asks for. */
   public int length;
+
+  /**
+   * So many more whole SENDs of the same length follow, in the next slots, with no header of their
+   * own. Such a run means exactly what its WRs would mean one by one, and never wraps the ring.
+   */
+  public int repeats;
 
   // The rest is set in a request's first segment only.
   public int total;
@@ -24,6 +33,12 @@ public final class Wr {
 
   public long swap;
 
+  /** Whether it is all of a SEND that is not empty and has no immediate, as those of a run are. */
+  public boolean isPlainSend() {
+    return opcode == Opcode.SEND && first && last && length > 0;
+  }
+
+  /** Of this WR alone. */
   public int payloadBytes() {
     return Opcode.carriesData(opcode) ? length : 0;
   }

@@ -63,6 +63,8 @@ class ArchitectureTest {
     "daemon, protocol channel",
     "embedded, protocol channel daemon provider",
     "examples, provider embedded",
+    "disni, provider protocol",
+    "bench, provider protocol",
     "tools.perf, tools provider protocol",
     "tools.transfer, tools provider protocol"
   })

@@ -125,7 +125,13 @@ final class PeerFuzz {
     wr.total = (int) input.mostly(2L * wr.length);
     wr.remoteAddress = input.mostly(64);
     wr.key = (int) input.mostly(victim.key);
-    send(wr.payloadBytes(), frame -> LinkFrames.putWr(frame, 0, connection(), wr));
+    if (input.below(4) == 3) {
+      wr.repeats = (int) input.mostly(2) & 0xff;
+      wrs += wr.repeats;
+    }
+    send(
+        (wr.repeats + 1) * wr.payloadBytes(),
+        frame -> LinkFrames.putWr(frame, 0, connection(), wr));
   }
 
   private void sendWc() {

@@ -138,17 +138,20 @@ final class FrameTap {
   private int onWr(ByteBuffer bytes, int at) {
     LinkFrames.getWr(bytes, at, wr);
     int connection = LinkFrames.connection(bytes, at);
-    world.network.wrWatcher.accept(sender, wr.slot);
+    for (int i = 0; i <= wr.repeats; i++) {
+      world.network.wrWatcher.accept(sender, wr.slot + i);
+    }
+    world.coverage.add(Sight.RUN, wr.repeats > 0 ? 1 : 0);
     world.coverage.add(Sight.RING_WRAP, wr.slot == 0 ? 1 : 0);
     world.coverage.add(Sight.DATA_BEFORE_RTU, awaitingRtu.remove(connection) ? 1 : 0);
     if (world.trace != null) {
       world.note(
           sender,
           "sends WR",
-          "%d to %d: opcode %d, %d bytes, first %b, last %b"
-              .formatted(wr.slot, connection, wr.opcode, wr.length, wr.first, wr.last));
+          "%d to %d: opcode %d, %d bytes, first %b, last %b, repeats %d"
+              .formatted(wr.slot, connection, wr.opcode, wr.length, wr.first, wr.last, wr.repeats));
     }
-    return wr.payloadBytes();
+    return (wr.repeats + 1) * wr.payloadBytes();
   }
 
   private int onWc(ByteBuffer bytes, int at) {

@@ -5,6 +5,7 @@ import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.protocol.mcm.Opcode;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** The sizes and speeds of one run. A scripted test overwrites those that it cares about. */
 final class Plan {
@@ -58,6 +59,9 @@ final class Plan {
   /** Of a REQ or a REP. With few, a pause or a loss can use them up. */
   private final int transmissions;
 
+  /** Whether most requests have the same length, and need one segment. */
+  boolean inRuns;
+
   Plan(Dice dice) {
     messageBytes = dice.of(16, 200, 600, 1200, 2500);
     mostRequests = dice.of(3, 12, 25, 50);
@@ -70,13 +74,28 @@ final class Plan {
             new ProxySettings(
                 dice.of(2, 2, 4, 8, 32, 4096),
                 dice.of(2, 2, 4, 8, 32, 4096),
-                1 + messageBytes / dice.of(1, 1, 2, 3, 7, 20),
+                1 + messageBytes / (inRuns ? 1 : dice.of(1, 1, 2, 3, 7, 20)),
                 dice.between(20, 100),
                 dice.between(20, 100),
                 transmissions,
                 false);
     linkSizes =
         () -> new LinkSizes(dice.of(1024, 8192), dice.of(64, 500, 8192), dice.of(2, 8, 40, 300));
+    if (dice.oneIn(5)) {
+      favourRuns(dice);
+    }
+  }
+
+  /** Long streams of small SENDs, with something else now and then. */
+  private void favourRuns(Dice dice) {
+    messageBytes = 16;
+    mostRequests = dice.of(25, 50, 100);
+    opcodes =
+        IntStream.concat(IntStream.of(opcodes), IntStream.generate(() -> Opcode.SEND).limit(60))
+            .toArray();
+    receiveDepths = new int[] {4, 16, 16};
+    sendDepths = new int[] {4, 16, 16};
+    inRuns = true;
   }
 
   boolean hasFewRetries() {

@@ -46,13 +46,20 @@ final class Posted {
         peer == null || !peer.isOpen()
             ? dice.of(Opcode.SEND, Opcode.SEND_WITH_IMM)
             : dice.of(world.plan.opcodes);
-    signalled = !dice.oneIn(3);
+    signalled = world.plan.inRuns ? dice.oneIn(8) : !dice.oneIn(3);
     int most = world.plan.messageBytes;
     length =
         Opcode.isAtomic(opcode)
             ? 0
-            : dice.of(
-                0, most, most, (int) dice.upTo(most), dice.between(1, most), dice.between(1, most));
+            : world.plan.inRuns && !dice.oneIn(10)
+                ? most
+                : dice.of(
+                    0,
+                    most,
+                    most,
+                    (int) dice.upTo(most),
+                    dice.between(1, most),
+                    dice.between(1, most));
     immediate = (int) dice.word();
     buffers = new Buffers(dice, side.program.memory, length);
     payload = Opcode.carriesData(opcode) ? dice.bytes(length) : new byte[0];

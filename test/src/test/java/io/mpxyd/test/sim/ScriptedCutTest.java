@@ -2,6 +2,7 @@ package io.mpxyd.test.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mpxyd.daemon.client.Services;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmOp;
@@ -59,6 +60,24 @@ class ScriptedCutTest extends ScriptTestBase {
     assertThat(conversation.to.host.count(Counter.LINKS_OPENED)).isEqualTo(2);
     assertThat(all(CmOp.REQ)).hasSize(2);
     assertThat(conversation.requester.cause).isEqualTo(Cause.REJECTED);
+  }
+
+  @Test
+  void aRequestThatIsRepeatedAfterItsDaemonWasGivenUpIsNotOfferedAgain() {
+    connect();
+    conversation.rejected = true;
+    cluster.settle();
+    Host listeners = conversation.to.host;
+    world.hosts.forEach(host -> host.streams.forEach(SimStream::resetOther));
+    world.runFor(4 * UNTIL_RESUMED);
+    assertThat(listeners.engine().services().fabric().linkCount()).isZero();
+
+    Services daemon = listeners.engine().services();
+    listeners.poke(
+        () -> daemon.connections().onMessage(daemon.fabric().local(), all(CmOp.REQ).get(0)));
+    cluster.settle();
+
+    assertThat(listeners.count(Counter.MCM_CM_ERR_REQ_DUP)).isOne();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.fabric.local;
 
+import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.FairQueue;
 import io.mpxyd.daemon.fabric.Landing;
@@ -24,6 +25,12 @@ public final class LocalFabric implements Route {
 
   private static final int LEAST_COST_BYTES = 1 << 10;
 
+  /** Up to this length, a second copy costs less than handling each SEND alone. */
+  private static final int RUN_LENGTH = 256;
+
+  private static final int RUN_BYTES = 16 << 10;
+
+  private final Memory run = Memory.allocate(RUN_BYTES);
   private final Timers timers;
   private final RouteEvents events;
   private final Int2ObjectHashMap<LocalLane> lanes = new Int2ObjectHashMap<>();
@@ -130,8 +137,14 @@ public final class LocalFabric implements Route {
         return 0;
       }
       int cost = answer(other.connection);
-      while (cost < TURN_BYTES && connection.nextWr(wr, source, TURN_BYTES)) {
-        cost += copy(other.connection.onWr(wr, target));
+      while (cost < TURN_BYTES) {
+        if (connection.nextRun(wr, run.window(0), 0, RUN_LENGTH, RUN_BYTES)) {
+          cost += placeRun(other.connection);
+        } else if (connection.nextWr(wr, source, TURN_BYTES)) {
+          cost += copy(other.connection.onWr(wr, target));
+        } else {
+          break;
+        }
       }
       int tail = connection.nextTail();
       if (tail >= 0) {
@@ -143,6 +156,22 @@ public final class LocalFabric implements Route {
         wake();
       }
       return cost;
+    }
+
+    private int placeRun(Connection receiver) {
+      int count = wr.repeats + 1;
+      for (int placed = 0; placed < count; ) {
+        int taken = receiver.onRun(wr, count - placed, run.window(0), placed * wr.length);
+        if (taken == 0) {
+          taken = 1;
+          source.clear();
+          source.add(run, (long) placed * wr.length, wr.length);
+          copy(receiver.onWr(wr, target));
+        }
+        placed += taken;
+        wr.slot += taken;
+      }
+      return count * LEAST_COST_BYTES;
     }
 
     private int answer(Connection requester) {

@@ -51,13 +51,14 @@ final class Batch {
 
   /** Whether any one more frame fits, and the echoes and the mark besides. */
   boolean hasRoom() {
-    return end
-            <= sizes.bufferBytes()
-                - LinkFrames.MAX_HEADER_BYTES
-                - ECHO_BYTES
-                - sizes.copyBelowBytes()
+    return copyRoom() >= sizes.copyBelowBytes()
         && bytes() < sizes.batchBytes()
         && spans.room() >= Limits.MAX_SPANS + 2;
+  }
+
+  /** For the payload of the next frame. */
+  int copyRoom() {
+    return sizes.bufferBytes() - LinkFrames.MAX_HEADER_BYTES - ECHO_BYTES - end;
   }
 
   /** Returns whether the batch now refers to the payload's memory. */

@@ -35,6 +35,10 @@ final class LinkReader {
   private final byte[] partialHeader = new byte[LinkFrames.MAX_HEADER_BYTES];
   private int partialBytes;
   private int payloadLeft;
+
+  /** Those of the latest run that have not begun. */
+  private int wrsLeft;
+
   private int lastConnection;
   private @Nullable Landing landing;
 
@@ -101,6 +105,7 @@ final class LinkReader {
 
   private void parse(int end) {
     int at = payloadLeft > 0 ? continuePayload(end) : 0;
+    at = takeWrs(at, end);
     while (at < end) {
       int headerBytes = LinkFrames.headerBytes(buffer, at, end - at);
       if (headerBytes > end - at) {
@@ -116,12 +121,31 @@ final class LinkReader {
     buffer.get(at, partialHeader, 0, partialBytes);
   }
 
-  /** Like the next three, returns the offset after what it has taken. */
+  /** Like the next four, returns the offset after what it has taken. */
   private int onWr(int at, int payloadAt, int end) {
     LinkFrames.getWr(buffer, at, wr);
-    Connection connection = connectionAt(at);
-    Landing placing = connection == null ? null : connection.onWr(wr, target);
-    return takePayload(placing, wr.payloadBytes(), payloadAt, end);
+    lastConnection = LinkFrames.connection(buffer, at);
+    wrsLeft = wr.repeats + 1;
+    return takeWrs(payloadAt, end);
+  }
+
+  private int takeWrs(int start, int end) {
+    int at = start;
+    while (wrsLeft > 0 && payloadLeft == 0) {
+      Connection connection = link.connection(lastConnection);
+      int whole = wr.isPlainSend() ? Math.min(wrsLeft, (end - at) / wr.length) : 0;
+      int taken = connection == null || whole == 0 ? 0 : connection.onRun(wr, whole, buffer, at);
+      if (taken > 0) {
+        at += taken * wr.length;
+      } else {
+        taken = 1;
+        Landing placing = connection == null ? null : connection.onWr(wr, target);
+        at = takePayload(placing, wr.payloadBytes(), at, end);
+      }
+      wrsLeft -= taken;
+      wr.slot += taken;
+    }
+    return at;
   }
 
   private int onOtherFrame(int word, int at, int payloadAt, int end) {

@@ -169,6 +169,7 @@ final class LinkWriter {
     } else {
       more = serve(batch, seat, pieceBytes());
     }
+    window.onServed(seat, more || seat.backlogged);
     if (more && !seat.backlogged) {
       seat.backlogged = true;
       backlog.add(seat.share, seat);
@@ -226,7 +227,15 @@ final class LinkWriter {
   /** Returns whether there may be more. */
   private boolean addRequests(Batch batch, Seat seat, int limit, int pieceBytes) {
     ByteBuffer buffer = batch.buffer();
+    int longest = Math.min(pieceBytes, buffers.sizes.copyBelowBytes() - 1);
     while (batch.bytes() < limit && batch.hasRoom()) {
+      int payloadAt = batch.end() + LinkFrames.FIXED_BYTES;
+      int room = Math.min(limit - batch.bytes(), batch.copyRoom());
+      if (seat.connection.nextRun(wr, buffer, payloadAt, longest, room)) {
+        LinkFrames.putWr(buffer, batch.end(), seat.theirNumber, wr);
+        batch.headerEndsAt(payloadAt + (wr.repeats + 1) * wr.length);
+        continue;
+      }
       if (!seat.connection.nextWr(wr, payload, pieceBytes)) {
         return false;
       }

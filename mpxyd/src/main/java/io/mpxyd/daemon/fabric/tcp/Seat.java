@@ -16,6 +16,7 @@ final class Seat {
 
   boolean awake;
   boolean backlogged;
+  long streamingUntil;
   boolean answeredLast;
 
   /** The last batch that referred to this connection's memory. */

@@ -12,6 +12,10 @@ final class Window {
   private static final int LEAST_BYTES = 64 << 10;
   private static final int LARGEST_PIECE_BYTES = 256 << 10;
   private static final long HEADROOM_NANOS = 300_000;
+
+  /** While all that use the link are streaming, none of them minds a longer queue. */
+  private static final long STREAMING_HEADROOM_NANOS = 1_500_000;
+
   private static final long PERIOD_NANOS = 10_000_000;
 
   /** The link counts as shared for this long after two connections have followed each other. */
@@ -29,6 +33,8 @@ final class Window {
   private long deliveredBeforePeriod;
   private int lastUser;
   private long sharedUntil = -1;
+  private long promptUntil = -1;
+  private double bytesPerNano;
 
   Window(Timers timers, LinkSizes sizes) {
     this.timers = timers;
@@ -42,6 +48,16 @@ final class Window {
         sharedUntil = timers.now() + SHARED_NANOS;
       }
       lastUser = connection;
+    }
+  }
+
+  /** For a connection that has just had its turn, and had more to send or not. */
+  void onServed(Seat seat, boolean more) {
+    if (more) {
+      seat.streamingUntil = timers.now() + SHARED_NANOS;
+    } else if (timers.now() >= seat.streamingUntil) {
+      promptUntil = timers.now() + SHARED_NANOS;
+      setLimit();
     }
   }
 
@@ -90,13 +106,21 @@ final class Window {
     }
     delivered = mark;
     echoes++;
-    long roundTrip = leastRoundTrip == Long.MAX_VALUE ? 0 : leastRoundTrip;
     long elapsed = timers.now() - periodStart;
-    if (elapsed >= Math.max(PERIOD_NANOS, 2 * roundTrip)) {
-      double bytesPerNano = (double) (delivered - deliveredBeforePeriod) / elapsed;
-      limit = Math.max(leastBytes, (long) (bytesPerNano * (1.25 * roundTrip + HEADROOM_NANOS)));
+    if (elapsed >= Math.max(PERIOD_NANOS, 2 * roundTrip())) {
+      bytesPerNano = (double) (delivered - deliveredBeforePeriod) / elapsed;
+      setLimit();
       periodStart = timers.now();
       deliveredBeforePeriod = delivered;
     }
+  }
+
+  private void setLimit() {
+    long headroom = timers.now() < promptUntil ? HEADROOM_NANOS : STREAMING_HEADROOM_NANOS;
+    limit = Math.max(leastBytes, (long) (bytesPerNano * (1.25 * roundTrip() + headroom)));
+  }
+
+  private long roundTrip() {
+    return leastRoundTrip == Long.MAX_VALUE ? 0 : leastRoundTrip;
   }
 }

@@ -1,0 +1,91 @@
+package io.mpxyd.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "bench/run",
+    description = "Measures mpxyd, Aeron and UCX in turn, on cores 0 and 1, which must be idle.")
+public final class Bench implements Callable<Integer> {
+  private static final Experiments.Effort FULL = new Experiments.Effort(11, 0.4, 8);
+  private static final Experiments.Effort QUICK = new Experiments.Effort(5, 0.3, 6);
+
+  @Parameters(paramLabel = "ROW", description = "Of ${COMPLETION-CANDIDATES}. Default: all.")
+  private List<Row> rows = new ArrayList<>();
+
+  @Option(names = "--quick", description = "Takes fewer and shorter samples.")
+  private boolean quick;
+
+  @Option(names = "--json", description = "Prints one JSON object, keyed by row.")
+  private boolean json;
+
+  @Option(
+      names = "--plots",
+      paramLabel = "FOLDER",
+      description = "Measures for the plots, and writes them there.")
+  private @Nullable Path plots;
+
+  @Option(names = "--footprint", description = "Measures an idle daemon, and the time to connect.")
+  private boolean footprint;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Prints this help.")
+  boolean help;
+
+  public static void main(String[] args) {
+    System.exit(
+        new CommandLine(new Bench())
+            .setExecutionExceptionHandler(
+                (failure, command, parsed) -> {
+                  System.err.println(
+                      "bench: "
+                          + (failure instanceof IOException ? failure.getMessage() : failure));
+                  return 1;
+                })
+            .execute(args));
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    List<Row> wanted = rows.isEmpty() && plots == null && !footprint ? List.of(Row.values()) : rows;
+    if (plots != null || wanted.stream().anyMatch(Row::needsUcx)) {
+      Ucx.requireInstalled();
+    }
+    Experiments experiments = new Experiments(quick ? QUICK : FULL);
+    List<Result> results = new ArrayList<>();
+    for (Row row : wanted) {
+      System.err.println("measuring " + row);
+      results.add(experiments.measure(row));
+    }
+    if (!results.isEmpty()) {
+      Report report = new Report(results, experiments.paced());
+      (json ? List.of(report.json()) : report.text()).forEach(System.out::println);
+    }
+    if (plots != null) {
+      writePlots(experiments, Files.createDirectories(plots));
+    }
+    if (footprint) {
+      Footprint.measure(json ? System.err : System.out);
+    }
+    return 0;
+  }
+
+  private static void writePlots(Experiments experiments, Path folder) throws IOException {
+    System.err.println("measuring for the plots in " + folder);
+    experiments.pingPongs();
+    Files.writeString(folder.resolve("latency.svg"), Plot.latency(experiments.paced()).svg());
+    Files.writeString(
+        folder.resolve("bandwidth.svg"), Plot.bandwidth(experiments.bandwidthBySize()).svg());
+  }
+}

@@ -1,0 +1,52 @@
+package io.mpxyd.bench;
+
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.ToDoubleFunction;
+
+/** A comparison, and the ratio that we aim for. */
+enum Row {
+  LATENCY("us", Goal.AT_MOST, 0.8, sample -> sample.percentile(50)),
+  TAIL("us", Goal.AT_MOST, 1.0, sample -> sample.percentile(99)),
+  RATE("M/s", Goal.AT_LEAST, 1.0, Sample::millionsPerSecond),
+  BW_64K("GB/s", Goal.AT_LEAST, 1.6, Sample::gigabytesPerSecond),
+  BW_1M("GB/s", Goal.AT_LEAST, 1.0, Sample::gigabytesPerSecond),
+  LOCAL_BW("GB/s", Goal.AT_LEAST, 2.5, Sample::gigabytesPerSecond),
+  LOCAL_RATE("M/s", Goal.AT_LEAST, 1.2, Sample::millionsPerSecond),
+  LOCAL_LATENCY("us", Goal.AT_MOST, 1.0, sample -> sample.percentile(50)),
+  BUSY("us", Goal.AT_MOST, 12, Sample::mean),
+  MANY("M/s", Goal.AT_LEAST, 0.8, Sample::millionsPerSecond);
+
+  enum Goal {
+    AT_MOST,
+    AT_LEAST
+  }
+
+  final String unit;
+  final Goal goal;
+  final double target;
+
+  @SuppressWarnings("ImmutableEnumChecker") // None of them has state.
+  final ToDoubleFunction<Sample> figure;
+
+  Row(String unit, Goal goal, double target, ToDoubleFunction<Sample> figure) {
+    this.unit = unit;
+    this.goal = goal;
+    this.target = target;
+    this.figure = figure;
+  }
+
+  /** What the other side of the comparison is judged by. */
+  ToDoubleFunction<Sample> peerFigure() {
+    return this == BUSY ? LATENCY.figure : figure;
+  }
+
+  boolean needsUcx() {
+    return Set.of(BW_64K, BW_1M, LOCAL_BW, LOCAL_RATE, LOCAL_LATENCY).contains(this);
+  }
+
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT).replace('_', '-');
+  }
+}

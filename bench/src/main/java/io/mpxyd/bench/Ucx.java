@@ -1,0 +1,93 @@
+package io.mpxyd.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Pattern;
+
+/** UCX's own benchmark, ucx_perftest: two processes, each spinning on a core of its own. */
+final class Ucx implements Contender {
+  private static final String PROGRAM = "ucx_perftest";
+
+  /** Its control port, 13337, in the listening state, as /proc/net/tcp shows it. */
+  private static final Pattern LISTENING = Pattern.compile(":3419 0+:0+ 0A");
+
+  private static final Pattern FIGURES = Pattern.compile("\\s*\\d+(\\s+[\\d.]+){7}\\s*");
+  private static final int MEDIAN_MICROS = 1;
+  private static final int MEAN_MICROS = 3;
+  private static final int PER_SECOND = 7;
+
+  private final String name;
+  private final Map<String, String> environment;
+  private final Map<Work, Double> messagesPerSecond = new HashMap<>();
+
+  private Ucx(String name, Map<String, String> environment) {
+    this.name = name;
+    this.environment = environment;
+  }
+
+  static Contender overTcp() {
+    return new Ucx("UCX tcp", Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo"));
+  }
+
+  static Contender overSharedMemory() {
+    return new Ucx("UCX shared memory", Map.of("UCX_TLS", "sm"));
+  }
+
+  static void requireInstalled() throws IOException {
+    if (Arrays.stream(System.getenv().getOrDefault("PATH", "").split(":", -1))
+        .noneMatch(folder -> Files.isExecutable(Path.of(folder, PROGRAM)))) {
+      throw new IOException("UCX's " + PROGRAM + " is missing: apt-get install ucx-utils");
+    }
+  }
+
+  @Override
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public Sample sample(Work work, double seconds) throws IOException {
+    if (!messagesPerSecond.containsKey(work)) {
+      run(work, work.bytes() > 4096 ? 500 : 20_000);
+    }
+    return run(work, (long) (messagesPerSecond.getOrDefault(work, 0.0) * seconds) + 100);
+  }
+
+  private Sample run(Work work, long count) throws IOException {
+    boolean streams = work.kind() == Kind.STREAM;
+    String test = "%s 127.0.0.1 -f -t %s -s %d -n %d -w %d";
+    test = test.formatted(PROGRAM, streams ? "tag_bw" : "tag_lat", work.bytes(), count, count / 5);
+    try (Processes processes = new Processes()) {
+      Process server = processes.start(1, environment, List.of(PROGRAM)).process();
+      while (server.isAlive()
+          && !LISTENING.matcher(Files.readString(Path.of("/proc/net/tcp"))).find()) {
+        LockSupport.parkNanos(2_000_000);
+      }
+      List<String> lines =
+          processes.start(0, environment, List.of(test.split(" ", -1))).output().lines().toList();
+      double[] figures =
+          lines.stream()
+              .filter(FIGURES.asMatchPredicate())
+              .flatMap(line -> Arrays.stream(line.strip().split("\\s+", -1)))
+              .mapToDouble(Double::parseDouble)
+              .toArray();
+      if (figures.length == 0) {
+        throw new IOException(PROGRAM + " gave no result:\n" + String.join("\n", lines));
+      }
+      // A ping-pong's rate counts the messages of both directions.
+      double rate = figures[PER_SECOND] / (streams ? 1 : 2);
+      messagesPerSecond.put(work, rate);
+      List<Double> micros = List.of(figures[MEAN_MICROS], figures[MEDIAN_MICROS]);
+      return new Sample(count, work.bytes(), count / rate, 2 * count / rate, micros);
+    }
+  }
+
+  @Override
+  public void close() {}
+}

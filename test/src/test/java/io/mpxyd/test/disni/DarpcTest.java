@@ -1,0 +1,49 @@
+package io.mpxyd.test.disni;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.ibm.darpc.examples.client.DaRPCClient;
+import com.ibm.darpc.examples.server.DaRPCServer;
+import io.mpxyd.protocol.stat.Row;
+import io.mpxyd.test.system.Host;
+import io.mpxyd.test.tools.Program;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** DaRPC's own example server and client, as they are published. */
+class DarpcTest extends DisniTestBase {
+  private static final int CALLS = 2000;
+
+  @ParameterizedTest(name = "server {0}")
+  @ValueSource(strings = {"-p 2", "-p 1 -d -i 64"})
+  void severalClientsAtOnceGetAllTheirAnswers(String serverOptions) throws Exception {
+    startDaemons();
+    Program server = serve(far, DaRPCServer.class, words(serverOptions));
+
+    List<Program> clients = new ArrayList<>();
+    for (String options :
+        List.of("-m future-poll", "-m batch-stream-take -i 64", "-m stream-poll -n 2 -c 2")) {
+      clients.add(run(near, DaRPCClient.class, words(options + " -t 30000 -k " + CALLS)));
+    }
+
+    for (Program client : clients) {
+      assertThat(client.exits(0).out()).contains("throughput");
+    }
+    assertThat(server.err()).doesNotContain("Exception");
+    assertThat(received(far)).isEqualTo(4L * CALLS);
+    assertThat(received(near)).isEqualTo(4L * CALLS);
+  }
+
+  private static long received(Host host) {
+    return host.snapshot().rows().stream()
+        .filter(row -> row instanceof Row.Count count && count.name().equals("MCM_QP_RECV"))
+        .mapToLong(row -> ((Row.Count) row).value())
+        .sum();
+  }
+
+  private static Object[] words(String options) {
+    return ("-a " + FAR + " " + options).split(" ");
+  }
+}

@@ -1,0 +1,99 @@
+package io.mpxyd.test.system;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.sun.management.ThreadMXBean;
+import io.mpxyd.provider.Adapter;
+import io.mpxyd.provider.Completion;
+import io.mpxyd.provider.CompletionHandler;
+import io.mpxyd.provider.Endpoint;
+import io.mpxyd.provider.Region;
+import io.mpxyd.provider.RemoteRegion;
+import java.lang.management.ManagementFactory;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Once warm, no thread of a program or of a daemon allocates for a message. */
+class GarbageTest extends FabricTestBase {
+  private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+  private static final int ROUNDS = 2000;
+  private static final int BURST = 8;
+  private static final int LARGE = 8192;
+
+  private final byte[] inline = new byte[32];
+  private final CompletionHandler check = Completion::requireSuccess;
+
+  /** The smallest object has 16 bytes, so one for any kind of request would show. */
+  @ParameterizedTest(name = "registered: {0}")
+  @ValueSource(booleans = {false, true})
+  void noKindOfRequestMakesGarbage(boolean registered) {
+    connect();
+    Region ours = regionOf(near, registered);
+    Region theirs = regionOf(far, registered);
+    RemoteRegion remote = grantAll(theirs);
+
+    // Pools grow to their busiest moment, and heartbeats and other tests' threads allocate a
+    // little.
+    long least = Long.MAX_VALUE;
+    for (int attempt = 0; attempt < 10 && least >= 8 * ROUNDS; attempt++) {
+      long[] threads = productThreads();
+      long[] before = THREADS.getThreadAllocatedBytes(threads);
+      for (int round = 0; round < ROUNDS; round++) {
+        oneOfEach(ours, theirs, remote);
+      }
+      least = Math.min(least, allocatedSince(threads, before));
+    }
+
+    assertThat(least).as("bytes allocated in %d rounds", ROUNDS).isLessThan(8 * ROUNDS);
+  }
+
+  private void oneOfEach(Region ours, Region theirs, RemoteRegion remote) {
+    int receives = BURST + 4;
+    for (int i = 0; i < receives; i++) {
+      server.postReceive(i, theirs, 0, LARGE);
+    }
+    for (int i = 0; i < BURST; i++) {
+      client.post(request.send(0).buffer(ours, 0, 64).unsignalled());
+    }
+    client.postSend(1, inline);
+    client.postSend(2, ours, 0, LARGE);
+    client.post(request.send(3).buffer(ours, 0, 8).buffer(ours, 64, 8).immediate(1));
+    client.postWrite(4, ours, 0, LARGE, remote, 0);
+    client.post(request.write(5, remote, 0).buffer(ours, 0, 8).immediate(1));
+    client.postRead(6, ours, LARGE, LARGE, remote, 0);
+    client.post(request.fetchAndAdd(7, remote, 0, 1));
+    client.post(request.compareAndSwap(8, remote, 0, 0, 1));
+    await(client, 8);
+    await(server, receives);
+  }
+
+  private void await(Endpoint endpoint, int count) {
+    for (int left = count; left > 0; ) {
+      left -= endpoint.completions().take(check, PATIENCE);
+    }
+  }
+
+  private static Region regionOf(Adapter adapter, boolean registered) {
+    return registered
+        ? adapter.register(ByteBuffer.allocateDirect(2 * LARGE))
+        : adapter.allocate(2 * LARGE);
+  }
+
+  private static long[] productThreads() {
+    List<Thread> threads =
+        Thread.getAllStackTraces().keySet().stream()
+            .filter(each -> each == Thread.currentThread() || each.getName().startsWith("mpxyd-"))
+            .toList();
+    assertThat(threads).extracting(Thread::getName).contains("mpxyd-engine");
+    return threads.stream().mapToLong(Thread::getId).toArray();
+  }
+
+  /** A thread that has ended counts as nothing. */
+  private static long allocatedSince(long[] threads, long[] before) {
+    long[] now = THREADS.getThreadAllocatedBytes(threads);
+    return IntStream.range(0, now.length).mapToLong(i -> Math.max(0, now[i] - before[i])).sum();
+  }
+}
