@@ -2,6 +2,7 @@ package io.mpxyd.provider;
 
 import java.nio.ByteBuffer;
 import java.time.Duration;
+import java.util.Optional;
 
 /** A program's attachment to its host's daemon, and the owner of all that is made through it. */
 public interface Adapter extends AutoCloseable {
@@ -46,6 +47,12 @@ public interface Adapter extends AutoCloseable {
 
   /** Listens on one of the daemon's ports, 1 to 65535, or on a free one if port is 0. */
   Listener listen(int port, ListenOptions options);
+
+  /**
+   * The address by which OFED DAPL's peers reach that port of the daemon, in the mcm form. Empty if
+   * the daemon has no RDMA device.
+   */
+  Optional<Address> mcmAddress(int port);
 
   /** Connects to a listener, and returns once it has accepted. */
   default Endpoint connect(Address address, Duration timeout) {

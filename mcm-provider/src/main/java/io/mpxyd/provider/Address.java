@@ -3,7 +3,12 @@ package io.mpxyd.provider;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.Text;
+import io.mpxyd.protocol.mcm.McmAddr;
+import io.mpxyd.protocol.mcm.McmAddress;
+import io.mpxyd.protocol.mcm.McmAddressText;
+import java.nio.ByteBuffer;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -11,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Where a listener is: {@code HOST[:DAEMON_PORT]/PORT}, with an IPv6 host in brackets, or {@code
  * local/PORT} for one on the same daemon. The daemon port is 6868 unless given.
+ *
+ * <p>A peer that runs OFED DAPL is known only by its {@code mcm_addr}, which is written {@code
+ * mcm:KIND,lid=LID,qpn=QPN[,gid=GID]/PORT}. The kind is hst, mss, mxs, mfo or unknown.
  */
 public final class Address {
   private static final String LOCAL = "local";
@@ -18,11 +26,24 @@ public final class Address {
       Pattern.compile(
           "(?:([\\w.-]+)|\\[([\\p{XDigit}.]*:[\\p{XDigit}:.]*)])(?::(\\d{1,9}))?(?:/(\\d{1,9}))?");
 
+  /** A host may be called mcm too, and then a daemon port follows the colon. */
+  private static final Pattern MCM_FORM = Pattern.compile("(mcm:\\D.*?)(?:/(\\d{1,9}))?");
+
   private final String host;
   private final int daemonPort;
   private final int port;
+  private final @Nullable McmAddress published;
+
+  private Address(McmAddress published, int port) {
+    this(McmAddressText.format(published), Limits.DEFAULT_DAEMON_PORT, port, published);
+  }
 
   private Address(String host, int daemonPort, int port) {
+    this(host, daemonPort, port, null);
+  }
+
+  private Address(String host, int daemonPort, int port, @Nullable McmAddress published) {
+    this.published = published;
     this.host = host;
     this.daemonPort = Checks.inRange("daemon port", daemonPort, 1, 65535);
     this.port = Checks.inRange("port", port, 1, 65535);
@@ -35,6 +56,19 @@ public final class Address {
         : new Address(IpAddresses.decode(ip, 0).getAddress().getHostAddress(), daemonPort, port);
   }
 
+  /** From the 28 bytes of an {@code mcm_addr}, as a DAPL program publishes them, and its port. */
+  public static Address ofMcmAddr(byte[] mcmAddr, int port) {
+    if (mcmAddr.length != McmAddr.LAYOUT.size()) {
+      throw Checks.invalid("an mcm_addr has 28 bytes, not " + mcmAddr.length);
+    }
+    return parse(McmAddressText.format(McmAddress.get(ByteBuffer.wrap(mcmAddr), 0)) + "/" + port);
+  }
+
+  /** From the daemon's form of an address on an RDMA fabric. */
+  static Address of(McmAddress published, int port) {
+    return new Address(published, port);
+  }
+
   /** The listener on that port of this program's own daemon. */
   public static Address local(int port) {
     return new Address(LOCAL, Limits.DEFAULT_DAEMON_PORT, port);
@@ -42,6 +76,10 @@ public final class Address {
 
   /** Reads an address such as {@code node2/7000}. The host is not resolved until it is dialled. */
   public static Address parse(String text) {
+    Matcher mcm = MCM_FORM.matcher(text.strip());
+    if (mcm.matches()) {
+      return parseMcm(text, mcm.group(1), mcm.group(2));
+    }
     Matcher parts = FORM.matcher(text.strip());
     if (!parts.matches()) {
       throw malformed(text, "write HOST/PORT, HOST:DAEMON_PORT/PORT, [IPV6]/PORT or local/PORT");
@@ -61,6 +99,19 @@ public final class Address {
         Integer.parseInt(parts.group(4)));
   }
 
+  private static Address parseMcm(String text, String mcmAddr, @Nullable String port) {
+    McmAddress published;
+    try {
+      published = McmAddressText.parse(mcmAddr);
+    } catch (IllegalArgumentException bad) {
+      throw malformed(text, String.valueOf(bad.getMessage()));
+    }
+    if (port == null) {
+      throw malformed(text, "the port follows a slash, as in " + mcmAddr + "/7000");
+    }
+    return new Address(published, Integer.parseInt(port));
+  }
+
   private static ProxyException malformed(String text, String remedy) {
     return Checks.invalid("'" + Text.printable(text) + "' is not an address: " + remedy);
   }
@@ -69,12 +120,15 @@ public final class Address {
     return host.contains(":") ? "[" + host + "]" : host;
   }
 
-  /** The host's name or IP address, without brackets, or {@code local}. */
+  /**
+   * The host's name or IP address, without brackets, or {@code local}, or all of an mcm form before
+   * its slash.
+   */
   public String host() {
     return host;
   }
 
-  /** The TCP port of the host's daemon. */
+  /** The TCP port of the host's daemon. It means nothing in a local or an mcm address. */
   public int daemonPort() {
     return daemonPort;
   }
@@ -87,6 +141,18 @@ public final class Address {
   /** Whether this names a port of the program's own daemon. */
   public boolean isLocal() {
     return host.equals(LOCAL);
+  }
+
+  /**
+   * The 28 bytes of the {@code mcm_addr} that a DAPL program connects to, if this is of that form.
+   */
+  public Optional<byte[]> mcmAddr() {
+    if (published == null) {
+      return Optional.empty();
+    }
+    byte[] bytes = new byte[McmAddr.LAYOUT.size()];
+    published.put(ByteBuffer.wrap(bytes), 0);
+    return Optional.of(bytes);
   }
 
   @Override
@@ -106,6 +172,6 @@ public final class Address {
   @Override
   public String toString() {
     String daemon = daemonPort == Limits.DEFAULT_DAEMON_PORT ? "" : ":" + daemonPort;
-    return bracketed(host) + daemon + "/" + port;
+    return (published == null ? bracketed(host) : host) + daemon + "/" + port;
   }
 }

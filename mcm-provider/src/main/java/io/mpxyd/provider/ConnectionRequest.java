@@ -10,7 +10,8 @@ public interface ConnectionRequest {
 
   /**
    * The numeric id of the user who runs the requester, from its host's kernel. From another host it
-   * is that daemon's word, and in that host's numbering.
+   * is that daemon's word, and in that host's numbering. A peer that runs OFED DAPL does not say,
+   * and has 4294967295.
    */
   long peerUid();
 

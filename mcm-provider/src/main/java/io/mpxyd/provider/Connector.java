@@ -10,6 +10,7 @@ import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
@@ -38,7 +39,10 @@ final class Connector {
 
   RingEndpoint start(boolean announced) {
     ByteBuffer request = Mix.message(MixOp.CONNECT);
-    if (!address.isLocal()) {
+    Optional<byte[]> upstream = address.mcmAddr();
+    if (upstream.isPresent()) {
+      request.put(MixConnect.PEER_ADDR_AT, upstream.get());
+    } else if (!address.isLocal()) {
       MixConnect.DAEMON_IP.put(request, 0, IpAddresses.encode(resolve()));
       MixConnect.DAEMON_PORT.put(request, address.daemonPort());
     }

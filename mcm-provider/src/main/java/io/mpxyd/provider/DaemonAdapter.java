@@ -5,6 +5,7 @@ import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixEnded;
@@ -102,6 +103,13 @@ final class DaemonAdapter implements Adapter, Session.Events {
   @Override
   public RegisteredRegion register(ByteBuffer buffer, Access... rights) {
     return CopiedRegion.register(this, buffer, rights);
+  }
+
+  @Override
+  public Optional<Address> mcmAddress(int port) {
+    return Optional.of(McmAddress.get(hello, MixHello.VERBS_ADDR_AT))
+        .filter(McmAddress::isPublished)
+        .map(published -> Address.of(published, port));
   }
 
   @Override

@@ -66,7 +66,7 @@ final class Ended implements Disconnect {
       case UNREACHABLE -> ErrorCode.UNREACHABLE;
       case AUTHENTICATION_FAILED -> ErrorCode.AUTHENTICATION_FAILED;
       case NOT_PERMITTED -> ErrorCode.NOT_PERMITTED;
-      case NO_COMMON_VERSION -> ErrorCode.UNSUPPORTED;
+      case NO_COMMON_VERSION, NOT_SUPPORTED -> ErrorCode.UNSUPPORTED;
       case NO_RESOURCES -> ErrorCode.NO_RESOURCES;
     };
   }

@@ -16,7 +16,9 @@ public enum ErrorCode {
   NO_DAEMON,
   /** The socket's permissions, or the daemon's settings, forbid it. */
   NOT_PERMITTED,
-  /** The library and the daemon, or two daemons, share no version; or the platform is unfit. */
+  /**
+   * The parties share no version, an upstream peer lacks the operation, or the platform is unfit.
+   */
   UNSUPPORTED,
   /** This program's daemon has stopped, died or dropped it. Open a new adapter. */
   DAEMON_LOST,

@@ -2,6 +2,7 @@ package io.mpxyd.provider;
 
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.McmAddr;
+import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
@@ -28,11 +29,12 @@ final class IncomingRequest implements ConnectionRequest {
     message = CmMessage.decode(event, MixCm.MSG_AT).orElseThrow();
     peerUid = McmMsg.D_ID.getLong(event, MixCm.MSG_AT);
     int at = MixCm.MSG_AT + McmMsg.DADDR1_AT;
+    int port = Math.max(1, message.target().port());
+    McmAddress upstream = McmAddress.get(event, MixCm.MSG_AT + McmMsg.DADDR2_AT);
     peer =
-        Address.of(
-            McmAddr.GID.get(event, at),
-            McmAddr.LID.get(event, at),
-            Math.max(1, message.target().port()));
+        upstream.isPublished()
+            ? Address.of(upstream, port)
+            : Address.of(McmAddr.GID.get(event, at), McmAddr.LID.get(event, at), port);
   }
 
   @Override

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import java.util.HexFormat;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,6 +41,55 @@ class AddressTest {
 
     assertThat(failure).hasMessageContaining(remedy);
     assertThat(failure.code()).isEqualTo(ErrorCode.INVALID_ARGUMENT);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = ' ',
+      value = {
+        "mcm:mfo,lid=2,qpn=17,gid=fe80::ff:fe00:2/7000 0a00000200000011fe80000000000000000000fffe00000200040004",
+        "mcm:hst,lid=49151,qpn=16777214/1 0a00bfff00fffffe0000000000000000000000000000000000010004",
+        "mcm:unknown,lid=0,qpn=2,gid=::ffff:192.0.2.1/9 0a0000000000000200000000000000000000ffffc000020100000004",
+        "mcm:mss,lid=1,qpn=2,gid=1:2:3:4:5:6:7:8/9 0a000001000000020001000200030004000500060007000800020004",
+        "mcm:mxs,lid=1,qpn=2,gid=1::/9 0a000001000000020001000000000000000000000000000000030004"
+      })
+  void anMcmAddressGoesBetweenTextAndItsBytes(String text, String hex) {
+    byte[] bytes = HexFormat.of().parseHex(hex);
+    Address address = Address.parse(text);
+
+    assertThat(address.mcmAddr()).contains(bytes);
+    assertThat(Address.ofMcmAddr(bytes, address.port())).isEqualTo(address).hasToString(text);
+  }
+
+  @Test
+  void onlyTheMcmFormHasAnMcmAddress() {
+    assertThat(Address.parse("mcm:6869/7").mcmAddr()).isEmpty();
+    assertThat(Address.parse("mcm:mfo,lid=0x10,qpn=0x11,gid=FE80:0:0:0:0:0:0:0002/7"))
+        .hasToString("mcm:mfo,lid=16,qpn=17,gid=fe80::2/7");
+    assertThatThrownBy(() -> Address.ofMcmAddr(new byte[27], 7)).hasMessageContaining("28 bytes");
+    assertThatThrownBy(() -> Address.ofMcmAddr(new byte[28], 7)).isInstanceOf(ProxyException.class);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      value = {
+        "mcm:mfo,lid=2,qpn=17|qpn=17/7000",
+        "mcm:mfo,qpn=17/1|mcm:KIND,lid=LID",
+        "mcm:phi,lid=2,qpn=17/1|hst, mss",
+        "mcm:mfo,lid=49152,qpn=17/1|at most 49151",
+        "mcm:mfo,lid=2,qpn=1/1|from 2 to",
+        "mcm:mfo,lid=2,qpn=0xffffffff/1|from 2 to",
+        "mcm:mfo,lid=0,qpn=17/1|a LID or a GID",
+        "mcm:mfo,lid=2,qpn=17/0|from 1 to 65535",
+        "mcm:mfo,lid=2,qpn=17,gid=1::2::3/1|IPv6",
+        "mcm:mfo,lid=2,qpn=17,gid=1:2:3/1|IPv6",
+        "mcm:mfo,lid=2,qpn=17,gid=/1|IPv6",
+        "mcm:mfo,lid=2,qpn=17,gid=1:2:3:4::5:6:7:8/1|IPv6",
+        "mcm:mfo,lid=2,qpn=17,gid=::ffff:1.2.3.256/1|IPv6"
+      })
+  void aMistypedMcmAddressIsRefusedWithWhatToChange(String text, String remedy) {
+    aMistypedAddressIsRefusedWithTheRightForm(text, remedy);
   }
 
   @Test

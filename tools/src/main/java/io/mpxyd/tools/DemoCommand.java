@@ -46,15 +46,24 @@ final class DemoCommand implements Runnable {
       description = "Keeps what arrived. Without this it is only summed.")
   private Path out = Sink.NOWHERE;
 
+  @Option(
+      names = "--fabric",
+      paramLabel = "tcp|verbs",
+      description =
+          "With verbs it uses the first two RDMA ports, or one twice, and never falls back."
+              + " Default: tcp.")
+  private DemoFabric fabric = DemoFabric.TCP;
+
   @Override
   public void run() {
     List<String> input = file == null ? List.of() : List.of(checked(file).toString());
     // A bad output should fail before anything is started.
     Sink.at(out).close();
+    List<List<String>> settings = fabric.settings();
     try (Cluster cluster = new Cluster()) {
       Console.progress("1. Starting two daemons on loopback, in " + cluster.folder());
-      Cluster.Node a = cluster.startDaemon("A", ANY_CORE, true);
-      Cluster.Node b = cluster.startDaemon("B", ANY_CORE, true);
+      Cluster.Node a = cluster.startDaemon("A", ANY_CORE, true, settings.get(0));
+      Cluster.Node b = cluster.startDaemon("B", ANY_CORE, true, settings.get(1));
       a.awaitReady();
       b.awaitReady();
       Console.progress(
@@ -70,6 +79,7 @@ final class DemoCommand implements Runnable {
           "   the sender is process %d, the receiver is process %d and listens on %s"
               .formatted(sender.pid(), receiver.pid(), address));
 
+      fabric.requireBetween(a, b);
       sender.tell(address);
       compare(sender, receiver);
 
@@ -78,6 +88,7 @@ final class DemoCommand implements Runnable {
       Console.result(
           "round trip        %.1f us (median of %d)"
               .formatted(trips.p50Nanos() / 1e3, trips.messages()));
+      fabric.requireBetween(a, b);
       Console.progress("5. Stopping all four processes");
     }
     Console.result(

@@ -183,11 +183,8 @@ final class Service {
     daemon.setQuotas(next.settings().quotas());
     daemon.reconfigure(
         new FabricSettings(
-            running.listen(),
-            wanted.aliases(),
-            wanted.keys(),
-            wanted.peers(),
-            running.timeoutMs()));
+            running.listen(), wanted.aliases(), wanted.keys(), wanted.peers(), running.timeoutMs()),
+        next.settings().verbs());
     next.warnings().forEach(LOG::warn);
     next.notes().stream().filter(note -> !started.notes().contains(note)).forEach(LOG::info);
     List<String> waiting = next.needRestart(started);

@@ -42,6 +42,8 @@ public final class Client implements ClientSocket.Events, RingOwner {
   private final Outbox outbox;
   private final ByteBuffer inbox = ByteBuffer.allocate(Mix.LENGTH_BYTES + Mix.MAX_MESSAGE_BYTES);
   private final Consumer<Client> onClosed;
+  private boolean serving;
+  private boolean owesResponse;
   private boolean ending;
   private boolean closed;
 
@@ -50,7 +52,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
     this.socket = socket;
     this.onClosed = onClosed;
     account = new Account(services.accounts(), this, socket.credentials().uid());
-    router = new ClientRouter(services.fabric(), account);
+    router = new ClientRouter(services.fabrics(), account);
     doorbell = new Doorbell(this);
     outbox = new Outbox(socket);
     opening = new Opening(this);
@@ -73,7 +75,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
 
   @Override
   public void onReadable() {
-    if (!outbox.isStalled() && socket.read(inbox) < 0) {
+    if (!outbox.isStalled() && inbox.hasRemaining() && socket.read(inbox) < 0) {
       onGone();
       return;
     }
@@ -173,6 +175,19 @@ public final class Client implements ClientSocket.Events, RingOwner {
     send(request, MixHdr.OP.get(request) == MixOp.DOORBELL_OPEN.code && succeeded(request));
   }
 
+  /** Serves no further request until the result is run, which sends that response. */
+  Runnable respondLater(ByteBuffer response) {
+    owesResponse = true;
+    MixHdr.FLAGS.put(response, Mix.RESPONSE);
+    return () -> {
+      send(response);
+      owesResponse = false;
+      if (!serving && !ending) {
+        serve();
+      }
+    };
+  }
+
   /** Sends the words for the failure that follows. */
   void explain(int status, String text) {
     send(explanation(status, text));
@@ -207,9 +222,10 @@ public final class Client implements ClientSocket.Events, RingOwner {
   }
 
   private void serve() {
+    serving = true;
     inbox.flip();
     try {
-      while (!ending && !outbox.isStalled()) {
+      while (!ending && !owesResponse && !outbox.isStalled()) {
         Optional<ByteBuffer> request = Mix.unframe(inbox);
         if (request.isEmpty()) {
           // A descriptor comes with the first byte of its message.
@@ -227,6 +243,10 @@ public final class Client implements ClientSocket.Events, RingOwner {
       drop(MixStatus.EFAULT, "the daemon had an internal error: see its log", "an internal error");
     }
     inbox.compact();
+    serving = false;
+    if (!ending) {
+      outbox.setInboxFull(owesResponse && !inbox.hasRemaining());
+    }
   }
 
   private void serve(ByteBuffer request) {

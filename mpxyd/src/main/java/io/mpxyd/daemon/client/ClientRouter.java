@@ -3,6 +3,7 @@ package io.mpxyd.daemon.client;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.McmAddress;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
 import java.util.Map;
@@ -35,6 +36,11 @@ final class ClientRouter implements Router {
     waiting.put(waiter, charged);
     account.addWaiters(daemon, 1);
     router.find(daemon, charged);
+  }
+
+  @Override
+  public void find(McmAddress peer, Waiter waiter) {
+    router.find(peer, waiter);
   }
 
   @Override

@@ -12,6 +12,7 @@ import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
@@ -90,11 +91,13 @@ final class ConnectionRequests {
     Endpoint endpoint = freshEndpoint(MixConnect.QP_ID.get(request));
     byte[] data = privateData(MixConnect.P_DATA.get(request, 0), MixConnect.P_SIZE.get(request));
     int daemonPort = MixConnect.DAEMON_PORT.get(request);
+    McmAddress upstream = McmAddress.get(request, MixConnect.PEER_ADDR_AT);
     Target target =
         new Target(
             daemonPort == 0
                 ? Optional.empty()
                 : Optional.of(IpAddresses.decode(MixConnect.DAEMON_IP.get(request, 0), daemonPort)),
+            Optional.of(upstream).filter(address -> address.qpn() != 0),
             MixConnect.PORT.get(request),
             MixConnect.TIMEOUT_MS.getLong(request));
     CmConnection connection = manager.connect(client.router, target, party(endpoint, data));
@@ -234,6 +237,7 @@ final class ConnectionRequests {
       request
           .peer()
           .ifPresent(peer -> Attributes.putAddress(event, MixCm.MSG_AT + McmMsg.DADDR1_AT, peer));
+      request.published().ifPresent(peer -> peer.put(event, MixCm.MSG_AT + McmMsg.DADDR2_AT));
       client.send(event);
       return true;
     }

@@ -2,6 +2,7 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.Quota;
+import io.mpxyd.daemon.fabric.verbs.Fabrics;
 import io.mpxyd.daemon.memory.Grant;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Region;
@@ -118,9 +119,8 @@ final class MemoryRequests {
     if (region.isPinned()) {
       throw Refused.inUse("the region still holds a ring, the ready map or staging");
     }
-    free(region);
     client.copyRequests.publish();
-    client.send(Mix.response(MixOp.MR_FREE, MixHdr.LAYOUT));
+    free(region, client.respondLater(Mix.response(MixOp.MR_FREE, MixHdr.LAYOUT)));
   }
 
   void openGrant(ByteBuffer request) {
@@ -149,28 +149,34 @@ final class MemoryRequests {
     }
     table.close(grant);
     account.refund(Quota.HANDLES, 1);
-    client.services.fabric().detach(grant.memory());
     client.copyRequests.publish();
-    client.respond(request);
+    client.services.fabrics().detach(client, grant.memory(), client.respondLater(request));
   }
 
   void close() {
-    table.regions().forEach(this::free);
+    table.regions().forEach(region -> free(region, () -> {}));
     zones.clear();
   }
 
-  private void free(Region region) {
+  private void free(Region region, Runnable detached) {
     int grantsBefore = table.grantCount();
     table.close(region);
     account.refund(Quota.HANDLES, grantsBefore - table.grantCount());
-    if (region.memory().isMapped()) {
-      refundRegion(region.memory().size());
-      client.services.fabric().detach(region.memory());
-      client.socket.unmap(region.memory());
-    } else {
-      refundRegion(0);
-    }
     client.count(Counter.MCM_MR_FREE);
+    Memory memory = region.memory();
+    refundRegion(memory.isMapped() ? memory.size() : 0);
+    if (!memory.isMapped()) {
+      detached.run();
+      return;
+    }
+    Fabrics fabrics = client.services.fabrics();
+    fabrics.detach(
+        client,
+        memory,
+        () -> {
+          fabrics.unpin(client, memory, () -> client.socket.unmap(memory));
+          detached.run();
+        });
   }
 
   private void refundRegion(long size) {

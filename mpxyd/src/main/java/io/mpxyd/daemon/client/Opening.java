@@ -82,6 +82,11 @@ final class Opening {
               MixHello.DAEMON_IP.put(response, 0, IpAddresses.encode(address.getAddress()));
               MixHello.DAEMON_PORT.put(response, address.getPort());
             });
+    client
+        .services
+        .fabrics()
+        .verbs()
+        .ifPresent(verbs -> verbs.address().put(response, MixHello.VERBS_ADDR_AT));
     client.send(response);
   }
 

@@ -14,9 +14,18 @@ final class Outbox {
   private final ClientSocket socket;
   private final ArrayDeque<Entry> entries = new ArrayDeque<>();
   private boolean stalled;
+  private boolean inboxFull;
 
   Outbox(ClientSocket socket) {
     this.socket = socket;
+  }
+
+  /** The client is not read meanwhile. */
+  void setInboxFull(boolean full) {
+    if (full != inboxFull) {
+      inboxFull = full;
+      socket.watch(!stalled && !full, stalled);
+    }
   }
 
   boolean isStalled() {
@@ -48,7 +57,7 @@ final class Outbox {
     }
     if (stalled == entries.isEmpty()) {
       stalled = !stalled;
-      socket.watch(!stalled, stalled);
+      socket.watch(!stalled && !inboxFull, stalled);
     }
     return true;
   }

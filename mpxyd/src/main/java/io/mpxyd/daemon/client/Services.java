@@ -3,6 +3,7 @@ package io.mpxyd.daemon.client;
 import io.mpxyd.daemon.cm.ConnectionManager;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.fabric.tcp.TcpFabric;
+import io.mpxyd.daemon.fabric.verbs.Fabrics;
 import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.Disconnects;
@@ -20,7 +21,11 @@ public record Services(
     RandomGenerator random,
     Proxy proxy,
     ConnectionManager connections,
-    TcpFabric fabric,
+    Fabrics fabrics,
     Disconnects disconnects,
     Snapshots snapshots,
-    Accounts accounts) {}
+    Accounts accounts) {
+  public TcpFabric fabric() {
+    return fabrics.tcp();
+  }
+}

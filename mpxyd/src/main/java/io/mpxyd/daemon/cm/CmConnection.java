@@ -13,6 +13,7 @@ import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.McmAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
@@ -53,6 +54,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   private final Timers.Timer closeDeadline;
   private State state;
   private CmMessage.End theirs;
+  private CmMessage.Rings ourRings = new CmMessage.Rings(0, 0);
   private CmMessage.Rings theirRings = new CmMessage.Rings(0, 0);
   private Runnable cancelRouting = () -> {};
   private @Nullable Route route;
@@ -103,6 +105,11 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     return route == null ? Optional.empty() : route.peer();
   }
 
+  /** The address of an upstream peer, once there is a route. */
+  public Optional<McmAddress> published() {
+    return route == null ? Optional.empty() : route.published();
+  }
+
   /** The REQ of a connection that the client has yet to answer. */
   public CmMessage request() {
     return Objects.requireNonNull(request);
@@ -134,6 +141,8 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     if (ours.port() == 0) {
       onNoRoute(
           Cause.NO_RESOURCES, "the daemon already has 65535 outgoing connections: close some");
+    } else if (target.upstream().isPresent()) {
+      router.find(target.upstream().get(), this);
     } else if (target.daemon().isEmpty()) {
       onRoute(router.local());
     } else {
@@ -146,6 +155,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   @Override
   public void onRoute(Route found) {
     join(found);
+    reserve();
     state = State.REP_PENDING;
     ProxySettings settings = manager.settings;
     retransmitter.start(offer(CmOp.REQ), settings.requestTimeoutMs(), settings.retryCount());
@@ -177,6 +187,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     listener = null;
     request = null;
     adopt(acceptor);
+    reserve();
     openLane();
     state = State.RTU_PENDING;
     ProxySettings settings = manager.settings;
@@ -288,7 +299,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     manager.counters.increment(counter);
     LOG.debug("{} stands, from our port {} to port {}", this, ours.port(), theirs.port());
     party().events().onEstablished(answer);
-    party().pair().establish(theirRings);
+    party().pair().establish(ourRings, theirRings);
   }
 
   private void onNoAnswer() {
@@ -356,6 +367,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
       manager.ports.freeOutgoing(ours.port());
     }
     if (route != null) {
+      route.forget(ends());
       RouteTable table = manager.table(route);
       table.remove(this);
       if (!active && table.refusalOf(id) == null) {
@@ -374,16 +386,24 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     manager.table(found).add(this);
   }
 
+  private Route.Ends ends() {
+    return new Route.Ends(id, ours, theirs, active);
+  }
+
+  private void reserve() {
+    QueuePair pair = party().pair();
+    ourRings = route().reserve(ends(), pair, pair.rings());
+  }
+
   private void openLane() {
     QueuePair pair = party().pair();
-    lane = route().open(new Route.Ends(ours.number(), theirs.number(), active), pair);
-    pair.start(lane, theirRings);
+    lane = route().open(ends(), pair);
+    pair.start(lane, ourRings, theirRings);
   }
 
   private CmMessage offer(CmOp op) {
     Party owner = party();
-    return new CmMessage(
-        op, id, ours, theirs, owner.user(), owner.pair().rings(), owner.privateData());
+    return new CmMessage(op, id, ours, theirs, owner.user(), ourRings, owner.privateData());
   }
 
   private CmMessage message(CmOp op, byte[] privateData) {

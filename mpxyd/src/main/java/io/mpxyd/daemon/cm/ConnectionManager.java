@@ -13,6 +13,7 @@ import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.McmAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.LinkedHashMap;
@@ -44,8 +45,13 @@ public final class ConnectionManager implements RouteEvents {
    * What a client asks for.
    *
    * @param daemon empty for this one
+   * @param upstream a peer with no link, which is meant if it is there
    */
-  public record Target(Optional<InetSocketAddress> daemon, int port, long timeoutMs) {}
+  public record Target(
+      Optional<InetSocketAddress> daemon,
+      Optional<McmAddress> upstream,
+      int port,
+      long timeoutMs) {}
 
   /** A client's side of a connection. */
   public record Party(QueuePair pair, ConnectionEvents events, int user, ByteBuffer privateData) {}

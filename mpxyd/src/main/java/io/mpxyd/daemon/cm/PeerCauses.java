@@ -35,6 +35,7 @@ final class PeerCauses {
           AUTHENTICATION_FAILED,
           NOT_PERMITTED,
           NO_COMMON_VERSION,
+          NOT_SUPPORTED,
           NO_RESOURCES ->
           "the peer's daemon ended it with " + cause + ": see that daemon's log";
     };

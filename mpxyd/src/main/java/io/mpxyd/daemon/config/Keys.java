@@ -28,6 +28,7 @@ final class Keys {
   private static final Map<String, Key<?>> BY_NAME = new TreeMap<>();
   private static final HostSettings HOST = HostSettings.at(Path.of(""));
   private static final ProxySettings PROXY = ProxySettings.DEFAULTS;
+  private static final VerbsSettings VERBS = VerbsSettings.DEFAULTS;
   private static final ValueType<Integer> MILLISECONDS = integer(1, 3_600_000);
   private static final ValueType<Integer> COUNT = integer(1, 1 << 20);
   private static final ValueType<Integer> CORE = integer(0, 1023);
@@ -70,6 +71,31 @@ final class Keys {
           ON_RESTART,
           FabricSettings.NONE.timeoutMs());
 
+  static final Key<DeviceChoice> VERBS_DEVICE =
+      key(
+          "verbs_device",
+          ValueType.of("auto, none or NAME[:PORT]", DeviceChoice::parse, String::valueOf),
+          ON_RESTART,
+          DeviceChoice.AUTO);
+  static final Key<List<VerbsPeer>> VERBS_PEERS =
+      key("verbs_peers", listOf("LID, GID or LID=GID; or any", VerbsPeer::parse), ON_RELOAD);
+  static final Key<Integer> VERBS_LID =
+      key(
+          "verbs_lid",
+          ValueType.of(
+              "a LID from 1 to " + VerbsPeer.LAST_LID, VerbsPeer::parseLid, String::valueOf),
+          ON_RESTART);
+  static final Key<Integer> CM_DEPTH =
+      key("mcm_depth", integer(101, 1 << 16), ON_RESTART, VERBS.datagramDepth());
+  static final Key<Integer> INLINE_SIZE =
+      key("mcm_ib_inline", SIZE, ON_RESTART, VERBS.inlineBytes());
+  static final Key<Integer> READS_PENDING =
+      key("mcm_rr_max_pending", COUNT, ON_RESTART, VERBS.readsPending());
+  static final Key<Integer> MESSAGE_MB =
+      key("max_message_mb", COUNT, ON_RESTART, VERBS.messageBytes() >> 20);
+  static final Key<Integer> POOL_MB =
+      key("buffer_pool_mb", COUNT, ON_RESTART, (int) (VERBS.stagingBytes() >> 20));
+
   static final Key<Integer> TX_DEPTH = key("proxy_tx_depth", DEPTH, ON_RESTART, PROXY.txDepth());
   static final Key<Integer> RX_DEPTH = key("proxy_rx_depth", DEPTH, ON_RESTART, PROXY.rxDepth());
   static final Key<Integer> SEGMENT_SIZE =
@@ -99,27 +125,18 @@ final class Keys {
     }
   }
 
-  private static final String NO_POOL = "data moves between the clients' own regions, with no pool";
-  private static final String NO_VERBS = "it tunes a verbs device, and this daemon uses none";
+  private static final String OWN_STAGING = "the verbs fabric lays out its own staging";
+  private static final String OWN_SIGNALS = "the verbs fabric chooses which requests to signal";
   private static final String NO_CARD = "there are no coprocessor cards to tell apart";
   private static final String OWN_SLICES = "the engine sizes its own slices of work";
 
-  static final Key<Integer> POOL_MB = noEffect("buffer_pool_mb", COUNT, NO_POOL);
-
   static {
-    noEffect("buffer_pool_shared", SWITCH, NO_POOL);
-    noEffect("buffer_alignment", SIZE, NO_POOL);
+    noEffect("buffer_pool_shared", SWITCH, OWN_STAGING);
+    noEffect("buffer_alignment", SIZE, OWN_STAGING);
     noEffect("buffer_inline_threshold", SIZE, "the protocol fixes the inline limit at 256 bytes");
-    noEffect(
-        "max_message_mb",
-        COUNT,
-        "it limits only sends to upstream's peers, which need a verbs fabric");
     noEffect("mcm_affinity_base_hca", CORE, "there is one engine thread, and none for an adapter");
-    noEffect("mcm_depth", integer(101, 1 << 16), NO_VERBS);
-    noEffect("mcm_ib_inline", SIZE, NO_VERBS);
-    noEffect("mcm_rr_max_pending", COUNT, NO_VERBS);
-    noEffect("mcm_rr_signal_rate", COUNT, NO_VERBS);
-    noEffect("mcm_rw_signal_rate", COUNT, NO_VERBS);
+    noEffect("mcm_rr_signal_rate", COUNT, OWN_SIGNALS);
+    noEffect("mcm_rw_signal_rate", COUNT, OWN_SIGNALS);
     noEffect("mcm_wr_max", COUNT, OWN_SLICES);
     noEffect("mcm_wc_max", COUNT, OWN_SLICES);
     noEffect(
@@ -177,8 +194,8 @@ final class Keys {
     return add(new Key<>(name, type, Optional.of(fallback), effect, ""));
   }
 
-  private static <T> Key<T> noEffect(String name, ValueType<T> type, String why) {
-    return add(new Key<>(name, type, Optional.empty(), NONE, why));
+  private static <T> void noEffect(String name, ValueType<T> type, String why) {
+    add(new Key<>(name, type, Optional.empty(), NONE, why));
   }
 
   private static <T> Key<T> add(Key<T> key) {

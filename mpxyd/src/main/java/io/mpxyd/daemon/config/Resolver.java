@@ -2,6 +2,7 @@ package io.mpxyd.daemon.config;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.mpxyd.daemon.fabric.verbs.device.Gid;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.Text;
 import java.io.IOException;
@@ -33,7 +34,12 @@ final class Resolver {
   Configuration resolve() throws ConfigurationException {
     Settings settings =
         new Settings(
-            host(), proxy(), fabric(), Quotas.from(quota -> values.get(Keys.limit(quota))));
+            host(),
+            proxy(),
+            fabric(),
+            values.get(Keys.VERBS_DEVICE),
+            verbs(),
+            Quotas.from(quota -> values.get(Keys.limit(quota))));
     requireDistinctFiles();
     if (!values.faults().isEmpty()) {
       // A misspelt key is often the cause of a fault, so the warnings go along.
@@ -113,12 +119,12 @@ final class Resolver {
 
   private ProxySettings proxy() {
     int segmentBytes = values.get(Keys.SEGMENT_SIZE);
-    Optional<Integer> poolMb = values.find(Keys.POOL_MB);
-    if (poolMb.isPresent() && segmentBytes > (long) poolMb.get() << 20) {
+    int poolMb = values.get(Keys.POOL_MB);
+    if (segmentBytes > (long) poolMb << 20) {
       values.fault(
           Keys.SEGMENT_SIZE,
-          "%s bytes is more than the %s MiB of buffer_pool_mb. Lower it, or remove buffer_pool_mb"
-              .formatted(segmentBytes, poolMb.get()));
+          "%s bytes is more than the %s MiB of buffer_pool_mb. Lower it, or raise buffer_pool_mb"
+              .formatted(segmentBytes, poolMb));
     }
     return new ProxySettings(
         values.get(Keys.TX_DEPTH),
@@ -137,6 +143,29 @@ final class Resolver {
         clusterKeys(),
         values.find(Keys.FABRIC_PEERS).<PeerPolicy>map(ListedPeers::new).orElse(PeerPolicy.DEFAULT),
         values.get(Keys.FABRIC_TIMEOUT));
+  }
+
+  private VerbsSettings verbs() {
+    List<VerbsPeer> peers = values.find(Keys.VERBS_PEERS).orElse(List.of());
+    Map<Integer, Gid> places = new HashMap<>();
+    for (VerbsPeer peer : peers) {
+      if (peer.lid() != 0
+          && !places.computeIfAbsent(peer.lid(), lid -> peer.gid()).equals(peer.gid())) {
+        values.fault(Keys.VERBS_PEERS, "LID " + peer.lid() + " has two entries. Remove one");
+      }
+    }
+    if (values.get(Keys.VERBS_DEVICE).equals(DeviceChoice.NONE) && !peers.isEmpty()) {
+      values.warn(values.about(Keys.VERBS_PEERS, "has no effect, as verbs_device is none"));
+    }
+    return new VerbsSettings(
+        values.find(Keys.VERBS_LID).orElse(0),
+        peers.contains(VerbsPeer.ANY),
+        peers.stream().filter(peer -> !peer.equals(VerbsPeer.ANY)).map(VerbsPeer::path).toList(),
+        values.get(Keys.CM_DEPTH),
+        values.get(Keys.INLINE_SIZE),
+        values.get(Keys.READS_PENDING),
+        (int) Math.min((long) values.get(Keys.MESSAGE_MB) << 20, Limits.MAX_MESSAGE_BYTES),
+        (long) values.get(Keys.POOL_MB) << 20);
   }
 
   private List<InetSocketAddress> socketAddresses(Key<List<AddressRange>> key) {

@@ -4,10 +4,15 @@ import java.nio.file.Path;
 
 /** All that a running daemon is told, checked and resolved. */
 public record Settings(
-    HostSettings host, ProxySettings proxy, FabricSettings fabric, Quotas quotas) {
-  /** With the default limits. */
+    HostSettings host,
+    ProxySettings proxy,
+    FabricSettings fabric,
+    DeviceChoice device,
+    VerbsSettings verbs,
+    Quotas quotas) {
+  /** With the default limits and verbs settings. */
   public Settings(HostSettings host, ProxySettings proxy, FabricSettings fabric) {
-    this(host, proxy, fabric, Quotas.DEFAULTS);
+    this(host, proxy, fabric, DeviceChoice.AUTO, VerbsSettings.DEFAULTS, Quotas.DEFAULTS);
   }
 
   /** A daemon for local clients only. */

@@ -40,7 +40,7 @@ final class Census {
         credits.put(endpoint.peer(), credits.getValue(endpoint.peer()) + endpoint.credits());
       }
     }
-    services.fabric().describe(credits::getValue, rows::add);
+    services.fabrics().describe(credits::getValue, rows::add);
 
     services.disconnects().describe(rows::add);
     for (ErrorLog.Entry error : services.errors().entries()) {

@@ -3,6 +3,7 @@ package io.mpxyd.daemon.engine;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.config.Settings;
+import io.mpxyd.daemon.config.VerbsSettings;
 import io.mpxyd.protocol.stat.Snapshot;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -24,7 +25,7 @@ public interface Daemon extends AutoCloseable {
   List<InetSocketAddress> listening();
 
   /** Applies new aliases, keys and peers. The listen addresses and the time-out stay. */
-  void reconfigure(FabricSettings fabric);
+  void reconfigure(FabricSettings fabric, VerbsSettings verbs);
 
   /** Applies new limits. Nothing that exists is taken away. */
   void setQuotas(Quotas quotas);

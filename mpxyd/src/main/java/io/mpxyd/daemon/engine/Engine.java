@@ -8,10 +8,15 @@ import io.mpxyd.daemon.cm.ConnectionManager;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.config.Quotas;
+import io.mpxyd.daemon.config.VerbsSettings;
 import io.mpxyd.daemon.fabric.local.LocalFabric;
 import io.mpxyd.daemon.fabric.tcp.Dialler;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.tcp.TcpFabric;
+import io.mpxyd.daemon.fabric.verbs.Fabrics;
+import io.mpxyd.daemon.fabric.verbs.VerbsFabric;
+import io.mpxyd.daemon.fabric.verbs.device.Device;
+import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.Disconnects;
@@ -37,6 +42,7 @@ public final class Engine {
   private final Timers timers = new Timers();
   private final Proxy proxy;
   private final LocalFabric local;
+  private final Fabrics fabrics;
   private final TcpFabric tcp;
 
   /** Each with the id by which statistics know it. */
@@ -59,11 +65,17 @@ public final class Engine {
     ConnectionManager connections = new ConnectionManager(settings, timers, counters, random);
     proxy = new Proxy(settings, fabric.timeoutMs(), timers, counters, errors);
     local = new LocalFabric(timers, connections);
-    tcp =
-        new TcpFabric(
-            fabric,
-            sizes,
-            new TcpFabric.Context(timers, counters, errors, random, dialler, connections, local));
+    fabrics =
+        new Fabrics(
+            new VerbsFabric.Context(
+                settings, fabric.timeoutMs(), timers, counters, errors, random, connections),
+            events ->
+                new TcpFabric(
+                    fabric,
+                    sizes,
+                    new TcpFabric.Context(
+                        timers, counters, errors, random, dialler, events, local)));
+    tcp = fabrics.tcp();
     services =
         new Services(
             settings,
@@ -73,10 +85,15 @@ public final class Engine {
             random,
             proxy,
             connections,
-            tcp,
+            fabrics,
             new Disconnects(timers),
             new Snapshots(timers, this::snapshot),
             new Accounts(Quotas.DEFAULTS, timers, errors));
+  }
+
+  /** Once, before the first turn. The caller closes the device, after {@link #close}. */
+  public void useVerbs(Device device, VerbsSettings settings) throws DeviceException {
+    fabrics.useVerbs(device, settings);
   }
 
   public Services services() {
@@ -105,7 +122,7 @@ public final class Engine {
   public boolean transmit() {
     boolean worked = proxy.poll() || tcp.hasWork();
     backlog = tcp.flush(true);
-    return worked;
+    return fabrics.flushVerbs() || worked;
   }
 
   /**
@@ -115,7 +132,12 @@ public final class Engine {
   public boolean settle() {
     boolean worked = timers.runDue();
     worked |= local.pump();
+    worked |= fabrics.pollVerbs();
     proxy.publish();
+    if (fabrics.flushVerbs()) {
+      worked = true;
+      proxy.publish();
+    }
     if (!backlog && tcp.hasWork()) {
       backlog = tcp.flush(false);
       proxy.publish();
@@ -125,12 +147,12 @@ public final class Engine {
 
   /** Whether there is more to move at once, without letting anyone else run first. */
   public boolean hasBacklog() {
-    return backlog || local.hasWork();
+    return backlog || local.hasWork() || fabrics.hasVerbsWork();
   }
 
   /** Leaves all rings to their doorbells. False if there is work after all. */
   public boolean prepareToSleep() {
-    if (tcp.hasWork() || local.hasWork() || !proxy.unwatchAll()) {
+    if (tcp.hasWork() || local.hasWork() || !fabrics.prepareVerbsToSleep() || !proxy.unwatchAll()) {
       return false;
     }
     proxy.publish();
@@ -152,7 +174,7 @@ public final class Engine {
   public void close() {
     List.copyOf(clients.keySet()).forEach(Client::onDaemonStopping);
     tcp.flush(true);
-    tcp.close();
+    fabrics.close();
   }
 
   private Snapshot snapshot() {

@@ -11,6 +11,8 @@ import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.HostSettings;
 import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.config.Settings;
+import io.mpxyd.daemon.config.VerbsSettings;
+import io.mpxyd.daemon.engine.ibverbs.IbDevice;
 import io.mpxyd.daemon.engine.linux.Acceptor;
 import io.mpxyd.daemon.engine.linux.Descriptors;
 import io.mpxyd.daemon.engine.linux.Poller;
@@ -19,6 +21,7 @@ import io.mpxyd.daemon.engine.linux.TcpSockets;
 import io.mpxyd.daemon.engine.linux.UnixClientSocket;
 import io.mpxyd.daemon.engine.linux.Workers;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.protocol.stat.Snapshot;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -41,6 +44,7 @@ final class EngineThread implements Daemon {
   private final Poller poller = new Poller();
   private final Workers workers = new Workers(poller);
   private final List<Acceptor> acceptors = new ArrayList<>();
+  private final Optional<IbDevice> device;
   private final Engine engine;
   private final CompletableFuture<Void> termination = new CompletableFuture<>();
   private boolean accepting = true;
@@ -54,9 +58,24 @@ final class EngineThread implements Daemon {
     FabricSettings bound =
         new FabricSettings(
             listening(), wanted.aliases(), wanted.keys(), wanted.peers(), wanted.timeoutMs());
+    try {
+      device = DeviceOpener.open(settings, poller);
+    } catch (IOException failure) {
+      poller.close();
+      throw failure;
+    }
     TcpSockets tcp = new TcpSockets(poller);
     engine = new Engine(settings.proxy(), bound, LinkSizes.DEFAULT, new SecureRandom(), tcp);
     engine.setQuotas(settings.quotas());
+    if (device.isPresent()) {
+      try {
+        engine.useVerbs(device.get(), settings.verbs());
+      } catch (DeviceException refusal) {
+        device.get().close();
+        poller.close();
+        throw new IOException("verbs_device: " + refusal.getMessage(), refusal);
+      }
+    }
     UnixTransfer transfer = new UnixTransfer();
     accept(
         socket.fd(),
@@ -98,8 +117,12 @@ final class EngineThread implements Daemon {
   }
 
   @Override
-  public void reconfigure(FabricSettings fabric) {
-    onEngine(() -> engine.services().fabric().reconfigure(fabric));
+  public void reconfigure(FabricSettings fabric, VerbsSettings verbs) {
+    onEngine(
+        () -> {
+          engine.services().fabric().reconfigure(fabric);
+          engine.services().fabrics().verbs().ifPresent(running -> running.reconfigure(verbs));
+        });
   }
 
   @Override
@@ -173,6 +196,7 @@ final class EngineThread implements Daemon {
       } finally {
         stopAccepting();
         engine.close();
+        device.ifPresent(IbDevice::close);
       }
     }
   }

@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.fabric;
 
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
@@ -42,6 +43,15 @@ public interface Connection {
   @Nullable Landing onWc(Wc wc, Spans readTarget);
 
   void onTail(int wcSlot);
+
+  /** A write with immediate that begins now is the last of requests that had this many bytes. */
+  void countEarlierBytes(int bytes);
+
+  /** Whether a landing, or a WR or WC that is out and unanswered, names memory that is closed. */
+  boolean usesClosedMemory();
+
+  /** The fabric can carry it no further. It is ended after the current handler. */
+  void broken(Cause cause, String text);
 
   /** Stands for its client, between whom a fabric shares its time. */
   Object owner();

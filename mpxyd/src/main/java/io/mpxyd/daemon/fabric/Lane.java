@@ -2,6 +2,19 @@ package io.mpxyd.daemon.fabric;
 
 /** The fabric's side of one connection. */
 public interface Lane {
+  /** For a connection that the fabric has had to report as broken before it began. */
+  Lane NONE =
+      new Lane() {
+        @Override
+        public void wake() {}
+
+        @Override
+        public void wakeLazily() {}
+
+        @Override
+        public void close() {}
+      };
+
   /** There is something to pull. Only sets a flag. */
   void wake();
 

@@ -2,6 +2,7 @@ package io.mpxyd.daemon.fabric;
 
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.McmAddress;
 import java.net.InetSocketAddress;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -10,6 +11,11 @@ import org.jspecify.annotations.Nullable;
 public interface Route {
   /** The other daemon's address; empty for this daemon. */
   Optional<InetSocketAddress> peer();
+
+  /** The address of an upstream peer; empty for our own daemons. */
+  default Optional<McmAddress> published() {
+    return Optional.empty();
+  }
 
   /** The fabric's name, as users see it. */
   String fabric();
@@ -22,10 +28,30 @@ public interface Route {
   /** Does not overtake that lane's frames, even if it has closed. Never calls back at once. */
   void send(CmMessage message, @Nullable Lane after);
 
+  /**
+   * Before our REQ or REP, which on a device must name queue pairs and rings that exist.
+   *
+   * @return the rings that the connection gets
+   */
+  default CmMessage.Rings reserve(Ends ends, Connection connection, CmMessage.Rings wanted) {
+    return wanted;
+  }
+
+  /** After the last message of any connection that has used the route. */
+  default void forget(Ends ends) {}
+
   Lane open(Ends ends, Connection connection);
 
   /** Each daemon has its own number for a connection, and one of the two asked for it. */
-  record Ends(int ourNumber, int theirNumber, boolean weAsked) {}
+  record Ends(long id, CmMessage.End ours, CmMessage.End theirs, boolean weAsked) {
+    public int ourNumber() {
+      return ours.number();
+    }
+
+    public int theirNumber() {
+      return theirs.number();
+    }
+  }
 
   /** One who waits for the other daemon to answer. */
   interface Echo {

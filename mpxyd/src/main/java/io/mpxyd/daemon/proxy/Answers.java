@@ -155,6 +155,16 @@ final class Answers {
     return results.isEmpty() && status == WcStatus.SUCCESS && areAllInEffect();
   }
 
+  /** Whether READ data that the peer has not confirmed is in a grant that is now closed. */
+  boolean useClosedGrant() {
+    for (Request sent = results.first(); sent != null && sent != unsent; sent = sent.next) {
+      if (sent.grant != null && !sent.grant.isOpen()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   boolean isDue() {
     if (!areAllInEffect()) {
       return !closed && wrs.tail() < answerable;

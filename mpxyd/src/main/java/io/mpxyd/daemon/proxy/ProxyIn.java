@@ -33,6 +33,9 @@ final class ProxyIn implements Landing {
   private static final VarHandle WORD =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
+  /** What upstream wrote in earlier WRs, which each count as a request. */
+  int earlierBytes;
+
   private final Proxy proxy;
   private final QueuePair pair;
   private final MemoryTable memory;
@@ -108,6 +111,12 @@ final class ProxyIn implements Landing {
 
   long answered() {
     return answers.answered();
+  }
+
+  boolean usesClosedMemory() {
+    boolean closedGrant = grant != null && !grant.isOpen();
+    return (begun && (closedGrant || (Opcode.isSend(opcode) && !receive.regionsAreOpen())))
+        || answers.useClosedGrant();
   }
 
   boolean answersAreConfirmed() {
@@ -459,7 +468,7 @@ final class ProxyIn implements Landing {
       receive.status = WcStatus.SUCCESS;
       receive.completionFlags = CompletionSlot.HAS_IMMEDIATE;
     }
-    receive.length = total;
+    receive.length = opcode == Opcode.WRITE_WITH_IMM ? earlierBytes + total : total;
     receive.value = opcode == Opcode.SEND ? 0 : immediate;
     if (unreported.isEmpty() && pair.complete(receive)) {
       receives.work.finish(1);

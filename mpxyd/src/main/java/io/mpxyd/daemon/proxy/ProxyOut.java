@@ -75,6 +75,16 @@ final class ProxyOut implements Landing {
     return unfinished == requests.end() && runs.count() == 0 && queue.waiting() == 0;
   }
 
+  boolean usesClosedMemory() {
+    for (long at = unfinished; at <= sending && at < requests.end(); at++) {
+      Request request = requests.get(at);
+      if (request.firstWr != Request.UNSENT && !request.regionsAreOpen()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   int credits() {
     return open ? credits.ready : 0;
   }
@@ -488,9 +498,9 @@ final class ProxyOut implements Landing {
       violation("a WC has an unknown status, or refuses a request that was not sent");
       return;
     }
-    request.fail(wc.status, wc.has(Wc.PARTIAL) || request.firstWr <= wrs.tail());
+    request.fail(wc.status, wc.has(Wc.PARTIAL | Wc.GOES_ON) || request.firstWr <= wrs.tail());
     unfinished++;
-    flushRest(wrs.tail());
+    flushRest(wc.has(Wc.GOES_ON) ? wrs.head() : wrs.tail());
     pair.fail(refusal.get().cause, refusal.get().explainToSender(request.length));
   }
 

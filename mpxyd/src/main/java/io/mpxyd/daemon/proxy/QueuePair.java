@@ -122,19 +122,20 @@ public final class QueuePair implements Connection {
     name = connectionName;
   }
 
+  /** Those that the settings ask for. A fabric may give others. */
   public CmMessage.Rings rings() {
     return new CmMessage.Rings(proxy.settings.rxDepth() - 1, proxy.settings.txDepth() - 1);
   }
 
   /** From now on the peer's WRs can arrive. They wait for {@link #establish}. */
-  public void start(Lane opened, CmMessage.Rings theirs) {
+  public void start(Lane opened, CmMessage.Rings ours, CmMessage.Rings theirs) {
     lane = opened;
-    in.open(rings().wrEnd(), theirs.wcEnd());
+    in.open(ours.wrEnd(), theirs.wcEnd());
   }
 
-  public void establish(CmMessage.Rings theirs) {
+  public void establish(CmMessage.Rings ours, CmMessage.Rings theirs) {
     establishmentDue = true;
-    out.open(theirs.wrEnd(), rings().wcEnd());
+    out.open(theirs.wrEnd(), ours.wcEnd());
     in.establish();
     watch.start();
     wake();
@@ -229,6 +230,26 @@ public final class QueuePair implements Connection {
   @Override
   public void onTail(int wcSlot) {
     in.onTail(wcSlot);
+  }
+
+  @Override
+  public void countEarlierBytes(int bytes) {
+    in.earlierBytes = bytes;
+  }
+
+  @Override
+  public boolean usesClosedMemory() {
+    return in.usesClosedMemory() || out.usesClosedMemory();
+  }
+
+  @Override
+  public void broken(Cause cause, String text) {
+    fail(cause, text);
+  }
+
+  @Override
+  public String toString() {
+    return name;
   }
 
   @Override

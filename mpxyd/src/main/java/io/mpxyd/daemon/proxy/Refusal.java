@@ -10,7 +10,9 @@ enum Refusal {
   ACCESS_DENIED(Cause.ACCESS_DENIED, WcStatus.REMOTE_ACCESS),
   RECEIVE_TOO_SMALL(Cause.RECEIVE_TOO_SMALL, WcStatus.REMOTE_INVALID_REQUEST),
   MISALIGNED(Cause.MISALIGNED, WcStatus.REMOTE_INVALID_REQUEST),
-  RECEIVE_CLOSED(Cause.REGION_CLOSED, WcStatus.REMOTE_OPERATION);
+  RECEIVE_CLOSED(Cause.REGION_CLOSED, WcStatus.REMOTE_OPERATION),
+  NO_SUCH_OPERATION(Cause.NOT_SUPPORTED, WcStatus.NOT_SUPPORTED),
+  TOO_LONG(Cause.NOT_SUPPORTED, WcStatus.NOT_SUPPORTED);
 
   final Cause cause;
   final int status;
@@ -27,6 +29,7 @@ enum Refusal {
           case WcStatus.REMOTE_INVALID_REQUEST ->
               Opcode.isAtomic(opcode) ? MISALIGNED : RECEIVE_TOO_SMALL;
           case WcStatus.REMOTE_OPERATION -> RECEIVE_CLOSED;
+          case WcStatus.NOT_SUPPORTED -> opcode == Opcode.SEND ? TOO_LONG : NO_SUCH_OPERATION;
           default -> null;
         });
   }
@@ -40,6 +43,13 @@ enum Refusal {
           "the peer's receive was too small for a message of %d bytes: have it post larger ones"
               .formatted(length);
       case MISALIGNED -> "the word of an atomic must lie at a multiple of 8 in the peer's region";
+      case NO_SUCH_OPERATION ->
+          "READs, atomics and SENDs with an immediate are not supported by the peer, which speaks"
+              + " upstream's MCM: use SENDs and WRITEs";
+      case TOO_LONG ->
+          ("a SEND of %d bytes is not supported by the peer, which takes each in one piece: use a"
+                  + " WRITE, or raise max_message_mb on both sides")
+              .formatted(length);
       case RECEIVE_CLOSED -> "the peer closed the region of the receive that the message needed";
     };
   }

@@ -78,6 +78,57 @@ class SettingsTest extends ConfigTestBase {
   }
 
   @Test
+  void eachVerbsKeySetsItsOwnValue() throws IOException {
+    Configuration all =
+        load(
+            """
+            verbs_device mlx5_0:2
+            verbs_lid 0x10
+            verbs_peers 7, FE80:0:0:0:0:0:0:2, 9=::ffff:10.0.0.5
+            mcm_depth 200
+            mcm_ib_inline 0
+            mcm_rr_max_pending 3
+            max_message_mb 4
+            buffer_pool_mb 8192
+            """);
+    VerbsSettings verbs = all.settings().verbs();
+    assertThat(all.settings().device()).isEqualTo(new DeviceChoice("mlx5_0", 2));
+    assertThat(verbs)
+        .isEqualTo(new VerbsSettings(16, false, verbs.peers(), 200, 0, 3, 4 << 20, 8L << 30));
+    assertThat(verbs.peers())
+        .map(peer -> List.of((long) peer.lid(), peer.gid().high(), peer.gid().low()))
+        .containsExactly(
+            List.of(7L, 0L, 0L), List.of(0L, 0xfe80L << 48, 2L), List.of(9L, 0L, 0xffff0a000005L));
+    assertThat(all.lines()).contains("verbs_peers 7,fe80::2,9=::ffff:10.0.0.5");
+    assertThat(load("verbs_peers ANY").settings().verbs())
+        .isEqualTo(VerbsSettings.DEFAULTS.withPeers(0, true, List.of()));
+    assertThat(load("max_message_mb 1048576").settings().verbs().messageBytes()).isPositive();
+    assertThat(load("verbs_device None\nverbs_peers 1").warnings())
+        .singleElement()
+        .asString()
+        .contains("verbs_peers");
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "verbs_device mlx5_0:0",
+        "verbs_device auto:1",
+        "verbs_device a/b",
+        "verbs_lid 0",
+        "verbs_lid 49152",
+        "verbs_peers 0",
+        "verbs_peers ::",
+        "verbs_peers 10.0.0.5",
+        "verbs_peers 1=",
+        "verbs_peers 1=fe80::1,1=fe80::2",
+        "verbs_peers node2"
+      })
+  void aBadVerbsValueIsRefusedByItsKey(String line) {
+    assertThat(faults(line)).contains(":1: " + line.substring(0, line.indexOf(' ')));
+  }
+
+  @Test
   void aKeyWithoutEffectChangesNothingAndIsReportedOnce() throws IOException {
     for (Key<?> key : Keys.all()) {
       if (key.effect() == Key.Effect.NONE) {
@@ -161,7 +212,7 @@ class SettingsTest extends ConfigTestBase {
   @Test
   void aReloadNamesOnlyTheKeysThatNeedARestart() throws IOException {
     Configuration running = load("proxy_tx_depth 64\nmcm_retry_count 3");
-    Configuration next = load("proxy_tx_depth 64\nlog_level 2\nmcm_depth 200\nsocket_mode 600");
+    Configuration next = load("proxy_tx_depth 64\nlog_level 2\nmcm_wr_max 200\nsocket_mode 600");
     assertThat(next.needRestart(running)).containsExactly("mcm_retry_count", "socket_mode");
   }
 

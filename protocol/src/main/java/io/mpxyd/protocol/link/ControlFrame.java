@@ -5,6 +5,7 @@ import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.ImmediateWord;
+import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mcm.Progress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -56,6 +57,40 @@ public sealed interface ControlFrame {
       buffer.putInt(at, ImmediateWord.of(flags, LinkFrames.RESUME, 0)).putInt(at + 4, connection);
       buffer.putInt(at + 8, epoch).putInt(at + 12, progress.placedBytes());
       buffer.putLong(at + 16, progress.placed()).putLong(at + 24, progress.answered());
+      return at + BYTES;
+    }
+  }
+
+  /**
+   * Where the sender is on its RDMA fabric, and the token that datagrams for it must carry.
+   *
+   * <p>8 token (u64), 16 an mcm_addr. The slot is its port's MTU. Flags: 1 asks for the receiver's
+   * own, 2 the port is up, 4 it is RoCE.
+   */
+  record Verbs(boolean asks, boolean up, boolean ethernet, int mtu, McmAddress address, long token)
+      implements ControlFrame {
+    static final int BYTES = 44;
+    private static final int ASKS = 1;
+    private static final int UP = 2;
+    private static final int ETHERNET = 4;
+
+    public static Verbs get(ByteBuffer buffer, int at) {
+      int word = buffer.getInt(at);
+      int flags = ImmediateWord.flags(word);
+      return new Verbs(
+          (flags & ASKS) != 0,
+          (flags & UP) != 0,
+          (flags & ETHERNET) != 0,
+          ImmediateWord.slot(word),
+          McmAddress.get(buffer, at + 16),
+          buffer.getLong(at + 8));
+    }
+
+    @Override
+    public int put(ByteBuffer buffer, int at) {
+      int flags = (asks ? ASKS : 0) | (up ? UP : 0) | (ethernet ? ETHERNET : 0);
+      buffer.putInt(at, ImmediateWord.of(flags, LinkFrames.VERBS, mtu)).putInt(at + 4, 0);
+      address.put(buffer.putLong(at + 8, token), at + 16);
       return at + BYTES;
     }
   }

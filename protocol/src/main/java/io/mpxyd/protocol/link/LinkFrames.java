@@ -23,7 +23,7 @@ import java.nio.ByteBuffer;
  * CM    8 an mcm_msg.
  * PING  8 a token (u64), which PONG echoes.
  * MARK  8 a position in the stream (u64), which MARKED echoes.
- * JOIN and RESUME: see {@link ControlFrame}.
+ * JOIN, RESUME and VERBS: see {@link ControlFrame}.
  * </pre>
  */
 public final class LinkFrames {
@@ -40,6 +40,9 @@ public final class LinkFrames {
   public static final int RESUME = 8;
   public static final int MARK = 9;
   public static final int MARKED = 10;
+
+  /** Only to a daemon whose hello has {@link LinkHello#HAS_VERBS}. */
+  public static final int VERBS = 12;
 
   public static final int PREFIX_BYTES = 8;
   public static final int MAX_HEADER_BYTES = PREFIX_BYTES + McmMsg.LAYOUT.size();
@@ -76,6 +79,7 @@ public final class LinkFrames {
       case CM -> MAX_HEADER_BYTES;
       case PING, PONG, MARK, MARKED -> FIXED_BYTES;
       case JOIN -> ControlFrame.Join.BYTES;
+      case VERBS -> ControlFrame.Verbs.BYTES;
       case RESUME -> ControlFrame.Resume.BYTES;
       default -> throw new ProtocolViolation("a frame has an unknown type");
     };
@@ -221,7 +225,8 @@ public final class LinkFrames {
     return (long) high << 32 | Integer.toUnsignedLong(low);
   }
 
-  private static int checkedLength(int length) {
+  /** Throws {@link ProtocolViolation} unless a segment may be that long. */
+  public static int checkedLength(int length) {
     if (length < 0 || length > MAX_SEGMENT_BYTES) {
       throw new ProtocolViolation("a segment is longer than 8 MiB");
     }

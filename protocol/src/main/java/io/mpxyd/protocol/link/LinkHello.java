@@ -8,6 +8,9 @@ import io.mpxyd.protocol.Layout;
  * address that it dialled, and the listener which of its rails that is, from 0.
  */
 public final class LinkHello {
+  /** A feature: the daemon has an RDMA device. */
+  public static final int HAS_VERBS = 1;
+
   public static final Layout LAYOUT = new Layout("link_hello", 77);
   public static final Field.Unsigned MAGIC = LAYOUT.u32("magic");
   public static final Field.Unsigned MIN_VER = LAYOUT.u16("min_ver");

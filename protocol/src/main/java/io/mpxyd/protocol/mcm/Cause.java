@@ -24,7 +24,8 @@ public enum Cause {
   NOT_PERMITTED(18),
   NO_COMMON_VERSION(19),
   NO_RESOURCES(20),
-  WITHDRAWN(21);
+  WITHDRAWN(21),
+  NOT_SUPPORTED(22);
 
   public final int code;
 

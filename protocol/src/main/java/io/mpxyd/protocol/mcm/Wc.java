@@ -17,6 +17,9 @@ public final class Wc {
   /** The WR at the tail is an atomic, and this has the word's old value. */
   public static final int VALUE = 16;
 
+  /** With an error from upstream, which places later WRs all the same. No frame can carry it. */
+  public static final int GOES_ON = 256;
+
   public int slot;
   public int flags;
 

@@ -7,6 +7,9 @@ public final class WcStatus {
   /** On a receive: it was too small. */
   public static final int LOCAL_LENGTH = 1;
 
+  /** An upstream peer has no such operation, or takes no message of that size. */
+  public static final int NOT_SUPPORTED = 2;
+
   /** The request names a region that is unknown or closed, or a range outside it. */
   public static final int LOCAL_PROTECTION = 4;
 

@@ -4,8 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.ibm.darpc.examples.client.DaRPCClient;
 import com.ibm.darpc.examples.server.DaRPCServer;
-import io.mpxyd.protocol.stat.Row;
-import io.mpxyd.test.system.Host;
+import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.test.tools.Program;
 import java.util.ArrayList;
 import java.util.List;
@@ -32,15 +31,8 @@ class DarpcTest extends DisniTestBase {
       assertThat(client.exits(0).out()).contains("throughput");
     }
     assertThat(server.err()).doesNotContain("Exception");
-    assertThat(received(far)).isEqualTo(4L * CALLS);
-    assertThat(received(near)).isEqualTo(4L * CALLS);
-  }
-
-  private static long received(Host host) {
-    return host.snapshot().rows().stream()
-        .filter(row -> row instanceof Row.Count count && count.name().equals("MCM_QP_RECV"))
-        .mapToLong(row -> ((Row.Count) row).value())
-        .sum();
+    assertThat(far.count(Counter.MCM_QP_RECV)).isEqualTo(4L * CALLS);
+    assertThat(near.count(Counter.MCM_QP_RECV)).isEqualTo(4L * CALLS);
   }
 
   private static Object[] words(String options) {

@@ -55,6 +55,11 @@ final class Chaos {
         * Clock.MILLISECOND;
   }
 
+  /** Something was lost that only a timer brings again. */
+  void allowTime() {
+    costTime = true;
+  }
+
   /** The faults so far are over, and their consequences too. */
   void forget() {
     costTime = false;

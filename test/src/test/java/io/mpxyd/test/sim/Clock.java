@@ -3,10 +3,10 @@ package io.mpxyd.test.sim;
 import java.util.PriorityQueue;
 
 /** Simulated time, in nanoseconds, and everything that is going to happen. */
-final class Clock {
-  static final long MICROSECOND = 1_000;
-  static final long MILLISECOND = 1_000_000;
-  static final long SECOND = 1_000_000_000;
+public final class Clock {
+  public static final long MICROSECOND = 1_000;
+  public static final long MILLISECOND = 1_000_000;
+  public static final long SECOND = 1_000_000_000;
 
   private record Event(long at, long sequence, Runnable action) implements Comparable<Event> {
     @Override
@@ -19,20 +19,20 @@ final class Clock {
   private long now;
   private long scheduled;
 
-  long now() {
+  public long now() {
     return now;
   }
 
-  void after(long nanos, Runnable action) {
+  public void after(long nanos, Runnable action) {
     events.add(new Event(now + Math.max(nanos, 0), scheduled++, action));
   }
 
   /** Long.MAX_VALUE if nothing will ever happen. */
-  long nextEventAt() {
+  public long nextEventAt() {
     return events.isEmpty() ? Long.MAX_VALUE : events.element().at();
   }
 
-  void runNext() {
+  public void runNext() {
     Event event = events.remove();
     now = event.at();
     event.action().run();

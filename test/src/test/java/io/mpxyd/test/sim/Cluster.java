@@ -106,6 +106,11 @@ final class Cluster {
     closeAll();
     readyPrograms().forEach(Program::leave);
     settle();
+    if (world.plan.verbs) {
+      // A full datagram queue may have dropped a DREP.
+      world.runUntilNone(() -> world.hosts.stream().filter(Cluster::hasConnections).findFirst());
+      settle();
+    }
     world.conversations.forEach(Conversation::verify);
     world.hosts.forEach(this::requireEmpty);
     world.hosts.forEach(Host::shutDown);
@@ -125,7 +130,7 @@ final class Cluster {
     return Optional.<Object>empty()
         .or(() -> world.hosts.stream().filter(host -> !host.isQuiet()).findFirst())
         .or(() -> world.programs.stream().filter(program -> !program.isIdle()).findFirst())
-        .or(() -> Optional.of("the network").filter(unused -> world.network.underWay > 0));
+        .or(() -> Optional.of("the network").filter(unused -> world.network.isBusy()));
   }
 
   private static boolean hasConnections(Host host) {
@@ -136,6 +141,24 @@ final class Cluster {
     Engine engine = host.engine();
     Violation.unless(engine.clientCount() == 0, host, "it still has clients");
     Violation.unless(!hasConnections(host), host, "it still has connections");
+    engine
+        .services()
+        .fabrics()
+        .verbs()
+        .ifPresent(
+            verbs -> {
+              Violation.unless(verbs.laneCount() == 0, host, "it still has a verbs connection");
+              Violation.unless(
+                  host.device().queuePairCount() == 1, host, "it still has a queue pair");
+              host.regions
+                  .keySet()
+                  .forEach(
+                      memory ->
+                          Violation.unless(
+                              !host.device().isRegistered(memory),
+                              host,
+                              "a region is still pinned"));
+            });
     int links = engine.services().fabric().linkCount();
     int most =
         world.hosts.stream()

@@ -4,10 +4,10 @@ import java.util.List;
 import java.util.SplittableRandom;
 
 /** The source of every choice in a run. */
-final class Dice {
+public final class Dice {
   private final SplittableRandom random;
 
-  Dice(long seed) {
+  public Dice(long seed) {
     random = new SplittableRandom(seed);
   }
 
@@ -15,22 +15,22 @@ final class Dice {
     return random.split();
   }
 
-  boolean oneIn(int odds) {
+  public boolean oneIn(int odds) {
     return random.nextInt(odds) == 0;
   }
 
   /** Both ends are included. */
-  int between(int least, int most) {
+  public int between(int least, int most) {
     return least + random.nextInt(most - least + 1);
   }
 
   /** From 1 to most, with each order of magnitude as likely as any other. */
-  long upTo(long most) {
+  public long upTo(long most) {
     int bits = between(0, Long.SIZE - Long.numberOfLeadingZeros(most));
     return 1 + random.nextLong(Math.min(1L << bits, most));
   }
 
-  int of(int... choices) {
+  public int of(int... choices) {
     return choices[random.nextInt(choices.length)];
   }
 
@@ -38,7 +38,7 @@ final class Dice {
     return choices.get(random.nextInt(choices.size()));
   }
 
-  long word() {
+  public long word() {
     return random.nextLong();
   }
 

@@ -6,10 +6,12 @@ import io.mpxyd.daemon.config.PeerPolicy;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.stat.Snapshot;
+import io.mpxyd.test.sim.rdma.SimDevice;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.IdentityHashMap;
@@ -52,6 +54,7 @@ final class Host {
   private final Set<Source> ready = new LinkedHashSet<>();
   private final Consumer<Snapshot> reader;
   private @Nullable Engine engine;
+  private @Nullable SimDevice device;
   private long startedAt;
   private long alarmAt;
   private int patienceTurns;
@@ -166,11 +169,49 @@ final class Host {
     engine =
         new Engine(
             settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));
+    if (world.plan.verbs) {
+      openDevice();
+    }
     startedAt = world.clock.now();
     alarmAt = Long.MAX_VALUE;
     patienceTurns = world.dice.of(0, 0, 1, 3);
     stopping = false;
     asleep = true;
+  }
+
+  /** Its limits are tiny, so that every queue fills and every size is cut. */
+  private void openDevice() {
+    Dice dice = world.dice;
+    int depth = dice.of(4, 8, 64);
+    io.mpxyd.daemon.fabric.verbs.device.Limits limits =
+        new io.mpxyd.daemon.fabric.verbs.device.Limits(
+            1000,
+            depth,
+            4,
+            1000,
+            dice.of(0, 100, 512),
+            dice.of(1, 16),
+            dice.of(1, 16),
+            dice.of(300, 8 << 20),
+            dice.of(1 << 16, 1 << 30));
+    device = world.network.rdma().open(number + 1, limits, dice.between(2, 5));
+    device.engine = callback -> poke(callback::run);
+    device.onTouch = this::touch;
+    device.onPin =
+        memory ->
+            Violation.unless(
+                !isClients(memory) || !regions.get(memory).unmappedByDaemon,
+                this,
+                "it pinned unmapped memory");
+    try {
+      engine().useVerbs(device, world.plan.verbsSettings);
+    } catch (DeviceException refusal) {
+      throw new AssertionError(refusal);
+    }
+  }
+
+  SimDevice device() {
+    return Objects.requireNonNull(device);
   }
 
   private void wake() {
@@ -296,6 +337,9 @@ final class Host {
     world.coverage.add(Sight.REWIND, count(Counter.REWINDS));
     world.coverage.add(Sight.COMPLETION_STALL, count(Counter.COMPLETION_STALLS));
     engine = null;
+    if (device != null) {
+      device.close();
+    }
     ready.clear();
   }
 

@@ -2,16 +2,22 @@ package io.mpxyd.test.sim;
 
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.test.sim.rdma.SimSwitch;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.ObjIntConsumer;
 import java.util.function.ToIntFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Joins hosts by streams, and remembers which pairs of them have had trouble. */
 final class Network {
@@ -38,6 +44,7 @@ final class Network {
   int underWay;
 
   private final World world;
+  private @Nullable SimSwitch rdma;
 
   /** Pairs whose connections may break, and pairs where only a new dial may fail. */
   private final Set<Set<Host>> troubled = new HashSet<>();
@@ -49,6 +56,21 @@ final class Network {
 
   Network(World world) {
     this.world = world;
+  }
+
+  /** Made when the first host has a device. */
+  SimSwitch rdma() {
+    if (rdma == null) {
+      rdma = new SimSwitch(world.clock, world.dice, world.dice.oneIn(2));
+      rdma.latencyNanos = world.plan.latencyNanos / 4;
+      rdma.onLoss = world.chaos::allowTime;
+      rdma.datagramDelays = this::delaysOfDatagram;
+    }
+    return rdma;
+  }
+
+  boolean isBusy() {
+    return underWay > 0 || (rdma != null && !rdma.isIdle());
   }
 
   Stream dial(Host from, InetSocketAddress address) throws IOException {
@@ -104,6 +126,19 @@ final class Network {
 
   private static Set<Host> pair(Host one, Host other) {
     return one == other ? Set.of(one) : Set.of(one, other);
+  }
+
+  private List<Long> delaysOfDatagram(byte[] bytes) {
+    Optional<CmMessage> message =
+        bytes.length < McmMsg.LAYOUT.size()
+            ? Optional.empty()
+            : CmMessage.decode(ByteBuffer.wrap(bytes), 0);
+    if (message.isEmpty()) {
+      return AT_ONCE;
+    }
+    world.note("a device", "sends", message.get());
+    world.coverage.add(Sight.VERBS_CONNECTION, message.get().op() == CmOp.RTU ? 1 : 0);
+    return cmRule.delays(message.get());
   }
 
   /** A run loses fewer messages than a DREQ has tries, so every end is heard. */

@@ -1,8 +1,10 @@
 package io.mpxyd.test.sim;
 
 import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.config.VerbsSettings;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.protocol.mcm.Opcode;
+import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -15,6 +17,12 @@ final class Plan {
   static final int AMPLE_MS = 3_600_000;
 
   boolean severalRails;
+
+  /** Whether daemons have RDMA devices. */
+  boolean verbs;
+
+  VerbsSettings verbsSettings =
+      new VerbsSettings(0, false, List.of(), 8, 256, 40, 1 << 20, 1 << 20);
 
   private static final int AMPLE_TRANSMISSIONS = 16;
 

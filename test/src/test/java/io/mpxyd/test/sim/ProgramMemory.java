@@ -98,7 +98,12 @@ final class ProgramMemory {
     MixMr.MR_ID.put(request, region.id);
     socket.call(
         request,
-        response -> Violation.unless(region.isUnmapped(), region, "it is freed but still mapped"));
+        response -> {
+          // A device that is still pinning it puts off the unmapping, but must not touch it.
+          Violation.unless(
+              region.isUnmapped() || world.plan.verbs, region, "it is freed but still mapped");
+          region.unmap();
+        });
   }
 
   void release() {

@@ -40,6 +40,7 @@ final class SimRegion {
   final Program owner;
   int id;
   boolean mapped;
+  boolean unmappedByDaemon;
 
   /** Whether the client has asked for it to be freed. */
   boolean closing;

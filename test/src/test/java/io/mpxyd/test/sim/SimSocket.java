@@ -206,7 +206,8 @@ final class SimSocket implements ClientSocket, Host.Source {
   @Override
   public void unmap(Memory memory) {
     SimRegion region = Objects.requireNonNull(host.regions.get(memory));
-    Violation.unless(!region.isUnmapped(), program, "a region was unmapped twice");
+    Violation.unless(!region.unmappedByDaemon, program, "a region was unmapped twice");
+    region.unmappedByDaemon = true;
     if (region == program.memory.arena) {
       program.finish();
     }

@@ -3,14 +3,14 @@ package io.mpxyd.test.sim;
 /**
  * A broken promise. It is an Error so that the daemon's guards against its own faults let it by.
  */
-final class Violation extends AssertionError {
+public final class Violation extends AssertionError {
   private static final long serialVersionUID = 1;
 
-  Violation(Object subject, String what) {
+  public Violation(Object subject, String what) {
     super(subject + ": " + what);
   }
 
-  static void unless(boolean promise, Object subject, String what) {
+  public static void unless(boolean promise, Object subject, String what) {
     if (!promise) {
       throw new Violation(subject, what);
     }

@@ -8,15 +8,17 @@ import io.mpxyd.provider.Region;
 import io.mpxyd.provider.RemoteRegion;
 import java.io.IOException;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs a class's tests on each fabric, between a near program that connects and a far one. */
 @ParameterizedClass(name = "{0}")
-@EnumSource(Fabric.class)
+@MethodSource("io.mpxyd.test.system.Fabric#here")
+@Tag("verbs")
 abstract class FabricTestBase extends SystemTestBase {
   static Fabric.Hosts hosts;
 

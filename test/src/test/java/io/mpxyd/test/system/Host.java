@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mpxyd.daemon.config.ConfigSource;
 import io.mpxyd.daemon.config.KeyFile;
 import io.mpxyd.daemon.engine.Daemon;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.protocol.stat.Snapshot;
 import io.mpxyd.provider.AdapterOptions;
 import io.mpxyd.test.tools.Program;
@@ -153,6 +155,14 @@ public final class Host implements AutoCloseable {
   /** Of a daemon in this JVM. */
   public Snapshot snapshot() {
     return embedded.snapshot().join();
+  }
+
+  /** Of a daemon in this JVM. */
+  public long count(Counter counter) {
+    return snapshot().rows().stream()
+        .filter(row -> row instanceof Row.Count count && count.name().equals(counter.name()))
+        .mapToLong(row -> ((Row.Count) row).value())
+        .sum();
   }
 
   public Path keyFile() {

@@ -21,9 +21,9 @@ import java.util.Map;
 import java.util.Set;
 
 /** Drains one queue and keeps copies. It fails on any event that is repeated or out of order. */
-final class Journal implements CompletionHandler {
+public final class Journal implements CompletionHandler {
   /** A completion. The endpoint is null if it has none, and the failure if it succeeded. */
-  record Entry(
+  public record Entry(
       long id,
       Operation operation,
       Status status,
@@ -58,7 +58,7 @@ final class Journal implements CompletionHandler {
     }
   }
 
-  Entry next() {
+  public Entry next() {
     return next(1).get(0);
   }
 
@@ -69,7 +69,7 @@ final class Journal implements CompletionHandler {
   }
 
   /** The ids of the next completions, which must all be successes. */
-  List<Long> successes(int count) {
+  public List<Long> successes(int count) {
     List<Entry> next = next(count);
     assertThat(next).filteredOn(entry -> entry.status() != Status.SUCCESS).isEmpty();
     return next.stream().map(Entry::id).toList();

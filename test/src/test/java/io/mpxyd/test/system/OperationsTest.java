@@ -21,6 +21,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Random;
+import org.junit.jupiter.api.Assumptions;
 import org.junit.jupiter.api.Test;
 
 class OperationsTest extends FabricTestBase {
@@ -297,6 +298,7 @@ class OperationsTest extends FabricTestBase {
   void aGibibyteMovesInOneRequestAcrossTheFourthGibibyteOfARegion() throws IOException {
     int size = 1 << 30;
     long offset = (3L << 30) + 4099;
+    Assumptions.assumeFalse(fabric == Fabric.VERBS, "it needs 6 GiB, and the guest has 2");
     need(Holdings.availableBytes() > 6L << 30, "6 GiB of free memory");
     connect();
     Background<Region> allocated = Background.call(() -> far.allocate(offset + size + MARGIN));

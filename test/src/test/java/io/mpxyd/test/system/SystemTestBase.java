@@ -92,7 +92,7 @@ public abstract class SystemTestBase {
     return journals.computeIfAbsent(queue, Journal::new);
   }
 
-  Journal seen(Endpoint endpoint) {
+  public Journal seen(Endpoint endpoint) {
     return seen(endpoint.completions());
   }
 

@@ -1,6 +1,7 @@
 package io.mpxyd.tools.doctor;
 
 import io.mpxyd.channel.DaemonSocket;
+import io.mpxyd.protocol.mcm.McmAddressText;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.protocol.stat.Snapshot;
@@ -67,7 +68,12 @@ public final class Doctor {
       file.checkKey(daemon);
       system.checkLocalFabric(socket.path());
       file.checkTcp(daemon);
-      system.checkVerbs();
+      observer
+          .verbsAddress()
+          .ifPresentOrElse(
+              address ->
+                  findings.ok("fabric verbs", "on a device, as " + McmAddressText.format(address)),
+              () -> system.checkVerbs(true));
       noteLatestError(snapshot);
       host.ifPresent(target -> peers.checkThrough(observer, target));
       return true;
@@ -81,7 +87,7 @@ public final class Doctor {
     file.checkKeyFile();
     findings.skip("fabric local", "needs the daemon");
     findings.skip("fabric tcp", "needs the daemon");
-    system.checkVerbs();
+    system.checkVerbs(false);
     host.ifPresent(peers::checkAlone);
   }
 

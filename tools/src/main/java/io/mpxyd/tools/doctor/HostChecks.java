@@ -4,6 +4,8 @@ import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.NativeCalls;
 import io.mpxyd.channel.SealedMemory;
+import io.mpxyd.daemon.engine.ibverbs.Devices;
+import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.AdapterOptions;
 import io.mpxyd.provider.Address;
@@ -20,6 +22,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /** What this host gives to programs and to the daemon. */
@@ -123,14 +126,19 @@ record HostChecks(Findings findings) {
     }
   }
 
-  void checkVerbs() {
-    String[] devices = Path.of("/sys/class/infiniband").toFile().list();
-    findings.note(
-        "fabric verbs",
-        devices == null || devices.length == 0
-            ? "there is no RDMA device, and none is needed"
-            : "this release does not use RDMA devices (%s): put their IP addresses in fabric_listen"
-                .formatted(String.join(", ", devices)));
+  /** For when no daemon runs, or it uses no device. */
+  void checkVerbs(boolean daemonRuns) {
+    String[] listed = Path.of("/sys/class/infiniband").toFile().list();
+    String text = "there is no RDMA device, and none is needed";
+    if (listed != null && listed.length > 0) {
+      try {
+        text = "this host has " + new Devices(List.of()).list();
+        text += daemonRuns ? ", but the daemon uses none: see verbs_device, and its log" : "";
+      } catch (DeviceException noLibrary) {
+        text = "this host has RDMA devices, but " + noLibrary.getMessage();
+      }
+    }
+    findings.note("fabric verbs", text);
   }
 
   private static long mappingLimit() {

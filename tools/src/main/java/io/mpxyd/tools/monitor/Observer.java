@@ -9,6 +9,7 @@ import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixHello;
@@ -47,6 +48,7 @@ public final class Observer implements AutoCloseable {
   private final DaemonSocket socket;
   private final UnixTransfer transfer = new UnixTransfer();
   private final ByteBuffer inbox = ByteBuffer.allocate(4 * Mix.MAX_MESSAGE_BYTES).flip();
+  private McmAddress verbsAddress = McmAddress.NONE;
   private Optional<InetSocketAddress> daemonAddress = Optional.empty();
 
   /** Takes over the socket. The first call must be {@link #greet}. */
@@ -91,10 +93,16 @@ public final class Observer implements AutoCloseable {
     MixHello.MAX_VER.put(hello, Mix.VERSION);
     MixHello.NAME.put(hello, 0, name);
     ByteBuffer answer = ask(hello, MixOp.HELLO, Duration.ZERO);
+    verbsAddress = McmAddress.get(answer, MixHello.VERBS_ADDR_AT);
     int port = MixHello.DAEMON_PORT.get(answer);
     if (port != 0) {
       daemonAddress = Optional.of(IpAddresses.decode(MixHello.DAEMON_IP.get(answer, 0), port));
     }
+  }
+
+  /** Empty if the daemon uses no RDMA device. */
+  public Optional<McmAddress> verbsAddress() {
+    return Optional.of(verbsAddress).filter(McmAddress::isPublished);
   }
 
   /** The address at which peers reach the daemon, if it serves any. */

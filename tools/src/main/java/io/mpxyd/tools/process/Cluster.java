@@ -38,11 +38,17 @@ public final class Cluster implements AutoCloseable {
    * @param binding what {@link Cores#binding} gave, or nothing
    * @param networked whether it listens for other daemons of this cluster
    */
-  public synchronized Node startDaemon(String letter, List<String> binding, boolean networked) {
+  public Node startDaemon(String letter, List<String> binding, boolean networked) {
+    return startDaemon(letter, binding, networked, List.of("verbs_device none"));
+  }
+
+  /** Likewise, with further lines of configuration. */
+  public synchronized Node startDaemon(
+      String letter, List<String> binding, boolean networked, List<String> lines) {
     requireRunning();
     Path socket = folder.resolve(letter + ".sock");
     Path configuration = folder.resolve(letter + ".conf");
-    List<String> settings = new ArrayList<>();
+    List<String> settings = new ArrayList<>(lines);
     settings.add("socket_path " + socket);
     settings.add("lock_file " + folder.resolve(letter + ".pid"));
     settings.add("log_file stdout");

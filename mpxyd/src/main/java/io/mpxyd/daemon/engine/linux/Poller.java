@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The engine's one epoll, and the queue by which other threads reach it. */
 public final class Poller implements Executor, AutoCloseable {
-  static final int IN = 1;
+  public static final int IN = 1;
   static final int OUT = 4;
   static final int ERROR_OR_HANGUP = 8 | 16;
   static final int EDGE = 1 << 31;
@@ -108,7 +108,7 @@ public final class Poller implements Executor, AutoCloseable {
   }
 
   /** The handler is given the events that are ready. */
-  void add(int fd, int interest, IntConsumer handler) throws IOException {
+  public void add(int fd, int interest, IntConsumer handler) throws IOException {
     Errno.check(control(ADD, fd, interest), "epoll_ctl");
     if (fd >= handlers.length) {
       handlers = Arrays.copyOf(handlers, 2 * fd);
@@ -123,7 +123,7 @@ public final class Poller implements Executor, AutoCloseable {
   }
 
   /** Must precede close: while a client holds a copy of the descriptor, its events go on. */
-  void remove(int fd) {
+  public void remove(int fd) {
     control(DELETE, fd, 0);
     if (Objects.equals(handlers[fd], busyStream)) {
       busyStream = null;

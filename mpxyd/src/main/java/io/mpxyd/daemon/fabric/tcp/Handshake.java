@@ -43,6 +43,7 @@ final class Handshake implements Stream.Events {
    */
   record Met(
       long incarnation,
+      int features,
       int rail,
       InetSocketAddress address,
       @Nullable InetSocketAddress dialled,
@@ -69,6 +70,7 @@ final class Handshake implements Stream.Events {
   private @Nullable Greeting greeting;
   private boolean authenticated;
   private long theirIncarnation;
+  private int theirFeatures;
   private int rail;
   private @Nullable InetSocketAddress theirAddress;
 
@@ -85,6 +87,7 @@ final class Handshake implements Stream.Events {
     this.dialled = dialled;
     this.source = source;
     ourHello = Greeting.hello(fabric.incarnation, fabric.advertised(), dialled, fabric.random);
+    LinkHello.FEATURES.put(ourHello, fabric.features());
     deadline = fabric.timers.create(this::onDeadline);
   }
 
@@ -170,6 +173,7 @@ final class Handshake implements Stream.Events {
 
   private void onHello(ByteBuffer theirs) {
     greeting = dialled != null ? new Greeting(ourHello, theirs) : new Greeting(theirs, ourHello);
+    theirFeatures = LinkHello.FEATURES.get(theirs);
     theirIncarnation = LinkHello.INCARNATION.getLong(theirs);
     expect(Step.PROOF, LinkProof.LAYOUT.size());
     deadline.startMs(
@@ -250,7 +254,13 @@ final class Handshake implements Stream.Events {
   }
 
   private Met met() {
-    return new Met(theirIncarnation, rail, Objects.requireNonNull(theirAddress), dialled, source);
+    return new Met(
+        theirIncarnation,
+        theirFeatures,
+        rail,
+        Objects.requireNonNull(theirAddress),
+        dialled,
+        source);
   }
 
   private void refuse(int verdict, String text) {

@@ -199,6 +199,7 @@ final class Link implements Stream.Events {
       case LinkFrames.CM -> onCm(CmMessage.decode(buffer, at + LinkFrames.PREFIX_BYTES));
       case LinkFrames.JOIN -> peer.onJoin(this, ControlFrame.Join.get(buffer, at));
       case LinkFrames.RESUME -> peer.onResume(this, ControlFrame.Resume.get(buffer, at));
+      case LinkFrames.VERBS -> fabric.onVerbs(peer, ControlFrame.Verbs.get(buffer, at));
       case LinkFrames.PING -> echo(LinkFrames.PONG, LinkFrames.echoToken(buffer, at));
       case LinkFrames.PONG -> onPong(LinkFrames.echoToken(buffer, at));
       case LinkFrames.MARK -> echo(LinkFrames.MARKED, LinkFrames.echoToken(buffer, at));

@@ -2,7 +2,7 @@ package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Lane;
-import io.mpxyd.daemon.fabric.Route;
+import io.mpxyd.daemon.fabric.LinkedRoute;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.LinkState;
 import io.mpxyd.daemon.stats.Words;
@@ -32,10 +32,11 @@ import org.slf4j.LoggerFactory;
  * none its connections pause, and they break only when it has been silent for the time-out, or
  * turns out to have restarted or to have given up on us.
  */
-final class Peer implements Route {
+final class Peer implements LinkedRoute {
   private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
 
   final long incarnation;
+  boolean hasVerbs;
 
   private final TcpFabric fabric;
   private final InetSocketAddress address;
@@ -116,6 +117,18 @@ final class Peer implements Route {
       lane.startOn(leastQueued());
     }
     return lane;
+  }
+
+  @Override
+  public boolean hasVerbs() {
+    return hasVerbs;
+  }
+
+  @Override
+  public void offer(ControlFrame.Verbs offer) {
+    if (!links.isEmpty()) {
+      links.get(0).send(offer);
+    }
   }
 
   @Override

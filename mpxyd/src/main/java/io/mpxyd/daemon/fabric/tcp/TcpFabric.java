@@ -3,6 +3,7 @@ package io.mpxyd.daemon.fabric.tcp;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.Quotas;
+import io.mpxyd.daemon.fabric.LinkedRoute;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
@@ -14,6 +15,9 @@ import io.mpxyd.daemon.stats.Words;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.ProtocolViolation;
+import io.mpxyd.protocol.link.ControlFrame;
+import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.stat.Row;
 import java.io.IOException;
@@ -28,9 +32,11 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 import java.util.random.RandomGenerator;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -69,6 +75,7 @@ public final class TcpFabric implements Router {
   private final Map<InetSocketAddress, Dial> dials = new LinkedHashMap<>();
   private final ArrayDeque<Link> scheduled = new ArrayDeque<>();
   private FabricSettings settings;
+  private @Nullable BiConsumer<LinkedRoute, ControlFrame.Verbs> verbs;
   private long sessions;
 
   /** The listen addresses have their real ports. */
@@ -104,6 +111,11 @@ public final class TcpFabric implements Router {
 
   public void setQuotas(Quotas quotas) {
     arrivals.quotas = quotas;
+  }
+
+  /** From now on hellos say that we have an RDMA device, and peers' offers go to the listener. */
+  public void offerVerbs(BiConsumer<LinkedRoute, ControlFrame.Verbs> listener) {
+    verbs = listener;
   }
 
   /** The address for other hosts to dial, if the daemon serves any. */
@@ -220,6 +232,17 @@ public final class TcpFabric implements Router {
         .forEach(peer -> peer.close(Cause.DAEMON_STOPPED, "our daemon was stopped"));
   }
 
+  int features() {
+    return verbs == null ? 0 : LinkHello.HAS_VERBS;
+  }
+
+  void onVerbs(Peer peer, ControlFrame.Verbs offer) {
+    if (verbs == null || !peer.hasVerbs) {
+      throw new ProtocolViolation("a frame is of a type that the hellos did not agree");
+    }
+    verbs.accept(peer, offer);
+  }
+
   long timeoutNanos() {
     return TimeUnit.MILLISECONDS.toNanos(settings.timeoutMs());
   }
@@ -302,6 +325,7 @@ public final class TcpFabric implements Router {
               ++sessions);
       peers.put(met.incarnation(), peer);
     }
+    peer.hasVerbs = (met.features() & LinkHello.HAS_VERBS) != 0;
     peer.addLink(stream, met.rail(), met.source());
     if (dialled != null) {
       peer.prove(met.rail(), dialled);

@@ -1,0 +1,34 @@
+package io.mpxyd.daemon.config;
+
+import io.mpxyd.daemon.fabric.verbs.device.Path;
+import java.util.List;
+
+/**
+ * How the daemon uses its RDMA device. The fabric cuts each size to what the device allows.
+ *
+ * @param lid what to advertise on a port that has no LID; 0 for none
+ * @param anyPeer whether every upstream peer is admitted
+ * @param peers the upstream peers that are admitted: each has a LID, a GID or both
+ * @param datagramDepth how many CM messages can be on their way in, and on their way out
+ * @param inlineBytes the most that a post hands to the device directly; may be 0
+ * @param readsPending the RDMA READs that one connection may have in flight
+ * @param messageBytes the largest SEND to or from an upstream peer
+ * @param stagingBytes what one client's connections with upstream peers may stage, each way
+ */
+public record VerbsSettings(
+    int lid,
+    boolean anyPeer,
+    List<Path> peers,
+    int datagramDepth,
+    int inlineBytes,
+    int readsPending,
+    int messageBytes,
+    long stagingBytes) {
+  public static final VerbsSettings DEFAULTS =
+      new VerbsSettings(0, false, List.of(), 500, 256, 40, 16 << 20, 32 << 20);
+
+  public VerbsSettings withPeers(int ownLid, boolean any, List<Path> listed) {
+    return new VerbsSettings(
+        ownLid, any, listed, datagramDepth, inlineBytes, readsPending, messageBytes, stagingBytes);
+  }
+}

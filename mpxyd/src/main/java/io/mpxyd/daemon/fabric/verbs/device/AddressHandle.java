@@ -1,0 +1,7 @@
+package io.mpxyd.daemon.fabric.verbs.device;
+
+/** A datagram's way to a port. */
+public interface AddressHandle {
+  /** Only when no send that uses it is outstanding. */
+  void close();
+}

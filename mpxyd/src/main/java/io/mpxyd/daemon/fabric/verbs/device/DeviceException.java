@@ -1,0 +1,15 @@
+package io.mpxyd.daemon.fabric.verbs.device;
+
+import java.io.IOException;
+
+/**
+ * A device's refusal. The message says what was asked for, and names any limit of the system or the
+ * device that stood in the way. The caller adds the keys that set those sizes.
+ */
+public final class DeviceException extends IOException {
+  private static final long serialVersionUID = 1;
+
+  public DeviceException(String message) {
+    super(message);
+  }
+}
