@@ -14,6 +14,7 @@
     <module>channel</module>
     <module>mcm-provider</module>
     <module>mpxyd</module>
+    <module>conformance</module>
     <module>tools</module>
     <module>examples</module>
     <module>mcm-disni</module>
@@ -47,6 +48,11 @@
       <dependency>
         <groupId>io.mpxyd</groupId>
         <artifactId>mpxyd</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.mpxyd</groupId>
+        <artifactId>mpxy-conformance</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Sourced by mpxy and mpxyd: finds Java and the jars, building them if this is a checkout.
+# Sourced by the commands: finds Java and the jars, building them if this is a checkout.
 #
 #   JAVA_HOME        the Java to run; otherwise the one on PATH
 #   MPXYD_JAVA_OPTS  further JVM options, separated by spaces
@@ -27,8 +27,8 @@ find_java() {
 is_stale() {
   [ -f "$jar_list" ] || return 0
   [ -n "$(
-    cd "$root" &&
-      for module in protocol channel mcm-provider mpxyd tools; do
+    cd "$root" && find docs -path 'docs/protocol*' -newer "$jar_list" &&
+      for module in protocol channel mcm-provider mpxyd conformance tools; do
         find pom.xml "$module/pom.xml" "$module/src/main" -newer "$jar_list"
       done
   )" ]

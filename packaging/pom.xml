@@ -16,6 +16,7 @@
     <maven.install.skip>true</maven.install.skip>
     <daemon.command>io.mpxyd.daemon.cli.Main</daemon.command>
     <tool.command>io.mpxyd.tools.Mpxy</tool.command>
+    <suite.command>io.mpxyd.conformance.Conformance</suite.command>
     <completions>${project.build.directory}/completions</completions>
     <manual>${project.build.directory}/man</manual>
     <checkout>${project.basedir}/..</checkout>
@@ -33,6 +34,10 @@
       <groupId>io.mpxyd</groupId>
       <artifactId>mcm-disni</artifactId>
       <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.mpxyd</groupId>
+      <artifactId>mpxy-conformance</artifactId>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
@@ -65,7 +70,7 @@
                 <java classname="picocli.codegen.docgen.manpage.ManPageGenerator" fork="true"
                     classpathref="maven.compile.classpath" failonerror="true">
                   <arg value="--outdir=${project.build.directory}/asciidoc"/>
-                  <arg line="--exit ${daemon.command} ${tool.command}"/>
+                  <arg line="--exit ${daemon.command} ${tool.command} ${suite.command}"/>
                 </java>
                 <java classname="picocli.AutoComplete" fork="true"
                     classpathref="maven.compile.classpath" failonerror="true">
@@ -91,7 +96,7 @@
             </goals>
             <configuration>
               <target>
-                <patternset id="programs" includes="*/bin/mpxy,*/bin/mpxyd,*/init/mpxyd"/>
+                <patternset id="programs" includes="*/bin/mpxy*,*/init/mpxyd"/>
                 <tar destfile="${project.build.directory}/mpxyd-${project.version}.tar.gz"
                     compression="gzip" longfile="posix">
                   <tarfileset dir="${staged}/.." filemode="755">
@@ -162,7 +167,7 @@
                 <data>
                   <type>directory</type>
                   <src>${staged}/bin</src>
-                  <includes>mpxy,mpxyd</includes>
+                  <includes>mpxy*</includes>
                   <mapper>
                     <type>perm</type>
                     <prefix>/usr/share/mpxyd/bin</prefix>
@@ -243,6 +248,11 @@
                   <type>link</type>
                   <linkName>/usr/bin/mpxy</linkName>
                   <linkTarget>../share/mpxyd/bin/mpxy</linkTarget>
+                </data>
+                <data>
+                  <type>link</type>
+                  <linkName>/usr/bin/mpxy-conformance</linkName>
+                  <linkTarget>../share/mpxyd/bin/mpxy-conformance</linkTarget>
                 </data>
                 <data>
                   <type>link</type>

@@ -22,4 +22,16 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <testResources>
+      <testResource>
+        <directory>src/test/resources</directory>
+      </testResource>
+      <testResource>
+        <directory>../docs/protocol/vectors</directory>
+        <targetPath>vectors</targetPath>
+      </testResource>
+    </testResources>
+  </build>
 </project>

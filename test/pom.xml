@@ -26,6 +26,10 @@
     </dependency>
     <dependency>
       <groupId>io.mpxyd</groupId>
+      <artifactId>mpxy-conformance</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.mpxyd</groupId>
       <artifactId>mcm-disni</artifactId>
     </dependency>
     <dependency>

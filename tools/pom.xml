@@ -24,6 +24,12 @@
       <groupId>io.mpxyd</groupId>
       <artifactId>mpxyd</artifactId>
     </dependency>
+    <!-- The launchers share this module's class path. -->
+    <dependency>
+      <groupId>io.mpxyd</groupId>
+      <artifactId>mpxy-conformance</artifactId>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>

@@ -22,6 +22,7 @@ public final class SealedMemory {
   private static final int SEAL_FUTURE_WRITE = 0x10;
   private static final int PROT_READ_WRITE = 3;
   private static final int MAP_SHARED = 1;
+  private static final int MAP_PRIVATE_ANONYMOUS = 0x2 | 0x20;
   private static final int MAP_PLACEHOLDER =
       0x2 | 0x10 | 0x20 | 0x4000; // PRIVATE, FIXED, ANONYMOUS, NORESERVE
   private static final int MADV_DONTNEED = 4;
@@ -104,8 +105,17 @@ public final class SealedMemory {
     C.munmap(memory.address(), memory.size());
   }
 
+  /** Zeroed memory that is shared with no one, and that {@link #unmap} frees. */
+  public static Memory mapPrivate(long size) throws IOException {
+    return map(-1, size, MAP_PRIVATE_ANONYMOUS);
+  }
+
   private static Memory map(int fd, long size) throws IOException {
-    long address = C.mmap(null, size, PROT_READ_WRITE, MAP_SHARED, fd, 0);
+    return map(fd, size, MAP_SHARED);
+  }
+
+  private static Memory map(int fd, long size, int flags) throws IOException {
+    long address = C.mmap(null, size, PROT_READ_WRITE, flags, fd, 0);
     if (address == -1) {
       throw Errno.failure("mmap");
     }

@@ -1,8 +1,10 @@
 package io.mpxyd.protocol;
 
+import io.mpxyd.protocol.link.FrameLayouts;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.link.LinkProof;
 import io.mpxyd.protocol.mcm.McmAddr;
+import io.mpxyd.protocol.mcm.McmEnding;
 import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mcm.McmMsgCompat;
 import io.mpxyd.protocol.mcm.McmWcRx;
@@ -13,6 +15,7 @@ import io.mpxyd.protocol.mcm.McmWrcInfo2014;
 import io.mpxyd.protocol.mcm.MixSge;
 import io.mpxyd.protocol.mcm.MixWc;
 import io.mpxyd.protocol.mcm.MixWr;
+import io.mpxyd.protocol.mcm.VerbsExtension;
 import io.mpxyd.protocol.mcm.WrcIdata;
 import io.mpxyd.protocol.mix.MixAttr;
 import io.mpxyd.protocol.mix.MixCm;
@@ -64,6 +67,7 @@ public final class Structures {
           McmWrcInfo2014.LAYOUT,
           McmMsg.LAYOUT,
           McmMsgCompat.LAYOUT,
+          McmEnding.LAYOUT,
           WrcIdata.LAYOUT,
           McmWrRx.LAYOUT,
           McmWrRx2014.LAYOUT,
@@ -104,7 +108,19 @@ public final class Structures {
           MixPing.LAYOUT,
           MixPong.LAYOUT,
           LinkHello.LAYOUT,
-          LinkProof.LAYOUT);
+          LinkProof.LAYOUT,
+          FrameLayouts.PREFIX,
+          FrameLayouts.WR,
+          FrameLayouts.WC,
+          FrameLayouts.CM,
+          FrameLayouts.ECHO,
+          FrameLayouts.RAIL,
+          FrameLayouts.JOIN,
+          FrameLayouts.RESUME,
+          FrameLayouts.VERBS,
+          VerbsExtension.PROBE,
+          VerbsExtension.CM,
+          VerbsExtension.WC);
 
   private Structures() {}
 

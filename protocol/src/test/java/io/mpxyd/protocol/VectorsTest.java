@@ -17,7 +17,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class VectorsTest {
   static List<Named<JsonNode>> all() throws IOException {
     List<Named<JsonNode>> vectors = new ArrayList<>();
-    for (String file : List.of("/vectors/mcm.json", "/vectors/mix.json")) {
+    for (String file :
+        List.of("/vectors/mcm.json", "/vectors/mix.json", "/vectors/additions.json")) {
       try (InputStream in = VectorsTest.class.getResourceAsStream(file)) {
         new ObjectMapper()
             .readTree(in)

@@ -2,12 +2,8 @@ package io.mpxyd.tools;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
-import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.json.JsonMapper;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.fasterxml.jackson.databind.node.TextNode;
-import io.mpxyd.protocol.Field;
+import io.mpxyd.protocol.FieldValues;
 import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.Structures;
 import java.io.UncheckedIOException;
@@ -37,7 +33,7 @@ final class Decoder {
     }
     try {
       return JSON.writeValueAsString(
-          structure(layout, ByteBuffer.wrap(HexFormat.of().parseHex(hex)), 0));
+          FieldValues.decode(layout, ByteBuffer.wrap(HexFormat.of().parseHex(hex)), 0));
     } catch (JsonProcessingException e) {
       throw new UncheckedIOException(e);
     }
@@ -47,32 +43,5 @@ final class Decoder {
     String names =
         Structures.ALL.stream().map(Layout::name).sorted().collect(Collectors.joining(" "));
     return new IllegalArgumentException("unknown structure; start the line with one of: " + names);
-  }
-
-  private static ObjectNode structure(Layout layout, ByteBuffer bytes, int base) {
-    ObjectNode object = JSON.createObjectNode();
-    for (Field field : layout.fields()) {
-      object.set(field.name(), value(field, bytes, base));
-    }
-    return object;
-  }
-
-  private static JsonNode value(Field field, ByteBuffer bytes, int base) {
-    if (field instanceof Field.Unsigned number) {
-      return new TextNode("0x" + Long.toHexString(number.getLong(bytes, base)));
-    }
-    if (field instanceof Field.Bytes opaque) {
-      return new TextNode(HexFormat.of().formatHex(opaque.get(bytes, base)));
-    }
-    if (field instanceof Field.Chars text) {
-      return new TextNode(text.get(bytes, base));
-    }
-    Field.Nested nested = (Field.Nested) field;
-    ArrayNode elements = JSON.createArrayNode();
-    for (int i = 0; i < nested.count(); i++) {
-      int at = base + nested.offset() + i * nested.layout().size();
-      elements.add(structure(nested.layout(), bytes, at));
-    }
-    return nested.count() == 1 ? elements.get(0) : elements;
   }
 }

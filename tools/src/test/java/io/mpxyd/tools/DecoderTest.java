@@ -18,10 +18,10 @@ import org.junit.jupiter.params.provider.ValueSource;
 class DecoderTest {
   private static final ObjectMapper JSON = new ObjectMapper();
   private static final Path VECTORS =
-      Path.of(System.getProperty("project.root"), "protocol/src/test/resources/vectors");
+      Path.of(System.getProperty("project.root"), "docs/protocol/vectors");
 
   @ParameterizedTest
-  @ValueSource(strings = {"mcm.json", "mix.json"})
+  @ValueSource(strings = {"mcm.json", "mix.json", "additions.json"})
   void reproducesTheFieldsOfEveryVector(String file) throws IOException {
     JsonNode vectors = JSON.readTree(VECTORS.resolve(file).toFile());
     assertThat(vectors).isNotEmpty();

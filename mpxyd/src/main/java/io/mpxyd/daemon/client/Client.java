@@ -34,6 +34,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
   final MemoryRequests memoryRequests;
   final QueueRequests queueRequests;
   final CopyRequests copyRequests;
+  final SocketRequests socketRequests;
 
   private final ConnectionRequests connectionRequests;
   private final Opening opening;
@@ -59,6 +60,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
     memoryRequests = new MemoryRequests(this);
     queueRequests = new QueueRequests(this);
     copyRequests = new CopyRequests(this);
+    socketRequests = new SocketRequests(this);
     connectionRequests = new ConnectionRequests(this);
     statRequests = new StatRequests(this);
     pingRequests = new PingRequests(this);
@@ -114,7 +116,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
   /** Disconnects its peers, says goodbye and frees all that it holds. */
   public void onDaemonStopping() {
     String text = "the daemon was stopped: start it, and open a new adapter";
-    explain(MixStatus.ECONNRESET, text);
+    send(explanation(MixStatus.ECONNRESET, text));
     close(Cause.DAEMON_STOPPED, text);
   }
 
@@ -189,8 +191,10 @@ public final class Client implements ClientSocket.Events, RingOwner {
   }
 
   /** Sends the words for the failure that follows. */
-  void explain(int status, String text) {
-    send(explanation(status, text));
+  void explain(MixOp failed, int status, String text) {
+    ByteBuffer message = explanation(status, text);
+    MixHdr.REQ_ID.put(message, failed.code);
+    send(message);
   }
 
   private static ByteBuffer explanation(int status, String text) {
@@ -204,7 +208,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
   void drop(int status, String toClient, String toLog) {
     if (!ending) {
       services.errors().report(Counter.CLIENTS_DROPPED, toString(), toLog);
-      explain(status, toClient);
+      send(explanation(status, toClient));
       ending = true;
       services.timers().soon(this::onGone);
     }
@@ -253,7 +257,8 @@ public final class Client implements ClientSocket.Events, RingOwner {
     MixOp op =
         MixOp.of(MixHdr.OP.get(request))
             .orElseThrow(() -> new ProtocolViolation("it sent an unknown op"));
-    if (request.capacity() != op.layout.size() || (MixHdr.FLAGS.get(request) & Mix.REQUEST) == 0) {
+    if (request.capacity() != op.requestBytes(request)
+        || (MixHdr.FLAGS.get(request) & Mix.REQUEST) == 0) {
       throw new ProtocolViolation("its " + op + " has the wrong size or flags");
     }
     if (!opening.admits(op, request)) {
@@ -263,8 +268,8 @@ public final class Client implements ClientSocket.Events, RingOwner {
     try {
       dispatch(op, request);
     } catch (Refused refused) {
-      explain(refused.status, String.valueOf(refused.getMessage()));
-      if (op != MixOp.CM_ACCEPT && op != MixOp.CM_REJECT && op != MixOp.DISCONNECT) {
+      explain(op, refused.status, String.valueOf(refused.getMessage()));
+      if (op.hasResponse()) {
         ByteBuffer response = Mix.response(op, MixHdr.LAYOUT);
         MixHdr.STATUS.put(response, refused.status);
         send(response);
@@ -291,7 +296,11 @@ public final class Client implements ClientSocket.Events, RingOwner {
       case GRANT_CLOSE -> memoryRequests.closeGrant(request);
       case DOORBELL_OPEN -> queueRequests.openDoorbell(request);
       case RING_CQ_CREATE -> queueRequests.createCompletionQueue(request);
-      case CQ_FREE -> queueRequests.freeCompletionQueue(request);
+      case CQ_CREATE -> socketRequests.createQueue(request);
+      case CQ_FREE -> freeCompletionQueue(request);
+      case QP_CREATE -> socketRequests.createEndpoint(request);
+      case SEND -> socketRequests.send(request);
+      case RECV -> socketRequests.receive(request);
       case SRQ_CREATE -> queueRequests.createReceiveQueue(request);
       case SRQ_FREE -> queueRequests.freeReceiveQueue(request);
       case RING_QP_CREATE -> queueRequests.createEndpoint(request);
@@ -304,8 +313,16 @@ public final class Client implements ClientSocket.Events, RingOwner {
       case DISCONNECT -> connectionRequests.disconnect(request);
       case STAT -> statRequests.stat(request);
       case PING -> pingRequests.ping(request);
-      case CM_REQ, CM_REP, CM_RTU, ERROR_TEXT, REGION_READY, ENDED, STAT_PAGE, PONG ->
+      case CM_REQ, CM_REP, CM_RTU, DTO_EVENT, ERROR_TEXT, REGION_READY, ENDED, STAT_PAGE, PONG ->
           throw new ProtocolViolation("it sent " + op + ", which only the daemon sends");
+    }
+  }
+
+  private void freeCompletionQueue(ByteBuffer request) {
+    if (can(Mix.CAN_USE_RINGS)) {
+      queueRequests.freeCompletionQueue(request);
+    } else {
+      socketRequests.freeQueue(request);
     }
   }
 
@@ -324,6 +341,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
     connectionRequests.close();
     queueRequests.close(cause, text);
     copyRequests.close();
+    socketRequests.close();
     memoryRequests.close();
     account.close();
     socket.close();

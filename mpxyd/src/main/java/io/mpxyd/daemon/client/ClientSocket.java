@@ -47,6 +47,9 @@ public interface ClientSocket {
   /** Checks and maps the oldest unused descriptor. */
   void map(long size, Mapping outcome);
 
+  /** Zeroed memory that the client cannot see. It is freed like a mapping. */
+  Memory allocate(int size) throws IOException;
+
   void unmap(Memory memory);
 
   void openDoorbell() throws IOException;

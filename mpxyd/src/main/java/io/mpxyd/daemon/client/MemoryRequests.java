@@ -17,7 +17,9 @@ import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPz;
 import io.mpxyd.protocol.mix.MixRegion;
 import io.mpxyd.protocol.mix.MixStatus;
+import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -47,7 +49,7 @@ final class MemoryRequests {
   }
 
   Region region(int id) {
-    Region region = table.region(id);
+    Region region = id > 0 ? table.region(id) : null;
     if (region == null) {
       throw Refused.unknown("region", id);
     }
@@ -80,8 +82,8 @@ final class MemoryRequests {
 
   /** The response has the region's id; REGION_READY follows when the slow part is done. */
   void mapRegion(ByteBuffer request) {
-    if (client.socket.descriptors() == 0 || !client.can(Mix.CAN_USE_RINGS)) {
-      throw new ProtocolViolation("its REGION_MAP came without a descriptor or the capability");
+    if (client.socket.descriptors() == 0) {
+      throw new ProtocolViolation("its REGION_MAP came without a descriptor");
     }
     if (mapping == MAX_MAPPINGS_IN_PROGRESS) {
       throw new ProtocolViolation("it has over 8 regions waiting to be mapped");
@@ -112,6 +114,27 @@ final class MemoryRequests {
     client.count(Counter.MCM_MR_CREATE);
     MixRegion.REGION_ID.put(request, id);
     client.respond(request);
+  }
+
+  /**
+   * Memory of the daemon's own, charged to the client. Its id is negative, so no request can name
+   * it.
+   */
+  Region addOwnRegion(int id, int size) {
+    account.requireRoom(Quota.REGIONS, 1);
+    account.requireRoom(Quota.MAPPED_BYTES, size);
+    Memory memory;
+    try {
+      memory = client.socket.allocate(size);
+    } catch (IOException failure) {
+      throw new Refused(
+          MixStatus.ENOMEM, "the daemon has no memory for it: " + failure.getMessage());
+    }
+    account.charge(Quota.REGIONS, 1);
+    account.charge(Quota.MAPPED_BYTES, memory.size());
+    table.add(id, memory);
+    client.count(Counter.MCM_MR_CREATE);
+    return Objects.requireNonNull(table.region(id));
   }
 
   void freeRegion(ByteBuffer request) {
@@ -154,8 +177,12 @@ final class MemoryRequests {
   }
 
   void close() {
-    table.regions().forEach(region -> free(region, () -> {}));
+    table.regions().forEach(this::free);
     zones.clear();
+  }
+
+  void free(Region region) {
+    free(region, () -> {});
   }
 
   private void free(Region region, Runnable detached) {
@@ -205,7 +232,7 @@ final class MemoryRequests {
 
     @Override
     public void onMapped(Memory memory) {
-      if (client.isClosed() || table.region(id) != null) {
+      if (client.isClosed() || id <= 0 || table.region(id) != null) {
         client.socket.unmap(memory);
         onRefused(NO_MORE_IDS);
         return;
@@ -224,7 +251,9 @@ final class MemoryRequests {
         refundRegion(size);
       }
       client.explain(
-          MixStatus.ENOMEM, overLimit.orElse("the daemon cannot map the region: " + why));
+          MixOp.REGION_MAP,
+          MixStatus.ENOMEM,
+          overLimit.orElse("the daemon cannot map the region: " + why));
       MixHdr.STATUS.put(event, MixStatus.ENOMEM);
       client.send(event);
     }

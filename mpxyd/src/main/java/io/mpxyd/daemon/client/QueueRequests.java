@@ -15,6 +15,7 @@ import io.mpxyd.daemon.proxy.RingWatch;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixDoorbell;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixQueue;
@@ -48,6 +49,9 @@ final class QueueRequests {
   }
 
   void openDoorbell(ByteBuffer request) {
+    if (!client.can(Mix.CAN_USE_RINGS)) {
+      throw new Refused(MixStatus.EPERM, "rings need the capability RINGS: ask for it in HELLO");
+    }
     Region region = client.memoryRequests.mappedRegion(MixDoorbell.REGION_ID.get(request));
     long offset = MixDoorbell.OFFSET.getLong(request);
     if (doorbell.isOpen()) {
@@ -190,6 +194,7 @@ final class QueueRequests {
     proxy.publish();
     endpoint.pair.close();
     endpoint.rings.forEach(this::detach);
+    client.socketRequests.release(endpoint);
     client.count(Counter.MCM_QP_FREE);
   }
 

@@ -233,7 +233,8 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
       return;
     }
     if (state == State.REP_PENDING) {
-      send(message(CmOp.REJ_CM, Ending.of(Cause.WITHDRAWN).encode()));
+      Cause told = cause == Cause.PROTOCOL_ERROR ? cause : Cause.WITHDRAWN;
+      send(message(CmOp.REJ_CM, Ending.of(told).encode()));
     }
     free();
   }

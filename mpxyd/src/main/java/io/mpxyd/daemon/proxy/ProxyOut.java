@@ -498,7 +498,8 @@ final class ProxyOut implements Landing {
       violation("a WC has an unknown status, or refuses a request that was not sent");
       return;
     }
-    request.fail(wc.status, wc.has(Wc.PARTIAL | Wc.GOES_ON) || request.firstWr <= wrs.tail());
+    request.fail(
+        refusal.get().status, wc.has(Wc.PARTIAL | Wc.GOES_ON) || request.firstWr <= wrs.tail());
     unfinished++;
     flushRest(wc.has(Wc.GOES_ON) ? wrs.head() : wrs.tail());
     pair.fail(refusal.get().cause, refusal.get().explainToSender(request.length));

@@ -2,6 +2,7 @@ package io.mpxyd.daemon.proxy;
 
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import java.util.Optional;
 
@@ -29,7 +30,7 @@ enum Refusal {
           case WcStatus.REMOTE_INVALID_REQUEST ->
               Opcode.isAtomic(opcode) ? MISALIGNED : RECEIVE_TOO_SMALL;
           case WcStatus.REMOTE_OPERATION -> RECEIVE_CLOSED;
-          case WcStatus.NOT_SUPPORTED -> opcode == Opcode.SEND ? TOO_LONG : NO_SUCH_OPERATION;
+          case Wc.UNSENDABLE -> opcode == Opcode.SEND ? TOO_LONG : NO_SUCH_OPERATION;
           default -> null;
         });
   }

@@ -1,6 +1,7 @@
 package io.mpxyd.protocol.link;
 
 import io.mpxyd.protocol.ProtocolViolation;
+import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.ImmediateWord;
 import io.mpxyd.protocol.mcm.McmMsg;
@@ -23,6 +24,7 @@ import java.nio.ByteBuffer;
  * CM    8 an mcm_msg.
  * PING  8 a token (u64), which PONG echoes.
  * MARK  8 a position in the stream (u64), which MARKED echoes.
+ * BYE   nothing more: the slot is the cause for which the sender gives up on the receiver.
  * JOIN, RESUME and VERBS: see {@link ControlFrame}.
  * </pre>
  */
@@ -40,6 +42,10 @@ public final class LinkFrames {
   public static final int RESUME = 8;
   public static final int MARK = 9;
   public static final int MARKED = 10;
+  public static final int BYE = 11;
+
+  public static final int FIRST = 1;
+  public static final int LAST = 2;
 
   /** Only to a daemon whose hello has {@link LinkHello#HAS_VERBS}. */
   public static final int VERBS = 12;
@@ -50,9 +56,6 @@ public final class LinkFrames {
 
   /** All of a plain SEND's header. */
   public static final int FIXED_BYTES = 16;
-
-  private static final int FIRST = 1;
-  private static final int LAST = 2;
 
   private LinkFrames() {}
 
@@ -75,7 +78,7 @@ public final class LinkFrames {
     return switch (ImmediateWord.type(word)) {
       case WR -> available < FIXED_BYTES ? FIXED_BYTES : wrBytes(flags, buffer.get(at + 8));
       case WC -> FIXED_BYTES + ((flags & Wc.DATA) != 0 ? 4 : 0) + ((flags & Wc.VALUE) != 0 ? 8 : 0);
-      case TAIL -> PREFIX_BYTES;
+      case TAIL, BYE -> PREFIX_BYTES;
       case CM -> MAX_HEADER_BYTES;
       case PING, PONG, MARK, MARKED -> FIXED_BYTES;
       case JOIN -> ControlFrame.Join.BYTES;
@@ -202,6 +205,11 @@ public final class LinkFrames {
 
   public static int putTail(ByteBuffer buffer, int at, int connection, int wcSlot) {
     buffer.putLong(at, pair(ImmediateWord.of(0, TAIL, wcSlot), connection));
+    return at + PREFIX_BYTES;
+  }
+
+  public static int putBye(ByteBuffer buffer, int at, Cause cause) {
+    buffer.putLong(at, pair(ImmediateWord.of(0, BYE, cause.code), 0));
     return at + PREFIX_BYTES;
   }
 

@@ -14,25 +14,27 @@ public record Ending(Cause cause, long placed, boolean partial) {
   /** Some WRs still wait for a program to copy them, so any unanswered one may yet land or not. */
   public static final long UNKNOWN = -1;
 
-  private static final int BYTES = 10;
-
   public static Ending of(Cause cause) {
     return new Ending(cause, 0, false);
   }
 
   public static Optional<Ending> decode(byte[] privateData) {
-    if (privateData.length < BYTES) {
+    if (privateData.length < McmEnding.LAYOUT.size()) {
       return Optional.empty();
     }
     ByteBuffer bytes = ByteBuffer.wrap(privateData);
-    return Optional.of(new Ending(Cause.of(bytes.get(0)), bytes.getLong(2), bytes.get(1) != 0));
+    return Optional.of(
+        new Ending(
+            Cause.of(McmEnding.CAUSE.get(bytes)),
+            McmEnding.PLACED.getLong(bytes),
+            McmEnding.PARTIAL.get(bytes) != 0));
   }
 
   public byte[] encode() {
-    return ByteBuffer.allocate(BYTES)
-        .put((byte) cause.code)
-        .put((byte) (partial ? 1 : 0))
-        .putLong(placed)
-        .array();
+    ByteBuffer bytes = McmEnding.LAYOUT.allocate();
+    McmEnding.CAUSE.put(bytes, cause.code);
+    McmEnding.PARTIAL.put(bytes, partial ? 1 : 0);
+    McmEnding.PLACED.put(bytes, placed);
+    return bytes.array();
   }
 }

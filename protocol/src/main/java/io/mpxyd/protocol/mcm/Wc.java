@@ -20,6 +20,9 @@ public final class Wc {
   /** With an error from upstream, which places later WRs all the same. No frame can carry it. */
   public static final int GOES_ON = 256;
 
+  /** The status of a request that a fabric cannot put to its peer. No frame can carry it. */
+  public static final int UNSENDABLE = 256;
+
   public int slot;
   public int flags;
 

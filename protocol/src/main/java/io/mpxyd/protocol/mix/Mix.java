@@ -16,7 +16,7 @@ public final class Mix {
 
   public static final int RESPONSE = 2;
 
-  /** Capability: regions, grants and shared rings. */
+  /** Capability: shared rings, in place of work on the socket. */
   public static final int CAN_USE_RINGS = 1;
 
   /** Capability: LISTEN on port 0 picks a free port. */

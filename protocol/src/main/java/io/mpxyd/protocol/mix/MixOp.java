@@ -1,6 +1,7 @@
 package io.mpxyd.protocol.mix;
 
 import io.mpxyd.protocol.Layout;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 
 /** The ops that the daemon serves or sends, each with the structure of its request or event. */
@@ -9,14 +10,19 @@ public enum MixOp {
   LISTEN(4, MixListen.LAYOUT),
   LISTEN_FREE(5, MixHdr.LAYOUT),
   MR_FREE(7, MixMr.LAYOUT),
+  QP_CREATE(8, MixQp.LAYOUT),
   QP_FREE(10, MixHdr.LAYOUT),
+  CQ_CREATE(11, MixCq.LAYOUT),
   CQ_FREE(12, MixHdr.LAYOUT),
   CM_REQ(15, MixCm.LAYOUT),
   CM_REP(16, MixCm.LAYOUT),
   CM_ACCEPT(17, MixCm.LAYOUT),
   CM_REJECT(18, MixCm.LAYOUT),
   CM_RTU(19, MixCm.LAYOUT),
+  DTO_EVENT(24, MixDtoComp.LAYOUT),
+  SEND(25, MixSr.LAYOUT),
   PROV_ATTR(27, MixHdr.LAYOUT),
+  RECV(28, MixSr.LAYOUT),
   PZ_CREATE(30, MixPz.LAYOUT),
   PZ_FREE(31, MixPz.LAYOUT),
   QUERY_DEVICE(32, MixHdr.LAYOUT),
@@ -51,6 +57,20 @@ public enum MixOp {
   MixOp(int code, Layout layout) {
     this.code = code;
     this.layout = layout;
+  }
+
+  /** Whether the daemon answers a request with this op. */
+  public boolean hasResponse() {
+    return switch (this) {
+      case CM_ACCEPT, CM_REJECT, DISCONNECT, SEND, RECV -> false;
+      default -> true;
+    };
+  }
+
+  /** The size that a request with this op and that start must have. */
+  public long requestBytes(ByteBuffer request) {
+    boolean inline = request.capacity() >= layout.size() && MixSr.isInline(request);
+    return layout.size() + (inline ? MixSr.LEN.getLong(request) : 0);
   }
 
   public static Optional<MixOp> of(int code) {

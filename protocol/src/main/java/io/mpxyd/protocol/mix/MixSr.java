@@ -4,6 +4,7 @@ import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.mcm.MixSge;
 import io.mpxyd.protocol.mcm.MixWr;
+import java.nio.ByteBuffer;
 
 /** SEND and RECV on the socket. */
 public final class MixSr {
@@ -15,5 +16,12 @@ public final class MixSr {
   public static final int WR_AT = LAYOUT.nested("wr", MixWr.LAYOUT);
   public static final int SGE_AT = LAYOUT.array("sge", MixSge.LAYOUT, 4);
 
+  /** The header's flag for a SEND whose payload follows it. */
+  public static final int INLINE = 0x10;
+
   private MixSr() {}
+
+  public static boolean isInline(ByteBuffer request) {
+    return MixHdr.OP.get(request) == MixOp.SEND.code && (MixHdr.FLAGS.get(request) & INLINE) != 0;
+  }
 }

@@ -62,6 +62,7 @@ class ArchitectureTest {
     "provider, protocol channel",
     "daemon, protocol channel",
     "embedded, protocol channel daemon provider",
+    "conformance, protocol channel embedded",
     "examples, provider embedded",
     "disni, provider protocol",
     "bench, provider protocol",

@@ -14,14 +14,14 @@ final class ClientFuzz {
 
   static void mix(Input input) {
     try (Rig rig = new Rig()) {
-      List<Program> pair = pair(rig, input);
+      List<Program> pair = pair(rig, input.flag(), input);
       while (input.hasMore()) {
         Program program = input.of(pair);
         switch (input.below(16)) {
           case 0 -> rig.pass(100L * input.below(256));
           case 1 -> program.socket.setDeaf(input.below(4) == 3);
           case 2 -> program.work(pair.get(1).key, input);
-          case 3, 4 -> program.socket.send(program.request(MixOp.RING_QP_CREATE));
+          case 3, 4 -> program.socket.send(program.request(program.createPair));
           case 5 ->
               program.socket.send(
                   program.connect(input.flag() ? Rig.FAR : null, input.of(pair).port));
@@ -34,7 +34,7 @@ final class ClientFuzz {
 
   static void ringSlots(Input input) {
     try (Rig rig = new Rig()) {
-      List<Program> pair = pair(rig, input);
+      List<Program> pair = pair(rig, true, input);
       while (input.hasMore()) {
         int side = input.below(2);
         Program program = pair.get(side);
@@ -49,9 +49,10 @@ final class ClientFuzz {
     }
   }
 
-  private static List<Program> pair(Rig rig, Input input) {
+  private static List<Program> pair(Rig rig, boolean firstUsesRings, Input input) {
     boolean linked = input.flag();
-    List<Program> pair = List.of(rig.program(rig.near), rig.program(linked ? rig.far : rig.near));
+    List<Program> pair =
+        List.of(rig.program(rig.near, firstUsesRings), rig.program(linked ? rig.far : rig.near));
     rig.connect(pair.get(0), pair.get(1), linked ? Rig.FAR : null);
     return pair;
   }

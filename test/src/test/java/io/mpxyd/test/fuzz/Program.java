@@ -6,6 +6,8 @@ import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.MixSge;
+import io.mpxyd.protocol.mcm.MixWr;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
@@ -19,13 +21,17 @@ import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixMr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPz;
+import io.mpxyd.protocol.mix.MixQp;
+import io.mpxyd.protocol.mix.MixQpAttr;
 import io.mpxyd.protocol.mix.MixQueue;
 import io.mpxyd.protocol.mix.MixRegion;
 import io.mpxyd.protocol.mix.MixRing;
 import io.mpxyd.protocol.mix.MixRingQp;
+import io.mpxyd.protocol.mix.MixSr;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -42,12 +48,16 @@ final class Program {
   final StubSocket socket;
   final int port;
   final int key;
+  final MixOp createPair;
+  private final boolean usesRings;
   private final Ring completions;
   private final Ring sends;
   private final Ring receives;
   private int ringsPlaced;
 
-  Program(StubSocket socket, int port) {
+  Program(StubSocket socket, int port, boolean usesRings) {
+    this.usesRings = usesRings;
+    createPair = usesRings ? MixOp.RING_QP_CREATE : MixOp.QP_CREATE;
     this.socket = socket;
     this.port = port;
     for (MixOp op :
@@ -58,8 +68,8 @@ final class Program {
             MixOp.REGION_MAP,
             MixOp.REGION_MAP,
             MixOp.DOORBELL_OPEN,
-            MixOp.RING_CQ_CREATE,
-            MixOp.RING_QP_CREATE,
+            usesRings ? MixOp.RING_CQ_CREATE : MixOp.CQ_CREATE,
+            createPair,
             MixOp.GRANT_OPEN,
             MixOp.LISTEN)) {
       socket.send(request(op));
@@ -77,11 +87,14 @@ final class Program {
   /** It names the newest object of each kind. */
   ByteBuffer request(MixOp op) {
     ByteBuffer request = Mix.message(op);
-    int endpoint = MixRingQp.QP_ID.get(socket.latest(MixOp.RING_QP_CREATE));
+    int endpoint =
+        usesRings
+            ? MixRingQp.QP_ID.get(socket.latest(createPair))
+            : MixQpAttr.QP_ID.get(socket.latest(createPair), MixQp.QP_T_AT);
     switch (op) {
       case HELLO -> {
         MixHello.MAX_VER.put(request, Mix.VERSION);
-        MixHello.CAPABILITIES.put(request, Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT);
+        MixHello.CAPABILITIES.put(request, (usesRings ? Mix.CAN_USE_RINGS : 0) | Mix.CAN_PICK_PORT);
       }
       case REGION_MAP -> {
         socket.passDescriptor();
@@ -96,6 +109,8 @@ final class Program {
         placeRing(request, MixRingQp.SEND_RING_AT);
         placeRing(request, MixRingQp.RECV_RING_AT);
       }
+      case QP_CREATE -> describeSocketPair(request);
+      case SEND, RECV -> MixSr.QP_ID.put(request, endpoint);
       case GRANT_OPEN -> {
         MixGrant.ZONE.put(request, 1);
         MixGrant.REGION_ID.put(request, DATA);
@@ -144,6 +159,10 @@ final class Program {
     if (!socket.isOpen()) {
       return;
     }
+    if (!usesRings) {
+      postOnSocket(peersKey, input);
+      return;
+    }
     switch (input.below(4)) {
       case 0 -> postReceive(input);
       case 1 -> move(() -> completions.release(input.mostly(completions.produced())));
@@ -169,6 +188,34 @@ final class Program {
       ByteBuffer ring = input.of(List.of(sends, receives, completions)).bytes();
       move(() -> ring.putLong(4 * input.below(ring.capacity() / 4 - 1), input.number()));
     }
+  }
+
+  private static void describeSocketPair(ByteBuffer request) {
+    MixHdr.REQ_ID.put(request, 1);
+    MixQpAttr.SCQ_ID.put(request, MixQp.QP_T_AT, 1);
+    MixQpAttr.RCQ_ID.put(request, MixQp.QP_R_AT, 1);
+    MixQpAttr.MAX_SEND_WR.put(request, MixQp.QP_T_AT, SLOTS);
+    MixQpAttr.MAX_RECV_WR.put(request, MixQp.QP_R_AT, SLOTS);
+  }
+
+  private void postOnSocket(int peersKey, Input input) {
+    ByteBuffer request = request(input.flag() ? MixOp.RECV : MixOp.SEND);
+    MixWr.OPCODE.put(request, MixSr.WR_AT, input.mostly(input.below(Opcode.READ + 1)));
+    MixWr.SEND_FLAGS.put(request, MixSr.WR_AT, input.below(4));
+    MixWr.RKEY.put(request, MixSr.WR_AT, input.mostly(peersKey));
+    MixWr.NUM_SGE.put(request, MixSr.WR_AT, input.mostly(input.below(Limits.MAX_SPANS + 1)));
+    for (int i = 0; i < Limits.MAX_SPANS; i++) {
+      int at = MixSr.SGE_AT + i * MixSge.LAYOUT.size();
+      MixSge.LKEY.put(request, at, input.mostly(DATA));
+      MixSge.LENGTH.put(request, at, input.mostly(300));
+    }
+    if (input.below(4) == 3) {
+      int length = input.below(256) + input.below(4);
+      MixHdr.FLAGS.put(request, Mix.REQUEST | MixSr.INLINE);
+      MixSr.LEN.put(request, input.mostly(length));
+      request = ByteBuffer.wrap(Arrays.copyOf(request.array(), request.capacity() + length));
+    }
+    socket.send(request);
   }
 
   private int fill(Ring ring, int opcode, Input input) {

@@ -69,9 +69,13 @@ final class Rig implements AutoCloseable {
   }
 
   Program program(Engine engine) {
+    return program(engine, true);
+  }
+
+  Program program(Engine engine, boolean usesRings) {
     StubSocket socket = new StubSocket(this);
     engine.onClient(socket);
-    programs.add(new Program(socket, programs.size() + 1));
+    programs.add(new Program(socket, programs.size() + 1, usesRings));
     return programs.get(programs.size() - 1);
   }
 

@@ -7,6 +7,7 @@ import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixStatus;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -133,6 +134,14 @@ final class StubSocket implements ClientSocket {
             outcome.onRefused("its size is not the one stated");
           }
         });
+  }
+
+  @Override
+  public Memory allocate(int size) throws IOException {
+    if (size > Rig.REGION_BYTES) {
+      throw new IOException("Cannot allocate memory");
+    }
+    return rig.map();
   }
 
   @Override

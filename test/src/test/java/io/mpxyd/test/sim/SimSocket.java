@@ -204,6 +204,11 @@ final class SimSocket implements ClientSocket, Host.Source {
   }
 
   @Override
+  public Memory allocate(int size) {
+    throw new UnsupportedOperationException("simulated programs use rings");
+  }
+
+  @Override
   public void unmap(Memory memory) {
     SimRegion region = Objects.requireNonNull(host.regions.get(memory));
     Violation.unless(!region.unmappedByDaemon, program, "a region was unmapped twice");

@@ -94,6 +94,11 @@ public final class UnixClientSocket implements ClientSocket {
   }
 
   @Override
+  public Memory allocate(int size) throws IOException {
+    return workers.allocate(size);
+  }
+
+  @Override
   public void unmap(Memory memory) {
     workers.unmap(credentials.uid(), memory);
   }

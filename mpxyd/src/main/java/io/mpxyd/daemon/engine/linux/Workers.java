@@ -60,11 +60,7 @@ public final class Workers implements AutoCloseable {
         uid,
         () -> {
           try {
-            if (mappings.incrementAndGet() > maxMappings) {
-              throw new IOException(
-                  "its clients already have %d regions: use fewer, or raise vm.max_map_count and restart it"
-                      .formatted(maxMappings));
-            }
+            countMapping();
             Memory memory = SealedMemory.adopt(fd, size);
             tellEngine(() -> outcome.onMapped(memory), () -> unmap(uid, memory));
           } catch (IOException failure) {
@@ -74,6 +70,25 @@ public final class Workers implements AutoCloseable {
             closeHeld(uid, fd);
           }
         });
+  }
+
+  /** Runs on the engine: no page is touched, so it is quick. */
+  Memory allocate(int size) throws IOException {
+    try {
+      countMapping();
+      return SealedMemory.mapPrivate(size);
+    } catch (IOException failure) {
+      mappings.decrementAndGet();
+      throw failure;
+    }
+  }
+
+  private void countMapping() throws IOException {
+    if (mappings.incrementAndGet() > maxMappings) {
+      throw new IOException(
+          "its clients already have %d regions: use fewer, or raise vm.max_map_count and restart it"
+              .formatted(maxMappings));
+    }
   }
 
   void unmap(int uid, Memory memory) {

@@ -13,6 +13,7 @@ import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.ImmediateWord;
 import io.mpxyd.protocol.stat.Row;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -200,6 +201,7 @@ final class Link implements Stream.Events {
       case LinkFrames.JOIN -> peer.onJoin(this, ControlFrame.Join.get(buffer, at));
       case LinkFrames.RESUME -> peer.onResume(this, ControlFrame.Resume.get(buffer, at));
       case LinkFrames.VERBS -> fabric.onVerbs(peer, ControlFrame.Verbs.get(buffer, at));
+      case LinkFrames.BYE -> onBye(Cause.of(ImmediateWord.slot(buffer.getInt(at))));
       case LinkFrames.PING -> echo(LinkFrames.PONG, LinkFrames.echoToken(buffer, at));
       case LinkFrames.PONG -> onPong(LinkFrames.echoToken(buffer, at));
       case LinkFrames.MARK -> echo(LinkFrames.MARKED, LinkFrames.echoToken(buffer, at));
@@ -254,6 +256,10 @@ final class Link implements Stream.Events {
     fabric.events.onMessage(peer, message);
   }
 
+  private void onBye(Cause cause) {
+    peer.close(cause, "%s has given up on ours with %s: see its log".formatted(peer, cause));
+  }
+
   private void onPong(long token) {
     roundTripNanos = Math.max(0, timers.now() - token);
     window.onRoundTrip(roundTripNanos);
@@ -304,6 +310,7 @@ final class Link implements Stream.Events {
   private void brokeRule(String rule) {
     if (!closed) {
       fabric.errors.report(Counter.PEER_PROTOCOL_ERRORS, peer.toString(), rule);
+      writer.sayBye(Cause.PROTOCOL_ERROR);
       peer.close(Cause.PROTOCOL_ERROR, peer + " broke the protocol: " + rule);
     }
   }

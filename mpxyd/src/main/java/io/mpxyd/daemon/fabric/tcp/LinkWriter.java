@@ -7,6 +7,7 @@ import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.LinkFrames;
+import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
 import java.io.IOException;
@@ -109,6 +110,19 @@ final class LinkWriter {
     }
     release();
     return true;
+  }
+
+  /** Writes a last frame, unless the stream is full. */
+  void sayBye(Cause cause) {
+    if (unsent == null) {
+      unsent = buffers.takeBatch();
+      unsent.headerEndsAt(LinkFrames.putBye(unsent.buffer(), unsent.end(), cause));
+      try {
+        write();
+      } catch (IOException closed) {
+        // The peer finds out from our next JOIN instead.
+      }
+    }
   }
 
   void detach(Memory memory) {

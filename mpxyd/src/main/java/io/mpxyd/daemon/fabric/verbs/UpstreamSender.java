@@ -95,7 +95,7 @@ final class UpstreamSender {
       }
       if (wr.first && !isSupported()) {
         if (answered == wrs.head()) {
-          refuse(WcStatus.NOT_SUPPORTED, 0);
+          refuse(Wc.UNSENDABLE, 0);
         }
         return false;
       }

@@ -1,0 +1,21 @@
+package io.mpxyd.conformance.socket;
+
+import io.mpxyd.conformance.run.Cases;
+
+/** Every case in which the suite is a client. */
+public final class SocketCases {
+  private SocketCases() {}
+
+  public static void declare(Cases.Group cases) {
+    SessionCases.declare(cases);
+    MemoryCases.declare(cases);
+    QueueCases.declare(cases);
+    RingCases.declare(cases);
+    ConnectionCases.declare(cases);
+    OperationCases.declare(cases);
+    FailureCases.declare(cases);
+    QueryCases.declare(cases);
+    RinglessCases.declare(cases);
+    CopyCases.declare(cases);
+  }
+}

@@ -1,0 +1,119 @@
+package io.mpxyd.protocol.link;
+
+import io.mpxyd.protocol.Layout;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.McmAddr;
+import io.mpxyd.protocol.mcm.McmMsg;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Wc;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+
+/** The frames field by field, for tools. {@link LinkFrames} is the daemon's faster codec. */
+public final class FrameLayouts {
+  public static final Layout PREFIX = prefixed("link_prefix", LinkFrames.PREFIX_BYTES);
+  public static final Layout WR = wr(0, 0);
+  public static final Layout WC = wc(0);
+  public static final Layout CM = prefixed("link_cm", LinkFrames.MAX_HEADER_BYTES);
+  public static final Layout ECHO = prefixed("link_echo", 16);
+  public static final Layout RAIL = new Layout("link_rail", 18);
+  public static final Layout JOIN = prefixed("link_join", 160);
+  public static final Layout RESUME = prefixed("link_resume", 32);
+  public static final Layout VERBS = prefixed("link_verbs", 44);
+
+  static {
+    CM.nested("msg", McmMsg.LAYOUT);
+    ECHO.u64("token");
+    RAIL.bytes("ip", 16);
+    RAIL.u16("port");
+    JOIN.u64("session");
+    JOIN.array("rails", RAIL, Limits.MAX_RAILS);
+    RESUME.u32("epoch");
+    RESUME.u32("placed_bytes");
+    RESUME.u64("placed");
+    RESUME.u64("answered");
+    VERBS.u64("token");
+    VERBS.nested("address", McmAddr.LAYOUT);
+  }
+
+  private FrameLayouts() {}
+
+  /** All that comes before the payload; empty for an unknown type. Only a WR has an opcode. */
+  public static Optional<Layout> header(int type, int flags, int opcode) {
+    return Optional.ofNullable(
+        switch (type) {
+          case LinkFrames.WR -> wr(flags, opcode);
+          case LinkFrames.WC -> wc(flags);
+          case LinkFrames.TAIL, LinkFrames.BYE -> PREFIX;
+          case LinkFrames.CM -> CM;
+          case LinkFrames.PING, LinkFrames.PONG, LinkFrames.MARK, LinkFrames.MARKED -> ECHO;
+          case LinkFrames.JOIN -> JOIN;
+          case LinkFrames.RESUME -> RESUME;
+          case LinkFrames.VERBS -> VERBS;
+          default -> null;
+        });
+  }
+
+  /** How many bytes follow that header. */
+  public static long payloadBytes(ByteBuffer header) {
+    if (header.get(1) == LinkFrames.WR && Opcode.carriesData(header.get(8))) {
+      return Integer.toUnsignedLong(header.getInt(12)) * (1 + Byte.toUnsignedInt(header.get(9)));
+    }
+    boolean readData = header.get(1) == LinkFrames.WC && (header.get(0) & Wc.DATA) != 0;
+    return readData ? Integer.toUnsignedLong(header.getInt(16)) : 0;
+  }
+
+  private static Layout wr(int flags, int opcode) {
+    boolean first = (flags & LinkFrames.FIRST) != 0;
+    int total = first && (flags & LinkFrames.LAST) == 0 ? 4 : 0;
+    int immediate = first && Opcode.hasImmediate(opcode) ? 4 : 0;
+    int target = first && !Opcode.isSend(opcode) ? 12 : 0;
+    int operands = first && Opcode.isAtomic(opcode) ? 16 : 0;
+    Layout wr = prefixed("link_wr", 16 + total + immediate + target + operands);
+    wr.u8("opcode");
+    wr.u8("repeats");
+    wr.u16("wc_tail");
+    wr.u32("length");
+    if (total > 0) {
+      wr.u32("total");
+    }
+    if (immediate > 0) {
+      wr.u32("immediate");
+    }
+    if (target > 0) {
+      wr.u64("address");
+      wr.u32("key");
+    }
+    if (operands > 0) {
+      wr.u64("operand");
+      wr.u64("swap");
+    }
+    return wr;
+  }
+
+  private static Layout wc(int flags) {
+    int length = (flags & Wc.DATA) != 0 ? 4 : 0;
+    int value = (flags & Wc.VALUE) != 0 ? 8 : 0;
+    Layout wc = prefixed("link_wc", 16 + length + value);
+    wc.u8("status");
+    wc.skip(1);
+    wc.u16("wr_tail");
+    wc.u32("credits");
+    if (length > 0) {
+      wc.u32("length");
+    }
+    if (value > 0) {
+      wc.u64("value");
+    }
+    return wc;
+  }
+
+  private static Layout prefixed(String name, int size) {
+    Layout layout = new Layout(name, size);
+    layout.u8("flags");
+    layout.u8("type");
+    layout.u16("slot");
+    layout.u32("connection");
+    return layout;
+  }
+}
