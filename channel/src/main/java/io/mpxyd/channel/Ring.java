@@ -24,11 +24,11 @@ public final class Ring {
   public static final int HEADER_BYTES = 192;
   public static final int ALIGNMENT = 64;
 
-  private static final int WAKE_AT = 0;
-  private static final int UNWATCHED_AT = 4;
-  private static final int BLOCKED_AT = 8;
-  private static final int PRODUCED_AT = 64;
-  private static final int RELEASED_AT = 128;
+  public static final int WAKE_AT = 0;
+  public static final int UNWATCHED_AT = 4;
+  public static final int BLOCKED_AT = 8;
+  public static final int PRODUCED_AT = 64;
+  public static final int RELEASED_AT = 128;
   private static final VarHandle INT =
       MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.LITTLE_ENDIAN);
   private static final VarHandle LONG =

@@ -129,10 +129,11 @@ final class PlayedPeer {
     deliver(new byte[0], 0);
   }
 
-  /**
-   * It flushes nothing, as if the rest had been posted too late, which the client must allow for.
-   */
+  /** Flushes the receives but for one, as if that had been posted too late. */
   void end(Cause cause) {
+    while (receives.waiting() > 1 && hasRoom()) {
+      finish(receives, true, 0, 0, CompletionSlot.outcome(Opcode.RECEIVE, WcStatus.FLUSHED, 0));
+    }
     daemon.socket.send(
         Message.of(MixOp.ENDED)
             .with(MixEnded.QP_ID, PlayedDaemon.PAIR)
