@@ -64,7 +64,7 @@ final class ClientSocket {
 
   /** After an event that no client knows, and in two pieces. */
   void send(Message message, int descriptor) {
-    trial.note("sent " + message.name(), message.bytes().array().clone());
+    trial.note("sent " + message.name(), message.toArray());
     write(
         ByteBuffer.wrap(Message.of(MixOp.PONG).with(MixHdr.OP, UNKNOWN_OP).resized(11).framed()),
         UnixTransfer.NO_DESCRIPTOR);
@@ -89,7 +89,7 @@ final class ClientSocket {
   }
 
   private void check(Message request) {
-    trial.note("got " + request.name(), request.bytes().array().clone());
+    trial.note("got " + request.name(), request.toArray());
     Optional<MixOp> op = MixOp.of(MixHdr.OP.get(request.bytes()));
     Expect.that("a request", op.isPresent(), "a known op", request);
     request
@@ -100,9 +100,9 @@ final class ClientSocket {
       request.expect(MixHdr.VER, Mix.VERSION);
     }
     Layout layout = op.orElseThrow().layout;
-    ByteBuffer fieldsOnly = layout.allocate();
-    FieldValues.encode(layout, FieldValues.decode(layout, request.bytes(), 0), fieldsOnly, 0);
-    Expect.bytes(
-        "the unused bytes of " + request.name(), fieldsOnly.array(), request.bytes().array());
+    byte[] fieldsOnly = new byte[layout.size()];
+    FieldValues.encode(
+        layout, FieldValues.decode(layout, request.bytes(), 0), ByteBuffer.wrap(fieldsOnly), 0);
+    Expect.bytes("the unused bytes of " + request.name(), fieldsOnly, request.toArray());
   }
 }

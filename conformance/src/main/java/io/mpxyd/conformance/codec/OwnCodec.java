@@ -36,8 +36,8 @@ public final class OwnCodec {
       ByteBuffer bytes = ByteBuffer.wrap(HexFormat.of().parseHex(argument));
       return JSON.writeValueAsString(FieldValues.decode(layout, bytes, 0));
     }
-    ByteBuffer bytes = layout.allocate();
-    FieldValues.encode(layout, JSON.readValue(argument, Map.class), bytes, 0);
-    return HexFormat.of().formatHex(bytes.array());
+    byte[] bytes = new byte[layout.size()];
+    FieldValues.encode(layout, JSON.readValue(argument, Map.class), ByteBuffer.wrap(bytes), 0);
+    return HexFormat.of().formatHex(bytes);
   }
 }

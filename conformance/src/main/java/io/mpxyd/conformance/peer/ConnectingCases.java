@@ -74,6 +74,10 @@ final class ConnectingCases {
         "a DREQ in place of a lost RTU ends the acceptor's side",
         ConnectingCases::endForConfirmation);
     cases.add("MCM-16", "a lost REP is sent again", ConnectingCases::lostReply);
+    declareRequesters(cases);
+  }
+
+  private static void declareRequesters(Cases.Group cases) {
     cases.add(
         "MCM-1 MCM-12",
         "the requester sends REQ and RTU, and passes on private data",

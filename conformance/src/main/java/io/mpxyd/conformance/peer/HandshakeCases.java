@@ -89,6 +89,11 @@ final class HandshakeCases {
         "LINK-7",
         "a dialled address that is not the listener's is refused",
         HandshakeCases::otherAddress);
+    declareLastSteps(alone);
+    declareDialling(withClient);
+  }
+
+  private static void declareLastSteps(Cases.Group alone) {
     alone.add(
         "LINK-9",
         "the greater incarnation says USE, and DUPLICATE to a second link",
@@ -119,7 +124,6 @@ final class HandshakeCases {
         "LINK-11",
         "a stream with no verdict is closed",
         trial -> Peer.of(trial).dial().exchangeHellos().exchangeProofs().expectClosed());
-    declareDialling(withClient);
   }
 
   private static void declareDialling(Cases.Group cases) {

@@ -83,6 +83,10 @@ final class RefusalCases {
         "MCM-36",
         "a receive's region that closes between two segments gets status 11, with PARTIAL",
         RefusalCases::regionCloses);
+    declareSenders(cases);
+  }
+
+  private static void declareSenders(Cases.Group cases) {
     takes(
         cases,
         "status 10 fails a WRITE",

@@ -32,6 +32,7 @@ final class RequestCases {
   private static final int IMMEDIATE = 0x91a2b3c4;
   private static final long OLD = 0x8172635445362718L;
   private static final long OPERAND = 0x9a8b7c6d5e4f3021L;
+  private static final long WRAPPED_SUM = 0x1bfddfc1a3855739L;
 
   /** No one WR can hold it. */
   static final int HUGE = LinkFrames.MAX_SEGMENT_BYTES + 3;
@@ -77,7 +78,7 @@ final class RequestCases {
     cases.add(
         "MCM-34",
         "the daemon applies and answers a FETCH_AND_ADD",
-        trial -> takesAtomic(trial, word -> Work.fetchAndAdd(word, OPERAND), OLD + OPERAND));
+        trial -> takesAtomic(trial, word -> Work.fetchAndAdd(word, OPERAND), WRAPPED_SUM));
     cases.add(
         "MCM-34",
         "the daemon applies and answers a COMPARE_AND_SWAP that matches",

@@ -51,7 +51,7 @@ public record Message(ByteBuffer bytes) {
 
   /** A copy that is cut short, or padded with zeros. */
   public Message resized(int size) {
-    return new Message(ByteBuffer.wrap(Arrays.copyOf(bytes.array(), size)));
+    return new Message(ByteBuffer.wrap(Arrays.copyOf(toArray(), size)));
   }
 
   public long get(Field.Unsigned field) {
@@ -72,6 +72,12 @@ public record Message(ByteBuffer bytes) {
 
   public boolean isResponse() {
     return get(MixHdr.FLAGS) == Mix.RESPONSE;
+  }
+
+  public byte[] toArray() {
+    byte[] copy = new byte[size()];
+    bytes.get(0, copy);
+    return copy;
   }
 
   public byte[] framed() {
@@ -123,6 +129,6 @@ public record Message(ByteBuffer bytes) {
     if (is(MixOp.ENDED) && size() == MixEnded.LAYOUT.size()) {
       return name() + " '" + Text.printable(MixEnded.TEXT.get(bytes, 0)) + "'";
     }
-    return name() + ": " + Expect.hex(bytes.array());
+    return name() + ": " + Expect.hex(toArray());
   }
 }

@@ -47,7 +47,8 @@ public abstract class Pair {
     Entry entry =
         expect(receive, kind, sent.length(), immediate ? CompletionSlot.HAS_IMMEDIATE : 0);
     if (immediate) {
-      Expect.equal("the immediate", sent.immediate(), (int) entry.value());
+      Expect.equal(
+          "the immediate", Integer.toUnsignedLong(sent.immediate()), entry.value() & 0xffffffffL);
     }
     return entry;
   }

@@ -60,7 +60,8 @@ public final class RingPair extends Pair {
                     && !(otherSideSends ? each.isForSend() : each.isForReceive()));
     Expect.that("the next entry", entry.kind() == kind, "kind " + kind, entry);
     Expect.equal("a completion's id", posted.id(), entry.id());
-    Expect.equal("a completion's position", (int) posted.position(), entry.position());
+    Expect.equal(
+        "a completion's position", posted.position(), Integer.toUnsignedLong(entry.position()));
     return entry;
   }
 

@@ -65,7 +65,7 @@ public final class Session {
   }
 
   public void send(Message message, int descriptor) {
-    trial.note("sent " + message.name(), message.bytes().array().clone());
+    trial.note("sent " + message.name(), message.toArray());
     write(message.framed(), descriptor);
   }
 
@@ -200,7 +200,7 @@ public final class Session {
   }
 
   private void onMessage(Message message) {
-    trial.note("got " + message.name(), message.bytes().array());
+    trial.note("got " + message.name(), message.toArray());
     Expect.that("what follows the end of the session", !toldOfEnd, "nothing", message);
     message.expect(MixHdr.VER, Mix.VERSION);
     if (!message.isResponse()) {

@@ -34,6 +34,7 @@ import java.util.stream.IntStream;
 /** Zones, regions and grants. */
 final class MemoryCases {
   private static final int PAGE = 4096;
+  private static final Memory ZEROS = Memory.allocate(PAGE);
   private static final int ALLOW_SEALING = 3;
   private static final int ADD_SEALS = 1033;
   private static final int GET_SEALS = 1034;
@@ -81,9 +82,7 @@ final class MemoryCases {
     int descriptor = Errno.check(C.memfd_create("conformance", ALLOW_SEALING), "memfd_create");
     C.ftruncate(descriptor, PAGE);
     if (written) {
-      Memory page = Memory.allocate(PAGE);
-      C.write(descriptor, page.address(), PAGE);
-      java.lang.ref.Reference.reachabilityFence(page);
+      C.write(descriptor, ZEROS.address(), PAGE);
     }
     C.fcntl(descriptor, ADD_SEALS, seals);
     return descriptor;

@@ -74,6 +74,10 @@ final class SessionCases {
         "a request without its flag ends the session",
         trial -> ends(trial, query().with(MixHdr.FLAGS, 2)));
     cases.add("MIX-4", "unused bytes are ignored", SessionCases::unusedBytes);
+    declareOpening(cases);
+  }
+
+  private static void declareOpening(Cases.Group cases) {
     cases.add(
         "MIX-9",
         "a request before IA_OPEN ends the session",
