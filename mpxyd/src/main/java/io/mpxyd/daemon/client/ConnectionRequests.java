@@ -231,7 +231,13 @@ final class ConnectionRequests {
       // As upstream's is, the message is turned round: its destination is the requester.
       CmMessage asked = request.request();
       new CmMessage(
-              CmOp.REQ, asked.id(), asked.target(), asked.source(), 0, asked.rings(), asked.data())
+              CmOp.REQ,
+              asked.id(),
+              /* source= */ asked.target(),
+              /* target= */ asked.source(),
+              0,
+              asked.rings(),
+              asked.data())
           .encode(event, MixCm.MSG_AT);
       McmMsg.D_ID.put(event, MixCm.MSG_AT, asked.user());
       request

@@ -7,10 +7,12 @@ import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixDtoComp;
 import io.mpxyd.protocol.mix.MixOp;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
 
 /** The completion queue of a client without rings: it gathers completions into DTO_EVENTs. */
 final class SocketQueue {
+  private static final byte[] NO_COMPLETIONS =
+      new byte[MixDtoComp.LAYOUT.size() - MixDtoComp.WC_AT];
+
   private static final int PER_EVENT = 4;
   private static final int WC_SEND = 0;
   private static final int WC_WRITE = 1;
@@ -54,7 +56,7 @@ final class SocketQueue {
     if (count > 0) {
       MixDtoComp.WC_CNT.put(event, count);
       client.send(event);
-      Arrays.fill(event.array(), MixDtoComp.WC_AT, event.capacity(), (byte) 0);
+      event.put(MixDtoComp.WC_AT, NO_COMPLETIONS);
       count = 0;
     }
   }

@@ -31,7 +31,7 @@ public record Ending(Cause cause, long placed, boolean partial) {
   }
 
   public byte[] encode() {
-    ByteBuffer bytes = McmEnding.LAYOUT.allocate();
+    ByteBuffer bytes = ByteBuffer.allocate(McmEnding.LAYOUT.size());
     McmEnding.CAUSE.put(bytes, cause.code);
     McmEnding.PARTIAL.put(bytes, partial ? 1 : 0);
     McmEnding.PLACED.put(bytes, placed);
