@@ -89,6 +89,10 @@
         <configuration>
           <!-- System tests spend much of their time waiting for other processes. -->
           <forkCount>2</forkCount>
+          <environmentVariables>
+            <!-- Their processes end before the second compiler would pay. -->
+            <MPXYD_JAVA_OPTS>-XX:TieredStopAtLevel=1</MPXYD_JAVA_OPTS>
+          </environmentVariables>
         </configuration>
       </plugin>
       <plugin>
@@ -111,6 +115,17 @@
   </build>
 
   <profiles>
+    <profile>
+      <id>without-slow-tests</id>
+      <activation>
+        <property>
+          <name>!env.CI</name>
+        </property>
+      </activation>
+      <properties>
+        <excludedGroups>slow</excludedGroups>
+      </properties>
+    </profile>
     <!-- Runs the system tests on verbs, in a guest, in place of the ordinary tests. -->
     <profile>
       <id>soft-roce</id>

@@ -35,6 +35,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /**
  * Upstream peers that break the rules. The daemon is shared, so each test shows that it goes on.
  */
+@OnSoftRoce
 class FaultyUpstreamTest extends UpstreamTestBase {
   @Test
   void aMalformedDatagramIsDroppedAndTheNextGoodOneWorks() throws IOException {

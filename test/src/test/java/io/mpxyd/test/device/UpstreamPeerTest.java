@@ -28,6 +28,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Whole conversations with each kind of upstream peer. */
+@OnSoftRoce
 class UpstreamPeerTest extends UpstreamTestBase {
   private static final int[] LENGTHS = {1, 95, 96, 97, 5000, 300_000};
 

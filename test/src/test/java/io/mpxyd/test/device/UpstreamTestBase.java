@@ -22,7 +22,6 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 
 /** A program and its daemon on rxe0, and scripted upstream peers on rxe1. */
-@OnSoftRoce
 abstract class UpstreamTestBase extends SystemTestBase {
   static final int BYTES = ScriptedRings.WINDOW_BYTES;
 

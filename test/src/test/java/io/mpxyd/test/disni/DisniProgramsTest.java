@@ -6,11 +6,13 @@ import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.provider.Listener;
 import io.mpxyd.test.system.Host;
 import io.mpxyd.test.tools.Program;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Programs that know only DiSNI's API. Each checks what it sees, and exits 0 if all is right. */
+@Tag("slow")
 class DisniProgramsTest extends DisniTestBase {
   @Test
   void readsWritesAndSendsOfAnEndpointGroupArriveByteForByte() throws Exception {

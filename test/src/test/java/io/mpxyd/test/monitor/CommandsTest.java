@@ -31,10 +31,12 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The commands and the metrics of one daemon process, which has a peer and a stalled endpoint. */
+@Tag("slow")
 class CommandsTest {
   private static final String NAME = "a\u001b[2J\n\"é";
   private static final String SHOWN = "a\\u001b[2J\\u000a\"é";

@@ -12,9 +12,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A client with a uid that has no name, its own namespaces, and a read-only root. */
+@Tag("slow")
 class ContainerTest extends ServiceTestBase {
   private static final String GROUP = "54322";
 

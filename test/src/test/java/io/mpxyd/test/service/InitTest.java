@@ -8,8 +8,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mpxyd.test.service.Host.Outcome;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class InitTest extends ServiceTestBase {
   @Test
   void everyVerbDoesItsJobAndGivesTheLsbCode() throws Exception {

@@ -20,8 +20,10 @@ import java.util.List;
 import java.util.Map;
 import jnr.unixsocket.UnixDatagramChannel;
 import jnr.unixsocket.UnixSocketAddress;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class LifeCycleTest extends ServiceTestBase {
   @Test
   void aDetachedDaemonServesOnReturnKeepsASecondOutAndIsGoneWhenKillReturns() throws Exception {

@@ -18,8 +18,10 @@ import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class ReloadTest extends ServiceTestBase {
   private static final String FABRIC = "fabric_listen 127.0.0.1:0\nfabric_key_file keys\n";
   private static final String OLD = "01".repeat(32) + "\n";

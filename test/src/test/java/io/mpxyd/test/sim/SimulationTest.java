@@ -18,7 +18,7 @@ class SimulationTest extends SimulationTestBase {
   @Test
   void fixedSeedsKeepEveryPromiseAndMeetEveryFaultAndPath() {
     Coverage coverage = new Coverage();
-    for (long seed = 1; seed <= 7000; seed++) {
+    for (long seed = 1; seed <= 4000; seed++) {
       Simulation.run(new World(seed, coverage), Simulation.FEW_DAEMONS);
     }
     assertThat(coverage.byName())

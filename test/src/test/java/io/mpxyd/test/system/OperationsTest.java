@@ -22,6 +22,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class OperationsTest extends FabricTestBase {
@@ -295,6 +296,7 @@ class OperationsTest extends FabricTestBase {
   }
 
   @Test
+  @Tag("slow")
   void aGibibyteMovesInOneRequestAcrossTheFourthGibibyteOfARegion() throws IOException {
     int size = 1 << 30;
     long offset = (3L << 30) + 4099;

@@ -25,10 +25,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What sets registered regions apart. The tests of allocated ones run on them too. */
+@Tag("slow")
 class RegisteredMemoryTest extends FabricTestBase {
   private static final int FILES = 10_000;
   private static final int READERS = 200;

@@ -74,10 +74,12 @@ class LauncherTest {
 
   /** With stand-ins for Maven, which counts its runs, and for Java, which prints its arguments. */
   private void makeCheckout() throws IOException {
-    for (String module : List.of("protocol", "channel", "mcm-provider", "mpxyd", "tools")) {
+    for (String module :
+        List.of("protocol", "channel", "mcm-provider", "mpxyd", "conformance", "tools")) {
       Files.createDirectories(root.resolve(module + "/src/main"));
       Files.createFile(root.resolve(module + "/pom.xml"));
     }
+    Files.createDirectories(root.resolve("docs/protocol"));
     Files.createFile(root.resolve("pom.xml"));
     Files.createFile(folder.resolve("may-finish"));
     script("java", "echo \"$@\"");
