@@ -2,6 +2,7 @@ package io.mpxyd.channel;
 
 import io.mpxyd.protocol.Text;
 import java.io.IOException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -114,10 +115,7 @@ public record DaemonSocket(Path path, int fd) {
   }
 
   private static Unavailable explain(Path path, IOException failure) {
-    // The error's number is not passed on, and its text depends on the locale. A read-only mount
-    // makes a socket look unwritable, but does not stop a connect.
-    boolean denied = !Files.exists(path) || (!Files.isWritable(path) && !isOnReadOnlyMount(path));
-    return denied
+    return failure instanceof AccessDeniedException
         ? new Unavailable(
             Unavailable.Kind.DENIED,
             "this user may not use the daemon's socket %s: join the group that owns it and its folder, or change socket_group or socket_mode"
@@ -126,14 +124,6 @@ public record DaemonSocket(Path path, int fd) {
             Unavailable.Kind.DEAD,
             "no daemon answers at %s (%s): %s"
                 .formatted(show(path), failure.getMessage(), START_IT));
-  }
-
-  private static boolean isOnReadOnlyMount(Path path) {
-    try {
-      return Files.getFileStore(path).isReadOnly();
-    } catch (IOException unknown) {
-      return false;
-    }
   }
 
   private static String show(Path path) {

@@ -6,6 +6,7 @@ import java.io.IOException;
 public final class Errno {
   public static final int EINTR = 4;
   public static final int EAGAIN = 11;
+  public static final int EACCES = 13;
   public static final int EINVAL = 22;
   public static final int EINPROGRESS = 115;
 

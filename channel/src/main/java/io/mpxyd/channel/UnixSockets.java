@@ -3,18 +3,22 @@ package io.mpxyd.channel;
 import static io.mpxyd.channel.Libc.C;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Path;
 import java.util.OptionalInt;
 import jnr.unixsocket.UnixServerSocketChannel;
 import jnr.unixsocket.UnixSocketAddress;
-import jnr.unixsocket.UnixSocketChannel;
 
 /** Opens Unix stream sockets as plain descriptors: non-blocking, and closed on exec. */
 public final class UnixSockets {
   public static final int NONBLOCK_CLOEXEC = 0x800 | 0x80000;
 
   private static final int MAX_PATH_BYTES = 107;
+  private static final short AF_UNIX = 1;
+  private static final int SOCK_STREAM = 1;
   private static final int F_SETFD = 2;
   private static final int FD_CLOEXEC = 1;
   private static final int SOL_SOCKET = 1;
@@ -30,13 +34,13 @@ public final class UnixSockets {
 
   /** Binds and listens. Only the owner can connect until the file's mode is changed. */
   public static int listen(Path path, int backlog) throws IOException {
-    UnixSocketAddress address = address(path);
+    checkedName(path);
     UnixServerSocketChannel channel = UnixServerSocketChannel.open();
     int fd = take(channel.getFD());
     try {
       Errno.check(C.fchmod(fd, 0600), "fchmod");
       channel.configureBlocking(false);
-      channel.socket().bind(address, backlog);
+      channel.socket().bind(new UnixSocketAddress(path.toString()), backlog);
       return fd;
     } catch (IOException failure) {
       C.close(fd);
@@ -44,21 +48,27 @@ public final class UnixSockets {
     }
   }
 
-  /** Connects. Empty if the listener's backlog is full. */
+  /**
+   * Connects. Empty if the listener's backlog is full. It goes without jnr's channels, which take a
+   * program a quarter of a second to load.
+   *
+   * @throws AccessDeniedException if the socket or its folder is closed to this user
+   */
   public static OptionalInt connect(Path path) throws IOException {
-    UnixSocketAddress address = address(path);
-    UnixSocketChannel channel = UnixSocketChannel.create();
-    int fd = take(channel.getFD());
-    boolean connected = false;
-    try {
-      channel.configureBlocking(false);
-      connected = channel.connect(address);
-      return connected ? OptionalInt.of(fd) : OptionalInt.empty();
-    } finally {
-      if (!connected) {
-        C.close(fd);
-      }
+    byte[] name = checkedName(path);
+    byte[] address = new byte[Short.BYTES + name.length + 1];
+    ByteBuffer.wrap(address).order(ByteOrder.nativeOrder()).putShort(AF_UNIX).put(name);
+    int fd = Errno.check(C.socket(AF_UNIX, SOCK_STREAM | NONBLOCK_CLOEXEC, 0), "socket");
+    if (C.connect(fd, address, address.length) == 0) {
+      return OptionalInt.of(fd);
     }
+    int errno = Errno.last();
+    C.close(fd);
+    return switch (errno) {
+      case Errno.EAGAIN -> OptionalInt.empty();
+      case Errno.EACCES -> throw new AccessDeniedException(path.toString());
+      default -> throw new IOException(Errno.describe(errno));
+    };
   }
 
   public static Credentials credentials(int socket) throws IOException {
@@ -97,13 +107,13 @@ public final class UnixSockets {
     return fd;
   }
 
-  private static UnixSocketAddress address(Path path) throws IOException {
-    int bytes = path.toString().getBytes(StandardCharsets.UTF_8).length;
-    if (bytes > MAX_PATH_BYTES) {
+  private static byte[] checkedName(Path path) throws IOException {
+    byte[] name = path.toString().getBytes(StandardCharsets.UTF_8);
+    if (name.length > MAX_PATH_BYTES) {
       throw new IOException(
           "the path has %d bytes, but a socket's may have only %d: choose a shorter one"
-              .formatted(bytes, MAX_PATH_BYTES));
+              .formatted(name.length, MAX_PATH_BYTES));
     }
-    return new UnixSocketAddress(path.toString());
+    return name;
   }
 }
