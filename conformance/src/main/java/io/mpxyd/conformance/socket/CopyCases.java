@@ -35,7 +35,7 @@ final class CopyCases {
       RawClient client = attach(trial);
       ClientRing orders = client.ring(16, CopySlot.BYTES);
       client.session.call(openRing(orders));
-      Span staging = client.mapRegion(64 << 10);
+      Span staging = client.mapRegion(8 << 20);
       client.session.call(Message.of(MixOp.STAGING_ADD, staging.region()));
       int id = (int) client.session.call(register()).get(MixRegion.REGION_ID);
       Span hidden = client.allocate(BYTES);
@@ -97,12 +97,14 @@ final class CopyCases {
 
   private static void outOfTurn(Trial trial) {
     RawClient client = attach(trial);
-    Message staging = Message.of(MixOp.STAGING_ADD, client.mapRegion(8192).region());
+    Message staging = Message.of(MixOp.STAGING_ADD, client.mapRegion(8 << 20).region());
     client.session.expectRefusal(staging, EINVAL);
     client.session.expectRefusal(openRing(client.ring(8, CopySlot.BYTES)), EINVAL);
     client.session.call(openRing(client.ring(16, CopySlot.BYTES)));
     client.session.expectRefusal(openRing(client.ring(16, CopySlot.BYTES)), EADDRINUSE);
     client.session.expectRefusal(register(), EINVAL);
+    client.session.expectRefusal(
+        Message.of(MixOp.STAGING_ADD, client.mapRegion(4 << 20).region()), EINVAL);
     client.session.call(staging);
     client.session.expectRefusal(staging, EADDRINUSE);
   }

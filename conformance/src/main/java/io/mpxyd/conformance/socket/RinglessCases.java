@@ -66,6 +66,10 @@ final class RinglessCases {
         trial -> ends(trial, send -> SocketPair.inline(send, new byte[8]).with(MixSr.LEN, 9)));
     cases.add(
         "MIX-59",
+        "an inline SEND of 257 bytes ends the session",
+        trial -> ends(trial, send -> SocketPair.inline(send, new byte[257])));
+    cases.add(
+        "MIX-59",
         "an inline READ ends the session",
         trial ->
             ends(

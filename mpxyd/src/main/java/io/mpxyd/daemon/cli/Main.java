@@ -124,7 +124,9 @@ public final class Main implements Callable<Integer> {
     } else if (kill) {
       new Control(source.locateLock()).stop();
     } else if (reload) {
-      new Control(checked(source).lockFile()).reload();
+      // Even with a faulty file the daemon reopens its log, which rotation relies on.
+      new Control(source.locateLock()).reload();
+      checked(source);
     } else if (status) {
       return new Control(source.locateLock()).status();
     } else if (foreground || debug) {

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.config.Quota;
@@ -67,8 +68,8 @@ final class Attributes {
     MixDeviceAttr.MAX_MW.put(response, handles);
     MixDeviceAttr.MAX_PD.put(response, handles);
     MixDeviceAttr.MAX_QP.put(response, endpoints);
-    MixDeviceAttr.MAX_CQ.put(response, handles);
-    MixDeviceAttr.MAX_SRQ.put(response, handles);
+    MixDeviceAttr.MAX_CQ.put(response, Math.min(handles, ReadyMap.BITS));
+    MixDeviceAttr.MAX_SRQ.put(response, Math.min(handles, ReadyMap.BITS));
     MixDeviceAttr.MAX_QP_WR.put(response, Limits.MAX_DEPTH);
     MixDeviceAttr.MAX_SRQ_WR.put(response, Limits.MAX_DEPTH);
     MixDeviceAttr.MAX_CQE.put(response, Limits.MAX_COMPLETION_DEPTH);

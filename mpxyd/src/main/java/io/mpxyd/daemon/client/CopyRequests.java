@@ -15,7 +15,9 @@ import org.jspecify.annotations.Nullable;
 final class CopyRequests {
   private static final int LEAST_SLOTS = 16;
   private static final int MOST_STAGING_REGIONS = 16;
-  private static final int LEAST_STAGING_BYTES = 8 << 10;
+
+  /** Half for each direction, and each half for the longest WR. */
+  private static final int LEAST_STAGING_BYTES = 2 * Limits.MAX_STAGED_BYTES;
 
   private record Opened(CopyRing ring, PlacedRing placed) {}
 
@@ -82,7 +84,7 @@ final class CopyRequests {
     if (size < LEAST_STAGING_BYTES
         || size > Limits.MAX_MESSAGE_BYTES
         || stagingRegions == MOST_STAGING_REGIONS) {
-      throw Refused.invalid("staging is at most 16 regions, each of 8 KiB to 1 GiB");
+      throw Refused.invalid("staging is at most 16 regions, each of 8 MiB to 1 GiB");
     }
     stagingRegions++;
     region.pin();

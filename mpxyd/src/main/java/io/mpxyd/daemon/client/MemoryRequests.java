@@ -106,7 +106,7 @@ final class MemoryRequests {
     }
     account.requireRoom(Quota.REGIONS, 1);
     int id = ++lastRegionId;
-    if (table.region(id) != null) {
+    if (id <= 0 || table.region(id) != null) {
       throw new Refused(MixStatus.ENOMEM, NO_MORE_IDS);
     }
     account.charge(Quota.REGIONS, 1);

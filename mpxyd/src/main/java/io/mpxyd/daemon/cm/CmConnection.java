@@ -229,7 +229,8 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     Ending ending = tellClient(cause, text, null, NO_DATA);
     if (state == State.RTU_PENDING || state == State.CONNECTED) {
       state = State.DISC_PENDING;
-      retransmitter.start(message(CmOp.DREQ, ending.encode()), DREQ_TIMEOUT_MS, DREQ_TRANSMISSIONS);
+      retransmitter.start(
+          message(CmOp.DREQ, ending.encode()), DREQ_TIMEOUT_MS, dreqTransmissions());
       return;
     }
     if (state == State.REP_PENDING) {
@@ -237,6 +238,15 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
       send(message(CmOp.REJ_CM, Ending.of(told).encode()));
     }
     free();
+  }
+
+  /** A peer that came back after the last would never learn of the end. */
+  private int dreqTransmissions() {
+    int transmissions = DREQ_TRANSMISSIONS;
+    while ((long) DREQ_TIMEOUT_MS << (transmissions - 1) < route().timeoutMs()) {
+      transmissions++;
+    }
+    return transmissions;
   }
 
   void onMessage(CmMessage message) {

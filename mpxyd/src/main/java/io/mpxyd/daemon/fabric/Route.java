@@ -20,6 +20,11 @@ public interface Route {
   /** The fabric's name, as users see it. */
   String fabric();
 
+  /** For how long it can be interrupted and still come back. */
+  default long timeoutMs() {
+    return 0;
+  }
+
   /** Tells the echo once, perhaps before it returns, unless it is cancelled first. */
   void ping(Echo echo);
 

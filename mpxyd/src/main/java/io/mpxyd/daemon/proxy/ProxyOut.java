@@ -4,6 +4,7 @@ import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Ending;
 import io.mpxyd.protocol.mcm.Opcode;
@@ -137,7 +138,7 @@ final class ProxyOut implements Landing {
     if (!isSound(request)) {
       return false;
     }
-    int most = Math.min(maxBytes, proxy.settings.segmentBytes());
+    int most = Math.min(Math.min(maxBytes, Limits.MAX_STAGED_BYTES), proxy.settings.segmentBytes());
     if (staged != null) {
       most = staged.prepare(sending, sentBytes, most, unansweredReads > 0);
     }

@@ -11,6 +11,7 @@ import io.mpxyd.provider.Completion.Status;
 import io.mpxyd.provider.ConnectionRequest;
 import io.mpxyd.provider.Disconnect.Reason;
 import io.mpxyd.provider.ErrorCode;
+import io.mpxyd.provider.Region;
 import io.mpxyd.provider.RemoteRegion;
 import io.mpxyd.provider.Request;
 import io.mpxyd.test.device.ScriptedPeer.Kind;
@@ -51,6 +52,30 @@ class UpstreamPeerTest extends UpstreamTestBase {
     attach(plain);
 
     exchange(connect(kind, true));
+  }
+
+  @Test
+  void idleConnectionsGiveUpTheirStagingToANewOne() throws Exception {
+    attach(closeLater(daemon("buffer_pool_mb 1")));
+
+    for (int i = 0; i < 3; i++) {
+      exchange(connect(Kind.MFO, true));
+    }
+  }
+
+  /** It is longer than the peer's receive, but must get as far as being refused. */
+  @Test
+  void aSendFromRegisteredMemoryMayBeLongerThanItsShareOfTheCopies() throws IOException {
+    ScriptedPeer peer = connect(Kind.HST, true);
+    ByteBuffer own = fill(ByteBuffer.allocateDirect(5 << 20), 1);
+    Region registered = adapter.register(own);
+
+    endpoint.postSend(1, registered, 0, BYTES);
+    assertThat(peer.data.nextMessage().bytes()).isEqualTo(own.slice(0, BYTES));
+    assertThat(seen(endpoint).successes(1)).containsExactly(1L);
+    endpoint.postSend(2, registered, 0, 5 << 20);
+
+    assertThat(next().status()).isEqualTo(Status.RECEIVE_TOO_SMALL);
   }
 
   /** The peer's rings have 16 slots and ours 512, and each side must wrap at the other's end. */

@@ -40,6 +40,7 @@ abstract class DisniTestBase extends SystemTestBase {
         new ArrayList<>(
             List.of(
                 "env",
+                "--chdir=" + host.socket.getParent(), // DaRPC's client leaves a file.
                 "MPXYD_SOCKET=" + host.socket,
                 Path.of(System.getProperty("java.home"), "bin/java"),
                 "-XX:+UseSerialGC",

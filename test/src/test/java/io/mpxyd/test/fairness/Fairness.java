@@ -9,6 +9,8 @@ public final class Fairness {
   private static final int SETTLE_MS = 1000;
   private static final int MEASURE_MS = 1500;
 
+  private static boolean missed;
+
   private Fairness() {}
 
   public static void main(String[] args) throws Exception {
@@ -33,6 +35,8 @@ public final class Fairness {
         }
       }
     }
+    System.out.println(missed ? "a limit was missed" : "all limits are kept");
+    System.exit(missed ? 1 : 0);
   }
 
   private static void share(Host a, Host b, int size, int depth, int endpoints)
@@ -45,6 +49,7 @@ public final class Fairness {
       Thread.sleep(MEASURE_MS);
       double first = one.bytes.get();
       double total = first + other.bytes.get();
+      missed |= first < 0.4 * total || first > 0.6 * total;
       System.out.printf(
           "%d B writes, 1 endpoint against %d: it gets %.0f%% of %.0f MB/s%n",
           size, endpoints, 100 * first / total, total / MEASURE_MS / 1000);
@@ -58,6 +63,7 @@ public final class Fairness {
     bulk.bytes.set(0);
     Thread.sleep(MEASURE_MS);
     Histogram trips = ping.roundTrips.getIntervalHistogram();
+    missed |= trips.getValueAtPercentile(50) >= 1_000_000;
     System.out.printf(
         "64 B round trip beside bulk %s: median %d us, 99%% %d us; bulk %d MB/s each way used%n",
         direction,

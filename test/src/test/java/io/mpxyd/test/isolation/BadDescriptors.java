@@ -44,11 +44,8 @@ final class BadDescriptors {
     C.close(any);
   }
 
-  /**
-   * Leaves the daemon the last copy of a socket whose close blocks until the silent port is closed,
-   * and has it drop the client.
-   */
-  static void passLingering(RawClient raw, ServerSocket silent) throws IOException {
+  /** A socket whose close blocks until the silent port is closed. */
+  static int lingering(ServerSocket silent) throws IOException {
     int socket = Errno.check(C.socket(2, 1, 0), "socket"); // AF_INET, SOCK_STREAM
     ByteBuffer address = ByteBuffer.allocate(16).putShort(2, (short) silent.getLocalPort());
     address.put(4, new byte[] {127, 0, 0, 1}).order(ByteOrder.nativeOrder()).putShort(0, (short) 2);
@@ -61,6 +58,12 @@ final class BadDescriptors {
     } while (sent > 0);
     Reference.reachabilityFence(filler);
     Errno.check(C.setsockopt(socket, SOL_SOCKET, SO_LINGER, new int[] {1, 120}, 8), "SO_LINGER");
+    return socket;
+  }
+
+  /** Leaves the daemon the last copy of one, and has it drop the client. */
+  static void passLingering(RawClient raw, ServerSocket silent) throws IOException {
+    int socket = lingering(silent);
     // The daemon keeps a descriptor while its message is unfinished.
     raw.write(ByteBuffer.allocate(1), socket);
     C.close(socket);

@@ -64,6 +64,6 @@ abstract class IsolationTestBase extends SystemTestBase {
 
   /** A port of our own at which streams connect and nothing answers. */
   ServerSocket silentPort() throws IOException {
-    return closeLater(new ServerSocket(0, 16, InetAddress.getLoopbackAddress()));
+    return closeLater(new ServerSocket(0, 64, InetAddress.getLoopbackAddress()));
   }
 }

@@ -21,6 +21,8 @@ import java.io.IOException;
 import java.net.ServerSocket;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -111,21 +113,59 @@ class UsersTest extends IsolationTestBase {
     assertThat(MixHdr.STATUS.get(answer.result())).isEqualTo(MixStatus.SUCCESS);
   }
 
-  /** The bare system call changes the user of one thread only. */
+  @Test
+  void socketsThatEndWithLingeringOnesUnreadDoNotPileUp() throws Exception {
+    start("socket_mode 0666");
+    ServerSocket silent = silentPort();
+    for (int i = 0; i < 4; i++) {
+      BadDescriptors.passLingering(rawOf(ALICE), silent);
+    }
+    RawClient surplus = rawOf(ALICE);
+    BadDescriptors.passSurplus(surplus);
+    surplus.awaitHangUp();
+    long before = openDescriptors();
+
+    // The daemon no longer reads from this user, so what it passes stays in its sockets.
+    for (int i = 0; i < 30; i++) {
+      try (RawClient brief = connectAs(ALICE)) {
+        int lingering = BadDescriptors.lingering(silent);
+        brief.write(ByteBuffer.allocate(1), lingering);
+        C.close(lingering);
+      }
+    }
+
+    soon()
+        .until(
+            () -> {
+              connectAs(ALICE).close();
+              return openDescriptors() <= before + 2;
+            });
+  }
+
+  private static long openDescriptors() throws IOException {
+    try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+      return descriptors.count();
+    }
+  }
+
   private RawClient rawOf(int uid) throws IOException {
+    return closeLater(connectAs(uid));
+  }
+
+  /** The bare system call changes the user of one thread only. */
+  private RawClient connectAs(int uid) throws IOException {
     Files.setAttribute(host.socket.getParent(), "unix:mode", 0711);
 
-    return closeLater(
-        Background.call(
-                () -> {
-                  Errno.check((int) C.syscall(SYS_SETRESUID, -1, uid, -1, 0), "setresuid");
-                  try {
-                    return new RawClient(host);
-                  } finally {
-                    C.syscall(SYS_SETRESUID, -1, 0, -1, 0);
-                  }
-                })
-            .result());
+    return Background.call(
+            () -> {
+              Errno.check((int) C.syscall(SYS_SETRESUID, -1, uid, -1, 0), "setresuid");
+              try {
+                return new RawClient(host);
+              } finally {
+                C.syscall(SYS_SETRESUID, -1, 0, -1, 0);
+              }
+            })
+        .result();
   }
 
   private static ByteBuffer listen(int port) {

@@ -31,6 +31,8 @@ class InitTest extends ServiceTestBase {
     soon().until(() -> read(host.log).contains("reloaded"));
 
     host.configure("mcm_depth 0");
+    assertCode("reload", 6);
+    soon().until(() -> read(host.log).contains("reload failed"));
     assertCode("restart", 6);
     assertThat(host.pid()).as("a bad file costs no running daemon").isEqualTo(first);
     host.configure("");

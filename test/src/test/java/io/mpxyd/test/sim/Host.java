@@ -165,7 +165,7 @@ final class Host {
     world.note(this, "starts with", List.of(settings, sizes));
     FabricSettings fabric =
         new FabricSettings(
-            rails, List.of(alias), List.of(KEY), PeerPolicy.DEFAULT, Plan.FABRIC_TIMEOUT_MS);
+            rails, List.of(alias), List.of(KEY), PeerPolicy.DEFAULT, world.plan.fabricTimeoutMs);
     engine =
         new Engine(
             settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));

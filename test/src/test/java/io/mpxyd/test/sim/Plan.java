@@ -16,6 +16,9 @@ final class Plan {
   /** A deadline that no run reaches. */
   static final int AMPLE_MS = 3_600_000;
 
+  /** The model's own deadlines assume the default. */
+  int fabricTimeoutMs = FABRIC_TIMEOUT_MS;
+
   boolean severalRails;
 
   /** Whether daemons have RDMA devices. */

@@ -53,6 +53,34 @@ class ScriptedConnectionTest extends ScriptTestBase {
         .allMatch(host -> host.engine().services().connections().connectionCount() == 0);
   }
 
+  @Test
+  void aDreqIsRepeatedForAsLongAsTheLinkMayBeAway() {
+    world.plan.fabricTimeoutMs = 120_000;
+    requests(0);
+    connect();
+    cluster.settle();
+    loseEvery(CmOp.DREQ);
+    conversation.requester.close(0);
+    world.runFor(110 * Clock.SECOND);
+    script(message -> Network.AT_ONCE);
+    world.runFor(20 * Clock.SECOND);
+
+    assertThat(conversation.acceptor.cause).isEqualTo(Cause.ABORTED);
+  }
+
+  @Test
+  void aDeviceThatBreaksDownEndsItsConnectionsAndNotTheDaemon() {
+    world.plan.verbs = true;
+    connect();
+    cluster.settle();
+    world.network.markTroubled(conversation.from.host, conversation.to.host);
+
+    conversation.from.host.device().breakDown();
+    world.runFor(Clock.SECOND);
+
+    assertThat(conversation.requester.cause).isEqualTo(Cause.LINK_LOST);
+  }
+
   @ParameterizedTest
   @ValueSource(longs = {0, 10, 500})
   void aRepeatedReqRaisesOneRequestHoweverLateItComes(long delayMs) {

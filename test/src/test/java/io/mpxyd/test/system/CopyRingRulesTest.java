@@ -35,7 +35,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The daemon believes nothing that a client says about its registered regions and its copies. */
 class CopyRingRulesTest extends SystemTestBase {
-  private static final int REGION_BYTES = 64 << 10;
+  private static final int REGION_BYTES = 8 << 20;
   private static final int SLOTS = 16;
 
   private Adapter good;

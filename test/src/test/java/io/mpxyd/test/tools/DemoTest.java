@@ -1,6 +1,7 @@
 package io.mpxyd.test.tools;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.io.OutputStream;
@@ -16,6 +17,15 @@ import org.junit.jupiter.params.provider.CsvSource;
 @Timeout(value = 90, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class DemoTest {
   @TempDir Path folder;
+
+  @Test
+  void verbsWithoutADeviceFailsRatherThanUsesTcp() throws Exception {
+    assumeTrue(Files.notExists(Path.of("/dev/infiniband")), "this host has an RDMA device");
+    try (Program demo = Program.mpxy("demo", "--fabric", "verbs")) {
+      assertThat(demo.exits(1).err()).contains("Leave out --fabric verbs to use tcp");
+      assertThat(demo.out()).doesNotContain("SHA-256");
+    }
+  }
 
   @Test
   void copiesItsStandardInputToAnOddNameDespiteALongTmpdirAndAForeignLocale() throws Exception {

@@ -39,6 +39,7 @@ public final class Workers implements AutoCloseable {
   /** Apart, because closing a socket that a client has set to linger blocks for that long. */
   private final UserThreads closers = new UserThreads("mpxyd-closer");
 
+  private final SocketCloser sockets = new SocketCloser();
   private final AtomicInteger mappings = new AtomicInteger();
 
   /** By user. Only the engine touches it. */
@@ -108,7 +109,7 @@ public final class Workers implements AutoCloseable {
 
   /** Closes a client's socket, in which descriptors may lie unread. */
   void closeSocket(int uid, int fd) {
-    closers.run(uid, () -> C.close(fd));
+    sockets.close(uid, fd);
   }
 
   /** Whether the user's sockets must not be read now. If so, resume runs once they may be. */
@@ -133,6 +134,7 @@ public final class Workers implements AutoCloseable {
   public void close() {
     mappers.shutDown();
     closers.shutDown();
+    sockets.shutDown();
   }
 
   private void hold(int uid) {

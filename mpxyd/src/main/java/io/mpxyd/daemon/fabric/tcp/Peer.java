@@ -86,6 +86,11 @@ final class Peer implements LinkedRoute {
   }
 
   @Override
+  public long timeoutMs() {
+    return fabric.settings().timeoutMs();
+  }
+
+  @Override
   public void ping(Echo echo) {
     if (links.isEmpty()) {
       echo.onNoRoute(Cause.LINK_LOST, explainLoss(whyCut));

@@ -63,6 +63,11 @@ final class DaemonRoute implements Route {
   }
 
   @Override
+  public long timeoutMs() {
+    return link.timeoutMs();
+  }
+
+  @Override
   public void ping(Echo echo) {
     negotiation.ping(echo);
   }

@@ -3,6 +3,7 @@ package io.mpxyd.daemon.fabric.verbs;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Registration;
 import io.mpxyd.protocol.mcm.Cause;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -68,7 +69,7 @@ final class Staging {
 
   void releaseTo(long mark) {
     tail = Math.max(tail, mark);
-    if (head == tail && capacity > LASTING_BYTES) {
+    if (head == tail && (capacity > LASTING_BYTES || lane.tenant.stagingAwaited)) {
       close();
     }
   }
@@ -76,26 +77,31 @@ final class Staging {
   void close() {
     held.release();
     lane.tenant.stage(-capacity);
-    if (capacity > LASTING_BYTES) {
-      lane.tenant.briefBuffers--;
+    if (lane.tenant.stagings.remove(this) && lane.tenant.stagingAwaited) {
+      lane.tenant.stagingAwaited = false;
       lane.tenant.lanes.forEach(VerbsLane::wake);
     }
     buffer = null;
     capacity = 0;
   }
 
-  /** False if it must wait for another connection's large message to go. */
+  /** False if it must wait for other connections' messages to go. */
   private boolean grow(int bytes) {
-    if (!lane.tenant.mayStage(bytes - capacity)) {
-      if (lane.tenant.briefBuffers > 0) {
+    close();
+    if (!lane.tenant.mayStage(bytes)) {
+      List.copyOf(lane.tenant.stagings).stream()
+          .filter(other -> other.head == other.tail)
+          .forEach(Staging::close);
+    }
+    if (!lane.tenant.mayStage(bytes)) {
+      if (!lane.tenant.stagings.isEmpty()) {
+        lane.tenant.stagingAwaited = true;
         return false;
       }
       throw new Breakage(
           Cause.NO_RESOURCES,
-          "the client's staging for upstream peers is used up: close some of its connections, or"
-              + " raise buffer_pool_mb");
+          "a message is larger than the client's staging for upstream peers: raise buffer_pool_mb");
     }
-    close();
     try {
       buffer = lane.fabric.buffers.register(held, lane.domain, bytes, rights);
     } catch (DeviceException refusal) {
@@ -104,7 +110,7 @@ final class Staging {
     }
     capacity = bytes;
     lane.tenant.stage(bytes);
-    lane.tenant.briefBuffers += bytes > LASTING_BYTES ? 1 : 0;
+    lane.tenant.stagings.add(this);
     return true;
   }
 }

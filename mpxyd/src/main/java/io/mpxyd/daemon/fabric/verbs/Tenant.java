@@ -33,8 +33,11 @@ final class Tenant {
   private int pinning;
   private long stagedBytes;
 
-  /** Staging buffers that are given back as soon as their one message has gone. */
-  int briefBuffers;
+  /** Those that have a buffer. */
+  final Set<Staging> stagings = new LinkedHashSet<>();
+
+  /** Whether a lane waits for another's staging to fall empty. */
+  boolean stagingAwaited;
 
   Tenant(VerbsFabric fabric, Object owner) {
     this.fabric = fabric;

@@ -27,6 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class UpstreamSender {
   private static final int WINDOW = Sizes.RING_SLOTS - 1;
+  private static final int NONE = -1;
 
   private final UpstreamLane lane;
   private final Wire wire;
@@ -50,6 +51,7 @@ final class UpstreamSender {
   private RingIndex wrs = new RingIndex(WINDOW);
   private long answered;
   private int answeredProxySlot;
+  private int copiedProxySlot = NONE;
   private boolean hasWr;
   private boolean stopped;
 
@@ -155,12 +157,9 @@ final class UpstreamSender {
     return true;
   }
 
-  /** A SEND's segments must all fit in the proxy's ring, since none is answered before the last. */
   private boolean isSupported() {
     return Opcode.isWrite(wr.opcode)
-        || (wr.opcode == Opcode.SEND
-            && wr.total <= lane.fabric.sizes.messageBytes()
-            && wr.total <= (long) wr.length * UpstreamLane.THEIR_PROXY_RINGS.wrEnd());
+        || (wr.opcode == Opcode.SEND && wr.total <= lane.fabric.sizes.messageBytes());
   }
 
   /** Copies the WR's bytes, and sends them if they end a transfer. False if there is no room. */
@@ -181,6 +180,8 @@ final class UpstreamSender {
       transfer(send);
     }
     stagedBytes += wr.length;
+    copiedProxySlot = send && !wr.last ? wr.slot : NONE;
+    answerCopied();
     return true;
   }
 
@@ -247,6 +248,16 @@ final class UpstreamSender {
     answeredProxySlot = proxySlots[(int) count & WINDOW];
     staging.releaseTo(stagingMarks[(int) count & WINDOW]);
     tellProxy(WcStatus.SUCCESS, 0);
+    answerCopied();
+  }
+
+  /** Registered memory gives a SEND's later segments only when the earlier ones are answered. */
+  private void answerCopied() {
+    if (copiedProxySlot != NONE && answered == wrs.head()) {
+      answeredProxySlot = copiedProxySlot;
+      copiedProxySlot = NONE;
+      tellProxy(WcStatus.SUCCESS, 0);
+    }
   }
 
   /** Fails the oldest request that is not answered, which ends the connection. */
