@@ -22,6 +22,8 @@ expect "start it with" install_package
 expect_status 3 /etc/init.d/mpxyd status
 expect SHA-256 as_nobody mpxy demo
 expect_help /usr/share
+expect " passed, 0 failed" as_nobody mpxy-conformance MIX-10
+[[ -s /usr/share/mpxyd/agent/mcm-disni.jar ]] || fail "the DiSNI agent is missing"
 
 # The paths of upstream's stock file, which the daemon's user cannot write.
 mpxy keygen /etc/mpxyd/cluster.key

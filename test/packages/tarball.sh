@@ -11,6 +11,8 @@ become_bare_host
 
 expect SHA-256 as_nobody "$home/bin/mpxy" demo
 expect_help "$home/share"
+expect " passed, 0 failed" as_nobody "$home/bin/mpxy-conformance" MIX-10 LINK-6
+[[ -s $home/agent/mcm-disni.jar ]] || fail "the DiSNI agent is missing"
 
 expect /tmp/mpxyd-54321/mpxyd-68.sock as_nobody "$home/init/mpxyd" start
 expect "is running" as_nobody "$home/bin/mpxyd" --status
