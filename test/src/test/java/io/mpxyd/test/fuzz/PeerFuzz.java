@@ -105,6 +105,7 @@ final class PeerFuzz {
     LinkHello.MAGIC.put(hello, LinkFrames.MAGIC);
     LinkHello.MAX_VER.put(hello, LinkFrames.VERSION);
     input.spoil(hello, 0, LinkHello.LAYOUT);
+    rig.settle(); // The real peer may be dialling again.
     long links = rig.near.services().counters().get(Counter.LINKS_OPENED);
     Pipe stranger = rig.stranger();
     stranger.inject(hello);
