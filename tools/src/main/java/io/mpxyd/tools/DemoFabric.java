@@ -8,6 +8,7 @@ import io.mpxyd.tools.console.Console;
 import io.mpxyd.tools.console.Failure;
 import io.mpxyd.tools.monitor.Observer;
 import io.mpxyd.tools.process.Cluster;
+import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -42,8 +43,9 @@ enum DemoFabric {
     if (this == TCP) {
       return;
     }
-    try (Observer near = Observer.open(from.socket(), "mpxy demo");
-        Observer far = Observer.open(to.socket(), "mpxy demo")) {
+    Duration patience = Duration.ofMinutes(1); // The devices may be emulated.
+    try (Observer near = Observer.open(from.socket(), "mpxy demo", patience);
+        Observer far = Observer.open(to.socket(), "mpxy demo", patience)) {
       Observer.Pong pong = near.ping(far.daemonAddress());
       Optional<String> fallback =
           near.snapshot().rows().stream()

@@ -25,7 +25,7 @@ import java.util.stream.IntStream;
 
 /** A scripted peer's device: its memory, its datagrams, and all that has arrived. */
 final class ScriptedPort {
-  static final int MEMORY_BYTES = 4 << 20;
+  static final int MEMORY_BYTES = 8 << 20;
   static final int RIGHTS = Domain.LOCAL_WRITE | Domain.REMOTE_WRITE | Domain.REMOTE_READ;
 
   private static final int QUEUE_KEY = 0x78655322;

@@ -35,6 +35,7 @@ public final class ScriptedRings {
   public static final int WRITE_WITH_IMMEDIATE = 1;
   public static final int SEND = 2;
   public static final int WINDOW_BYTES = 512 << 10;
+  static final int LONGEST_FETCH = 3 << 20;
 
   /** Unlike the daemon's, so that each side must wrap at the other's end. */
   private static final int SLOTS = 16;
@@ -101,7 +102,7 @@ public final class ScriptedRings {
     wcRingAt = port.reserve(SLOTS * WC_STRIDE);
     targetAt = port.reserve(WINDOW_BYTES);
     sourceAt = port.reserve(WINDOW_BYTES);
-    inboxAt = port.reserve(DIRECT_RECEIVES * WINDOW_BYTES);
+    inboxAt = port.reserve(Math.max(LONGEST_FETCH, DIRECT_RECEIVES * WINDOW_BYTES));
     target = port.memory.slice(targetAt, WINDOW_BYTES);
     source = port.memory.slice(sourceAt, WINDOW_BYTES);
     IntStream.range(0, 2 * SLOTS).forEach(unused -> second.postReceive(0, null, 0, 0));

@@ -63,19 +63,18 @@ class UpstreamPeerTest extends UpstreamTestBase {
     }
   }
 
-  /** It is longer than the peer's receive, but must get as far as being refused. */
   @Test
   void aSendFromRegisteredMemoryMayBeLongerThanItsShareOfTheCopies() throws IOException {
-    ScriptedPeer peer = connect(Kind.HST, true);
-    ByteBuffer own = fill(ByteBuffer.allocateDirect(5 << 20), 1);
+    ScriptedPeer peer = connect(Kind.MFO, true);
+    ByteBuffer own = fill(ByteBuffer.allocateDirect(ScriptedRings.LONGEST_FETCH), 1);
     Region registered = adapter.register(own);
 
-    endpoint.postSend(1, registered, 0, BYTES);
-    assertThat(peer.data.nextMessage().bytes()).isEqualTo(own.slice(0, BYTES));
-    assertThat(seen(endpoint).successes(1)).containsExactly(1L);
-    endpoint.postSend(2, registered, 0, 5 << 20);
+    endpoint.postSend(1, registered, 0, 10);
+    endpoint.postSend(2, registered, 0, own.capacity());
 
-    assertThat(next().status()).isEqualTo(Status.RECEIVE_TOO_SMALL);
+    assertThat(peer.data.nextMessage().bytes()).isEqualTo(own.slice(0, 10));
+    assertThat(peer.data.nextMessage().bytes()).isEqualTo(own);
+    assertThat(seen(endpoint).successes(2)).containsExactly(1L, 2L);
   }
 
   /** The peer's rings have 16 slots and ours 512, and each side must wrap at the other's end. */

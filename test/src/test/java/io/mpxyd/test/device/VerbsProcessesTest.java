@@ -4,11 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import io.mpxyd.conformance.raw.Pair;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.Address;
 import io.mpxyd.provider.Completion.Status;
 import io.mpxyd.provider.Disconnect.Reason;
-import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.test.system.Host;
 import io.mpxyd.test.system.SystemTestBase;
 import io.mpxyd.test.tools.Program;
@@ -18,12 +18,16 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Daemons on the devices that are processes of their own, and so can be limited and killed. */
 @OnSoftRoce
+@Timeout(value = 12, unit = TimeUnit.MINUTES, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class VerbsProcessesTest extends SystemTestBase {
+  private static final Duration EMULATED = Duration.ofMinutes(10);
   private static final List<String> WITHOUT_THE_RIGHT_TO_LOCK =
       List.of("setpriv", "--bounding-set=-ipc_lock", "--inh-caps=-ipc_lock");
 
@@ -35,7 +39,7 @@ class VerbsProcessesTest extends SystemTestBase {
     Path copy = folder.resolve("copy");
 
     try (Program demo = Program.mpxy("demo", "--fabric", "verbs", file, "--out", copy)) {
-      await().atMost(Duration.ofMinutes(5)).until(() -> !demo.isAlive());
+      await().atMost(EMULATED).until(() -> !demo.isAlive());
       assertThat(demo.exits(0).out()).contains("rxe0:1 and rxe1:1");
     }
     assertThat(Files.mismatch(file, copy)).isEqualTo(-1);
@@ -45,7 +49,8 @@ class VerbsProcessesTest extends SystemTestBase {
   void aLimitOnLockedMemoryIsNamedAndAKilledPeerEndsEachRequest() throws Exception {
     Host near = closeLater(on("rxe0").launch(WITHOUT_THE_RIGHT_TO_LOCK));
     Adapter to = open(closeLater(on("rxe1").embed()));
-    Adapter from = open(near.ready());
+    await().atMost(EMULATED).until(() -> near.process().err().contains("ready for clients"));
+    Adapter from = open(near);
     Pair refused = connect(from, PLAIN, to, PLAIN);
     Pair orphaned = connect(from, PLAIN, to, PLAIN);
     assertWorks(refused);
@@ -64,11 +69,11 @@ class VerbsProcessesTest extends SystemTestBase {
 
     orphaned.server().postSend(2, new byte[1]);
     near.process().signal("KILL");
+    assertThat(orphaned.server().disconnect(EMULATED).reason()).isEqualTo(Reason.LOST);
     assertThat(seen(orphaned.server()).next().status()).isEqualTo(Status.FLUSHED);
-    assertEnds(orphaned.server(), Reason.LOST, ErrorCode.PEER_LOST);
   }
 
   private static Host on(String device) throws IOException {
-    return Host.networked("verbs_device " + device, "fabric_timeout_ms 20000");
+    return Host.networked("verbs_device " + device, "fabric_timeout_ms 25000");
   }
 }

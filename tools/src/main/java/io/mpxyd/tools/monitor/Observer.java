@@ -34,7 +34,6 @@ import org.jspecify.annotations.Nullable;
 /** A session that only asks. It needs no shared memory, and no call waits long for the daemon. */
 public final class Observer implements AutoCloseable {
   private static final Duration PATIENCE = Duration.ofSeconds(3);
-  private static final Duration PING_TIMEOUT = Duration.ofSeconds(3);
   private static final int SLICE_MS = 100;
 
   /**
@@ -48,6 +47,7 @@ public final class Observer implements AutoCloseable {
   private final DaemonSocket socket;
   private final UnixTransfer transfer = new UnixTransfer();
   private final ByteBuffer inbox = ByteBuffer.allocate(4 * Mix.MAX_MESSAGE_BYTES).flip();
+  private Duration patience = PATIENCE;
   private McmAddress verbsAddress = McmAddress.NONE;
   private Optional<InetSocketAddress> daemonAddress = Optional.empty();
 
@@ -58,12 +58,17 @@ public final class Observer implements AutoCloseable {
 
   /** Finds the daemon as a program would, and greets it. */
   public static Observer open(@Nullable Path given, String name) {
+    return open(given, name, PATIENCE);
+  }
+
+  public static Observer open(@Nullable Path given, String name, Duration patience) {
     Observer observer;
     try {
       observer = new Observer(connect(DaemonSocket.candidates(given, System.getenv())));
     } catch (DaemonSocket.Unavailable failure) {
       throw new Failure(failure.getMessage() + ". 'mpxy doctor' tells more");
     }
+    observer.patience = patience;
     try {
       observer.greet(name);
       return observer;
@@ -137,14 +142,14 @@ public final class Observer implements AutoCloseable {
   /** Has our daemon ping another; itself if the target is empty. */
   public Pong ping(Optional<InetSocketAddress> target) {
     ByteBuffer request = Mix.message(MixOp.PING);
-    MixPing.TIMEOUT_MS.put(request, PING_TIMEOUT.toMillis());
+    MixPing.TIMEOUT_MS.put(request, patience.toMillis());
     target.ifPresent(
         daemon -> {
           MixPing.DAEMON_IP.put(request, 0, IpAddresses.encode(daemon.getAddress()));
           MixPing.DAEMON_PORT.put(request, daemon.getPort());
         });
     long asked = System.nanoTime();
-    ByteBuffer pong = ask(request, MixOp.PONG, PING_TIMEOUT);
+    ByteBuffer pong = ask(request, MixOp.PONG, patience);
     long ownNanos = System.nanoTime() - asked;
     int cause = MixPong.CAUSE.get(pong);
     String fabric = MixPong.FABRIC.get(pong, 0);
@@ -166,7 +171,7 @@ public final class Observer implements AutoCloseable {
     transfer.send(socket.fd(), Mix.framed(request), UnixTransfer.NO_DESCRIPTOR);
     try {
       while (true) {
-        ByteBuffer message = receive(PATIENCE.plus(extra));
+        ByteBuffer message = receive(patience.plus(extra));
         int op = MixHdr.OP.get(message);
         if (op == MixOp.ERROR_TEXT.code && message.capacity() == MixText.LAYOUT.size()) {
           throw new Failure(MixText.TEXT.get(message, 0));
