@@ -30,6 +30,7 @@ final class Answers {
   private int refusalFlags;
   private boolean refusalDue;
   private boolean closed;
+  private int bytesBeforeWithdrawn = -1;
 
   /** WRs after this count are placed in staging, and wait for the client to copy them. */
   private long answerable = Long.MAX_VALUE;
@@ -106,8 +107,9 @@ final class Answers {
   }
 
   /** For the WR being placed. There is no grant if the READ is empty. */
-  void oweData(@Nullable Grant grant, long offset, int length) {
+  void oweData(@Nullable Grant grant, long offset, int length, int earlierBytes) {
     Request answer = owe(Opcode.READ, grant);
+    answer.value = earlierBytes;
     answer.offset = offset;
     answer.length = length;
   }
@@ -118,8 +120,9 @@ final class Answers {
   }
 
   /** For the WR being placed: a READ, with its grant, or an atomic. */
-  void oweStaged(int opcode, @Nullable Grant grant, Piece piece) {
+  void oweStaged(int opcode, @Nullable Grant grant, Piece piece, int earlierBytes) {
     Request answer = owe(opcode, grant);
+    answer.value = earlierBytes;
     answer.piece = piece;
     answer.length = piece.length;
   }
@@ -179,7 +182,13 @@ final class Answers {
       return false;
     }
     wrs.retractTo(answer.lastWr - 1);
+    bytesBeforeWithdrawn = (int) answer.value;
     return true;
+  }
+
+  /** How much of its READ came before the segment that was taken back; -1 if none was. */
+  int bytesBeforeWithdrawn() {
+    return bytesBeforeWithdrawn;
   }
 
   boolean next(Wc wc, Spans readData, boolean mayCarryData) {

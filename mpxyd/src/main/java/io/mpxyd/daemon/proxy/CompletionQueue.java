@@ -118,7 +118,7 @@ public final class CompletionQueue {
     }
   }
 
-  private boolean serveWaiting() {
+  boolean serveWaiting() {
     boolean served = false;
     while (!waiting.isEmpty() && hasRoom()) {
       waiting.remove().onCompletionRoom();

@@ -207,7 +207,7 @@ final class ProxyIn implements Landing {
     } else if (Opcode.isAtomic(opcode)) {
       answers.oweValue(applyAtomic(wr));
     } else if (opcode == Opcode.READ) {
-      answers.oweData(grant, offset + placedBytes, wr.length);
+      answers.oweData(grant, offset + placedBytes, wr.length, placedBytes);
     } else if (grant != null) {
       target.add(grant.memory(), offset + placedBytes, wr.length);
       if (wr.last) {
@@ -271,7 +271,9 @@ final class ProxyIn implements Landing {
     }
     skipping &= waiting || !established;
     answers.cancelSignal();
-    return new Progress(answers.placed(), begun ? placedBytes : 0, isPartial(), skipping, answered);
+    int withdrawn = answers.bytesBeforeWithdrawn();
+    int bytes = withdrawn >= 0 ? withdrawn : begun ? placedBytes : 0;
+    return new Progress(answers.placed(), bytes, isPartial(), skipping, answered);
   }
 
   void resume(long answered) {
@@ -436,7 +438,7 @@ final class ProxyIn implements Landing {
     if (wr.length > Limits.MAX_STAGED_BYTES) {
       return violation("a WR for registered memory has over 4 MiB");
     }
-    if (staging.place(wr, grant, target)) {
+    if (staging.place(wr, placedBytes, grant, target)) {
       return this;
     }
     begun = !wr.first;

@@ -170,6 +170,9 @@ public final class QueuePair implements Connection {
     out.flush(theirs);
     Ending ours = in.flush(cause, parts.ownsReceives());
     report();
+    if (awaitingRoom) {
+      completions.serveWaiting(); // The client may have made room since the queue last looked.
+    }
     return ours;
   }
 

@@ -62,7 +62,7 @@ final class StagedIn implements Pieces.User {
   }
 
   /** Says where a WR that is not empty goes. False if there is no room; proxy-in is told when. */
-  boolean place(Wr wr, @Nullable Grant grant, Spans target) {
+  boolean place(Wr wr, int earlierBytes, @Nullable Grant grant, Spans target) {
     if (detourBytes > MOST_DETOUR_BYTES) {
       awaitingCopies = true;
       return false;
@@ -81,7 +81,7 @@ final class StagedIn implements Pieces.User {
       if (atomic) {
         piece.putWords(wr.operand, wr.swap);
       }
-      answers.oweStaged(wr.opcode, atomic ? null : grant, piece);
+      answers.oweStaged(wr.opcode, atomic ? null : grant, piece, earlierBytes);
     }
     return true;
   }

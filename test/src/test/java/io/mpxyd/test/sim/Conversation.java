@@ -126,7 +126,10 @@ final class Conversation {
           anyIsDoomed(WcStatus.REMOTE_ACCESS) || any(side -> side.closedGrant) || lostRegion();
       case MISALIGNED -> anyIsDoomed(WcStatus.REMOTE_INVALID_REQUEST);
       case RECEIVE_TOO_SMALL -> any(side -> side.receives.smallest < world.plan.messageBytes);
-      case REGION_CLOSED -> anyIsDoomed(WcStatus.LOCAL_PROTECTION) || lostRegion();
+      case REGION_CLOSED ->
+          anyIsDoomed(WcStatus.LOCAL_PROTECTION)
+              || lostRegion()
+              || (world.plan.verbs && troubled && any(side -> side.closedGrant));
       default -> false;
     };
   }

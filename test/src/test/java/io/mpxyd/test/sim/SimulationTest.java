@@ -12,6 +12,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import picocli.CommandLine;
 
 class SimulationTest extends SimulationTestBase {
@@ -23,6 +25,13 @@ class SimulationTest extends SimulationTestBase {
     }
     assertThat(coverage.byName())
         .allSatisfy((name, count) -> assertThat(count).as(name).isGreaterThanOrEqualTo(20));
+  }
+
+  /** A resume inside a withdrawn READ, an end after room was made, and a grant that cannot wait. */
+  @ParameterizedTest
+  @ValueSource(longs = {17159, 24208, 34955, 20503, 53503, 56893, 24892, 31117})
+  void seedsThatMeetRarePathsKeepThemToo(long seed) {
+    Simulation.run(new World(seed, new Coverage()), Simulation.FEW_DAEMONS);
   }
 
   @Test

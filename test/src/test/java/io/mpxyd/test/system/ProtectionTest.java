@@ -196,10 +196,19 @@ class ProtectionTest extends FabricTestBase {
         Region remote = far.allocate(SIZE);
         Contents.fill((access == Access.WRITE ? local : remote).buffer(), 1);
         RemoteRegion handle = grantAll(remote);
+        // A device finishes what it has been given, so one request must wait behind a message.
+        boolean holdsOneBack = own && fabric == Fabric.VERBS;
+        if (holdsOneBack) {
+          Request transfer = needing(access, handle, local).unsignalled();
+          client.post(List.of(transfer, new Request().send(0).unsignalled(), transfer));
+        }
         Background<Object> poster = repeat(needing(access, handle, local));
         Contents.awaitByte((access == Access.WRITE ? remote : local).buffer(), 0, 1);
 
         (own ? local : remote).close();
+        if (holdsOneBack) {
+          server.tryPost(new Request().receive(0));
+        }
 
         assertEnds(
             client, Reason.ABORTED, own ? ErrorCode.REGION_CLOSED : ErrorCode.REMOTE_ACCESS_DENIED);
