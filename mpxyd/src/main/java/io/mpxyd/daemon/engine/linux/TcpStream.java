@@ -13,9 +13,17 @@ import org.jspecify.annotations.Nullable;
 
 /** A TCP socket that gathers from and scatters into native memory. */
 final class TcpStream implements Stream, IntConsumer {
+  private static final int IPPROTO_TCP = 6;
+  private static final int TCP_INFO = 11;
+
+  /** Which word of struct tcp_info is tcpi_min_rtt, in microseconds. */
+  private static final int MIN_RTT = 37;
+
   private final Poller poller;
   private final MessageHeader header;
   private final int fd;
+  private final int[] info = new int[MIN_RTT + 1];
+  private final int[] infoBytes = new int[1];
   private Stream.@Nullable Events events;
   private boolean awaitingRoom;
   private boolean closed;
@@ -68,6 +76,14 @@ final class TcpStream implements Stream, IntConsumer {
       poller.modify(fd, Poller.IN | Poller.OUT);
     }
     return bytes;
+  }
+
+  @Override
+  public long leastRoundTripNanos() {
+    infoBytes[0] = info.length * Integer.BYTES;
+    boolean known =
+        C.getsockopt(fd, IPPROTO_TCP, TCP_INFO, info, infoBytes) == 0 && info[MIN_RTT] > 0;
+    return known ? 1000L * info[MIN_RTT] : Long.MAX_VALUE;
   }
 
   @Override

@@ -262,7 +262,8 @@ final class Link implements Stream.Events {
 
   private void onPong(long token) {
     roundTripNanos = Math.max(0, timers.now() - token);
-    window.onRoundTrip(roundTripNanos);
+    // On a link that has always been busy, every PING has waited behind the window itself.
+    window.onRoundTrip(Math.min(roundTripNanos, stream.leastRoundTripNanos()));
     // Only the latest PING is answered, and it stands for the earlier ones.
     for (Route.Echo echo : List.copyOf(echoes.keySet())) {
       if (echoes.getOrDefault(echo, Long.MAX_VALUE) <= token) {

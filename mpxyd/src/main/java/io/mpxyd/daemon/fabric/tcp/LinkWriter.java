@@ -183,7 +183,9 @@ final class LinkWriter {
     } else {
       more = serve(batch, seat, pieceBytes());
     }
-    window.onServed(seat, more || seat.backlogged);
+    if (!more && !seat.backlogged) {
+      window.onDrained(seat);
+    }
     if (more && !seat.backlogged) {
       seat.backlogged = true;
       backlog.add(seat.share, seat);
@@ -199,6 +201,9 @@ final class LinkWriter {
     int before = batch.bytes();
     seat.backlogged = serve(batch, seat, pieceBytes());
     seat.share.charge(batch.bytes() - before);
+    if (batch.bytes() - before > ALLOWANCE_BYTES) {
+      window.onStreaming(seat);
+    }
     if (seat.backlogged) {
       backlog.add(seat.share, seat);
     }

@@ -29,5 +29,10 @@ public interface Stream {
    */
   int write(Spans source) throws IOException;
 
+  /** The network's own, which no queue of ours is in; the greatest long if it is not known. */
+  default long leastRoundTripNanos() {
+    return Long.MAX_VALUE;
+  }
+
   void close();
 }

@@ -9,7 +9,7 @@ import io.mpxyd.protocol.ProtocolViolation;
  * held to what the link delivers in a little over one round trip. A lone connection has no window.
  */
 final class Window {
-  private static final int LEAST_BYTES = 64 << 10;
+  private static final int LEAST_BYTES = 32 << 10;
   private static final int LARGEST_PIECE_BYTES = 256 << 10;
   private static final long HEADROOM_NANOS = 300_000;
 
@@ -51,11 +51,14 @@ final class Window {
     }
   }
 
-  /** For a connection that has just had its turn, and had more to send or not. */
-  void onServed(Seat seat, boolean more) {
-    if (more) {
-      seat.streamingUntil = timers.now() + SHARED_NANOS;
-    } else if (timers.now() >= seat.streamingUntil) {
+  /** For a connection that has sent more in a turn than may pass the window. */
+  void onStreaming(Seat seat) {
+    seat.streamingUntil = timers.now() + SHARED_NANOS;
+  }
+
+  /** For a connection that has just sent all that it had. */
+  void onDrained(Seat seat) {
+    if (timers.now() >= seat.streamingUntil) {
       promptUntil = timers.now() + SHARED_NANOS;
       setLimit();
     }
