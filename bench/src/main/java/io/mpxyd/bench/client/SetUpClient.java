@@ -22,8 +22,9 @@ public final class SetUpClient {
         return;
       }
       Address address = Address.parse(args[1]);
-      adapter.connect(address, ProxyTransport.PATIENCE);
+      Endpoint first = adapter.connect(address, ProxyTransport.PATIENCE);
       long nanos = System.nanoTime() - start;
+      first.close(); // The listener serves one connection at a time.
       for (int round = 0; args[0].equals("warm") && round <= WARM_UP_ROUNDS; round++) {
         nanos = medianConnect(adapter, address);
       }
