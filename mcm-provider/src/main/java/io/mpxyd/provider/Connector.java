@@ -15,11 +15,14 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.regex.Pattern;
 
 /** Resolves an address and asks the daemon to connect to it. */
 final class Connector {
   /** The daemon keeps the deadline and knows why it passed. We step in only if it has stalled. */
   private static final long GRACE_NANOS = 1_000_000_000;
+
+  private static final Pattern IPV4 = Pattern.compile("(\\d{1,3}\\.){3}\\d{1,3}");
 
   private final DaemonAdapter adapter;
   private final Address address;
@@ -77,7 +80,7 @@ final class Connector {
   private InetAddress[] lookUp() {
     String host = address.host();
     FutureTask<InetAddress[]> lookUp = new FutureTask<>(() -> InetAddress.getAllByName(host));
-    if (host.contains(":") || host.matches("(\\d{1,3}\\.){3}\\d{1,3}")) {
+    if (host.contains(":") || IPV4.matcher(host).matches()) {
       lookUp.run();
     } else {
       Thread resolver = new Thread(lookUp, "mpxyd-resolver");
