@@ -47,13 +47,18 @@ public final class Observer implements AutoCloseable {
   private final DaemonSocket socket;
   private final UnixTransfer transfer = new UnixTransfer();
   private final ByteBuffer inbox = ByteBuffer.allocate(4 * Mix.MAX_MESSAGE_BYTES).flip();
-  private Duration patience = PATIENCE;
+  private final Duration patience;
   private McmAddress verbsAddress = McmAddress.NONE;
   private Optional<InetSocketAddress> daemonAddress = Optional.empty();
 
   /** Takes over the socket. The first call must be {@link #greet}. */
   public Observer(DaemonSocket socket) {
+    this(socket, PATIENCE);
+  }
+
+  private Observer(DaemonSocket socket, Duration patience) {
     this.socket = socket;
+    this.patience = patience;
   }
 
   /** Finds the daemon as a program would, and greets it. */
@@ -64,11 +69,10 @@ public final class Observer implements AutoCloseable {
   public static Observer open(@Nullable Path given, String name, Duration patience) {
     Observer observer;
     try {
-      observer = new Observer(connect(DaemonSocket.candidates(given, System.getenv())));
+      observer = new Observer(connect(DaemonSocket.candidates(given, System.getenv())), patience);
     } catch (DaemonSocket.Unavailable failure) {
       throw new Failure(failure.getMessage() + ". 'mpxy doctor' tells more");
     }
-    observer.patience = patience;
     try {
       observer.greet(name);
       return observer;

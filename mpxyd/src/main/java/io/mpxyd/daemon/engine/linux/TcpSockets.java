@@ -15,10 +15,11 @@ import java.net.InetSocketAddress;
 
 /** Opens the daemon's TCP sockets. Their buffers are left to the kernel's tuning, which is best. */
 public final class TcpSockets implements Dialler {
+  static final int IPPROTO_TCP = 6;
+
   private static final int SOCK_STREAM = 1;
   private static final int SOL_SOCKET = 1;
   private static final int SO_REUSEADDR = 2;
-  private static final int IPPROTO_TCP = 6;
   private static final int TCP_NODELAY = 1;
   private static final int BACKLOG = 1024;
   private static final int[] ON = {1};

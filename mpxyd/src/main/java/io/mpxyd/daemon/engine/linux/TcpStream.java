@@ -13,7 +13,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A TCP socket that gathers from and scatters into native memory. */
 final class TcpStream implements Stream, IntConsumer {
-  private static final int IPPROTO_TCP = 6;
   private static final int TCP_INFO = 11;
 
   /** Which word of struct tcp_info is tcpi_min_rtt, in microseconds. */
@@ -82,7 +81,8 @@ final class TcpStream implements Stream, IntConsumer {
   public long leastRoundTripNanos() {
     infoBytes[0] = info.length * Integer.BYTES;
     boolean known =
-        C.getsockopt(fd, IPPROTO_TCP, TCP_INFO, info, infoBytes) == 0 && info[MIN_RTT] > 0;
+        C.getsockopt(fd, TcpSockets.IPPROTO_TCP, TCP_INFO, info, infoBytes) == 0
+            && info[MIN_RTT] > 0;
     return known ? 1000L * info[MIN_RTT] : Long.MAX_VALUE;
   }
 
