@@ -8,7 +8,9 @@ import io.mpxyd.conformance.raw.Pair;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.Address;
 import io.mpxyd.provider.Completion.Status;
+import io.mpxyd.provider.Disconnect;
 import io.mpxyd.provider.Disconnect.Reason;
+import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.test.system.Host;
 import io.mpxyd.test.system.SystemTestBase;
 import io.mpxyd.test.tools.Program;
@@ -69,7 +71,9 @@ class VerbsProcessesTest extends SystemTestBase {
 
     orphaned.server().postSend(2, new byte[1]);
     near.process().signal("KILL");
-    assertThat(orphaned.server().disconnect(EMULATED).reason()).isEqualTo(Reason.LOST);
+    Disconnect end = orphaned.server().disconnect(EMULATED);
+    assertThat(end.reason()).isEqualTo(Reason.LOST);
+    assertThat(end.cause().code()).isEqualTo(ErrorCode.PEER_LOST);
     assertThat(seen(orphaned.server()).next().status()).isEqualTo(Status.FLUSHED);
   }
 
