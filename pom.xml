@@ -5,7 +5,7 @@
   <modelVersion>4.0.0</modelVersion>
   <groupId>io.mpxyd</groupId>
   <artifactId>mpxyd-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <description>A host daemon that carries sends and RDMA operations for local programs.</description>
 

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.mpxyd</groupId>
     <artifactId>mpxyd-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>mpxy-examples</artifactId>
   <description>Short programs on the public API.</description>
