@@ -58,10 +58,10 @@ final class ConfigFile {
     } else if (name.matches("\\p{XDigit}{32,}")) {
       values.fault(place + ": this looks like a cluster key. Name its file with fabric_key_file");
     } else if (name.isEmpty()) {
-      values.warn(place + ": the line starts with no key and is ignored. A comment starts with #");
+      values.fault(place + ": the line starts with no key. A comment starts with #");
     } else {
-      values.warn(
-          "%s: unknown key '%s' is ignored. The nearest is %s"
+      values.fault(
+          "%s: unknown key '%s'. The nearest is %s. Correct it, or put # before the line"
               .formatted(place, shortened(name), Keys.nearest(shortened(name))));
     }
   }
@@ -75,7 +75,13 @@ final class ConfigFile {
       shown = text;
       T value = key.type().parser().apply(text, folder);
       if (earlierPlace.isPresent() && !values.find(key).equals(Optional.of(value))) {
-        values.warn(values.about(key, "replaces the value at " + earlierPlace.get()));
+        if (value instanceof List) {
+          // It could be meant to add to the list as well as to replace it.
+          values.fault(
+              key, "is also set at " + earlierPlace.get() + ". Give the whole list on one line");
+        } else {
+          values.warn(values.about(key, "replaces the value at " + earlierPlace.get()));
+        }
       }
       values.set(key, value);
       // As upstream's does; a later line can undo it.

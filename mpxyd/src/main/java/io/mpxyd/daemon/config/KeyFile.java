@@ -11,6 +11,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.SecureRandom;
 import java.util.ArrayList;
@@ -95,6 +96,17 @@ public final class KeyFile {
               .formatted(name(file), keys.size(), MAX_KEYS));
     }
     return List.copyOf(keys);
+  }
+
+  /** Whoever can read the key, or write one of their own, can pose as any host and any user. */
+  static void requirePrivate(Path file) throws IOException {
+    Set<PosixFilePermission> mode = Files.getPosixFilePermissions(file);
+    boolean readable = mode.contains(PosixFilePermission.OTHERS_READ);
+    if (readable || mode.contains(PosixFilePermission.OTHERS_WRITE)) {
+      throw new IOException(
+          "every user can %s %s. Run chmod 600 on it, and change the key if another may know it"
+              .formatted(readable ? "read" : "write", name(file)));
+    }
   }
 
   private static SecretKey parse(String digits, String place) throws IOException {

@@ -76,7 +76,7 @@ final class Keys {
           "verbs_device",
           ValueType.of("auto, none or NAME[:PORT]", DeviceChoice::parse, String::valueOf),
           ON_RESTART,
-          DeviceChoice.AUTO);
+          DeviceChoice.NONE);
   static final Key<List<VerbsPeer>> VERBS_PEERS =
       key("verbs_peers", listOf("LID, GID or LID=GID; or any", VerbsPeer::parse), ON_RELOAD);
   static final Key<Integer> VERBS_LID =
@@ -85,6 +85,11 @@ final class Keys {
           ValueType.of(
               "a LID from 1 to " + VerbsPeer.LAST_LID, VerbsPeer::parseLid, String::valueOf),
           ON_RESTART);
+  static final Key<Integer> SERVICE_LEVEL =
+      key("verbs_service_level", integer(0, 15), ON_RESTART, VERBS.serviceLevel());
+  static final Key<Integer> TRAFFIC_CLASS =
+      key("verbs_traffic_class", integer(0, 255), ON_RESTART, VERBS.trafficClass());
+  static final Key<Integer> PKEY = key("verbs_pkey", ValueType.PKEY, ON_RESTART);
   static final Key<Integer> CM_DEPTH =
       key("mcm_depth", integer(101, 1 << 16), ON_RESTART, VERBS.datagramDepth());
   static final Key<Integer> INLINE_SIZE =

@@ -10,14 +10,12 @@ import java.net.InetSocketAddress;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermission;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.stream.Stream;
 import javax.crypto.SecretKey;
 
 /** Turns values into settings, checking them against each other and against this host. */
@@ -42,12 +40,7 @@ final class Resolver {
             Quotas.from(quota -> values.get(Keys.limit(quota))));
     requireDistinctFiles();
     if (!values.faults().isEmpty()) {
-      // A misspelt key is often the cause of a fault, so the warnings go along.
-      throw new ConfigurationException(
-          Stream.concat(
-                  values.warnings().stream().map(text -> "warning: " + text),
-                  values.faults().stream())
-              .toList());
+      throw new ConfigurationException(values.faults());
     }
     return new Configuration(
         settings,
@@ -155,7 +148,10 @@ final class Resolver {
       }
     }
     if (values.get(Keys.VERBS_DEVICE).equals(DeviceChoice.NONE) && !peers.isEmpty()) {
-      values.warn(values.about(Keys.VERBS_PEERS, "has no effect, as verbs_device is none"));
+      values.warn(
+          values.about(
+              Keys.VERBS_PEERS,
+              "has no effect, as verbs_device is none. Set that to auto, or to a port's name"));
     }
     return new VerbsSettings(
         values.find(Keys.VERBS_LID).orElse(0),
@@ -165,7 +161,10 @@ final class Resolver {
         values.get(Keys.INLINE_SIZE),
         values.get(Keys.READS_PENDING),
         (int) Math.min((long) values.get(Keys.MESSAGE_MB) << 20, Limits.MAX_MESSAGE_BYTES),
-        (long) values.get(Keys.POOL_MB) << 20);
+        (long) values.get(Keys.POOL_MB) << 20,
+        values.get(Keys.SERVICE_LEVEL),
+        values.get(Keys.TRAFFIC_CLASS),
+        values.find(Keys.PKEY).orElse(0));
   }
 
   private List<InetSocketAddress> socketAddresses(Key<List<AddressRange>> key) {
@@ -211,11 +210,7 @@ final class Resolver {
     }
     try {
       List<SecretKey> keys = KeyFile.read(file.get());
-      if (Files.getPosixFilePermissions(file.get()).contains(PosixFilePermission.OTHERS_READ)) {
-        values.warn(
-            values.about(
-                Keys.FABRIC_KEY_FILE, "every user can read " + file.get() + ". Run chmod 600"));
-      }
+      KeyFile.requirePrivate(file.get());
       return keys;
     } catch (IOException fault) {
       values.fault(Keys.FABRIC_KEY_FILE, String.valueOf(fault.getMessage()));

@@ -12,7 +12,7 @@ public record Settings(
     Quotas quotas) {
   /** With the default limits and verbs settings. */
   public Settings(HostSettings host, ProxySettings proxy, FabricSettings fabric) {
-    this(host, proxy, fabric, DeviceChoice.AUTO, VerbsSettings.DEFAULTS, Quotas.DEFAULTS);
+    this(host, proxy, fabric, DeviceChoice.NONE, VerbsSettings.DEFAULTS, Quotas.DEFAULTS);
   }
 
   /** A daemon for local clients only. */

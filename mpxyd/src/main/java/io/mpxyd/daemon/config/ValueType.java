@@ -36,6 +36,8 @@ record ValueType<T>(
   static final ValueType<Integer> MASK =
       of("a bit mask from 0 to 0xffff", ValueType::mask, bits -> "0x" + Integer.toHexString(bits));
 
+  static final ValueType<Integer> PKEY =
+      of("a P_Key from 0x1 to 0xffff", ValueType::pkey, key -> "0x" + Integer.toHexString(key));
   static final ValueType<Integer> MODE =
       of(
           "octal permissions from 0600 to 0777",
@@ -148,6 +150,18 @@ record ValueType<T>(
     boolean hex = text.regionMatches(true, 0, "0x", 0, 2);
     int radix = text.startsWith("0") ? 8 : 10;
     return inRange(hex ? digits(text.substring(2), 16) : digits(text, radix), 0, 0xffff);
+  }
+
+  /** Only with 0x, as 8001 could be meant either way. */
+  private static int pkey(String text) {
+    if (!text.regionMatches(true, 0, "0x", 0, 2)) {
+      throw new BadValue("does not start with 0x");
+    }
+    int key = mask(text);
+    if ((key & 0x7fff) == 0) {
+      throw new BadValue("names no partition");
+    }
+    return key;
   }
 
   private static BigInteger digits(String text, int radix) {

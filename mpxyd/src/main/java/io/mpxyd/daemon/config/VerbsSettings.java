@@ -14,6 +14,9 @@ import java.util.List;
  * @param readsPending the RDMA READs that one connection may have in flight
  * @param messageBytes the largest SEND to or from an upstream peer
  * @param stagingBytes what one client's connections with upstream peers may stage, each way
+ * @param serviceLevel the InfiniBand service level, or the priority on RoCE
+ * @param trafficClass that of the global route header: on RoCE v2, the DSCP and ECN bits
+ * @param pkey the partition's P_Key; 0 for the port's first
  */
 public record VerbsSettings(
     int lid,
@@ -23,12 +26,25 @@ public record VerbsSettings(
     int inlineBytes,
     int readsPending,
     int messageBytes,
-    long stagingBytes) {
+    long stagingBytes,
+    int serviceLevel,
+    int trafficClass,
+    int pkey) {
   public static final VerbsSettings DEFAULTS =
-      new VerbsSettings(0, false, List.of(), 500, 256, 40, 16 << 20, 32 << 20);
+      new VerbsSettings(0, false, List.of(), 500, 256, 40, 16 << 20, 32 << 20, 0, 0, 0);
 
   public VerbsSettings withPeers(int ownLid, boolean any, List<Path> listed) {
     return new VerbsSettings(
-        ownLid, any, listed, datagramDepth, inlineBytes, readsPending, messageBytes, stagingBytes);
+        ownLid,
+        any,
+        listed,
+        datagramDepth,
+        inlineBytes,
+        readsPending,
+        messageBytes,
+        stagingBytes,
+        serviceLevel,
+        trafficClass,
+        pkey);
   }
 }

@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class SettingsTest extends ConfigTestBase {
@@ -85,6 +86,9 @@ class SettingsTest extends ConfigTestBase {
             verbs_device mlx5_0:2
             verbs_lid 0x10
             verbs_peers 7, FE80:0:0:0:0:0:0:2, 9=::ffff:10.0.0.5
+            verbs_service_level 3
+            verbs_traffic_class 106
+            verbs_pkey 0x8001
             mcm_depth 200
             mcm_ib_inline 0
             mcm_rr_max_pending 3
@@ -94,7 +98,9 @@ class SettingsTest extends ConfigTestBase {
     VerbsSettings verbs = all.settings().verbs();
     assertThat(all.settings().device()).isEqualTo(new DeviceChoice("mlx5_0", 2));
     assertThat(verbs)
-        .isEqualTo(new VerbsSettings(16, false, verbs.peers(), 200, 0, 3, 4 << 20, 8L << 30));
+        .isEqualTo(
+            new VerbsSettings(
+                16, false, verbs.peers(), 200, 0, 3, 4 << 20, 8L << 30, 3, 106, 0x8001));
     assertThat(verbs.peers())
         .map(peer -> List.of((long) peer.lid(), peer.gid().high(), peer.gid().low()))
         .containsExactly(
@@ -116,6 +122,10 @@ class SettingsTest extends ConfigTestBase {
         "verbs_device auto:1",
         "verbs_device a/b",
         "verbs_lid 0",
+        "verbs_service_level 16",
+        "verbs_traffic_class 256",
+        "verbs_pkey 8001",
+        "verbs_pkey 0x8000",
         "verbs_lid 49152",
         "verbs_peers 0",
         "verbs_peers ::",
@@ -201,12 +211,21 @@ class SettingsTest extends ConfigTestBase {
     assertThat(peers("127.0.0.0/8").mayDial(at("127.0.0.2", 6868), List.of())).isTrue();
   }
 
+  @ParameterizedTest
+  @CsvSource({"rw-r--r--,every user can read", "rw-----w-,every user can write"})
+  void aKeyThatIsOpenToEveryoneIsRefused(String mode, String words) throws IOException {
+    String line = keyLine();
+    Path key = folder.resolve("cluster.key");
+    Files.setPosixFilePermissions(key, PosixFilePermissions.fromString("rw-r-----"));
+    assertThat(load(line).warnings()).isEmpty();
+    Files.setPosixFilePermissions(key, PosixFilePermissions.fromString(mode));
+    assertThat(faults(line)).contains(":1: fabric_key_file", words, "chmod 600");
+  }
+
   @Test
-  void aKeyThatEveryoneCanReadIsAWarning() throws IOException {
-    assertThat(load(keyLine()).warnings()).isEmpty();
-    Files.setPosixFilePermissions(
-        folder.resolve("cluster.key"), PosixFilePermissions.fromString("rw-r--r--"));
-    assertThat(load(keyLine()).warnings()).singleElement().asString().contains("chmod 600");
+  void noRdmaDeviceIsUsedUnlessOneIsAskedFor() throws IOException {
+    assertThat(load(keyLine() + "fabric_listen 127.0.0.1").settings().device())
+        .isEqualTo(DeviceChoice.NONE);
   }
 
   @Test

@@ -143,11 +143,21 @@ class SyntaxTest extends ConfigTestBase {
   }
 
   @Test
-  void anUnknownKeyIsAWarningThatNamesTheNearest() throws IOException {
-    assertThat(load("proxy-tx-dept 8\n").warnings())
-        .singleElement()
-        .asString()
-        .contains(":1:", "proxy-tx-dept", "proxy_tx_depth");
+  void anUnknownKeyIsRefusedAndTheNearestIsNamed() {
+    assertThat(faults("fabric_peer 10.0.0.0/24\n"))
+        .contains(":1:", "'fabric_peer'", "fabric_peers");
+    assertThat(faults("proxy-tx-dept 8\n")).contains("proxy-tx-dept", "proxy_tx_depth");
+  }
+
+  @Test
+  void aLineWithoutAKeyIsRefused() {
+    assertThat(faults("fabric_peers 10.0.0.1\n  , 10.0.0.2")).contains(":2:", "no key");
+  }
+
+  @Test
+  void aListOnTwoLinesIsRefusedRatherThanHalved() {
+    assertThat(faults("fabric_peers 10.0.0.1\nfabric_peers 10.0.0.2"))
+        .contains(":2: fabric_peers", ":1", "one line");
   }
 
   @Test
