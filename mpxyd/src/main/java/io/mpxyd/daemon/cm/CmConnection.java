@@ -57,6 +57,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   private CmMessage.Rings ourRings = new CmMessage.Rings(0, 0);
   private CmMessage.Rings theirRings = new CmMessage.Rings(0, 0);
   private Runnable cancelRouting = () -> {};
+  private Runnable onFree = () -> {};
   private @Nullable Route route;
   private @Nullable Lane lane;
   private @Nullable Party party;
@@ -113,6 +114,11 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   /** The REQ of a connection that the client has yet to answer. */
   public CmMessage request() {
     return Objects.requireNonNull(request);
+  }
+
+  /** It and its port can outlive its client, until the peer confirms the end. */
+  public void whenFree(Runnable action) {
+    onFree = action;
   }
 
   @Override
@@ -374,6 +380,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     state = State.FREE;
     retransmitter.stop();
     manager.forget(this);
+    onFree.run();
     if (active) {
       manager.ports.freeOutgoing(ours.port());
     }
