@@ -25,7 +25,7 @@ final class Plan {
   boolean verbs;
 
   VerbsSettings verbsSettings =
-      new VerbsSettings(0, false, List.of(), 8, 256, 40, 1 << 20, 1 << 20);
+      new VerbsSettings(0, false, List.of(), 8, 256, 40, 1 << 20, 1 << 20, 0, 0, 0);
 
   private static final int AMPLE_TRANSMISSIONS = 16;
 
