@@ -200,6 +200,8 @@
           <version>3.5.4</version>
           <configuration>
             <argLine>-XX:+UseSerialGC</argLine>
+            <!-- To target/surefire-reports/CLASS-output.txt. -->
+            <redirectTestOutputToFile>true</redirectTestOutputToFile>
             <systemPropertyVariables>
               <project.root>${maven.multiModuleProjectDirectory}</project.root>
             </systemPropertyVariables>

@@ -64,6 +64,36 @@ use_checkout() {
   done
 }
 
+# Whether these arguments of mpxyd make this very process the daemon.
+stays_in_foreground() {
+  foreground=1
+  for argument; do
+    case ${argument%%O*} in
+      --check | --kill | --reload | --status | --help | --version) return 1 ;;
+      --foreground | --debug) foreground=0 ;;
+      --*) ;;
+      -*[khV]*) return 1 ;;
+      -*[Pd]*) foreground=0 ;;
+    esac
+  done
+  return $foreground
+}
+
+# Some options claim a port, a file or much memory, so that only one process can have them: the
+# daemon. A command that detaches hands them on to it.
+withhold_daemons_options() {
+  shared='' withheld=''
+  for option in $options; do
+    case $program:$option in
+      *:-Dcom.sun.management.* | *:-agentlib:jdwp* | *:-Xrunjdwp* | *:-javaagent:* | \
+        mpxyd:-agent* | mpxyd:-Xlog* | mpxyd:-verbose* | mpxyd:-XX:StartFlightRecording* | \
+        mpxyd:-Xms* | mpxyd:-XX:+AlwaysPreTouch) withheld="$withheld $option" ;;
+      *) shared="$shared $option" ;;
+    esac
+  done
+  options=$shared
+}
+
 # Usage: launch BIN_FOLDER PROGRAM MAIN_CLASS [ARGUMENT...]
 launch() {
   root=$(dirname -- "$1")
@@ -95,7 +125,12 @@ launch() {
     *) collector=-XX:+UseSerialGC ;;
   esac
 
+  options=${MPXYD_JAVA_OPTS:-} withheld=''
+  if [ "$program" != mpxyd ] || ! stays_in_foreground "$@"; then
+    withhold_daemons_options
+  fi
+
   # shellcheck disable=SC2086 # The options are meant to be split into words.
   exec "$java" $collector -Xms16m -XX:-UsePerfData --enable-native-access=ALL-UNNAMED \
-    ${MPXYD_JAVA_OPTS:-} -cp "$class_path" "$main_class" "$@"
+    $options ${withheld:+"-Dmpxyd.options=$withheld"} -cp "$class_path" "$main_class" "$@"
 }

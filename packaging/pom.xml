@@ -19,6 +19,7 @@
     <suite.command>io.mpxyd.conformance.Conformance</suite.command>
     <completions>${project.build.directory}/completions</completions>
     <manual>${project.build.directory}/man</manual>
+    <changelogs>${project.build.directory}/changelogs</changelogs>
     <checkout>${project.basedir}/..</checkout>
     <!-- The tarball, unpacked. -->
     <staged>${project.build.directory}/mpxyd-${project.version}/mpxyd-${project.version}</staged>
@@ -96,6 +97,20 @@
             </goals>
             <configuration>
               <target>
+                <delete dir="${changelogs}"/>
+                <copy file="${checkout}/CHANGELOG.md" tofile="${changelogs}/changelog"/>
+                <tstamp>
+                  <format property="now" pattern="EEE, dd MMM yyyy HH:mm:ss Z" locale="en"/>
+                </tstamp>
+                <copy file="src/deb/changelog" tofile="${changelogs}/changelog.Debian">
+                  <filterchain>
+                    <expandproperties/>
+                  </filterchain>
+                </copy>
+                <java sourcefile="src/build/Gzip.java" fork="true" failonerror="true">
+                  <arg value="${changelogs}"/>
+                  <arg value="${staged}/share/man/man1"/>
+                </java>
                 <patternset id="programs" includes="*/bin/mpxy*,*/init/mpxyd"/>
                 <tar destfile="${project.build.directory}/mpxyd-${project.version}.tar.gz"
                     compression="gzip" longfile="posix">
@@ -194,6 +209,14 @@
                 <data>
                   <type>directory</type>
                   <src>${staged}/docs</src>
+                  <mapper>
+                    <type>perm</type>
+                    <prefix>/usr/share/doc/mpxyd</prefix>
+                  </mapper>
+                </data>
+                <data>
+                  <type>directory</type>
+                  <src>${changelogs}</src>
                   <mapper>
                     <type>perm</type>
                     <prefix>/usr/share/doc/mpxyd</prefix>

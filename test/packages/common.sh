@@ -70,8 +70,8 @@ become_bare_host() {
 
 # Usage: expect_help SHARE_FOLDER
 expect_help() {
-  expect --foreground man --local-file "$1/man/man1/mpxyd.1"
-  expect --out man --local-file "$1/man/man1/mpxy-demo.1"
+  expect --foreground man --local-file "$1/man/man1/mpxyd.1.gz"
+  expect --out man --local-file "$1/man/man1/mpxy-demo.1.gz"
   expect --check completions "$1" mpxyd --ch
   expect keygen completions "$1" mpxy key
 }

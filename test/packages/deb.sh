@@ -22,6 +22,9 @@ expect "start it with" install_package
 expect_status 3 /etc/init.d/mpxyd status
 expect SHA-256 as_nobody mpxy demo
 expect_help /usr/share
+version=$(dpkg-deb --field $scratch/mpxyd.deb Version)
+expect "## $version" zcat /usr/share/doc/mpxyd/changelog.gz
+expect "mpxyd ($version)" zcat /usr/share/doc/mpxyd/changelog.Debian.gz
 expect " passed, 0 failed" as_nobody mpxy-conformance MIX-10
 [[ -s /usr/share/mpxyd/agent/mcm-disni.jar ]] || fail "the DiSNI agent is missing"
 

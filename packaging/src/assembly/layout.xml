@@ -9,6 +9,7 @@
       <directory>${checkout}</directory>
       <outputDirectory/>
       <includes>
+        <include>CHANGELOG.md</include>
         <include>README.md</include>
         <include>bin/*</include>
         <include>conf/*</include>

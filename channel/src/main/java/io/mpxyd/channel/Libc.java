@@ -73,6 +73,8 @@ public interface Libc {
 
   int getrlimit(int resource, long[] softAndHard);
 
+  int sched_getaffinity(int thread, long bytes, long[] mask);
+
   int sched_setaffinity(int thread, long bytes, long[] mask);
 
   long syscall(long number, long first, long second, long third, long fourth);

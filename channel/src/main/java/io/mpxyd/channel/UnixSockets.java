@@ -3,14 +3,13 @@ package io.mpxyd.channel;
 import static io.mpxyd.channel.Libc.C;
 
 import java.io.IOException;
+import java.net.ConnectException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.OptionalInt;
-import jnr.unixsocket.UnixServerSocketChannel;
-import jnr.unixsocket.UnixSocketAddress;
 
 /** Opens Unix stream sockets as plain descriptors: non-blocking, and closed on exec. */
 public final class UnixSockets {
@@ -19,8 +18,8 @@ public final class UnixSockets {
   private static final int MAX_PATH_BYTES = 107;
   private static final short AF_UNIX = 1;
   private static final int SOCK_STREAM = 1;
-  private static final int F_SETFD = 2;
-  private static final int FD_CLOEXEC = 1;
+  private static final int ENOENT = 2;
+  private static final int ECONNREFUSED = 111;
   private static final int SOL_SOCKET = 1;
   private static final int SO_PEERCRED = 17;
   private static final int SHUT_RDWR = 2;
@@ -34,13 +33,13 @@ public final class UnixSockets {
 
   /** Binds and listens. Only the owner can connect until the file's mode is changed. */
   public static int listen(Path path, int backlog) throws IOException {
-    checkedName(path);
-    UnixServerSocketChannel channel = UnixServerSocketChannel.open();
-    int fd = take(channel.getFD());
+    byte[] address = address(path);
+    int fd = Errno.check(C.socket(AF_UNIX, SOCK_STREAM | NONBLOCK_CLOEXEC, 0), "socket");
     try {
       Errno.check(C.fchmod(fd, 0600), "fchmod");
-      channel.configureBlocking(false);
-      channel.socket().bind(new UnixSocketAddress(path.toString()), backlog);
+      if (C.bind(fd, address, address.length) != 0 || C.listen(fd, backlog) != 0) {
+        throw failure(path, Errno.last());
+      }
       return fd;
     } catch (IOException failure) {
       C.close(fd);
@@ -49,26 +48,23 @@ public final class UnixSockets {
   }
 
   /**
-   * Connects. Empty if the listener's backlog is full. It goes without jnr's channels, which take a
-   * program a quarter of a second to load.
+   * Connects. Empty if the listener's backlog is full.
    *
    * @throws AccessDeniedException if the socket or its folder is closed to this user
+   * @throws ConnectException if nobody listens there
    */
   public static OptionalInt connect(Path path) throws IOException {
-    byte[] name = checkedName(path);
-    byte[] address = new byte[Short.BYTES + name.length + 1];
-    ByteBuffer.wrap(address).order(ByteOrder.nativeOrder()).putShort(AF_UNIX).put(name);
+    byte[] address = address(path);
     int fd = Errno.check(C.socket(AF_UNIX, SOCK_STREAM | NONBLOCK_CLOEXEC, 0), "socket");
     if (C.connect(fd, address, address.length) == 0) {
       return OptionalInt.of(fd);
     }
     int errno = Errno.last();
     C.close(fd);
-    return switch (errno) {
-      case Errno.EAGAIN -> OptionalInt.empty();
-      case Errno.EACCES -> throw new AccessDeniedException(path.toString());
-      default -> throw new IOException(Errno.describe(errno));
-    };
+    if (errno == Errno.EAGAIN) {
+      return OptionalInt.empty();
+    }
+    throw failure(path, errno);
   }
 
   public static Credentials credentials(int socket) throws IOException {
@@ -98,22 +94,23 @@ public final class UnixSockets {
     C.poll(pollfd.address, 1, timeoutMs);
   }
 
-  /**
-   * jnr's channels cannot pass descriptors and make garbage, so each is dropped, unclosed, once its
-   * socket is set up. It has no finalizer, and its close would shut the socket down.
-   */
-  private static int take(int fd) {
-    C.fcntl(fd, F_SETFD, FD_CLOEXEC);
-    return fd;
+  private static IOException failure(Path path, int errno) {
+    return switch (errno) {
+      case ENOENT -> new NoSuchFileException(path.toString(), null, Errno.describe(errno));
+      case Errno.EACCES -> new AccessDeniedException(path.toString());
+      case ECONNREFUSED -> new ConnectException(Errno.describe(errno));
+      default -> new IOException(Errno.describe(errno));
+    };
   }
 
-  private static byte[] checkedName(Path path) throws IOException {
-    byte[] name = path.toString().getBytes(StandardCharsets.UTF_8);
-    if (name.length > MAX_PATH_BYTES) {
+  private static byte[] address(Path path) throws IOException {
+    byte[] name = NativePaths.bytes(path);
+    if (name.length - 1 > MAX_PATH_BYTES) {
       throw new IOException(
           "the path has %d bytes, but a socket's may have only %d: choose a shorter one"
-              .formatted(name.length, MAX_PATH_BYTES));
+              .formatted(name.length - 1, MAX_PATH_BYTES));
     }
-    return name;
+    ByteBuffer address = ByteBuffer.allocate(Short.BYTES + name.length);
+    return address.order(ByteOrder.nativeOrder()).putShort(AF_UNIX).put(name).array();
   }
 }

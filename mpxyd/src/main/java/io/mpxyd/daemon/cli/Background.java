@@ -2,6 +2,7 @@ package io.mpxyd.daemon.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.mpxyd.channel.NativePaths;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
@@ -19,6 +20,10 @@ import java.util.stream.Collectors;
  */
 final class Background {
   private static final String PROPERTY = "mpxyd.detached";
+
+  /** The JVM options that the launcher has kept from this process, as only one can have them. */
+  private static final String DAEMONS_OPTIONS = "mpxyd.options";
+
   private static final String SERVING = "serving";
 
   private Background() {}
@@ -28,6 +33,9 @@ final class Background {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+    Arrays.stream(System.getProperty(DAEMONS_OPTIONS, "").split(" "))
+        .filter(option -> !option.isEmpty())
+        .forEach(command::add);
     command.addAll(List.of("-D" + PROPERTY + "=true", "-cp", classPath(), Main.class.getName()));
     command.addAll(arguments);
     Process daemon =
@@ -65,7 +73,7 @@ final class Background {
   /** Leaves the caller's session and streams, and lets the caller return. */
   static void release() {
     Libc.C.setsid();
-    int nowhere = Libc.C.open("/dev/null", Libc.O_RDWR);
+    int nowhere = Libc.C.open(NativePaths.bytes(Path.of("/dev/null")), Libc.O_RDWR);
     Libc.C.dup2(nowhere, 2);
     System.out.println(SERVING);
     System.out.flush();

@@ -92,9 +92,7 @@ final class Control {
     }
     if (Libc.C.kill(daemon.pid(), signal) < 0) {
       String reason = Libc.lastError();
-      throw new IOException(
-          "cannot signal %s: %s. Run this as root or as the daemon's user"
-              .formatted(daemon, reason));
+      throw new IOException("cannot signal %s: %s".formatted(daemon, reason));
     }
     return daemon;
   }

@@ -10,6 +10,8 @@ public interface Libc {
   Libc C = LibraryLoader.create(Libc.class).load("c");
 
   // These have the same values on x86-64 and on Arm.
+  int EPERM = 1;
+  int EACCES = 13;
   int O_RDWR = 2;
   int O_NONBLOCK = 04000;
   int F_GETLK = 5;
@@ -19,7 +21,7 @@ public interface Libc {
   int SOCK_DGRAM = 2;
   long SIG_DFL = 0;
 
-  int open(String path, int flags);
+  int open(@In byte[] path, int flags);
 
   int close(int descriptor);
 
@@ -41,8 +43,10 @@ public interface Libc {
 
   String strerror(int errno);
 
-  /** Why this thread's last call failed. */
+  /** Why this thread's last call failed, with the remedy if it lacked the right. */
   static String lastError() {
-    return C.strerror(LastError.getLastError(Runtime.getSystemRuntime()));
+    int errno = LastError.getLastError(Runtime.getSystemRuntime());
+    boolean forbidden = errno == EPERM || errno == EACCES;
+    return C.strerror(errno) + (forbidden ? ". Run this as root or as the daemon's user" : "");
   }
 }

@@ -44,11 +44,12 @@ final class LockFile {
       try {
         lock = tryAcquire(path);
       } catch (IOException fault) {
-        throw new IOException(
-            ("cannot use the lock file %s: %s. Set lock_file to a path that this user can write,"
-                    + " or remove the key to keep the lock beside the socket")
-                .formatted(path, FileFaults.reason(fault)),
-            fault);
+        String why =
+            FileFaults.explain(
+                fault,
+                "Set lock_file to a path in a folder that exists",
+                "Set lock_file to a path that this user can write, or remove the key to keep the lock beside the socket");
+        throw new IOException("cannot use the lock file " + path + ": " + why, fault);
       }
       if (lock.isPresent()) {
         return lock.get();
@@ -89,7 +90,7 @@ final class LockFile {
     try {
       var facts = Files.readAttributes(path, BasicFileAttributes.class, NOFOLLOW_LINKS);
       if (!facts.isRegularFile()) {
-        throw new IOException("it is not a plain file");
+        throw new IOException("it is not a plain file. Set another lock_file");
       }
       return Optional.of(facts.fileKey());
     } catch (NoSuchFileException absent) {
@@ -97,7 +98,7 @@ final class LockFile {
     }
   }
 
-  private static void refuseIfHeld(Path path) throws IOException {
+  static void refuseIfHeld(Path path) throws IOException {
     if (Files.notExists(path)) {
       return;
     }
@@ -115,12 +116,26 @@ final class LockFile {
     }
   }
 
-  /**
-   * Removes the file, unless it has become another daemon's. The lock lasts until this process has
-   * ended, which is what {@code mpxyd -k} waits for.
-   */
+  Path path() {
+    return path;
+  }
+
+  /** False once the file has been removed, or has become another daemon's. */
+  boolean isInPlace() {
+    try {
+      return identity(path).equals(Optional.of(identity));
+    } catch (IOException unknown) {
+      return true;
+    }
+  }
+
+  void release() throws IOException {
+    channel.close();
+  }
+
+  /** Removes the file if it is still ours, and keeps the lock. */
   void remove() throws IOException {
-    if (channel.isOpen() && identity(path).equals(Optional.of(identity))) {
+    if (isInPlace()) {
       Files.delete(path);
     }
   }

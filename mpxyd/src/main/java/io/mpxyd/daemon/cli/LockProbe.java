@@ -2,6 +2,7 @@ package io.mpxyd.daemon.cli;
 
 import static io.mpxyd.daemon.cli.Libc.C;
 
+import io.mpxyd.channel.NativePaths;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -29,7 +30,7 @@ final class LockProbe implements AutoCloseable {
 
   LockProbe(Path path) throws IOException {
     this.path = path;
-    descriptor = C.open(path.toString(), Libc.O_NONBLOCK);
+    descriptor = C.open(NativePaths.bytes(path), Libc.O_NONBLOCK);
     if (descriptor < 0) {
       throw unreadable();
     }
@@ -50,9 +51,7 @@ final class LockProbe implements AutoCloseable {
 
   private IOException unreadable() {
     String reason = Libc.lastError();
-    return new IOException(
-        "cannot read the lock file %s: %s. Run this as root or as the daemon's user"
-            .formatted(path, reason));
+    return new IOException("cannot read the lock file %s: %s".formatted(path, reason));
   }
 
   @Override

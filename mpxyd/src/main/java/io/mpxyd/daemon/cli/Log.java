@@ -83,10 +83,12 @@ final class Log implements AutoCloseable {
       // Not the channel: Logback stops its thread by an interrupt, which would close it.
       return new FileOutputStream(file.path().toFile(), true);
     } catch (IOException fault) {
-      throw new IOException(
-          "cannot open the log %s: %s. Set log_file to a path that this user can write, or to stderr"
-              .formatted(file, FileFaults.reason(fault)),
-          fault);
+      String why =
+          FileFaults.explain(
+              fault,
+              "Set log_file to a path in a folder that exists, or to stderr",
+              "Set log_file to a path that this user can write, or to stderr");
+      throw new IOException("cannot open the log " + file + ": " + why, fault);
     }
   }
 

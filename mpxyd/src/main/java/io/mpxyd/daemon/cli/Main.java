@@ -78,11 +78,21 @@ public final class Main implements Callable<Integer> {
   }
 
   public static void main(String[] arguments) {
-    System.exit(
-        new CommandLine(new Main())
-            .setExpandAtFiles(false)
-            .setParameterExceptionHandler((fault, all) -> wrongUsage(fault.getMessage()))
-            .execute(arguments));
+    try {
+      System.exit(
+          new CommandLine(new Main())
+              .setExpandAtFiles(false)
+              .setParameterExceptionHandler((fault, all) -> wrongUsage(fault.getMessage()))
+              .execute(arguments));
+    } catch (OutOfMemoryError lack) {
+      // Also for threads and for memory outside the heap.
+      Terminal.tell(lack.getMessage() + ". See -Xmx in MPXYD_JAVA_OPTS, and ulimit -u, -v and -d");
+    } catch (Error fault) {
+      Thread.currentThread().getThreadGroup().uncaughtException(Thread.currentThread(), fault);
+    } finally {
+      // No other thread may keep alive a process that serves nobody.
+      Runtime.getRuntime().halt(1);
+    }
   }
 
   static String nameAndVersion() {

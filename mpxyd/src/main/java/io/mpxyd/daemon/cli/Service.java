@@ -5,7 +5,6 @@ import io.mpxyd.daemon.config.Addresses;
 import io.mpxyd.daemon.config.ConfigSource;
 import io.mpxyd.daemon.config.Configuration;
 import io.mpxyd.daemon.config.FabricSettings;
-import io.mpxyd.daemon.config.FileFaults;
 import io.mpxyd.daemon.config.LogTarget;
 import io.mpxyd.daemon.engine.Daemon;
 import io.mpxyd.daemon.metrics.MetricsServer;
@@ -14,8 +13,10 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,15 +26,20 @@ final class Service {
   private static final Logger LOG = LoggerFactory.getLogger(Service.class);
   private static final Path SYSTEM_LOG = Path.of("/var/log/mpxyd.log");
 
+  private static final int CHECK_MS = 200;
+
+  /** Long enough for a script to make a folder again that it has just removed. */
+  private static final int CHECKS_WHILE_UNREACHABLE = 15;
+
   private enum Event {
     STOP,
-    RELOAD,
-    ENGINE_ENDED
+    RELOAD
   }
 
   private final BlockingQueue<Event> events = new LinkedBlockingQueue<>();
   private final ConfigSource source;
   private final Configuration started;
+  private Configuration current;
   private LogTarget logTarget;
 
   Service(ConfigSource source) throws IOException {
@@ -42,6 +48,7 @@ final class Service {
     Signals.handle("HUP", this::requestReload);
     this.source = source;
     started = source.load();
+    current = started;
     logTarget = logTarget(started, socket(started));
   }
 
@@ -50,8 +57,10 @@ final class Service {
   }
 
   private static LogTarget logTarget(Configuration configuration, Path socket) {
-    if (configuration.log().isPresent() || !Background.isThisProcess()) {
-      return configuration.log().orElse(LogTarget.Standard.STDERR);
+    LogTarget named = configuration.log().orElse(LogTarget.Standard.STDERR);
+    // A detached daemon's own streams lead nowhere.
+    if (named instanceof LogTarget.File || !Background.isThisProcess()) {
+      return named;
     }
     boolean system = Files.isWritable(SYSTEM_LOG) || Files.isWritable(SYSTEM_LOG.getParent());
     return new LogTarget.File(system ? SYSTEM_LOG : Path.of(socket + ".log"));
@@ -65,15 +74,14 @@ final class Service {
 
   /** Serves until it is told to stop, and returns the exit status. */
   int run() throws IOException, InterruptedException {
-    source.folders().prepare(socket(started));
-    LockFile lock = LockFile.acquire(started.lockFile());
     LoggerContext logback = (LoggerContext) LoggerFactory.getILoggerFactory();
-    try (Log log = new Log(logback, Log.open(logTarget), started.logMask())) {
+    try (Presence presence = new Presence(source.folders(), started);
+        Log log = new Log(logback, Log.open(logTarget), started.logMask())) {
       greet();
       try (Daemon daemon = Daemon.start(started.settings());
           MetricsServer metrics = startMetrics(daemon)) {
         announce(daemon);
-        if (!serve(daemon, log)) {
+        if (!serve(daemon, presence, log)) {
           return 1;
         }
       } catch (IOException fault) {
@@ -84,18 +92,6 @@ final class Service {
       }
       LOG.info("stopped");
       return 0;
-    } finally {
-      remove(lock);
-    }
-  }
-
-  private void remove(LockFile lock) {
-    try {
-      lock.remove();
-    } catch (IOException fault) {
-      Terminal.tell(
-          "cannot remove %s: %s. It does no harm"
-              .formatted(started.lockFile(), FileFaults.reason(fault)));
     }
   }
 
@@ -105,8 +101,6 @@ final class Service {
     started.notes().forEach(LOG::info);
     if (logTarget instanceof LogTarget.File) {
       started.warnings().forEach(warning -> Terminal.tell("warning: " + warning));
-    } else if (Background.isThisProcess()) {
-      Terminal.tell("warning: a detached daemon has no " + logTarget + ". Set log_file, or use -P");
     }
   }
 
@@ -130,55 +124,73 @@ final class Service {
     LOG.info("settings: {}", String.join(", ", started.lines()));
     Systemd.tell("READY=1");
     if (Background.isThisProcess()) {
-      if (started.log().isEmpty()) {
+      if (!started.log().equals(Optional.of(logTarget))) {
         Terminal.tell("serving on " + socket(started) + "; the log is " + logTarget);
       }
       Background.release();
     }
   }
 
-  /** Returns whether it was asked to stop, as opposed to the engine having failed. */
-  private boolean serve(Daemon daemon, Log log) throws InterruptedException {
-    var unused =
-        daemon.termination().whenComplete((nothing, fault) -> events.add(Event.ENGINE_ENDED));
-    Event event = events.take();
-    while (event == Event.RELOAD) {
-      reload(daemon, log);
-      event = events.take();
+  /** Returns whether it was asked to stop, as opposed to having failed. */
+  private boolean serve(Daemon daemon, Presence presence, Log log) throws InterruptedException {
+    Event event = null;
+    int failedChecks = 0;
+    while (event != Event.STOP && daemon.isRunning() && failedChecks < CHECKS_WHILE_UNREACHABLE) {
+      if (event == Event.RELOAD) {
+        reload(daemon, log, presence.socket());
+      }
+      try {
+        if (presence.restore(daemon)) {
+          reopen(log, presence.socket());
+        }
+        failedChecks = 0;
+      } catch (IOException fault) {
+        if (++failedChecks == CHECKS_WHILE_UNREACHABLE) {
+          LOG.error("the daemon can no longer be found, and so ends: {}", fault.getMessage());
+        }
+      }
+      event = events.poll(CHECK_MS, TimeUnit.MILLISECONDS);
     }
     LOG.info("stopping");
     Systemd.tell("STOPPING=1");
     return event == Event.STOP;
   }
 
-  private void reload(Daemon daemon, Log log) {
+  private void reopen(Log log, Path socket) {
     try {
-      // First, so that a rotated log is let go of even if the file has a fault.
-      log.switchTo(Log.open(logTarget));
+      LogTarget target = logTarget(current, socket);
+      log.switchTo(Log.open(target));
+      logTarget = target;
     } catch (IOException fault) {
       LOG.error("{}", fault.getMessage());
     }
+  }
+
+  private void reload(Daemon daemon, Log log, Path socket) {
+    // First, so that a rotated log is let go of even if the file has a fault.
+    reopen(log, socket);
     try {
-      apply(source.load(), daemon, log);
+      apply(source.load(), daemon, log, socket);
     } catch (IOException fault) {
       String.valueOf(fault.getMessage()).lines().forEach(LOG::error);
       LOG.error("reload failed: the old settings stay in force");
     }
   }
 
-  private void apply(Configuration next, Daemon daemon, Log log) throws IOException {
+  private void apply(Configuration next, Daemon daemon, Log log, Path socket) throws IOException {
     FabricSettings running = started.settings().fabric();
     FabricSettings wanted = next.settings().fabric();
     if (wanted.keys().isEmpty() && !running.listen().isEmpty()) {
       throw new IOException(
           "fabric_key_file is needed while the daemon listens for peers. Restart it to stop that");
     }
-    LogTarget target = logTarget(next, socket(started));
+    LogTarget target = logTarget(next, socket);
     if (!target.equals(logTarget)) {
       OutputStream out = Log.open(target);
       logTarget = target;
       log.switchTo(out);
     }
+    current = next;
     log.setMask(next.logMask());
     daemon.setQuotas(next.settings().quotas());
     daemon.reconfigure(

@@ -32,8 +32,10 @@ final class ConfigFile {
     } catch (IOException fault) {
       throw new ConfigurationException(
           List.of(
-              "cannot read the configuration file %s: %s. Name a readable text file with -O"
-                  .formatted(Text.printable(file.toString()), FileFaults.reason(fault))));
+              "cannot read the configuration file %s: %s"
+                  .formatted(
+                      Text.printable(file.toString()),
+                      FileFaults.explain(fault, "Name it with -O", "Let this user read it"))));
     }
     ConfigFile reader = new ConfigFile(file);
     for (int index = 0; index < lines.size(); index++) {

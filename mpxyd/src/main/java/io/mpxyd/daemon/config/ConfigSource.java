@@ -3,6 +3,8 @@ package io.mpxyd.daemon.config;
 import io.mpxyd.channel.SocketPaths;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -41,11 +43,17 @@ public record ConfigSource(
       throw new ConfigurationException(values.faults());
     }
     Path own = values.get(Keys.LOCK_FILE);
-    Path system = folders.system().resolve(own.getFileName());
-    boolean byDefault =
-        values.place(Keys.LOCK_FILE).isEmpty() && values.place(Keys.SOCKET_PATH).isEmpty();
-    // A user who has no daemon of their own means the host's, and must not hear that none runs.
-    return byDefault && Files.notExists(own) && Files.exists(system) ? system : own;
+    List<Path> places = new ArrayList<>(folders.places(own));
+    if (lockFile.isEmpty()) {
+      // The unit and -d keep the lock there, whatever the file says.
+      Path besideSocket = Path.of(values.get(Keys.SOCKET_PATH) + ".pid");
+      places.addAll(folders.places(besideSocket));
+      if (values.place(Keys.SOCKET_PATH).isEmpty()) {
+        // A user who has no daemon of their own means the host's, and must not hear that none runs.
+        places.add(folders.system().resolve(besideSocket.getFileName()));
+      }
+    }
+    return places.stream().filter(Files::exists).findFirst().orElse(own);
   }
 
   private Values read() throws ConfigurationException {

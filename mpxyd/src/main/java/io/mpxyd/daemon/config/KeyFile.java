@@ -43,7 +43,7 @@ public final class KeyFile {
         out.force(true);
       } catch (IOException fault) {
         Files.deleteIfExists(file);
-        throw cannot("write", file, fault, "Free some space, or name another folder");
+        throw cannotMake(file, fault);
       }
     }
   }
@@ -58,7 +58,7 @@ public final class KeyFile {
       throw new IOException(
           name(file) + " exists, and a key is never overwritten. Name a new file", fault);
     } catch (IOException fault) {
-      throw cannot("create", file, fault, "Name a file in a folder that you can write");
+      throw cannotMake(file, fault);
     }
   }
 
@@ -76,8 +76,8 @@ public final class KeyFile {
           "read",
           file,
           fault,
-          "Copy the cluster's key there, or make one with mpxy keygen,"
-              + " and make the daemon's user its owner");
+          "Copy the cluster's key there, or make one with mpxy keygen",
+          "Make the daemon's user its owner, and let that user enter its folder");
     }
     List<SecretKey> keys = new ArrayList<>();
     for (int index = 0; index < lines.size(); index++) {
@@ -120,10 +120,16 @@ public final class KeyFile {
     return new SecretKeySpec(HexFormat.of().parseHex(digits), "HmacSHA256");
   }
 
-  private static IOException cannot(String verb, Path file, IOException fault, String remedy) {
+  private static IOException cannotMake(Path file, IOException fault) {
+    return cannot(
+        "create", file, fault, "Create its folder", "Name a file in a folder that you can write");
+  }
+
+  private static IOException cannot(
+      String verb, Path file, IOException fault, String ifMissing, String ifForbidden) {
     return new IOException(
-        "cannot %s the key file %s: %s. %s"
-            .formatted(verb, name(file), FileFaults.reason(fault), remedy),
+        "cannot %s the key file %s: %s"
+            .formatted(verb, name(file), FileFaults.explain(fault, ifMissing, ifForbidden)),
         fault);
   }
 

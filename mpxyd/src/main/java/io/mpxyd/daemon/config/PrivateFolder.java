@@ -55,10 +55,9 @@ public final class PrivateFolder implements AutoCloseable {
       Files.createDirectory(
           path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
     } catch (IOException fault) {
+      String remedy = "Set -Djava.io.tmpdir to a writable folder with a short path";
       throw new IOException(
-          "cannot create %s: %s. Set -Djava.io.tmpdir to a writable folder with a short path"
-              .formatted(path, FileFaults.reason(fault)),
-          fault);
+          "cannot create " + path + ": " + FileFaults.explain(fault, remedy, remedy), fault);
     }
     created = true;
     path.toFile().deleteOnExit();

@@ -1,7 +1,6 @@
 package io.mpxyd.daemon.config;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import io.mpxyd.channel.NativePaths;
 import io.mpxyd.daemon.fabric.verbs.device.Gid;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.Text;
@@ -68,7 +67,7 @@ final class Resolver {
 
   private HostSettings host() {
     Path socket = values.get(Keys.SOCKET_PATH);
-    int length = socket.toString().getBytes(UTF_8).length;
+    int length = NativePaths.bytes(socket).length - 1;
     if (length > MAX_SOCKET_PATH_BYTES) {
       values.fault(
           Keys.SOCKET_PATH,

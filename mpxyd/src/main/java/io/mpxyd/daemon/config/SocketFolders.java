@@ -10,9 +10,13 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Chooses and creates the folder of a socket that the configuration does not place. */
 public final class SocketFolders {
+  private static final Pattern DEFAULT_NAME = Pattern.compile("mpxyd-\\d+\\.sock(\\.pid)?");
+
   private final Path system;
   private final List<Path> personal;
 
@@ -36,7 +40,7 @@ public final class SocketFolders {
       return system;
     }
     for (Path folder : personal) {
-      if (SocketPaths.isOwnFolder(folder) || canCreate(folder)) {
+      if (isUsable(folder)) {
         return folder;
       }
     }
@@ -44,6 +48,38 @@ public final class SocketFolders {
         "none of the default folders can be used: %s is not writable, and %s is another user's or"
                 .formatted(system, personal.get(personal.size() - 1))
             + " cannot be made. Set this key to a path in a folder of your own");
+  }
+
+  /**
+   * Where this user's daemon may keep a socket or lock: there, and if that is one of the default
+   * places, in the others too, since a logout moves the daemon from one to the next.
+   */
+  public List<Path> places(Path file) {
+    Path name = file.getFileName();
+    if (!personal.contains(file.getParent()) || !DEFAULT_NAME.matcher(name + "").matches()) {
+      return List.of(file);
+    }
+    return Stream.concat(
+            Stream.of(file),
+            personal.stream().filter(SocketFolders::isUsable).map(folder -> folder.resolve(name)))
+        .distinct()
+        .toList();
+  }
+
+  /** The place, with its folder ready, for a socket or lock that has been removed. */
+  public Path reclaim(Path file) throws IOException {
+    Path place =
+        places(file).stream().filter(each -> isUsable(folderOf(each))).findFirst().orElse(file);
+    prepare(place);
+    return place;
+  }
+
+  private static Path folderOf(Path file) {
+    return Objects.requireNonNullElse(file.getParent(), file);
+  }
+
+  private static boolean isUsable(Path folder) {
+    return SocketPaths.isOwnFolder(folder) || canCreate(folder);
   }
 
   private static boolean canCreate(Path folder) {
@@ -55,7 +91,7 @@ public final class SocketFolders {
 
   /** Makes sure of the socket's folder. Only a default one is created: another may be a typo. */
   public void prepare(Path socket) throws IOException {
-    Path folder = Objects.requireNonNullElse(socket.getParent(), socket);
+    Path folder = folderOf(socket);
     if (folder.equals(system) || personal.contains(folder)) {
       create(folder);
     }
@@ -78,10 +114,9 @@ public final class SocketFolders {
     } catch (FileAlreadyExistsException present) {
       // It stays between runs, so that a container's mount of it does too.
     } catch (IOException fault) {
+      String remedy = "Create it for the daemon's user, or set socket_path";
       throw new IOException(
-          "cannot create %s: %s. Create it for the daemon's user, or set socket_path"
-              .formatted(folder, FileFaults.reason(fault)),
-          fault);
+          "cannot create " + folder + ": " + FileFaults.explain(fault, remedy, remedy), fault);
     }
   }
 }

@@ -32,7 +32,7 @@ final class TextFile {
     }
     String text = new String(bytes, UTF_8);
     if (text.indexOf('\0') >= 0) {
-      throw new IOException("it holds NUL bytes, so it is not text saved as UTF-8");
+      throw new IOException("it holds NUL bytes, so it is not plain text. Save it as UTF-8");
     }
     String visible = INVISIBLE.matcher(text).replaceAll("");
     return OTHER_SPACE.matcher(visible).replaceAll(" ").lines().map(String::strip).toList();

@@ -7,6 +7,7 @@ import io.mpxyd.daemon.config.VerbsSettings;
 import io.mpxyd.protocol.stat.Snapshot;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
@@ -33,10 +34,20 @@ public interface Daemon extends AutoCloseable {
   /** A snapshot of everything. It does not complete while the engine is stuck, or once it stops. */
   CompletableFuture<Snapshot> snapshot();
 
-  /** Completes when the engine has stopped: exceptionally if it failed. */
-  CompletableFuture<Void> termination();
+  /** False once the engine has stopped or failed. */
+  boolean isRunning();
 
-  /** Disconnects peers and clients in order, removes the socket, and waits for the engine. */
+  /** False if the socket's file has been removed or replaced. */
+  boolean hasSocket();
+
+  /** Takes new clients at a new socket. Those that are attached stay. */
+  void moveSocket(Path path) throws IOException;
+
+  /**
+   * Disconnects peers and clients in order, removes the socket, and waits for the engine.
+   *
+   * @throws IllegalStateException if the engine is stuck
+   */
   @Override
   void close();
 }

@@ -14,6 +14,7 @@ import io.mpxyd.daemon.config.Settings;
 import io.mpxyd.daemon.config.VerbsSettings;
 import io.mpxyd.daemon.engine.ibverbs.IbDevice;
 import io.mpxyd.daemon.engine.linux.Acceptor;
+import io.mpxyd.daemon.engine.linux.Affinity;
 import io.mpxyd.daemon.engine.linux.Descriptors;
 import io.mpxyd.daemon.engine.linux.Poller;
 import io.mpxyd.daemon.engine.linux.SocketFile;
@@ -25,28 +26,41 @@ import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.protocol.stat.Snapshot;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.file.Path;
 import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Joins an engine to real sockets, on a thread of its own. */
 final class EngineThread implements Daemon {
   private static final Logger LOG = LoggerFactory.getLogger(EngineThread.class);
+  private static final int STOP_SECONDS = 20;
+
+  /** About as many as it opens after its socket, before any client comes. */
+  private static final int OWN_DESCRIPTORS = 8;
 
   private final HostSettings host;
-  private final SocketFile socket;
   private final List<TcpSockets.Bound> listeners;
   private final Poller poller = new Poller();
   private final Workers workers = new Workers(poller);
   private final List<Acceptor> acceptors = new ArrayList<>();
   private final Optional<IbDevice> device;
   private final Engine engine;
-  private final CompletableFuture<Void> termination = new CompletableFuture<>();
+  private final UnixTransfer transfer = new UnixTransfer();
+  private final Thread thread = new Thread(this::run, "mpxyd-engine");
+  private volatile SocketFile socket;
+  private Acceptor clients;
+
+  /** Let go of when the engine fails, so that there is heap for saying why. */
+  private volatile byte @Nullable [] reserve = new byte[256 << 10];
+
   private boolean accepting = true;
 
   private EngineThread(Settings settings, SocketFile socket, List<TcpSockets.Bound> listeners)
@@ -76,15 +90,13 @@ final class EngineThread implements Daemon {
         throw new IOException("verbs_device: " + refusal.getMessage(), refusal);
       }
     }
-    UnixTransfer transfer = new UnixTransfer();
-    accept(
-        socket.fd(),
-        (fd, source) -> onClient(fd, new UnixClientSocket(poller, workers, transfer, fd)));
+    clients = acceptClients(socket);
     for (TcpSockets.Bound listener : listeners) {
-      accept(
-          listener.fd(),
-          (fd, source) ->
-              engine.services().fabric().onAccepted(tcp.adopt(fd), TcpSockets.source(source)));
+      acceptors.add(
+          accept(
+              listener.fd(),
+              (fd, source) ->
+                  engine.services().fabric().onAccepted(tcp.adopt(fd), TcpSockets.source(source))));
     }
   }
 
@@ -93,18 +105,20 @@ final class EngineThread implements Daemon {
     if (problem.isPresent()) {
       throw new IOException(problem.get());
     }
-    SocketFile socket = SocketFile.open(settings.host());
+    SocketFile socket = SocketFile.open(settings.host().socket(), settings.host());
     List<TcpSockets.Bound> listeners = new ArrayList<>();
     try {
+      if (!Descriptors.suitsClient(socket.fd() + OWN_DESCRIPTORS)) {
+        throw new IOException("no client could attach, as " + Descriptors.RUN_OUT);
+      }
       for (InetSocketAddress address : settings.fabric().listen()) {
         listeners.add(TcpSockets.listen(address));
       }
       EngineThread daemon = new EngineThread(settings, socket, listeners);
-      Thread thread = new Thread(daemon::run, "mpxyd-engine");
-      thread.setDaemon(true);
-      thread.start();
+      daemon.thread.setDaemon(true);
+      daemon.thread.start();
       return daemon;
-    } catch (IOException | RuntimeException failure) {
+    } catch (IOException | RuntimeException | Error failure) {
       listeners.forEach(listener -> C.close(listener.fd()));
       socket.close();
       throw failure;
@@ -138,8 +152,33 @@ final class EngineThread implements Daemon {
   }
 
   @Override
-  public CompletableFuture<Void> termination() {
-    return termination.copy();
+  public boolean isRunning() {
+    return reserve != null && thread.isAlive();
+  }
+
+  @Override
+  public boolean hasSocket() {
+    return socket.isInPlace();
+  }
+
+  @Override
+  public void moveSocket(Path path) throws IOException {
+    SocketFile lost = socket;
+    SocketFile next = SocketFile.open(path, host);
+    socket = next;
+    onEngine(
+        () -> {
+          if (accepting) {
+            clients.stop();
+            try {
+              clients = acceptClients(next);
+            } catch (IOException failure) {
+              // The next check finds the socket missing, and tries again.
+              next.unlink();
+            }
+          }
+          lost.close();
+        });
   }
 
   @Override
@@ -150,7 +189,24 @@ final class EngineThread implements Daemon {
             engine.beginStop();
           }
         });
-    termination.exceptionally(alreadyReported -> null).join();
+    boolean interrupted = false;
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(STOP_SECONDS);
+    while (thread.isAlive() && deadline - System.nanoTime() > 0) {
+      try {
+        TimeUnit.NANOSECONDS.timedJoin(thread, deadline - System.nanoTime());
+      } catch (InterruptedException later) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
+    }
+    if (thread.isAlive()) {
+      var stuck = new IllegalStateException("the engine has not stopped in " + STOP_SECONDS + " s");
+      stuck.setStackTrace(thread.getStackTrace());
+      LOG.error("the engine is stuck", stuck);
+      throw stuck;
+    }
   }
 
   private void onClient(int fd, ClientSocket client) {
@@ -161,9 +217,14 @@ final class EngineThread implements Daemon {
     }
   }
 
-  private void accept(int fd, Acceptor.Handler handler) throws IOException {
+  private Acceptor acceptClients(SocketFile at) throws IOException {
+    return accept(
+        at.fd(), (fd, source) -> onClient(fd, new UnixClientSocket(poller, workers, transfer, fd)));
+  }
+
+  private Acceptor accept(int fd, Acceptor.Handler handler) throws IOException {
     Services services = engine.services();
-    acceptors.add(new Acceptor(poller, services.timers(), services.errors(), fd, handler));
+    return new Acceptor(poller, services.timers(), services.errors(), fd, handler);
   }
 
   private void onEngine(Runnable task) {
@@ -175,16 +236,6 @@ final class EngineThread implements Daemon {
   }
 
   private void run() {
-    try {
-      serve();
-      termination.complete(null);
-    } catch (RuntimeException | Error fault) {
-      LOG.error("the engine has failed", fault);
-      termination.completeExceptionally(fault);
-    }
-  }
-
-  private void serve() {
     try (workers;
         poller) {
       try {
@@ -193,6 +244,9 @@ final class EngineThread implements Daemon {
         while (!engine.hasStopped()) {
           turns.takeOne();
         }
+      } catch (RuntimeException | Error fault) {
+        reserve = null;
+        LOG.error("the engine has failed", fault);
       } finally {
         stopAccepting();
         engine.close();
@@ -206,6 +260,7 @@ final class EngineThread implements Daemon {
       return false;
     }
     accepting = false;
+    clients.stop();
     acceptors.forEach(Acceptor::stop);
     listeners.forEach(listener -> C.close(listener.fd()));
     socket.close();
@@ -213,14 +268,14 @@ final class EngineThread implements Daemon {
   }
 
   private static void bindTo(int cpu) {
-    long[] mask = new long[cpu / Long.SIZE + 1];
-    mask[cpu / Long.SIZE] = 1L << cpu;
-    if (C.sched_setaffinity(0, (long) mask.length * Long.BYTES, mask) == 0) {
+    try {
+      Affinity.bindTo(cpu);
       LOG.debug("the engine is bound to core {}", cpu);
-    } else {
+    } catch (IOException failure) {
       LOG.warn(
-          "the engine stays unbound: core {} is not one that it may use. Check mcm_affinity_base_mic",
-          cpu);
+          "the engine stays unbound, as it may not use core {} (mcm_affinity_base_mic): {}",
+          cpu,
+          failure.getMessage());
     }
   }
 }

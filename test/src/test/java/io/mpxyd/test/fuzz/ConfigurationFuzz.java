@@ -54,6 +54,7 @@ final class ConfigurationFuzz {
 
   static void run(Input input, Path folder) throws IOException {
     Files.write(folder.resolve("key"), input.below(8) == 7 ? text(input, 8) : KEY.getBytes(UTF_8));
+    Files.setAttribute(folder.resolve("key"), "unix:mode", 0600);
     Path file = Files.write(folder.resolve("conf"), text(input, Integer.MAX_VALUE));
     // The last value wins, so the only other file that is ever opened is ours.
     Files.writeString(file, "\nfabric_key_file key\n", StandardOpenOption.APPEND);

@@ -59,6 +59,14 @@ class InitTest extends ServiceTestBase {
     assertThat(outcome.out() + outcome.err()).doesNotContain("mpxyd.service");
   }
 
+  /** systemd's default is to give up after five starts in ten seconds. */
+  @Test
+  void theUnitGoesOnStartingADaemonWhoseAddressIsLate() throws Exception {
+    String[] sections = read(installation.resolve("init/mpxyd.service")).split("\\[Service]");
+    assertThat(sections[0].lines()).contains("StartLimitIntervalSec=0");
+    assertThat(sections[1].lines()).contains("Restart=on-failure");
+  }
+
   @Test
   void shellcheckFindsNoFaultInTheScripts() throws Exception {
     requireProgram("shellcheck");

@@ -94,9 +94,7 @@ final class FileChecks {
   }
 
   private void report(String fault) {
-    if (fault.startsWith("warning: ")) {
-      findings.note("configuration", fault);
-    } else if (fault.contains("permission denied") && SocketPaths.ownUid() != 0) {
+    if (fault.contains("permission denied") && SocketPaths.ownUid() != 0) {
       findings.skip(
           "configuration",
           "this user cannot read all of it, as is right for a key: run as root to check it");
@@ -110,7 +108,6 @@ final class FileChecks {
       key.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName(SERVICE_USER);
       PosixFileAttributes facts = Files.readAttributes(key, PosixFileAttributes.class);
       return !facts.owner().getName().equals(SERVICE_USER)
-          && !facts.permissions().contains(PosixFilePermission.OTHERS_READ)
           && !(facts.group().getName().equals(SERVICE_USER)
               && facts.permissions().contains(PosixFilePermission.GROUP_READ));
     } catch (IOException noSuchUser) {

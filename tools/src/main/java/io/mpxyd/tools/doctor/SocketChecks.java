@@ -2,6 +2,7 @@ package io.mpxyd.tools.doctor;
 
 import io.mpxyd.channel.DaemonSocket;
 import io.mpxyd.channel.SocketPaths;
+import io.mpxyd.tools.files.Mounts;
 import io.mpxyd.tools.monitor.Observer;
 import io.mpxyd.tools.monitor.Users;
 import java.io.IOException;
@@ -45,10 +46,7 @@ record SocketChecks(Findings findings) {
               "socket",
               tried
                   .filter(SocketChecks::isSpecial)
-                  .map(
-                      path ->
-                          "%s is left by a daemon that has died: its log may say why. To recover, %s"
-                              .formatted(path, START))
+                  .map(SocketChecks::dead)
                   .orElse(
                       tried.orElse(candidates.get(0))
                           + " is not a socket: name the daemon's socket_path, which ends in .sock by default"));
@@ -58,6 +56,19 @@ record SocketChecks(Findings findings) {
               tried.flatMap(SocketChecks::denial).orElse(String.valueOf(failure.getMessage())));
       case BAD_SETTING, BUSY -> findings.fail("socket", String.valueOf(failure.getMessage()));
     }
+  }
+
+  private static String dead(Path socket) {
+    try {
+      if (Mounts.isMountPoint(socket)) {
+        return socket
+            + " is mounted as a file, so it leads only to the daemon that ran when it was mounted, which has since stopped or restarted: mount the socket's folder instead";
+      }
+    } catch (IOException unknown) {
+      return "nothing answers at " + socket;
+    }
+    return "%s is left by a daemon that has died: its log may say why. To recover, %s"
+        .formatted(socket, START);
   }
 
   private static String absent(List<Path> candidates, Optional<Path> configured) {

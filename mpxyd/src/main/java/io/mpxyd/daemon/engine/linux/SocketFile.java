@@ -1,61 +1,96 @@
 package io.mpxyd.daemon.engine.linux;
 
 import static io.mpxyd.channel.Libc.C;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import io.mpxyd.channel.UnixSockets;
+import io.mpxyd.daemon.config.FileFaults;
 import io.mpxyd.daemon.config.HostSettings;
 import io.mpxyd.protocol.Text;
 import java.io.IOException;
+import java.net.ConnectException;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.UserPrincipalNotFoundException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The Unix socket at which clients attach. */
-public record SocketFile(Path path, int fd) implements AutoCloseable {
+/**
+ * The Unix socket at which clients attach.
+ *
+ * @param identity the file's inode, which no other file gets while the descriptor is open
+ */
+public record SocketFile(Path path, int fd, Object identity) implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(SocketFile.class);
+  private static final int S_IFMT = 0170000;
+  private static final int S_IFSOCK = 0140000;
 
   /** Replaces a dead daemon's socket, but no other file. */
-  public static SocketFile open(HostSettings settings) throws IOException {
-    Path path = settings.socket();
+  public static SocketFile open(Path path, HostSettings settings) throws IOException {
     removeIfDead(path);
-    SocketFile socket;
+    int fd;
     try {
-      socket = new SocketFile(path, UnixSockets.listen(path, settings.acceptBacklog()));
+      fd = UnixSockets.listen(path, settings.acceptBacklog());
     } catch (IOException failure) {
-      throw new IOException(
-          "cannot make the socket %s: %s. Set socket_path to a short path in a folder that the daemon may write"
-              .formatted(path, failure.getMessage()),
-          failure);
+      throw cannot("make", path, failure);
     }
     try {
-      String group = settings.socketGroup();
-      if (group != null) {
-        setGroup(path, group);
-      }
-      Files.setAttribute(path, "unix:mode", settings.socketMode());
+      SocketFile socket = new SocketFile(path, fd, identity(path));
+      socket.permit(settings);
       return socket;
     } catch (IOException failure) {
-      socket.close();
+      C.close(fd);
       throw failure;
+    }
+  }
+
+  /** False once the file has been removed, or replaced by another daemon's. */
+  public boolean isInPlace() {
+    try {
+      return identity(path).equals(identity);
+    } catch (IOException failure) {
+      return !(failure instanceof NoSuchFileException);
     }
   }
 
   @Override
   public void close() {
-    try {
-      Files.deleteIfExists(path);
-    } catch (IOException failure) {
-      LOG.warn("cannot remove the socket {}: {}", path, failure.toString());
-    }
+    unlink();
     C.close(fd);
   }
 
-  private static void setGroup(Path path, String group) throws IOException {
+  /** Removes the file if it is still ours. */
+  public void unlink() {
+    try {
+      if (isInPlace()) {
+        Files.deleteIfExists(path);
+      }
+    } catch (IOException failure) {
+      LOG.warn("cannot remove the socket {}: {}", path, FileFaults.reason(failure));
+    }
+  }
+
+  private static Object identity(Path path) throws IOException {
+    return Files.getAttribute(path, "fileKey", NOFOLLOW_LINKS);
+  }
+
+  private void permit(HostSettings settings) throws IOException {
+    try {
+      String group = settings.socketGroup();
+      if (group != null) {
+        setGroup(group);
+      }
+      Files.setAttribute(path, "unix:mode", settings.socketMode());
+    } catch (IOException failure) {
+      unlink();
+      throw failure;
+    }
+  }
+
+  private void setGroup(String group) throws IOException {
     try {
       Files.getFileAttributeView(path, PosixFileAttributeView.class)
           .setGroup(
@@ -64,34 +99,53 @@ public record SocketFile(Path path, int fd) implements AutoCloseable {
                   .lookupPrincipalByGroupName(group));
     } catch (IOException failure) {
       String why =
-          failure instanceof UserPrincipalNotFoundException
-              ? "there is no such group. Create it"
-              : "the daemon's user is not in it. Add the user to it";
+          switch (FileFaults.reason(failure)) {
+            case "Operation not permitted" -> "the daemon's user is not in it. Add the user to it,";
+            case "Invalid argument" -> "the daemon's user namespace does not map it. Map it,";
+            default ->
+                failure instanceof UserPrincipalNotFoundException
+                    ? "there is no such group. Create it,"
+                    : FileFaults.reason(failure) + ". Mend that,";
+          };
       throw new IOException(
-          "cannot give the socket to group '%s': %s, or change socket_group"
+          "cannot give the socket to group '%s': %s or change socket_group"
               .formatted(Text.printable(group), why),
           failure);
     }
   }
 
   private static void removeIfDead(Path path) throws IOException {
-    if (!Files.exists(path, LinkOption.NOFOLLOW_LINKS)) {
+    if (!Files.exists(path, NOFOLLOW_LINKS)) {
       return;
     }
-    String remedy = ": stop it, or set socket_path to another path";
-    if (!Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
-        .isOther()) {
+    if (((Integer) Files.getAttribute(path, "unix:mode", NOFOLLOW_LINKS) & S_IFMT) != S_IFSOCK) {
       throw new IOException(path + " exists and is not a socket: set socket_path to another path");
     }
-    if (!Files.isWritable(path)) {
-      throw new IOException("the socket " + path + " belongs to another user's daemon" + remedy);
-    }
+    String remedy = ": stop it, or set socket_path to another path";
     try {
       UnixSockets.connect(path).ifPresent(C::close);
-    } catch (IOException nobodyListens) {
-      Files.delete(path);
-      return;
+    } catch (AccessDeniedException denied) {
+      throw new IOException(
+          "the socket " + path + " belongs to another user's daemon" + remedy, denied);
+    } catch (ConnectException nobodyListens) {
+      try {
+        Files.deleteIfExists(path);
+        return;
+      } catch (IOException failure) {
+        throw cannot("replace", path, failure);
+      }
+    } catch (IOException failure) {
+      throw cannot("replace", path, failure);
     }
     throw new IOException("another daemon is serving " + path + remedy);
+  }
+
+  private static IOException cannot(String verb, Path path, IOException failure) {
+    String why =
+        FileFaults.explain(
+            failure,
+            "Create its folder, or set socket_path",
+            "Set socket_path to a path in a folder that the daemon may write");
+    return new IOException("cannot %s the socket %s: %s".formatted(verb, path, why), failure);
   }
 }
