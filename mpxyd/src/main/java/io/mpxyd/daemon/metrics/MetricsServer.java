@@ -9,6 +9,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -23,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** Serves /metrics on threads of its own. All that the engine does for it is take snapshots. */
 public final class MetricsServer implements AutoCloseable {
   private static final int PATIENCE_SECONDS = 3;
+  private static final int FIRST_UNPRIVILEGED_PORT = 1024;
   private static final String PLAIN_TEXT = "text/plain; charset=utf-8";
 
   /** The JDK's server has no other way to bound what a slow or idle scraper holds. */
@@ -65,13 +67,13 @@ public final class MetricsServer implements AutoCloseable {
       server = HttpServer.create(address, 0);
     } catch (IOException failure) {
       throw new IOException(
-          "metrics_listen: cannot listen on %s: %s. Name a free port at an address of this host"
-              .formatted(IpAddresses.format(address), failure.getMessage()),
+          "metrics_listen: cannot listen on %s: %s. %s"
+              .formatted(IpAddresses.format(address), failure.getMessage(), remedy(address)),
           failure);
     }
     MetricsServer metrics = new MetricsServer(server, snapshots);
     server.createContext("/", metrics::serve);
-    server.setExecutor(metrics.threads);
+    server.setExecutor(metrics::execute);
     server.start();
     return metrics;
   }
@@ -85,6 +87,26 @@ public final class MetricsServer implements AutoCloseable {
   public void close() {
     server.stop(0);
     threads.shutdownNow();
+  }
+
+  /** The JDK gives no errno, and its words for one depend on the locale. */
+  private static String remedy(InetSocketAddress address) {
+    try (ServerSocket probe = new ServerSocket()) {
+      probe.bind(new InetSocketAddress(address.getAddress(), 0));
+    } catch (IOException noPortWouldDo) {
+      return "Name an address of this host";
+    }
+    return address.getPort() < FIRST_UNPRIVILEGED_PORT
+        ? "Name a free port from %d up".formatted(FIRST_UNPRIVILEGED_PORT)
+        : "Stop what uses that port, or name another";
+  }
+
+  private void execute(Runnable exchange) {
+    try {
+      threads.execute(exchange);
+    } catch (OutOfMemoryError noThread) {
+      exchange.run();
+    }
   }
 
   private void serve(HttpExchange exchange) throws IOException {

@@ -2,6 +2,7 @@ package io.mpxyd.daemon.engine.linux;
 
 import static io.mpxyd.channel.Libc.C;
 
+import java.io.File;
 import java.io.IOException;
 
 /**
@@ -17,7 +18,9 @@ public final class Descriptors {
   private static final int SPARE_FOR_LINKS = 256;
   private static final int RLIMIT_NOFILE = 7;
   private static final int F_DUPFD_CLOEXEC = 1030;
-  private static final long LIMIT = limit();
+  private static final long LIMIT = ProcessLimits.softLimit(RLIMIT_NOFILE);
+  private static final long END_FOR_CLIENTS =
+      Math.max(LIMIT - SPARE_FOR_RECEIVING - SPARE_FOR_LINKS, LIMIT / 3);
 
   public static final String RUN_OUT =
       "the daemon has no descriptors to spare: raise its open-file limit (LimitNOFILE, or ulimit -n)";
@@ -26,7 +29,13 @@ public final class Descriptors {
 
   /** Whether a client may keep this new descriptor. */
   public static boolean suitsClient(int fd) {
-    return fd < Math.max(LIMIT - SPARE_FOR_RECEIVING - SPARE_FOR_LINKS, LIMIT / 3);
+    return fd < END_FOR_CLIENTS;
+  }
+
+  /** How many more would suit clients. */
+  static long forClients() {
+    String[] open = new File("/proc/self/fd").list();
+    return Math.max(END_FOR_CLIENTS - (open == null ? 0 : open.length), END_FOR_CLIENTS / 2);
   }
 
   /**
@@ -40,10 +49,5 @@ public final class Descriptors {
     if (next < 0 || next >= Math.max(LIMIT - SPARE_FOR_RECEIVING, LIMIT / 2)) {
       throw new IOException(RUN_OUT);
     }
-  }
-
-  private static long limit() {
-    long[] softAndHard = new long[2];
-    return C.getrlimit(RLIMIT_NOFILE, softAndHard) == 0 ? softAndHard[0] : Integer.MAX_VALUE;
   }
 }

@@ -75,7 +75,7 @@ public final class UnixClientSocket implements ClientSocket {
       applyInterest();
       return hungUp ? -1 : 0;
     }
-    return transfer.receive(fd, target, received::add);
+    return transfer.receive(fd, target, this::onDescriptor);
   }
 
   @Override
@@ -142,6 +142,11 @@ public final class UnixClientSocket implements ClientSocket {
     workers.stopWaiting(uid, resume);
     workers.closeSocket(uid, fd);
     received.forEach(passed -> workers.discard(uid, passed));
+  }
+
+  private void onDescriptor(int passed) {
+    received.add(passed);
+    workers.hold(credentials.uid());
   }
 
   private void resume() {

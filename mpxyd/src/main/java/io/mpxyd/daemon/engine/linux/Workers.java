@@ -6,8 +6,6 @@ import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.daemon.client.ClientSocket;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
@@ -24,8 +22,9 @@ public final class Workers implements AutoCloseable {
   /** While this many that a user has passed are still open, that user's sockets are not read. */
   static final int MAX_HELD_DESCRIPTORS = 128;
 
-  private static final int KERNELS_DEFAULT_MAPPINGS = 65_530;
-  private static final int MAPPINGS_FOR_THE_JVM = 15_530;
+  private static final String NO_THREAD =
+      "it can start no more threads: raise its limit on tasks (TasksMax, ulimit -u or the"
+          + " container's pids limit), or give it more memory";
 
   private static final class Held {
     final Set<Runnable> waiters = new LinkedHashSet<>();
@@ -46,7 +45,7 @@ public final class Workers implements AutoCloseable {
   private final Map<Integer, Held> held = new HashMap<>();
 
   public Workers(Executor engine) {
-    this(engine, mappingsForClients());
+    this(engine, ProcessLimits.mappings());
   }
 
   Workers(Executor engine, int maxMappings) {
@@ -54,23 +53,30 @@ public final class Workers implements AutoCloseable {
     this.maxMappings = maxMappings;
   }
 
-  /** Takes over a descriptor that the user has passed. */
+  /** Counts a descriptor that the user has passed, until it has been mapped or discarded. */
+  void hold(int uid) {
+    held.computeIfAbsent(uid, unused -> new Held()).descriptors++;
+  }
+
+  /** Takes over a held descriptor. */
   void map(int uid, int fd, long size, ClientSocket.Mapping outcome) {
-    hold(uid);
-    mappers.run(
-        uid,
-        () -> {
-          try {
-            countMapping();
-            Memory memory = SealedMemory.adopt(fd, size);
-            tellEngine(() -> outcome.onMapped(memory), () -> unmap(uid, memory));
-          } catch (IOException failure) {
-            mappings.decrementAndGet();
-            tellEngine(() -> outcome.onRefused(String.valueOf(failure.getMessage())), () -> {});
-          } finally {
-            closeHeld(uid, fd);
-          }
-        });
+    if (!mappers.tryRun(uid, () -> mapNow(uid, fd, size, outcome))) {
+      tellEngine(() -> outcome.onRefused(NO_THREAD), () -> {});
+      discard(uid, fd);
+    }
+  }
+
+  private void mapNow(int uid, int fd, long size, ClientSocket.Mapping outcome) {
+    try {
+      countMapping();
+      Memory memory = SealedMemory.adopt(fd, size);
+      tellEngine(() -> outcome.onMapped(memory), () -> unmap(uid, memory));
+    } catch (IOException failure) {
+      mappings.decrementAndGet();
+      tellEngine(() -> outcome.onRefused(String.valueOf(failure.getMessage())), () -> {});
+    } finally {
+      discard(uid, fd);
+    }
   }
 
   /** Runs on the engine: no page is touched, so it is quick. */
@@ -84,6 +90,7 @@ public final class Workers implements AutoCloseable {
     }
   }
 
+  /** The budget has its regions back at once, and this only when they have been unmapped. */
   private void countMapping() throws IOException {
     if (mappings.incrementAndGet() > maxMappings) {
       throw new IOException(
@@ -101,10 +108,14 @@ public final class Workers implements AutoCloseable {
         });
   }
 
-  /** Closes a descriptor that the user has passed. */
+  /** Closes a held descriptor. */
   void discard(int uid, int fd) {
-    hold(uid);
-    closeHeld(uid, fd);
+    closers.run(
+        uid,
+        () -> {
+          C.close(fd);
+          tellEngine(() -> onClosed(uid), () -> {});
+        });
   }
 
   /** Closes a client's socket, in which descriptors may lie unread. */
@@ -137,19 +148,6 @@ public final class Workers implements AutoCloseable {
     sockets.shutDown();
   }
 
-  private void hold(int uid) {
-    held.computeIfAbsent(uid, unused -> new Held()).descriptors++;
-  }
-
-  private void closeHeld(int uid, int fd) {
-    closers.run(
-        uid,
-        () -> {
-          C.close(fd);
-          tellEngine(() -> onClosed(uid), () -> {});
-        });
-  }
-
   private void onClosed(int uid) {
     Held user = Objects.requireNonNull(held.get(uid));
     if (--user.descriptors == 0) {
@@ -167,15 +165,5 @@ public final class Workers implements AutoCloseable {
     } catch (RejectedExecutionException stopped) {
       ifStopped.run();
     }
-  }
-
-  private static int mappingsForClients() {
-    int limit;
-    try {
-      limit = Integer.parseInt(Files.readAllLines(Path.of("/proc/sys/vm/max_map_count")).get(0));
-    } catch (IOException hidden) {
-      limit = KERNELS_DEFAULT_MAPPINGS;
-    }
-    return Math.max(limit - MAPPINGS_FOR_THE_JVM, limit / 2);
   }
 }

@@ -32,6 +32,7 @@ class WorkersTest {
   /** The memory, or the words of the refusal. */
   private Object map() throws Exception {
     List<Object> outcome = new ArrayList<>();
+    workers.hold(0);
     workers.map(
         0,
         SealedMemory.create(4096).descriptor(),
