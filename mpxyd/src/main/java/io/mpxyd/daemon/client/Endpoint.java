@@ -100,8 +100,7 @@ final class Endpoint implements ConnectionEvents {
   @Override
   public void onEnded(Cause cause, String text, byte[] privateData) {
     if (connection != null) {
-      Disconnects.Owner owner = new Disconnects.Owner(client.uid(), client.name());
-      client.services.disconnects().add(owner, connectionId, name(peer), cause, text);
+      record(cause, text);
     }
     connection = null;
     // A program whose disconnect returns on this event finds its last completions when it polls.
@@ -113,6 +112,18 @@ final class Endpoint implements ConnectionEvents {
     MixEnded.P_DATA.put(event, 0, privateData);
     MixEnded.TEXT.put(event, 0, text);
     client.send(event);
+  }
+
+  private void record(Cause cause, String text) {
+    Disconnects ends = client.services.disconnects();
+    Disconnects.Owner owner =
+        new Disconnects.Owner(client.uid(), client.socket.credentials().pid(), client.name());
+    if (cause != Cause.ACCESS_DENIED) {
+      // A peer could hide a violation, by ending the connection before it has the refusal.
+      pair.explain(Cause.ACCESS_DENIED)
+          .ifPresent(why -> ends.log(owner, connectionId, name(peer), Cause.ACCESS_DENIED, why));
+    }
+    ends.add(owner, connectionId, name(peer), cause, text);
   }
 
   private EndpointState state() {

@@ -28,11 +28,13 @@ public final class ErrorLog {
 
   private final Timers timers;
   private final Counters counters;
+  private final LogThrottle throttle;
   private final LinkedHashMap<String, Entry> entries = new LinkedHashMap<>(16, 0.75f, true);
 
   public ErrorLog(Timers timers, Counters counters) {
     this.timers = timers;
     this.counters = counters;
+    throttle = new LogThrottle(timers);
   }
 
   /** Errors with the same text are one error, whatever their subject. */
@@ -55,7 +57,9 @@ public final class ErrorLog {
     long now = timers.now();
     Entry before = entries.get(text);
     if (before == null) {
-      LOG.error("{}: {}", subject, text, fault);
+      if (throttle.admits(counter.name())) {
+        LOG.error("{}: {}", subject, text, fault);
+      }
       entries.put(text, new Entry(counter, subject, text, 1, now, now, now));
       if (entries.size() > MAX_DISTINCT) {
         entries.remove(entries.keySet().iterator().next());
@@ -64,7 +68,7 @@ public final class ErrorLog {
     }
     long count = before.count() + 1;
     boolean due = now - before.lastLogged() >= QUIET_NANOS;
-    if (due) {
+    if (due && throttle.admits(counter.name())) {
       LOG.error("{}: {} ({} times so far)", subject, text, count);
     }
     entries.put(
