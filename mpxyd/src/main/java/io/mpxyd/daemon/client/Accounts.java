@@ -1,16 +1,25 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.daemon.config.Capacity;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Quotas;
+import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.stats.Words;
 import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.stat.Row;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
 
-/** What each user's clients hold, against the limits in force. */
+/** What each user's clients hold, against the limits in force and the daemon's budgets. */
 public final class Accounts {
   private final Map<Integer, Usage> users = new HashMap<>();
+  private final Map<Resource, Budget> budgets = new EnumMap<>(Resource.class);
+  final Leases leases = new Leases();
   final ErrorLog errors;
   final HeldPorts heldPorts;
   Quotas quotas;
@@ -19,6 +28,7 @@ public final class Accounts {
     this.quotas = quotas;
     this.errors = errors;
     heldPorts = new HeldPorts(timers);
+    setCapacity(Capacity.AMPLE);
   }
 
   /** Whoever is over a lowered limit keeps what they have, and gets no more. */
@@ -28,24 +38,49 @@ public final class Accounts {
 
   /** Why that user may have no further client, if so. */
   public Optional<String> whyNoClient(int uid) {
-    Usage user = users.get(uid);
+    Usage user = users.getOrDefault(uid, new Usage());
     long limit = quotas.most(Quota.CLIENTS);
-    return user == null || user.of(Quota.CLIENTS) < limit
-        ? Optional.empty()
-        : Optional.of(refusal("a user", Quota.CLIENTS, limit));
+    if (user.of(Quota.CLIENTS) >= limit) {
+      return Optional.of(refusal("a user", Quota.CLIENTS, limit));
+    }
+    return whyNoRoom(user, Resource.DESCRIPTORS, Account.DESCRIPTORS)
+        .or(() -> whyNoRoom(user, Resource.HEAP_BYTES, HeapCosts.of(Quota.CLIENTS)));
+  }
+
+  public void describe(Consumer<Row> rows) {
+    budgets.forEach(
+        (resource, budget) ->
+            rows.accept(new Row.Budget(Words.of(resource), budget.used, budget.capacity)));
+  }
+
+  public void setCapacity(Resource resource, long amount) {
+    budgets.computeIfAbsent(resource, Budget::new).capacity = amount;
+  }
+
+  void setCapacity(Capacity capacity) {
+    for (Resource resource : Resource.values()) {
+      setCapacity(resource, capacity.of(resource));
+    }
+    leases.mostRows = capacity.snapshotRows();
+  }
+
+  Budget budget(Resource resource) {
+    return Objects.requireNonNull(budgets.get(resource));
   }
 
   Usage join(int uid) {
-    Usage user = users.computeIfAbsent(uid, unused -> new Usage());
-    user.add(Quota.CLIENTS, 1);
-    return user;
+    return users.computeIfAbsent(uid, unused -> new Usage());
   }
 
-  void leave(int uid, Usage user) {
-    user.add(Quota.CLIENTS, -1);
-    if (user.of(Quota.CLIENTS) == 0) {
-      users.remove(uid);
-    }
+  void forget(int uid, Usage user) {
+    users.remove(uid, user);
+  }
+
+  private Optional<String> whyNoRoom(Usage user, Resource resource, long amount) {
+    Budget budget = budget(resource);
+    return amount <= budget.roomFor(user)
+        ? Optional.empty()
+        : Optional.of(budget.refusal("this user"));
   }
 
   static String refusal(String who, Quota quota, long limit) {

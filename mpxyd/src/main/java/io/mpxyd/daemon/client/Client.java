@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.UnixSockets;
+import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.proxy.RingOwner;
@@ -106,6 +107,16 @@ public final class Client implements ClientSocket.Events, RingOwner {
   @Override
   public void wake(long address) {
     socket.wake(address);
+  }
+
+  @Override
+  public boolean borrow(int requests) {
+    return account.tryCharge(Resource.REQUESTS, requests);
+  }
+
+  @Override
+  public void giveBack(int requests) {
+    account.refund(Resource.REQUESTS, requests);
   }
 
   @Override

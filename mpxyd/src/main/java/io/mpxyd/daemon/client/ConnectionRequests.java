@@ -6,6 +6,7 @@ import io.mpxyd.daemon.cm.ConnectionManager.Party;
 import io.mpxyd.daemon.cm.ConnectionManager.Target;
 import io.mpxyd.daemon.cm.Listener;
 import io.mpxyd.daemon.config.Quota;
+import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.ProtocolViolation;
@@ -60,6 +61,7 @@ final class ConnectionRequests {
               .formatted(wanted, HeldPorts.SECONDS));
     }
     client.account.requireRoom(Quota.LISTENERS, 1);
+    client.account.requireRoom(Resource.LISTENING_PORTS, 1);
     int number =
         manager
             .listen(wanted, port, this::isAnothers)
@@ -72,6 +74,7 @@ final class ConnectionRequests {
                                 .formatted(wanted)));
     ports.put(number, port);
     client.account.charge(Quota.LISTENERS, 1);
+    client.account.charge(Resource.LISTENING_PORTS, 1);
     MixListen.SID.put(request, number);
     client.count(Counter.MCM_LISTEN_CREATE);
     client.respond(request);
@@ -100,7 +103,10 @@ final class ConnectionRequests {
             Optional.of(upstream).filter(address -> address.qpn() != 0),
             MixConnect.PORT.get(request),
             MixConnect.TIMEOUT_MS.getLong(request));
+    client.account.requireRoom(Resource.OUTGOING_PORTS, 1);
+    client.account.requireRoom(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
     CmConnection connection = manager.connect(client.router, target, party(endpoint, data));
+    chargeUntilFree(connection, 1);
     endpoint.attach(connection, target.daemon());
     MixConnect.CONNECTION_ID.put(request, connection.id());
     client.respond(request);
@@ -114,6 +120,7 @@ final class ConnectionRequests {
       endpoint.end(Cause.WITHDRAWN, "the requester has left, or the listener was closed");
       return;
     }
+    chargeUntilFree(connection, 0);
     endpoint.attach(connection, connection.peer());
     connection.accept(party(endpoint, data));
   }
@@ -146,6 +153,17 @@ final class ConnectionRequests {
     ports.forEach(this::closePort);
   }
 
+  private void chargeUntilFree(CmConnection connection, int outgoingPorts) {
+    Account account = client.account;
+    account.charge(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
+    account.charge(Resource.OUTGOING_PORTS, outgoingPorts);
+    connection.whenFree(
+        () -> {
+          account.refund(Resource.OUTGOING_PORTS, outgoingPorts);
+          account.refund(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
+        });
+  }
+
   private boolean isAnothers(int port) {
     return !client.socket.isPrivileged()
         && client.services.accounts().heldPorts.isAnothers(port, client.uid());
@@ -156,6 +174,7 @@ final class ConnectionRequests {
     if (port.named) {
       client.services.accounts().heldPorts.hold(number, client.uid());
     }
+    client.account.refund(Resource.LISTENING_PORTS, 1);
     client.account.refund(Quota.LISTENERS, 1);
     client.account.refund(Quota.PENDING_REQUESTS, port.unanswered.size());
     for (CmConnection request : port.unanswered) {
@@ -220,8 +239,18 @@ final class ConnectionRequests {
 
     @Override
     public boolean offer(CmConnection request) {
-      if (unanswered.size() >= backlog
-          || client.account.whyNoRoom(Quota.PENDING_REQUESTS, 1).isPresent()) {
+      if (unanswered.size() >= backlog) {
+        client
+            .services
+            .errors()
+            .report(
+                Counter.BACKLOGS_FULL,
+                client + ", port " + request.ourPort(),
+                "a connection was refused, as the listener's backlog is full: accept sooner, or"
+                    + " raise the backlog");
+        return false;
+      }
+      if (client.account.whyNoRoom(Quota.PENDING_REQUESTS, 1).isPresent()) {
         return false;
       }
       client.account.charge(Quota.PENDING_REQUESTS, 1);

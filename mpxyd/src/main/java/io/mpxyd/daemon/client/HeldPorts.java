@@ -3,7 +3,9 @@ package io.mpxyd.daemon.client;
 import io.mpxyd.daemon.time.Timers;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 
 /**
@@ -20,7 +22,7 @@ final class HeldPorts {
 
   private final Timers timers;
   private final Map<Integer, Hold> oldestFirst = new LinkedHashMap<>();
-  private final Map<Long, Integer> countByUser = new HashMap<>();
+  private final Map<Long, Set<Integer>> byUser = new HashMap<>();
 
   HeldPorts(Timers timers) {
     this.timers = timers;
@@ -29,9 +31,11 @@ final class HeldPorts {
   void hold(int port, long uid) {
     release(port);
     expire();
-    if (countByUser.getOrDefault(uid, 0) < MAX_PER_USER) {
-      countByUser.merge(uid, 1, Integer::sum);
-      oldestFirst.put(port, new Hold(uid, timers.now() + TimeUnit.SECONDS.toNanos(SECONDS)));
+    Set<Integer> own = byUser.computeIfAbsent(uid, unused -> new LinkedHashSet<>());
+    own.add(port);
+    oldestFirst.put(port, new Hold(uid, timers.now() + TimeUnit.SECONDS.toNanos(SECONDS)));
+    if (own.size() > MAX_PER_USER) {
+      release(own.iterator().next());
     }
   }
 
@@ -53,7 +57,8 @@ final class HeldPorts {
   private void release(int port) {
     Hold hold = oldestFirst.remove(port);
     if (hold != null) {
-      countByUser.computeIfPresent(hold.uid(), (uid, count) -> count == 1 ? null : count - 1);
+      byUser.computeIfPresent(
+          hold.uid(), (uid, own) -> own.remove(port) && own.isEmpty() ? null : own);
     }
   }
 }

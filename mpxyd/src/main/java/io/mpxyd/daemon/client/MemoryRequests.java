@@ -2,6 +2,7 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.Quota;
+import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.fabric.verbs.Fabrics;
 import io.mpxyd.daemon.memory.Grant;
 import io.mpxyd.daemon.memory.MemoryTable;
@@ -121,8 +122,10 @@ final class MemoryRequests {
    * it.
    */
   Region addOwnRegion(int id, int size) {
-    account.requireRoom(Quota.REGIONS, 1);
-    account.requireRoom(Quota.MAPPED_BYTES, size);
+    Optional<String> refusal = whyNoMapping(size);
+    if (refusal.isPresent()) {
+      throw new Refused(MixStatus.ENOMEM, refusal.get());
+    }
     Memory memory;
     try {
       memory = client.socket.allocate(size);
@@ -130,8 +133,7 @@ final class MemoryRequests {
       throw new Refused(
           MixStatus.ENOMEM, "the daemon has no memory for it: " + failure.getMessage());
     }
-    account.charge(Quota.REGIONS, 1);
-    account.charge(Quota.MAPPED_BYTES, memory.size());
+    chargeMappings(1, memory.size());
     table.add(id, memory);
     client.count(Counter.MCM_MR_CREATE);
     return Objects.requireNonNull(table.region(id));
@@ -191,11 +193,12 @@ final class MemoryRequests {
     account.refund(Quota.HANDLES, grantsBefore - table.grantCount());
     client.count(Counter.MCM_MR_FREE);
     Memory memory = region.memory();
-    refundRegion(memory.isMapped() ? memory.size() : 0);
     if (!memory.isMapped()) {
+      account.refund(Quota.REGIONS, 1);
       detached.run();
       return;
     }
+    chargeMappings(-1, memory.size());
     Fabrics fabrics = client.services.fabrics();
     fabrics.detach(
         client,
@@ -206,9 +209,19 @@ final class MemoryRequests {
         });
   }
 
-  private void refundRegion(long size) {
-    account.refund(Quota.REGIONS, 1);
-    account.refund(Quota.MAPPED_BYTES, size);
+  private Optional<String> whyNoMapping(long size) {
+    return account
+        .whyNoRoom(Quota.REGIONS, 1)
+        .or(() -> account.whyNoRoom(Quota.MAPPED_BYTES, size))
+        .or(() -> account.whyNoRoom(Resource.MAPPINGS, 1))
+        .or(() -> account.whyNoRoom(Resource.ADDRESS_BYTES, size));
+  }
+
+  private void chargeMappings(int count, long size) {
+    account.charge(Resource.MAPPINGS, count);
+    account.charge(Resource.ADDRESS_BYTES, count * size);
+    account.charge(Quota.MAPPED_BYTES, count * size);
+    account.charge(Quota.REGIONS, count);
   }
 
   private final class PendingRegion implements ClientSocket.Mapping {
@@ -220,11 +233,9 @@ final class MemoryRequests {
     PendingRegion(int id, long size) {
       this.id = id;
       this.size = size;
-      overLimit =
-          account.whyNoRoom(Quota.REGIONS, 1).or(() -> account.whyNoRoom(Quota.MAPPED_BYTES, size));
+      overLimit = whyNoMapping(size);
       if (overLimit.isEmpty()) {
-        account.charge(Quota.REGIONS, 1);
-        account.charge(Quota.MAPPED_BYTES, size);
+        chargeMappings(1, size);
       }
       MixRegion.REGION_ID.put(event, id);
       MixRegion.SIZE.put(event, size);
@@ -247,13 +258,14 @@ final class MemoryRequests {
     @Override
     public void onRefused(String why) {
       mapping--;
+      String text = overLimit.orElse("the daemon cannot map the region: " + why);
       if (overLimit.isEmpty()) {
-        refundRegion(size);
+        chargeMappings(-1, size);
+        if (!client.isClosed()) {
+          client.services.errors().report(Counter.REGIONS_REFUSED, client.toString(), text);
+        }
       }
-      client.explain(
-          MixOp.REGION_MAP,
-          MixStatus.ENOMEM,
-          overLimit.orElse("the daemon cannot map the region: " + why));
+      client.explain(MixOp.REGION_MAP, MixStatus.ENOMEM, text);
       MixHdr.STATUS.put(event, MixStatus.ENOMEM);
       client.send(event);
     }

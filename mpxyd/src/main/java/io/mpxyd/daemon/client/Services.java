@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.client;
 
 import io.mpxyd.daemon.cm.ConnectionManager;
+import io.mpxyd.daemon.config.Capacity;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.fabric.tcp.TcpFabric;
 import io.mpxyd.daemon.fabric.verbs.Fabrics;
@@ -27,5 +28,11 @@ public record Services(
     Accounts accounts) {
   public TcpFabric fabric() {
     return fabrics.tcp();
+  }
+
+  /** Derives the daemon's budgets from it. */
+  public void setCapacity(Capacity capacity) {
+    accounts.setCapacity(capacity);
+    proxy.keepSpare(capacity.spareRequests());
   }
 }

@@ -115,6 +115,16 @@ final class SocketPair implements RingOwner {
   }
 
   @Override
+  public boolean borrow(int requests) {
+    return client.borrow(requests);
+  }
+
+  @Override
+  public void giveBack(int requests) {
+    client.giveBack(requests);
+  }
+
+  @Override
   public void brokeRule(String rule) {
     client.brokeRule(rule);
   }

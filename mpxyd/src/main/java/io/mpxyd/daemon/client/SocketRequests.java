@@ -3,6 +3,7 @@ package io.mpxyd.daemon.client;
 import static java.util.Objects.requireNonNull;
 
 import io.mpxyd.daemon.config.Quota;
+import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.Limits;
@@ -105,6 +106,7 @@ final class SocketRequests {
       pair.sends.queue.users--;
       pair.receives.queue.users--;
       client.account.refund(Quota.QUEUE_BYTES, (long) pair.depths() * CHARGE_PER_SLOT);
+      client.account.refund(Resource.HEAP_BYTES, (long) pair.depths() * HeapCosts.SOCKET_SLOT);
       client.memoryRequests.free(pair.region);
     }
   }
@@ -117,8 +119,11 @@ final class SocketRequests {
   private Endpoint newEndpoint(int id, SocketPair.Shape shape, SocketPair.Parts parts) {
     long charge = (long) shape.depths() * CHARGE_PER_SLOT;
     client.account.requireRoom(Quota.QUEUE_BYTES, charge);
+    long heapBytes = (long) shape.depths() * HeapCosts.SOCKET_SLOT;
+    client.account.requireRoom(Resource.HEAP_BYTES, heapBytes);
     Region region = client.memoryRequests.addOwnRegion(-id, shape.bytes());
     client.account.charge(Quota.QUEUE_BYTES, charge);
+    client.account.charge(Resource.HEAP_BYTES, heapBytes);
     parts.sendQueue().users++;
     parts.receiveQueue().users++;
     SocketPair pair = new SocketPair(client, id, region, shape, parts);

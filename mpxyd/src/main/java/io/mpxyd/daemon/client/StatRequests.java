@@ -15,13 +15,15 @@ final class StatRequests implements Consumer<Snapshot> {
   private static final int LEASE_MS = 10_000;
 
   private final Client client;
-  private final Timers.Timer lease;
+  private final Timers.Timer expiry;
+  private final Runnable letGo = this::letGo;
+  private Leases.@Nullable Lease lease;
   private boolean waiting;
   private @Nullable RowWriter pages;
 
   StatRequests(Client client) {
     this.client = client;
-    lease = client.services.timers().create(this::letGo);
+    expiry = client.services.timers().create(letGo);
   }
 
   void stat(ByteBuffer request) {
@@ -34,7 +36,8 @@ final class StatRequests implements Consumer<Snapshot> {
       client.services.snapshots().request(this);
       client.respond(request);
     } else if (pages == null) {
-      throw Refused.invalid("a snapshot must be read within 10 s, and only once: ask again");
+      throw Refused.invalid(
+          "a snapshot must be read only once, within 10 s, and before newer ones need its room: ask again");
     } else {
       client.respond(request);
       sendPage(pages);
@@ -49,7 +52,8 @@ final class StatRequests implements Consumer<Snapshot> {
             client.socket.isPrivileged()
                 ? snapshot.rows().iterator()
                 : UserView.of(snapshot, client.uid()));
-    lease.startMs(LEASE_MS);
+    lease = client.services.accounts().leases.join(snapshot, letGo);
+    expiry.startMs(LEASE_MS);
     sendPage(pages);
   }
 
@@ -67,6 +71,10 @@ final class StatRequests implements Consumer<Snapshot> {
 
   private void letGo() {
     pages = null;
-    lease.cancel();
+    expiry.cancel();
+    if (lease != null) {
+      lease.leave(letGo);
+      lease = null;
+    }
   }
 }

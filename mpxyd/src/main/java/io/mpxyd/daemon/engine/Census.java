@@ -42,6 +42,7 @@ final class Census {
     }
     services.fabrics().describe(credits::getValue, rows::add);
 
+    services.accounts().describe(rows::add);
     services.disconnects().describe(rows::add);
     for (ErrorLog.Entry error : services.errors().entries()) {
       rows.add(

@@ -41,6 +41,7 @@ final class Metrics {
     Metrics metrics = new Metrics(snapshot);
     metrics.addDaemon();
     metrics.addEndpoints();
+    metrics.addBudgets();
     metrics.addCounters();
     return metrics.all.build();
   }
@@ -93,6 +94,20 @@ final class Metrics {
         "cause",
         snapshot.all(Row.Ends.class).stream()
             .collect(Collectors.toMap(Row.Ends::cause, Row.Ends::count)));
+  }
+
+  private void addBudgets() {
+    List<Row.Budget> budgets = snapshot.all(Row.Budget.class);
+    gauges(
+        "budget_used",
+        "What all clients together hold.",
+        "resource",
+        budgets.stream().collect(Collectors.toMap(Row.Budget::resource, Row.Budget::used)));
+    gauges(
+        "budget_capacity",
+        "What the daemon has for its clients.",
+        "resource",
+        budgets.stream().collect(Collectors.toMap(Row.Budget::resource, Row.Budget::capacity)));
   }
 
   private void addCounters() {

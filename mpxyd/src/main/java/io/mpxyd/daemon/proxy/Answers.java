@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Answers {
   private final Proxy proxy;
+  private final QueuePair pair;
 
   /** Each is kept until the WC tail passes it, in case a link is cut and it must go again. */
   private final RequestList results = new RequestList();
@@ -35,8 +36,12 @@ final class Answers {
   /** WRs after this count are placed in staging, and wait for the client to copy them. */
   private long answerable = Long.MAX_VALUE;
 
-  Answers(Proxy proxy) {
+  /** The newest WR whose READ data has been counted, as a cut can make it go twice. */
+  private long counted;
+
+  Answers(Proxy proxy, QueuePair pair) {
     this.proxy = proxy;
+    this.pair = pair;
   }
 
   void open(int ourWrEnd, int theirWcEnd) {
@@ -59,6 +64,10 @@ final class Answers {
 
   void placedRun(int count) {
     wrs.take(count);
+  }
+
+  int resultsKept() {
+    return results.size();
   }
 
   long placed() {
@@ -255,7 +264,11 @@ final class Answers {
       answer.piece.addRange(0, answer.length, readData);
     } else if (answer.grant != null) {
       readData.add(answer.grant.memory(), answer.offset, answer.length);
+    }
+    if (answer.lastWr > counted) {
+      counted = answer.lastWr;
       proxy.counters.add(Counter.BYTES_OUT, answer.length);
+      pair.sentBytes += answer.length;
     }
   }
 }

@@ -45,6 +45,11 @@ public final class Proxy {
     this.errors = errors;
   }
 
+  /** Bounds the requests that are kept for reuse. */
+  public void keepSpare(long requests) {
+    pool.keepSpare(requests);
+  }
+
   /** Requests and answers that are held for any connection. */
   public int requestsHeld() {
     return pool.taken();

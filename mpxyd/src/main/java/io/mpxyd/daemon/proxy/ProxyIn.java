@@ -44,6 +44,11 @@ final class ProxyIn implements Landing {
   private final Answers answers;
   private final RequestList unreported = new RequestList();
 
+  /** For those and the results that are kept. */
+  private final Headroom headroom;
+
+  private boolean overBudget;
+
   private boolean open;
   private boolean established;
   private boolean skipping;
@@ -81,7 +86,8 @@ final class ProxyIn implements Landing {
     this.memory = memory;
     this.zone = zone;
     this.receives = receives;
-    this.answers = new Answers(proxy);
+    this.answers = new Answers(proxy, pair);
+    this.headroom = pair.newHeadroom();
   }
 
   void stageThrough(CopyRing ring) {
@@ -106,7 +112,8 @@ final class ProxyIn implements Landing {
     if (copying != null) {
       return copying;
     }
-    return waiting ? new Stall(Stall.Reason.NO_RECEIVE, waitingSince) : null;
+    Stall.Reason reason = overBudget ? Stall.Reason.OVER_BUDGET : Stall.Reason.NO_RECEIVE;
+    return waiting ? new Stall(reason, waitingSince) : null;
   }
 
   long answered() {
@@ -144,6 +151,7 @@ final class ProxyIn implements Landing {
     if (staged != null) {
       staged.catchUp();
     }
+    onRequestsDropped();
     pair.checkClosed();
   }
 
@@ -194,7 +202,7 @@ final class ProxyIn implements Landing {
     if (!isWellFormed(wr)) {
       return violation("a WR does not fit the request that it is part of");
     }
-    if (wr.first ? !begin(wr) : !mayContinue()) {
+    if (!hasHeadroom(wr) || (wr.first ? !begin(wr) : !mayContinue())) {
       return null;
     }
     landingBytes = wr.length;
@@ -235,8 +243,6 @@ final class ProxyIn implements Landing {
     placedBytes += landingBytes;
     answers.placedOne();
     if (!Opcode.carriesData(opcode)) {
-      proxy.counters.add(Counter.BYTES_OUT, landingBytes);
-      pair.sentBytes += landingBytes;
       pair.wake();
     } else {
       countReceived(landingBytes);
@@ -283,12 +289,14 @@ final class ProxyIn implements Landing {
     if (staged != null) {
       staged.catchUp();
     }
+    onRequestsDropped();
     pair.checkClosed();
   }
 
   /** Places nothing more, but still answers what it has placed. */
   void stop() {
     open = false;
+    overBudget = false;
     if (waiting) {
       waiting = false;
       receives.stopWaiting(this);
@@ -308,6 +316,7 @@ final class ProxyIn implements Landing {
       receives.work.freeze();
     }
     answers.close();
+    onRequestsDropped();
     if (staged != null) {
       staged.close();
     }
@@ -331,6 +340,7 @@ final class ProxyIn implements Landing {
         return request == null;
       }
       unreported.dropFirst(proxy.pool);
+      onRequestsDropped();
       receives.work.finish(1);
     }
   }
@@ -340,6 +350,31 @@ final class ProxyIn implements Landing {
     while (!unreported.isEmpty()) {
       unreported.dropFirst(proxy.pool);
       receives.work.finish(1);
+    }
+    headroom.release();
+  }
+
+  private int requestsHeld() {
+    return unreported.size() + answers.resultsKept();
+  }
+
+  /** A WR can leave a result or a completion behind, unless it is a plain write's. */
+  private boolean hasHeadroom(Wr wr) {
+    if (wr.opcode == Opcode.WRITE || headroom.reach(requestsHeld() + 1)) {
+      return true;
+    }
+    overBudget = true;
+    hold("its client's share of the requests in flight");
+    return false;
+  }
+
+  private void onRequestsDropped() {
+    if (overBudget && requestsHeld() <= headroom.size() / 2) {
+      overBudget = false;
+      onWaitOver();
+    }
+    if (requestsHeld() == 0) {
+      headroom.release();
     }
   }
 

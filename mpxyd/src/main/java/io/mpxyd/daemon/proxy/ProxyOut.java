@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A queue pair's sending half: cuts requests into WRs, and finishes them in order by their WCs. */
 final class ProxyOut implements Landing {
+  /** While so many finished requests wait for room in the completion queue, no more are taken. */
+  private static final int MOST_UNREPORTED = 256;
+
   private final Proxy proxy;
   private final QueuePair pair;
   private final WorkQueue queue;
@@ -47,7 +50,6 @@ final class ProxyOut implements Landing {
 
   private final Credits credits = new Credits();
   private final SendStalls stalls;
-  private final SegmentStarts segmentStarts = new SegmentStarts();
 
   /** Null unless the client registers memory. */
   private @Nullable StagedOut staged;
@@ -57,7 +59,7 @@ final class ProxyOut implements Landing {
     this.pair = pair;
     this.queue = queue;
     this.stalls = new SendStalls(proxy);
-    this.requests = new SendWindow(proxy.pool);
+    this.requests = new SendWindow(proxy.pool, pair.newHeadroom());
     this.runs = new SentRuns(queue, proxy.run);
   }
 
@@ -95,7 +97,7 @@ final class ProxyOut implements Landing {
       return null;
     }
     Stall copying = staged == null ? null : staged.pieces.stall();
-    return copying != null ? copying : stalls.describe(held, linkFullSince, wrs);
+    return copying != null ? copying : stalls.describe(held, oldest(), linkFullSince, wrs);
   }
 
   boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes) {
@@ -109,10 +111,12 @@ final class ProxyOut implements Landing {
     }
     int most = Math.min(Math.min(queue.waiting(), Wr.MAX_RUN), wrs.roomInARow());
     int longest = Math.min(maxLength, proxy.settings.segmentBytes());
-    int count = runs.send(wr, Math.min(most, credits.left()), target, at, longest, maxBytes);
+    int count =
+        runs.send(wr, roomFor(Math.min(most, credits.left())), target, at, longest, maxBytes);
     if (count == 0) {
       return false;
     }
+    stalls.beforeWr(wrs);
     wr.slot = wrs.nextSlot();
     wr.wcTail = takeWcTail();
     wrs.take(count);
@@ -135,7 +139,8 @@ final class ProxyOut implements Landing {
       return false;
     }
     Request request = requests.get(sending);
-    if (!isSound(request)) {
+    if (!isSound(request)
+        || (sentBytes > 0 && !requests.hasRoomForSegment(sending, unfinished, wrs))) {
       return false;
     }
     int most = Math.min(Math.min(maxBytes, Limits.MAX_STAGED_BYTES), proxy.settings.segmentBytes());
@@ -149,6 +154,7 @@ final class ProxyOut implements Landing {
     wr.opcode = request.opcode;
     wr.repeats = 0;
     wr.length = Math.min(request.length - sentBytes, most);
+    stalls.beforeWr(wrs);
     wr.slot = wrs.take();
     wr.wcTail = takeWcTail();
     source.clear();
@@ -158,7 +164,7 @@ final class ProxyOut implements Landing {
       request.addRange(sentBytes, wr.length, source);
     }
     if (!wr.first) {
-      segmentStarts.put(wrs.head(), sentBytes, wrs.tail());
+      requests.segmentStarts.put(wrs.head(), sentBytes, wrs.tail());
     }
     sentBytes += wr.length;
     wr.last = sentBytes == request.length;
@@ -170,9 +176,9 @@ final class ProxyOut implements Landing {
     return true;
   }
 
-  /** Takes the next posted request into the window. False if there is none. */
+  /** Takes the next posted request into the window. False if there is none, or no room. */
   boolean fetch() {
-    if (queue.waiting() == 0) {
+    if (queue.waiting() == 0 || roomFor(1) == 0) {
       return false;
     }
     spellOutRuns();
@@ -207,6 +213,7 @@ final class ProxyOut implements Landing {
       wrs.releaseTo(answered);
       wcs.take();
     }
+    stalls.onProgress();
     credits.ready = wc.credits;
     finishDataRequestsThrough(wrs.tail());
     finishRuns();
@@ -312,13 +319,23 @@ final class ProxyOut implements Landing {
       blocked = !reportFinished();
     }
     queue.setBlocked(blocked);
+    if (runs.count() == 0) {
+      requests.releaseIfEmpty();
+    }
     return requests.first() == requests.end();
   }
 
   void close() {
     open = false;
     requests.dropTo(requests.end());
+    requests.releaseIfEmpty();
     queue.close();
+  }
+
+  /** How many more may be taken, up to the most. A pair that is closing sends all that it can. */
+  private int roomFor(int most) {
+    boolean blocked = unfinished - requests.first() >= MOST_UNREPORTED && !pair.isDraining();
+    return blocked ? 0 : requests.roomFor(most, runs.count());
   }
 
   private boolean reportFinished() {
@@ -512,10 +529,12 @@ final class ProxyOut implements Landing {
       violation("a rewind does not start at an unanswered request");
       return;
     }
-    proxy.counters.increment(Counter.REWINDS);
+    if (!held) {
+      proxy.counters.increment(Counter.REWINDS);
+    }
     int placedBytes = 0;
     if (oldest.firstWr <= wrs.tail()) {
-      placedBytes = wrs.outstanding() == 0 ? sentBytes : segmentStarts.get(wrs.tail() + 1);
+      placedBytes = wrs.outstanding() == 0 ? sentBytes : requests.segmentStarts.get(wrs.tail() + 1);
     }
     rewindTo(wrs.tail(), placedBytes, andWait);
   }

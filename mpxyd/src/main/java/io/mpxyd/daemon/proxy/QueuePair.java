@@ -271,6 +271,10 @@ public final class QueuePair implements Connection {
     out.resume(theirs);
   }
 
+  Headroom newHeadroom() {
+    return new Headroom(owner);
+  }
+
   void wake() {
     if (lane != null) {
       lane.wake();
@@ -337,6 +341,9 @@ public final class QueuePair implements Connection {
   void onCompletionRoom() {
     awaitingRoom = false;
     report();
+    if (sends.waiting() > 0) {
+      wake();
+    }
   }
 
   /** The peer ends the connection once it has the refusal, and so every result before it. */

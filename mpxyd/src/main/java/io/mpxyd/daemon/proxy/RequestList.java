@@ -7,6 +7,7 @@ import org.jspecify.annotations.Nullable;
 final class RequestList {
   private @Nullable Request first;
   private @Nullable Request last;
+  private int size;
 
   @Nullable Request first() {
     return first;
@@ -16,7 +17,12 @@ final class RequestList {
     return first == null;
   }
 
+  int size() {
+    return size;
+  }
+
   void add(Request request) {
+    size++;
     if (last == null) {
       first = request;
     } else {
@@ -32,6 +38,7 @@ final class RequestList {
     if (first == null) {
       last = null;
     }
+    size--;
     pool.give(dropped);
   }
 

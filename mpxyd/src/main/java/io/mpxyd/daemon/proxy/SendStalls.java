@@ -2,12 +2,17 @@ package io.mpxyd.daemon.proxy;
 
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.RingIndex;
 import org.jspecify.annotations.Nullable;
 
 /** Since when proxy-out has been held up, for the statistics. */
 final class SendStalls {
+  /** An answer is always awaited for a moment. */
+  private static final long PATIENCE_NANOS = 250_000_000;
+
   private final Proxy proxy;
+  private long unansweredSince;
   private long heldSince;
   private long ringFullSince;
 
@@ -16,6 +21,16 @@ final class SendStalls {
 
   SendStalls(Proxy proxy) {
     this.proxy = proxy;
+  }
+
+  void beforeWr(RingIndex wrs) {
+    if (wrs.outstanding() == 0) {
+      onProgress();
+    }
+  }
+
+  void onProgress() {
+    unansweredSince = proxy.timers.now();
   }
 
   void onHeld() {
@@ -30,14 +45,24 @@ final class SendStalls {
     }
   }
 
-  @Nullable Stall describe(boolean held, long linkFullSince, RingIndex wrs) {
-    if (held) {
+  @Nullable Stall describe(
+      boolean held, @Nullable Request oldest, long linkFullSince, RingIndex wrs) {
+    // The peer holds any other request for its copies or its budget.
+    if (held
+        && oldest != null
+        && Opcode.takesReceive(oldest.opcode)
+        && oldest.firstWr == Request.UNSENT) {
       return new Stall(Stall.Reason.NO_PEER_RECEIVE, heldSince);
     }
     if (linkFullSince >= 0) {
       return new Stall(Stall.Reason.LINK_FULL, linkFullSince);
     }
-    boolean ringFull = wrs.isFull() && ringFullAt == wrs.tail();
-    return ringFull ? new Stall(Stall.Reason.WR_RING_FULL, ringFullSince) : null;
+    if (wrs.isFull() && ringFullAt == wrs.tail()) {
+      return new Stall(Stall.Reason.WR_RING_FULL, ringFullSince);
+    }
+    boolean late = proxy.timers.now() - unansweredSince >= PATIENCE_NANOS;
+    return late && (held || wrs.outstanding() > 0)
+        ? new Stall(Stall.Reason.NO_ANSWER, unansweredSince)
+        : null;
   }
 }

@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.proxy;
 
-import java.util.Arrays;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.RingIndex;
 
 /**
  * The requests that proxy-out holds, by position. They lie in an array and are filled in again in
@@ -10,7 +11,9 @@ import java.util.Arrays;
 final class SendWindow {
   private static final Request[] NONE = new Request[0];
 
+  final SegmentStarts segmentStarts = new SegmentStarts();
   private final RequestPool pool;
+  private final Headroom headroom;
   private Request[] requests = NONE;
 
   /** The position that was put at index 0, so that a few requests at a time stay in cache. */
@@ -19,7 +22,11 @@ final class SendWindow {
   private long first;
   private long end;
 
-  SendWindow(RequestPool pool) {
+  /** The length to start with, so that each burst need not grow its array again. */
+  private int usualLength = Headroom.OWN;
+
+  SendWindow(RequestPool pool, Headroom headroom) {
+    this.headroom = headroom;
     this.pool = pool;
   }
 
@@ -35,7 +42,27 @@ final class SendWindow {
     return requests[(int) (position - base) & (requests.length - 1)];
   }
 
-  /** Returns the request to fill in. */
+  /** How many more fit, up to the most, beside those in runs, which may have to be added. */
+  int roomFor(int most, int inRuns) {
+    int taken = (int) (end - first) + inRuns;
+    return headroom.reach(taken + most) ? most : Math.max(0, headroom.size() - taken);
+  }
+
+  /** The oldest request's data never waits, as an upstream peer may answer only its last WR. */
+  boolean hasRoomForSegment(long position, long oldest, RingIndex wrs) {
+    return headroom.reach(wrs.outstanding() / SegmentStarts.PER_REQUEST + 1)
+        || (position == oldest && get(position).opcode != Opcode.READ);
+  }
+
+  /** No run may be unacknowledged. */
+  void releaseIfEmpty() {
+    if (first == end) {
+      headroom.release();
+      segmentStarts.trim();
+    }
+  }
+
+  /** Returns the request to fill in. There must be room. */
   Request add() {
     if (end - first == requests.length) {
       grow();
@@ -47,6 +74,8 @@ final class SendWindow {
   void dropTo(long position) {
     first = position;
     if (first == end && requests.length > 0) {
+      usualLength =
+          Math.max(requests.length / (end - base > requests.length / 4 ? 1 : 2), Headroom.OWN);
       pool.giveArray(requests);
       requests = NONE;
     }
@@ -54,10 +83,17 @@ final class SendWindow {
 
   private void grow() {
     if (requests.length == 0) {
-      requests = pool.takeArray();
+      headroom.reach(usualLength);
+      requests = pool.takeArray(Math.min(usualLength, headroom.size()));
     } else {
-      Request[] larger = new Request[2 * requests.length];
-      Arrays.setAll(larger, index -> index < end - first ? get(first + index) : new Request());
+      Request[] larger = pool.takeArray(2 * requests.length);
+      for (int i = 0; i < requests.length; i++) {
+        int at = (int) (first + i - base) & (requests.length - 1);
+        Request unused = larger[i];
+        larger[i] = requests[at];
+        requests[at] = unused;
+      }
+      pool.giveArray(requests);
       requests = larger;
     }
     base = first;

@@ -10,12 +10,14 @@ import java.util.function.Supplier;
 
 /**
  * Takes snapshots for all who ask. Those who wait together share one, and the pause after each
- * grows with its size. So however often they ask, snapshots get a small share of the engine's time,
- * and the rows that slow readers hold are bounded.
+ * grows with its size. So however often they ask, snapshots get a small share of the engine's time.
  */
 public final class Snapshots {
   private static final long LEAST_PAUSE_NANOS = 10_000_000;
   private static final long PAUSE_NANOS_PER_ROW = 25_000;
+
+  /** Or those who wait would take the engine for stuck. */
+  private static final long LONGEST_PAUSE_NANOS = 2_000_000_000;
 
   private final Timers timers;
   private final Supplier<Snapshot> census;
@@ -45,8 +47,8 @@ public final class Snapshots {
 
   private void take() {
     Snapshot snapshot = census.get();
-    earliest =
-        timers.now() + Math.max(LEAST_PAUSE_NANOS, PAUSE_NANOS_PER_ROW * snapshot.rows().size());
+    long pause = Math.min(PAUSE_NANOS_PER_ROW * snapshot.rows().size(), LONGEST_PAUSE_NANOS);
+    earliest = timers.now() + Math.max(LEAST_PAUSE_NANOS, pause);
     List<Consumer<Snapshot>> readers = List.copyOf(waiting);
     waiting.clear();
     readers.forEach(reader -> reader.accept(snapshot));

@@ -6,9 +6,11 @@ public record Stall(Reason reason, long since) {
   public enum Reason {
     COMPLETION_QUEUE_FULL,
     NOT_COPIED,
+    OVER_BUDGET,
     NO_RECEIVE,
     NO_PEER_RECEIVE,
     LINK_FULL,
-    WR_RING_FULL
+    WR_RING_FULL,
+    NO_ANSWER
   }
 }

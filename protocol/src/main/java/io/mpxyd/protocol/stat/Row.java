@@ -231,4 +231,18 @@ public sealed interface Row {
       out.kind(KIND).text(cause).number(count);
     }
   }
+
+  /** How much of one resource all clients together hold, and how much the daemon has for them. */
+  record Budget(String resource, long used, long capacity) implements Row {
+    static final int KIND = 10;
+
+    static Budget read(RowReader in) {
+      return new Budget(in.text(), in.number(), in.number());
+    }
+
+    @Override
+    public void write(RowWriter out) {
+      out.kind(KIND).text(resource).number(used).number(capacity);
+    }
+  }
 }

@@ -58,6 +58,7 @@ public final class RowReader {
       case Row.Fault.KIND -> Row.Fault.read(this);
       case Row.Count.KIND -> Row.Count.read(this);
       case Row.Ends.KIND -> Row.Ends.read(this);
+      case Row.Budget.KIND -> Row.Budget.read(this);
       default -> null;
     };
   }

@@ -25,7 +25,8 @@ class RowsTest {
           new Row.Disconnect(1, 2, "name", 3, "peer", "cause", "reason"),
           new Row.Fault("counter", "subject", "text", 1, 2, 3),
           new Row.Count("name", 1),
-          new Row.Ends("cause", 1));
+          new Row.Ends("cause", 1),
+          new Row.Budget("resource", 1, 2));
 
   private static List<Row> carried(List<Row> rows) {
     RowWriter pages = new RowWriter(rows.iterator());

@@ -21,6 +21,7 @@ import io.mpxyd.protocol.mix.MixQueue;
 import io.mpxyd.protocol.mix.MixRegion;
 import io.mpxyd.protocol.mix.MixRing;
 import io.mpxyd.protocol.mix.MixRingQp;
+import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.provider.Address;
 import io.mpxyd.provider.Endpoint;
 import io.mpxyd.provider.Listener;
@@ -30,6 +31,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -73,22 +75,43 @@ final class Intruder implements AutoCloseable {
     raw.call(dialFrom(endpoint, address));
   }
 
-  /** From that many further endpoints, which share the first one's rings. Returns their ids. */
-  List<Integer> dialMany(Address address, int count) {
-    List<Integer> ids = new ArrayList<>();
-    while (ids.size() < count) {
-      int first = ids.size();
-      int end = Math.min(count, first + PIPELINED);
-      callAll(IntStream.range(first, end).mapToObj(i -> endpointWithBit(3 + 2 * i)).toList())
-          .forEach(made -> ids.add(MixRingQp.QP_ID.get(made)));
-      callAll(ids.subList(first, end).stream().map(id -> dialFrom(id, address)).toList());
+  /**
+   * From further endpoints, which share the first one's rings, until the daemon refuses. Returns
+   * the ids of those that are dialling.
+   */
+  List<Integer> dialUntilRefused(Address address) {
+    List<Integer> dialling = new ArrayList<>();
+    for (int first = 0; dialling.size() == first; first += PIPELINED) {
+      List<ByteBuffer> creates =
+          IntStream.range(first, first + PIPELINED)
+              .mapToObj(i -> endpointWithBit(3 + 2 * i))
+              .toList();
+      List<ByteBuffer> dials =
+          successes(raw, creates).stream()
+              .map(made -> dialFrom(MixRingQp.QP_ID.get(made), address))
+              .toList();
+      successes(raw, dials).forEach(answer -> dialling.add(MixConnect.QP_ID.get(answer)));
     }
-    return ids;
+    return dialling;
   }
 
-  private List<ByteBuffer> callAll(List<ByteBuffer> requests) {
+  /** Repeats the request until the daemon refuses it. Returns how often it did not. */
+  static int repeatUntilRefused(RawClient raw, ByteBuffer request) {
+    int count = 0;
+    int more;
+    do {
+      more = successes(raw, Collections.nCopies(PIPELINED, request)).size();
+      count += more;
+    } while (more == PIPELINED);
+    return count;
+  }
+
+  private static List<ByteBuffer> successes(RawClient raw, List<ByteBuffer> requests) {
     requests.forEach(raw::send);
-    return Stream.generate(() -> raw.next().orElseThrow()).limit(requests.size()).toList();
+    return Stream.generate(() -> raw.next().orElseThrow())
+        .limit(requests.size())
+        .filter(response -> MixHdr.STATUS.get(response) == MixStatus.SUCCESS)
+        .toList();
   }
 
   private ByteBuffer endpointWithBit(int bit) {

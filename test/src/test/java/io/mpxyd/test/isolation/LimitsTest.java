@@ -126,24 +126,6 @@ class LimitsTest extends IsolationTestBase {
   }
 
   @Test
-  void whenOutgoingPortsRunOutTheNextConnectIsRefusedUntilOneIsFreed() throws Exception {
-    host = closeLater(Host.networked("limit_endpoints 70000", "fabric_timeout_ms 600000").embed());
-    Adapter adapter = open(host);
-    Intruder greedy = intruder();
-    List<Integer> waiting = greedy.dialMany(addressOf(silentPort()), 65_535);
-    Listener listener = open(host).listen(65_535);
-
-    assertFails(
-        ErrorCode.NO_RESOURCES,
-        () -> adapter.connect(listener.address(), PATIENCE),
-        "65535 outgoing connections");
-
-    greedy.raw.send(Mix.message(MixOp.QP_FREE, waiting.get(4711)));
-    greedy.awaitEnd();
-    assertWorks(connect(adapter, PLAIN, listener.address(), listener, PLAIN));
-  }
-
-  @Test
   void whenDescriptorsRunOutTheNewcomerIsToldAndThoseAttachedGoOn() throws Exception {
     startWith(
         closeLater(

@@ -5,7 +5,6 @@ import static io.mpxyd.test.tools.Program.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.SocketPaths;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixHdr;
@@ -28,11 +27,6 @@ import org.junit.jupiter.api.Test;
 
 /** What one user cannot do to another. */
 class UsersTest extends IsolationTestBase {
-  private static final int ALICE = 54321;
-  private static final int BOB = 54322;
-  private static final int SYS_SETRESUID =
-      System.getProperty("os.arch").equals("amd64") ? 117 : 147;
-
   @BeforeEach
   void needRoot() {
     need(SocketPaths.ownUid() == 0, "root");
@@ -146,31 +140,5 @@ class UsersTest extends IsolationTestBase {
     try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
       return descriptors.count();
     }
-  }
-
-  private RawClient rawOf(int uid) throws IOException {
-    return closeLater(connectAs(uid));
-  }
-
-  /** The bare system call changes the user of one thread only. */
-  private RawClient connectAs(int uid) throws IOException {
-    Files.setAttribute(host.socket.getParent(), "unix:mode", 0711);
-
-    return Background.call(
-            () -> {
-              Errno.check((int) C.syscall(SYS_SETRESUID, -1, uid, -1, 0), "setresuid");
-              try {
-                return new RawClient(host);
-              } finally {
-                C.syscall(SYS_SETRESUID, -1, 0, -1, 0);
-              }
-            })
-        .result();
-  }
-
-  private static ByteBuffer listen(int port) {
-    ByteBuffer request = Mix.message(MixOp.LISTEN);
-    MixListen.SID.put(request, port);
-    return request;
   }
 }

@@ -2,6 +2,7 @@ package io.mpxyd.test.sim;
 
 import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.stat.Row;
 import java.util.List;
 import java.util.Optional;
 
@@ -141,6 +142,10 @@ final class Cluster {
     Engine engine = host.engine();
     Violation.unless(engine.clientCount() == 0, host, "it still has clients");
     Violation.unless(!hasConnections(host), host, "it still has connections");
+    engine
+        .services()
+        .accounts()
+        .describe(row -> Violation.unless(((Row.Budget) row).used() == 0, host, "it has " + row));
     engine
         .services()
         .fabrics()

@@ -215,7 +215,7 @@ class RegisteredMemoryTest extends FabricTestBase {
   }
 
   /** A signal is sent before its threads have all stopped. */
-  private static void pause(Program program) throws Exception {
+  static void pause(Program program) throws Exception {
     program.signal("STOP");
     soon()
         .until(

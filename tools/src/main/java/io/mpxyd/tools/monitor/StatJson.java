@@ -31,6 +31,7 @@ public record StatJson(Snapshot snapshot, Instant time) {
     list(json, "endpoints", Row.Endpoint.class, StatJson::endpoint);
     list(json, "disconnects", Row.Disconnect.class, this::disconnect);
     list(json, "errors", Row.Fault.class, this::error);
+    list(json, "budgets", Row.Budget.class, StatJson::budget);
     ObjectNode counters = json.putObject("counters");
     snapshot.all(Row.Count.class).forEach(count -> counters.put(count.name(), count.value()));
     try {
@@ -95,6 +96,12 @@ public record StatJson(Snapshot snapshot, Instant time) {
         .put("received_bytes", endpoint.receivedBytes())
         .put("stall", stalled ? endpoint.stall() : null)
         .put("stalled_seconds", seconds(endpoint.stalledNanos()));
+  }
+
+  private static void budget(ObjectNode json, Row.Budget budget) {
+    json.put("resource", budget.resource())
+        .put("used", budget.used())
+        .put("capacity", budget.capacity());
   }
 
   private void disconnect(ObjectNode json, Row.Disconnect ended) {

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.function.LongFunction;
 import java.util.stream.Stream;
 
 /** A snapshot for people. */
@@ -25,7 +26,7 @@ public record StatTables(Snapshot snapshot, Users users) {
     if (!daemon.seesAll()) {
       lines.add("Only your own clients are shown. Root and the daemon's user see all.");
     }
-    Stream.of(links(), clients(), listeners(), endpoints(), disconnects(), errors())
+    Stream.of(links(), clients(), listeners(), endpoints(), disconnects(), errors(), budgets())
         .forEach(table -> lines.addAll(table.lines(mostRows)));
     lines.addAll(counters());
     return lines;
@@ -130,6 +131,16 @@ public record StatTables(Snapshot snapshot, Users users) {
                     Units.time(each.firstAgeNanos()),
                     Units.time(each.lastAgeNanos()),
                     each.subject() + ": " + each.text()));
+    return table;
+  }
+
+  private Table budgets() {
+    Table table = new Table("Budgets", "RESOURCE", ">USED", ">CAPACITY");
+    for (Row.Budget budget : snapshot.all(Row.Budget.class)) {
+      LongFunction<String> shown =
+          budget.resource().endsWith("_bytes") ? Units::size : Long::toString;
+      table.add(budget.resource(), shown.apply(budget.used()), shown.apply(budget.capacity()));
+    }
     return table;
   }
 

@@ -1,0 +1,26 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.daemon.config.Quota;
+
+/** Upper bounds of the heap that each thing takes, with the events about it that nobody reads. */
+final class HeapCosts {
+  /** Beside its endpoint, and for as long as it outlives that. */
+  static final int CONNECTION = 2048;
+
+  /** A place in a queue of a client without rings: its slots, and its completion's event. */
+  static final int SOCKET_SLOT = 768;
+
+  private HeapCosts() {}
+
+  static int of(Quota quota) {
+    return switch (quota) {
+      case CLIENTS -> 20 << 10;
+      case DIALS -> 4096;
+      case ENDPOINTS -> 3072;
+      case PENDING_REQUESTS -> CONNECTION;
+      case REGIONS, LISTENERS -> 512;
+      case HANDLES -> 384;
+      case MAPPED_BYTES, QUEUE_BYTES, PEER_LINKS, PEER_HANDSHAKES -> 0;
+    };
+  }
+}
