@@ -17,6 +17,7 @@ import io.mpxyd.daemon.engine.linux.Acceptor;
 import io.mpxyd.daemon.engine.linux.Affinity;
 import io.mpxyd.daemon.engine.linux.Descriptors;
 import io.mpxyd.daemon.engine.linux.Poller;
+import io.mpxyd.daemon.engine.linux.ProcessLimits;
 import io.mpxyd.daemon.engine.linux.SocketFile;
 import io.mpxyd.daemon.engine.linux.TcpSockets;
 import io.mpxyd.daemon.engine.linux.UnixClientSocket;
@@ -81,6 +82,7 @@ final class EngineThread implements Daemon {
     TcpSockets tcp = new TcpSockets(poller);
     engine = new Engine(settings.proxy(), bound, LinkSizes.DEFAULT, new SecureRandom(), tcp);
     engine.setQuotas(settings.quotas());
+    engine.services().setCapacity(ProcessLimits.capacity());
     if (device.isPresent()) {
       try {
         engine.useVerbs(device.get(), settings.verbs());

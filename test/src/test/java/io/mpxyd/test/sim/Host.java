@@ -4,6 +4,7 @@ import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.PeerPolicy;
 import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
@@ -169,6 +170,7 @@ final class Host {
     engine =
         new Engine(
             settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));
+    engine.services().accounts().setCapacity(Resource.REQUESTS, world.plan.requestBudget);
     if (world.plan.verbs) {
       openDevice();
     }

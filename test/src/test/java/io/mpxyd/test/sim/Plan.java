@@ -73,7 +73,11 @@ final class Plan {
   /** Whether most requests have the same length, and need one segment. */
   boolean inRuns;
 
+  /** How many requests a daemon may hold beyond the few that each endpoint has. */
+  final long requestBudget;
+
   Plan(Dice dice) {
+    requestBudget = dice.of(0, 20, 1 << 20, 1 << 20);
     messageBytes = dice.of(16, 200, 600, 1200, 2500);
     mostRequests = dice.of(3, 12, 25, 50);
     socketBytes = dice.of(300, 700, 4000, 1 << 16);
