@@ -6,6 +6,7 @@ import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.proxy.RingOwner;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mix.Mix;
@@ -26,6 +27,7 @@ import org.slf4j.LoggerFactory;
 /** One client's session: it lives exactly as long as its socket. */
 public final class Client implements ClientSocket.Events, RingOwner {
   private static final Logger LOG = LoggerFactory.getLogger(Client.class);
+  private static final int UNREAD_POLL_MS = 500;
 
   final Services services;
   final ClientSocket socket;
@@ -42,12 +44,14 @@ public final class Client implements ClientSocket.Events, RingOwner {
   private final StatRequests statRequests;
   private final PingRequests pingRequests;
   private final Outbox outbox;
+  private final Timers.Timer unread;
   private final ByteBuffer inbox = ByteBuffer.allocate(Mix.LENGTH_BYTES + Mix.MAX_MESSAGE_BYTES);
   private final Consumer<Client> onClosed;
   private boolean serving;
   private boolean owesResponse;
   private boolean ending;
   private boolean closed;
+  private boolean left;
 
   public Client(Services services, ClientSocket socket, Consumer<Client> onClosed) {
     this.services = services;
@@ -57,6 +61,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
     router = new ClientRouter(services.fabrics(), account);
     doorbell = new Doorbell(this);
     outbox = new Outbox(socket);
+    unread = services.timers().create(this::leaveOnceRead);
     opening = new Opening(this);
     memoryRequests = new MemoryRequests(this);
     queueRequests = new QueueRequests(this);
@@ -129,6 +134,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
     String text = "the daemon was stopped: start it, and open a new adapter";
     send(explanation(MixStatus.ECONNRESET, text));
     close(Cause.DAEMON_STOPPED, text);
+    leave();
   }
 
   @Override
@@ -141,7 +147,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
   /** Its own row, then those of its listeners and endpoints. The names are a cache of peers'. */
   public void describe(
       long id, Map<Optional<InetSocketAddress>, String> names, Consumer<Row> rows) {
-    if (opening.onlyObserves()) {
+    if (closed || opening.onlyObserves()) {
       return;
     }
     List<Endpoint> endpoints = queueRequests.endpoints.all();
@@ -354,10 +360,31 @@ public final class Client implements ClientSocket.Events, RingOwner {
     copyRequests.close();
     socketRequests.close();
     memoryRequests.close();
-    account.close();
-    socket.close();
+    socket.endSession();
     opening.close();
     LOG.debug("{} has left", this);
-    onClosed.accept(this);
+    leaveOnceRead();
+  }
+
+  /**
+   * The kernel counts a descriptor that lies unread against the daemon's open-file limit, and past
+   * that lets it send nobody a doorbell. So this client stays charged for as long as its own does.
+   */
+  private void leaveOnceRead() {
+    if (socket.mayHoldDoorbell()) {
+      unread.startMs(UNREAD_POLL_MS);
+    } else {
+      leave();
+    }
+  }
+
+  private void leave() {
+    if (!left) {
+      left = true;
+      unread.cancel();
+      account.close();
+      socket.close();
+      onClosed.accept(this);
+    }
   }
 }

@@ -60,5 +60,15 @@ public interface ClientSocket {
   /** Wakes the client's threads that sleep on that word of mapped memory. */
   void wake(long address);
 
+  /**
+   * Tells the client that its session is over, and the session nothing more. It may be repeated.
+   */
+  default void endSession() {}
+
+  /** Whether the doorbell may still lie in the socket, unread. */
+  default boolean mayHoldDoorbell() {
+    return false;
+  }
+
   void close();
 }

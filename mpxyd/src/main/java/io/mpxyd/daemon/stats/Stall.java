@@ -13,4 +13,16 @@ public record Stall(Reason reason, long since) {
     WR_RING_FULL,
     NO_ANSWER
   }
+
+  /** What the endpoint's program can do about it. */
+  public String remedy() {
+    return switch (reason) {
+      case COMPLETION_QUEUE_FULL, OVER_BUDGET -> "take its completions";
+      case NOT_COPIED -> "see what holds up this program's copies of registered buffers";
+      case NO_RECEIVE -> "post receives for the peer's messages";
+      case NO_PEER_RECEIVE -> "check that the peer posts receives";
+      case LINK_FULL, WR_RING_FULL -> "check the network and the peer's daemon";
+      case NO_ANSWER -> "check that the peer's program and daemon are not stopped";
+    };
+  }
 }

@@ -3,10 +3,13 @@ package io.mpxyd.test.isolation;
 import static io.mpxyd.test.tools.Program.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixDoorbell;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixRegion;
 import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.provider.Access;
 import io.mpxyd.provider.Adapter;
@@ -19,6 +22,7 @@ import io.mpxyd.provider.Region;
 import io.mpxyd.test.system.Host;
 import io.mpxyd.test.system.RawClient;
 import java.net.ServerSocket;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -84,6 +88,23 @@ class LimitsTest extends IsolationTestBase {
     assertCounted(Counter.CLIENTS_REFUSED, "limit_clients");
 
     second.close();
+    soon().ignoreExceptionsInstanceOf(ProxyException.class).untilAsserted(() -> open(host));
+  }
+
+  @Test
+  void aClientThatLeavesItsDoorbellUnreadCountsUntilItClosesItsSocket() throws Exception {
+    start("limit_clients 2");
+    try (RawClient deaf = new RawClient(host).open()) {
+      ByteBuffer doorbell = Mix.message(MixOp.DOORBELL_OPEN);
+      ByteBuffer ready = deaf.map(SealedMemory.create(1 << 16).descriptor(), 1 << 16);
+      MixDoorbell.REGION_ID.put(doorbell, MixRegion.REGION_ID.get(ready));
+
+      deaf.send(doorbell);
+      deaf.send(Mix.message(MixOp.IA_OPEN));
+
+      soon().until(() -> host.count(Counter.MCM_IA_CLOSE) == 1);
+      assertFails(ErrorCode.NO_RESOURCES, () -> open(host), "limit_clients");
+    }
     soon().ignoreExceptionsInstanceOf(ProxyException.class).untilAsserted(() -> open(host));
   }
 

@@ -70,6 +70,21 @@ class UsersTest extends IsolationTestBase {
   }
 
   @Test
+  void ofManyPortsThatAUserHasClosedTheLatestAreKept() throws Exception {
+    start("socket_mode 0666");
+    RawClient alice = rawOf(ALICE).open();
+    RawClient bob = rawOf(BOB).open();
+
+    for (int port = 1; port <= 1025; port++) {
+      alice.call(listen(port));
+      alice.call(Mix.message(MixOp.LISTEN_FREE, port));
+    }
+
+    assertThat(bob.statusOf(listen(1025))).isEqualTo(MixStatus.EADDRINUSE);
+    bob.call(listen(1));
+  }
+
+  @Test
   void aListenerLearnsItsPeersUserOnEitherFabric() throws Exception {
     start("socket_mode 0666");
     Listener here = good.listen(0);

@@ -2,6 +2,7 @@ package io.mpxyd.test.system;
 
 import static io.mpxyd.channel.Libc.C;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
 
 import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
@@ -197,7 +198,7 @@ class RawClientTest extends SystemTestBase {
   }
 
   @Test
-  void whenEveryPortHasAListenerTheNextIsRefusedUntilOneIsFreed() throws IOException {
+  void aClientThatAsksForEveryPortGetsItsShareAndLeavesTheRestToOthers() throws IOException {
     RawClient raw = raw().open();
     BitSet ports = new BitSet();
     for (int round = 0; round < 257; round++) {
@@ -207,15 +208,20 @@ class RawClientTest extends SystemTestBase {
       }
       raw.write(requests.flip(), UnixTransfer.NO_DESCRIPTOR);
       for (int i = 0; i < 255; i++) {
-        ports.set(MixListen.SID.get(raw.next().orElseThrow()));
+        ByteBuffer response = raw.next().orElseThrow();
+        if (MixHdr.STATUS.get(response) == MixStatus.SUCCESS) {
+          ports.set(MixListen.SID.get(response));
+        }
       }
     }
-    assertThat(ports.get(1, 65536).cardinality()).isEqualTo(65535);
-
-    assertFails(ErrorCode.IN_USE, () -> good.listen(0), "all of the daemon's ports");
+    assertThat(ports.get(1, 65536).cardinality()).isCloseTo(65535 * 3 / 4 * 7 / 8, within(4));
+    assertThat(raw.explanation).contains("this client's share of the daemon's ports");
 
     raw.call(Mix.message(MixOp.LISTEN_FREE, 777));
-    assertThat(good.listen(0).address().port()).isEqualTo(777);
+    raw.call(Mix.message(MixOp.LISTEN));
+
+    assertThat(ports.get(good.listen(0).address().port())).isFalse();
+    good.listen(777);
   }
 
   @Test

@@ -5,6 +5,7 @@ import static io.mpxyd.channel.Libc.C;
 import io.mpxyd.channel.EventFd;
 import io.mpxyd.channel.Futex;
 import io.mpxyd.channel.Memory;
+import io.mpxyd.channel.NativeStruct;
 import io.mpxyd.channel.SocketPaths;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.channel.UnixTransfer;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** A client's Unix socket, the descriptors that came over it, and its doorbell. */
 public final class UnixClientSocket implements ClientSocket {
   private static final int DAEMON_UID = SocketPaths.ownUid();
+  private static final long SYS_IOCTL = System.getProperty("os.arch").equals("amd64") ? 16 : 29;
+  private static final long SIOCOUTQ = 0x5411;
 
   private final Poller poller;
   private final Workers workers;
@@ -29,6 +32,7 @@ public final class UnixClientSocket implements ClientSocket {
   private int interest = Poller.IN;
   private boolean paused;
   private boolean hungUp;
+  private boolean ended;
   private int doorbell = UnixTransfer.NO_DESCRIPTOR;
 
   /** Takes over the descriptor, and closes it on failure. */
@@ -130,7 +134,11 @@ public final class UnixClientSocket implements ClientSocket {
   }
 
   @Override
-  public void close() {
+  public void endSession() {
+    if (ended) {
+      return;
+    }
+    ended = true;
     events = null;
     if (doorbell != UnixTransfer.NO_DESCRIPTOR) {
       poller.remove(doorbell);
@@ -140,8 +148,21 @@ public final class UnixClientSocket implements ClientSocket {
     UnixSockets.hangUp(fd);
     int uid = credentials.uid();
     workers.stopWaiting(uid, resume);
-    workers.closeSocket(uid, fd);
     received.forEach(passed -> workers.discard(uid, passed));
+  }
+
+  @Override
+  public boolean mayHoldDoorbell() {
+    NativeStruct unread = NativeStruct.scratch();
+    return doorbell != UnixTransfer.NO_DESCRIPTOR
+        && C.syscall(SYS_IOCTL, fd, SIOCOUTQ, unread.address, 0) == 0
+        && unread.bytes.getInt(0) > 0;
+  }
+
+  @Override
+  public void close() {
+    endSession();
+    workers.closeSocket(credentials.uid(), fd);
   }
 
   private void onDescriptor(int passed) {

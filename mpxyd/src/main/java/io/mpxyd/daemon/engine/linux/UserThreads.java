@@ -86,12 +86,7 @@ final class UserThreads {
   }
 
   private @Nullable Thread newThread(Runnable worker) {
-    if (System.nanoTime() - failedAt < RETRY_NANOS) {
-      return null;
-    }
-    Thread thread = new Thread(worker, name);
-    thread.setDaemon(true);
-    return thread;
+    return System.nanoTime() - failedAt < RETRY_NANOS ? null : Affinity.helper(name, worker);
   }
 
   private void work(int uid, Lane lane) {

@@ -71,7 +71,7 @@ public final class Workers implements AutoCloseable {
       countMapping();
       Memory memory = SealedMemory.adopt(fd, size);
       tellEngine(() -> outcome.onMapped(memory), () -> unmap(uid, memory));
-    } catch (IOException failure) {
+    } catch (IOException | OutOfMemoryError failure) {
       mappings.decrementAndGet();
       tellEngine(() -> outcome.onRefused(String.valueOf(failure.getMessage())), () -> {});
     } finally {
