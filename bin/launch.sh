@@ -125,12 +125,21 @@ launch() {
     *) collector=-XX:+UseSerialGC ;;
   esac
 
+  # The JVM and malloc reserve gigabytes that they never use, and regions need the room.
+  # shellcheck disable=SC3045 # Every Linux shell's ulimit has this flag.
+  if [ "$(ulimit -v)" != unlimited ]; then
+    thrift='-XX:CompressedClassSpaceSize=64m -XX:ReservedCodeCacheSize=64m'
+    export MALLOC_ARENA_MAX="${MALLOC_ARENA_MAX:-2}"
+  else
+    thrift=
+  fi
+
   options=${MPXYD_JAVA_OPTS:-} withheld=''
   if [ "$program" != mpxyd ] || ! stays_in_foreground "$@"; then
     withhold_daemons_options
   fi
 
   # shellcheck disable=SC2086 # The options are meant to be split into words.
-  exec "$java" $collector -Xms16m -XX:-UsePerfData --enable-native-access=ALL-UNNAMED \
+  exec "$java" $collector $thrift -Xms16m -XX:-UsePerfData --enable-native-access=ALL-UNNAMED \
     $options ${withheld:+"-Dmpxyd.options=$withheld"} -cp "$class_path" "$main_class" "$@"
 }

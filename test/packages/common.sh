@@ -44,17 +44,27 @@ expect_failure() {
   [[ $status == 1 && $output == *"$text"* ]] || fail "'$*' exited with $status, and printed: $output"
 }
 
-# Usage: eventually COMMAND...
+# Usage: [patience=SECONDS] eventually COMMAND...
 eventually() {
-  local deadline=$((SECONDS + 30))
+  local deadline=$((SECONDS + ${patience:-30}))
   until "$@"; do
-    ((SECONDS < deadline)) || fail "'$*' was still false after 30 s"
+    ((SECONDS < deadline)) || fail "'$*' was still false after ${patience:-30} s"
     sleep 0.05
   done
 }
 
 as_nobody() {
   setpriv --reuid=54321 --regid=54321 --clear-groups "$@"
+}
+
+# From here on, what is installed goes when the proof ends.
+overlay_system() {
+  for folder in /etc /usr /var /lib; do
+    [[ ! -L $folder ]] || continue
+    mkdir -p $scratch/{upper,work}$folder
+    mount -t overlay -o lowerdir=$folder,upperdir=$scratch/upper$folder,workdir=$scratch/work$folder \
+      overlay $folder
+  done
 }
 
 # Leaves a Java without a compiler, an empty /tmp, loopback, and neither checkout nor Maven's cache.

@@ -5,12 +5,7 @@ set -- --net
 . "$(dirname "$0")/common.sh"
 
 cp packaging/target/mpxyd_*_all.deb $scratch/mpxyd.deb
-for folder in /etc /usr /var /lib; do
-  [[ ! -L $folder ]] || continue
-  mkdir -p $scratch/{upper,work}$folder
-  mount -t overlay -o lowerdir=$folder,upperdir=$scratch/upper$folder,workdir=$scratch/work$folder \
-    overlay $folder
-done
+overlay_system
 become_bare_host
 
 # Images for containers often tell dpkg to leave out manuals.

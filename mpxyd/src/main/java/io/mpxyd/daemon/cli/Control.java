@@ -91,7 +91,7 @@ final class Control {
               .formatted(daemon, lock));
     }
     if (Libc.C.kill(daemon.pid(), signal) < 0) {
-      String reason = Libc.lastError();
+      String reason = Libc.lastError(LockProbe.BECOME_OWNER);
       throw new IOException("cannot signal %s: %s".formatted(daemon, reason));
     }
     return daemon;

@@ -44,9 +44,9 @@ public interface Libc {
   String strerror(int errno);
 
   /** Why this thread's last call failed, with the remedy if it lacked the right. */
-  static String lastError() {
+  static String lastError(String ifForbidden) {
     int errno = LastError.getLastError(Runtime.getSystemRuntime());
     boolean forbidden = errno == EPERM || errno == EACCES;
-    return C.strerror(errno) + (forbidden ? ". Run this as root or as the daemon's user" : "");
+    return C.strerror(errno) + (forbidden ? ". " + ifForbidden : "");
   }
 }

@@ -11,6 +11,8 @@ import java.util.Optional;
 
 /** Asks the kernel who holds a lock file, without taking the lock. */
 final class LockProbe implements AutoCloseable {
+  static final String BECOME_OWNER = "Run this as root or as the daemon's user";
+
   // struct flock, on 64-bit Linux.
   private static final int FLOCK_BYTES = 32;
   private static final int TYPE_AT = 0;
@@ -50,7 +52,7 @@ final class LockProbe implements AutoCloseable {
   }
 
   private IOException unreadable() {
-    String reason = Libc.lastError();
+    String reason = Libc.lastError(BECOME_OWNER);
     return new IOException("cannot read the lock file %s: %s".formatted(path, reason));
   }
 

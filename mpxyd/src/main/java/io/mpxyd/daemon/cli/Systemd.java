@@ -27,7 +27,7 @@ final class Systemd {
     if (socket < 0
         || Libc.C.connect(socket, address, address.length) < 0
         || Libc.C.write(socket, message, message.length) < 0) {
-      String reason = Libc.lastError();
+      String reason = Libc.lastError("Let the daemon's user write to that socket");
       LoggerFactory.getLogger(Systemd.class)
           .warn("cannot notify the service manager at {}: {}", name, reason);
     }

@@ -11,6 +11,8 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -189,7 +191,7 @@ class SurroundingsTest extends ServiceTestBase {
 
   @ParameterizedTest
   @ValueSource(
-      strings = {"-n 256", "-l 0", "-s 512", "-i 0", "-q 0", "-x 1", "-v 6000000", "-d 2000000"})
+      strings = {"-n 256", "-l 0", "-s 512", "-i 0", "-q 0", "-x 1", "-v 1500000", "-d 2000000"})
   void theDaemonServesUnderALimit(String limit) throws Exception {
     Process daemon = host.start(limitedBy(limit), Map.of());
     soon().until(() -> read(host.log).contains("ready") || !daemon.isAlive());
@@ -208,6 +210,30 @@ class SurroundingsTest extends ServiceTestBase {
     Outcome outcome = host.run(limitedBy("-n 64"), Map.of());
     assertThat(outcome.status()).isOne();
     assertThat(outcome.err()).contains("ulimit -n");
+  }
+
+  @Test
+  void aDaemonWhoseHeapIsGoneExits() throws Exception {
+    host.configure("metrics_listen 127.0.0.1:0\n");
+    String java = System.getProperty("java.home") + "/bin/java";
+    String classes = installation + "/lib/*:" + Installation.CHECKOUT + "/test/target/test-classes";
+    String main = StarvedDaemon.class.getName();
+    Process daemon =
+        host.start(
+            List.of(java, "-Xmx32m", "-XX:+UseSerialGC", "-cp", classes, main, "-PO", "mpxyd.conf"),
+            Map.of());
+    soon().until(() -> read(host.log).contains("ready"));
+    daemon.getOutputStream().close();
+    soon()
+        .ignoreExceptionsInstanceOf(IOException.class)
+        .until(
+            () -> {
+              if (daemon.isAlive()) {
+                SocketChannel.open(UnixDomainSocketAddress.of(host.socket)).close();
+              }
+              return !daemon.isAlive();
+            });
+    assertThat(daemon.exitValue()).isOne();
   }
 
   @Test
