@@ -23,6 +23,7 @@ export XDG_RUNTIME_DIR=/run XDG_CACHE_HOME=/var/cache SYSTEMD_UNIT_PATH=$units
   exec unshare --cgroup --mount sh -c 'umount -R /sys/fs/cgroup; mount -t cgroup2 own /sys/fs/cgroup &&
     exec /lib/systemd/systemd --user --log-target=console'
 ) &
+disown
 remove_group() {
   echo 1 >"$group/cgroup.kill"
   eventually grep -q 'populated 0' "$group/cgroup.events"
