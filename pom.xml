@@ -255,7 +255,7 @@
                 <configuration>
                   <failOnWarning>true</failOnWarning>
                   <compilerArgs>
-                    <arg>-Xlint:all,-processing,-try,-classfile</arg>
+                    <arg>-Xlint:all,-processing,-try,-classfile,-exports,-missing-explicit-ctor</arg>
                     <arg>-XDcompilePolicy=simple</arg>
                     <arg>--should-stop=ifError=FLOW</arg>
                     <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.mpxyd</arg>

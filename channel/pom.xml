@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>io.mpxyd.channel</module.name>
+    <surefire.useModulePath>false</surefire.useModulePath>
   </properties>
 
   <dependencies>
@@ -25,4 +26,23 @@
       <artifactId>jnr-ffi</artifactId>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-compiler-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <!-- jffi's jar has no module name to require. NativeCalls does the same when it runs. -->
+              <compilerArgs combine.children="append">
+                <arg>--add-reads=io.mpxyd.channel=ALL-UNNAMED</arg>
+              </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>io.mpxyd.provider</module.name>
+    <surefire.useModulePath>false</surefire.useModulePath>
   </properties>
 
   <dependencies>

@@ -13,6 +13,7 @@
 
   <properties>
     <module.name>io.mpxyd.protocol</module.name>
+    <surefire.useModulePath>false</surefire.useModulePath>
   </properties>
 
   <dependencies>

@@ -8,8 +8,14 @@ package io.mpxyd.channel;
 public final class CopySlot {
   public static final int BYTES = 32;
 
-  /** One of the kinds below (u32). */
+  /** One of the kinds below (u8). */
   public static final int KIND = 0;
+
+  /** The daemon writes {@link #DONE}, and the client may write a failure over it (u8). */
+  public static final int OUTCOME = 1;
+
+  /** Unless it is 0, this order fails too if the one so many places earlier has (u16). */
+  public static final int FOLLOWS = 2;
 
   public static final int LENGTH = 4;
   public static final int REGION = 8;
@@ -34,6 +40,14 @@ public final class CopySlot {
 
   /** Endpoints wait for staging that others hold: add some, if possible. It has no other field. */
   public static final int MORE_STAGING = 5;
+
+  public static final int DONE = 0;
+
+  /** An outcome: the region's pages could not be read or written. */
+  public static final int FAULTED = 1;
+
+  /** An outcome: the program has freed the region's memory. */
+  public static final int FREED = 2;
 
   private CopySlot() {}
 }

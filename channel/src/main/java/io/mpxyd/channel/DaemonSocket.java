@@ -2,12 +2,17 @@ package io.mpxyd.channel;
 
 import io.mpxyd.protocol.Text;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.ConnectException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +30,8 @@ public record DaemonSocket(Path path, int fd) {
       ABSENT,
       DEAD,
       DENIED,
-      BUSY
+      BUSY,
+      NO_RESOURCES
     }
 
     public final Kind kind;
@@ -39,9 +45,20 @@ public record DaemonSocket(Path path, int fd) {
   /** Where to look, best first. */
   public static List<Path> candidates(@Nullable Path given, Map<String, String> environment)
       throws Unavailable {
-    if (given != null) {
-      return List.of(given);
+    try {
+      return given != null ? List.of(given) : candidates(environment);
+    } catch (InvalidPathException unspellable) {
+      throw new Unavailable(
+          Unavailable.Kind.BAD_SETTING,
+          "Java cannot name the path %s in this locale: set LC_ALL=C.UTF-8"
+              .formatted(Text.printable(unspellable.getInput())));
+    } catch (UncheckedIOException noProc) {
+      throw new Unavailable(
+          Unavailable.Kind.BAD_SETTING, noProc.getMessage() + ", or set MPXYD_SOCKET");
     }
+  }
+
+  private static List<Path> candidates(Map<String, String> environment) throws Unavailable {
     String named = environment.getOrDefault("MPXYD_SOCKET", "");
     if (!named.isEmpty()) {
       return List.of(Path.of(named));
@@ -115,15 +132,44 @@ public record DaemonSocket(Path path, int fd) {
   }
 
   private static Unavailable explain(Path path, IOException failure) {
-    return failure instanceof AccessDeniedException
-        ? new Unavailable(
-            Unavailable.Kind.DENIED,
-            "this user may not use the daemon's socket %s: join the group that owns it and its folder, or change socket_group or socket_mode"
-                .formatted(show(path)))
-        : new Unavailable(
-            Unavailable.Kind.DEAD,
-            "no daemon answers at %s (%s): %s"
-                .formatted(show(path), failure.getMessage(), START_IT));
+    if (failure instanceof AccessDeniedException) {
+      return new Unavailable(
+          Unavailable.Kind.DENIED,
+          "this user may not use the daemon's socket %s: join the group that owns it and its folder, or change socket_group or socket_mode"
+              .formatted(show(path)));
+    }
+    if (failure instanceof ConnectException || failure instanceof NoSuchFileException) {
+      return new Unavailable(
+          Unavailable.Kind.DEAD, "no daemon answers at %s%s".formatted(show(path), whyDead(path)));
+    }
+    String cannot = "cannot connect to %s: ".formatted(show(path));
+    int errno = failure instanceof Errno.Failure call ? call.errno : 0;
+    Optional<String> shortage = Shortage.ofDescriptors(errno);
+    if (shortage.isPresent() || errno == Errno.ENOMEM) {
+      return new Unavailable(
+          Unavailable.Kind.NO_RESOURCES, cannot + shortage.orElse(failure.getMessage()));
+    }
+    if (errno == Errno.EPERM || errno == Errno.EAFNOSUPPORT) {
+      return new Unavailable(
+          Unavailable.Kind.DENIED,
+          "%sa sandbox forbids it (%s): allow AF_UNIX sockets"
+              .formatted(cannot, failure.getMessage()));
+    }
+    return new Unavailable(Unavailable.Kind.BAD_SETTING, cannot + failure.getMessage());
+  }
+
+  private static String whyDead(Path path) {
+    try {
+      if (Files.isRegularFile(path) || Files.isDirectory(path)) {
+        return ", which is not a socket: name the daemon's socket_path";
+      }
+      if (Mounts.isMountPoint(path)) {
+        return ", which is mounted as a file, and so leads only to the daemon that ran then: mount the socket's folder instead";
+      }
+    } catch (IOException gone) {
+      // Its daemon has just removed it, or there is no /proc.
+    }
+    return ": " + START_IT;
   }
 
   private static String show(Path path) {

@@ -2,8 +2,6 @@ package io.mpxyd.channel;
 
 import static io.mpxyd.channel.Libc.C;
 
-import java.io.IOException;
-
 /** An eventfd that is watched edge-triggered, and so never needs to be read. */
 public final class EventFd {
   private static final NativeStruct ONE = new NativeStruct(Long.BYTES);
@@ -14,7 +12,7 @@ public final class EventFd {
 
   private EventFd() {}
 
-  public static int create() throws IOException {
+  public static int create() throws Errno.Failure {
     return Errno.check(C.eventfd(0, UnixSockets.NONBLOCK_CLOEXEC), "eventfd");
   }
 

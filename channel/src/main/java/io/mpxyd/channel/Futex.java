@@ -4,12 +4,9 @@ import static io.mpxyd.channel.Libc.C;
 
 /** Sleeping and waking on a word of memory that two processes share. */
 public final class Futex {
-  private static final long SYS_FUTEX =
-      switch (System.getProperty("os.arch")) {
-        case "amd64" -> 202;
-        case "aarch64" -> 98;
-        default -> throw new UnsatisfiedLinkError("only x86-64 and AArch64 are supported");
-      };
+  /** {@link NativeCalls} admits only x86-64 and AArch64. */
+  private static final long SYS_FUTEX = System.getProperty("os.arch").equals("amd64") ? 202 : 98;
+
   private static final int WAIT = 0;
   private static final int WAKE = 1;
   private static final long NANOS_PER_SECOND = 1_000_000_000;

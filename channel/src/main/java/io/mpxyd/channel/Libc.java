@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  * The C library, on 64-bit Linux. Pointers are plain numbers, so that calls make no garbage.
  *
  * <p>jnr-ffi corrupts the last argument of a function with exactly six primitive ones. That is why
- * mmap takes a Pointer, and why sendto and recvfrom are absent.
+ * mmap and process_vm_* take a Pointer, and why sendto and recvfrom are absent.
  */
 public interface Libc {
   Libc C = LibraryLoader.create(Libc.class).failImmediately().load("c");
@@ -34,6 +34,14 @@ public interface Libc {
   int munmap(long address, long bytes);
 
   int madvise(long address, long bytes, int advice);
+
+  int getpagesize();
+
+  long process_vm_readv(
+      int pid, long local, long localCount, long remote, long remoteCount, @Nullable Pointer flags);
+
+  long process_vm_writev(
+      int pid, long local, long localCount, long remote, long remoteCount, @Nullable Pointer flags);
 
   int eventfd(int initial, int flags);
 

@@ -2,9 +2,8 @@ package io.mpxyd.channel;
 
 import com.kenai.jffi.MemoryIO;
 import java.lang.invoke.VarHandle;
-import java.lang.ref.Cleaner;
 import java.nio.ByteBuffer;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.List;
 
 /**
  * Native memory of any size, with bounds-checked access. It is seen through overlapping windows,
@@ -13,12 +12,19 @@ import java.util.concurrent.atomic.AtomicInteger;
 public final class Memory {
   private static final int WINDOW_SHIFT = 30;
   private static final int ALIGNMENT = 64;
+  private static final byte[] ZEROS = new byte[8 << 10];
 
   private final long address;
   private final long size;
   private final ByteBuffer[] windows;
+  private final boolean fallible;
 
   private Memory(long address, long size, ByteBuffer[] windows) {
+    this(address, size, windows, false);
+  }
+
+  private Memory(long address, long size, ByteBuffer[] windows, boolean fallible) {
+    this.fallible = fallible;
     this.address = address;
     this.size = size;
     this.windows = windows;
@@ -48,6 +54,11 @@ public final class Memory {
     return new Memory(0, size, new ByteBuffer[0]);
   }
 
+  /** Likewise, where that process may report that a copy has failed. */
+  public static Memory unmappedAndFallible(long size) {
+    return new Memory(0, size, new ByteBuffer[0], true);
+  }
+
   static Memory mappedAt(long address, long size) {
     ByteBuffer[] windows = new ByteBuffer[(int) (size >>> WINDOW_SHIFT) + 1];
     for (int i = 0; i < windows.length; i++) {
@@ -68,6 +79,10 @@ public final class Memory {
 
   public boolean isMapped() {
     return windows.length > 0;
+  }
+
+  public boolean isFallible() {
+    return fallible;
   }
 
   /** Whether the range is inside. It subtracts, because offset + length can overflow. */
@@ -104,17 +119,13 @@ public final class Memory {
     window(offset).put(index(offset) + last, lastByte);
   }
 
-  /** Runs the action once no view is reachable: every slice keeps its window alive. */
-  void afterLastView(Cleaner cleaner, Runnable action) {
-    AtomicInteger reachable = new AtomicInteger(windows.length);
-    for (ByteBuffer window : windows) {
-      cleaner.register(
-          window,
-          () -> {
-            if (reachable.decrementAndGet() == 0) {
-              action.run();
-            }
-          });
+  public void zero(long offset, int length) {
+    for (int done = 0; done < length; done += ZEROS.length) {
+      window(offset).put(index(offset) + done, ZEROS, 0, Math.min(length - done, ZEROS.length));
     }
+  }
+
+  List<ByteBuffer> windows() {
+    return List.of(windows);
   }
 }

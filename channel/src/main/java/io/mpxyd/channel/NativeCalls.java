@@ -1,26 +1,118 @@
 package io.mpxyd.channel;
 
+import com.kenai.jffi.Version;
+import com.kenai.jffi.internal.StubLoader;
+import io.mpxyd.protocol.Text;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.net.URL;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
-/** Whether this JVM can make system calls at all. */
+/** Whether this JVM can make system calls at all, and if it cannot, why. */
 public final class NativeCalls {
+  private static final String JFFI = "com.github.jnr:jffi";
+  private static final String JNR_FFI = "com.github.jnr:jnr-ffi";
+
+  /** The type is resolved only on demand, as it may be missing. */
+  private record Part(String artifact, Supplier<Class<?>> type) {
+    boolean isMissing() {
+      try {
+        var unused = type.get();
+        return false;
+      } catch (NoClassDefFoundError absent) {
+        return true;
+      }
+    }
+  }
+
   private NativeCalls() {}
 
   /** Loads the bindings. Returns the cause and the remedy if they cannot be loaded. */
   public static Optional<String> problem() {
-    if (!System.getProperty("os.name").equals("Linux")) {
-      return Optional.of("mpxyd runs on Linux only");
+    String system = System.getProperty("os.name");
+    String processor = System.getProperty("os.arch");
+    if (!system.equals("Linux") || !List.of("amd64", "aarch64").contains(processor)) {
+      return Optional.of(
+          "mpxyd needs a 64-bit Java on Linux, for x86-64 or AArch64, but this one is for %s on %s"
+              .formatted(system, processor));
     }
+    // jffi's jar has no module name, so a build tool may leave it on the class path.
+    NativeCalls.class.getModule().addReads(ClassLoader.getSystemClassLoader().getUnnamedModule());
     try {
       Errno.describe(0);
       return Optional.empty();
-    } catch (LinkageError | IllegalCallerException failure) {
-      return Optional.of(
-          "cannot load the native bindings, which are unpacked into a folder that must be writable"
-              + " and not noexec: mount one, and name it with -Djffi.extract.dir=FOLDER. Under"
-              + " --illegal-native-access=deny, add --enable-native-access=ALL-UNNAMED ("
-              + String.valueOf(failure).lines().findFirst().orElse("")
-              + ")");
+    } catch (LinkageError | RuntimeException failure) {
+      return Optional.of(Text.printable("cannot load the native bindings: " + explain(failure)));
     }
+  }
+
+  /** jffi blames the temporary folder for everything, so each cause is looked for afresh. */
+  private static String explain(Throwable failure) {
+    Optional<Part> missing = parts().stream().filter(Part::isMissing).findFirst();
+    if (missing.isPresent()) {
+      return missing("classes of " + missing.get().artifact() + " are");
+    }
+    // In parts, so that relocation does not rewrite it.
+    if (!Version.class.getPackageName().equals(String.join(".", "com", "kenai", "jffi"))) {
+      return "jffi has been relocated to %s, but its native code names its classes: exclude that package from relocation"
+          .formatted(Version.class.getPackageName());
+    }
+    if (!StubLoader.isLoaded()) {
+      return explainStub(StubLoader.getFailureCause());
+    }
+    String cause = lastWords(failure);
+    return cause.contains("ClassNotFoundException") ? missing("a class (" + cause + ") is") : cause;
+  }
+
+  private static String explainStub(Throwable failure) {
+    if (traceOf(failure).contains(IllegalCallerException.class.getName())) {
+      Module jffi = StubLoader.class.getModule();
+      return "this JVM denies native access: add --enable-native-access="
+          + (jffi.isNamed() ? jffi.getName() : "ALL-UNNAMED");
+    }
+    String name = "jni/%s/libjffi-%d.%d.so";
+    URL library =
+        StubLoader.class
+            .getClassLoader()
+            .getResource(
+                name.formatted(
+                    StubLoader.getPlatformName(),
+                    StubLoader.VERSION_MAJOR,
+                    StubLoader.VERSION_MINOR));
+    return library == null
+        ? missing("the jar of " + JFFI + " with the classifier 'native' is")
+        : Unpacking.problem(library).orElseGet(() -> lastWords(failure));
+  }
+
+  /** jnr finds several of these by reflection. Naming them keeps them in a minimised jar. */
+  private static List<Part> parts() {
+    return List.of(
+        new Part(JFFI, () -> StubLoader.class),
+        new Part(JFFI, () -> Version.class),
+        new Part(JNR_FFI, () -> jnr.ffi.provider.jffi.Provider.class),
+        new Part(JNR_FFI, () -> jnr.ffi.provider.jffi.platform.x86_64.linux.TypeAliases.class),
+        new Part(JNR_FFI, () -> jnr.ffi.provider.jffi.platform.aarch64.linux.TypeAliases.class),
+        new Part("org.ow2.asm:asm", () -> org.objectweb.asm.ClassWriter.class));
+  }
+
+  private static String missing(String what) {
+    return what + " missing: put all of the library's dependencies on the class or module path";
+  }
+
+  /** The innermost cause. jffi hands on whole stack traces as messages. */
+  private static String lastWords(Throwable failure) {
+    return traceOf(failure)
+        .lines()
+        .filter(line -> !line.isBlank() && !line.startsWith("\t"))
+        .reduce("", (earlier, later) -> later)
+        .replaceFirst("^Caused by: ", "");
+  }
+
+  private static String traceOf(Throwable failure) {
+    StringWriter trace = new StringWriter();
+    failure.printStackTrace(new PrintWriter(trace));
+    return trace.toString();
   }
 }

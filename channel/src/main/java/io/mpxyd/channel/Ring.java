@@ -12,6 +12,7 @@ import java.nio.ByteOrder;
  *   0  wake word (u32): odd while a client thread sleeps on it
  *   4  unwatched (u32): 1 while the daemon wants the doorbell for the client's next move
  *   8  blocked (u32): 1 while a finished request waits for room in its completion queue
+ *  12  starved (u32): 1 while the program holds sends back until its peer has received
  *  64  produced (u64): entries written; the client's in a work ring, the daemon's in a completion ring
  * 128  released (u64): entries finished with; written by the other side
  * 192  the slots
@@ -27,6 +28,7 @@ public final class Ring {
   public static final int WAKE_AT = 0;
   public static final int UNWATCHED_AT = 4;
   public static final int BLOCKED_AT = 8;
+  public static final int STARVED_AT = 12;
   public static final int PRODUCED_AT = 64;
   public static final int RELEASED_AT = 128;
   private static final VarHandle INT =
@@ -66,7 +68,7 @@ public final class Ring {
 
   /** Prepares used memory. The wake word stays, as a thread of its last user may yet touch it. */
   public void reset() {
-    bytes.putInt(UNWATCHED_AT, 0).putInt(BLOCKED_AT, 0);
+    bytes.putInt(UNWATCHED_AT, 0).putInt(BLOCKED_AT, 0).putInt(STARVED_AT, 0);
     bytes.putLong(PRODUCED_AT, 0).putLong(RELEASED_AT, 0);
   }
 
@@ -103,6 +105,14 @@ public final class Ring {
 
   public void setBlocked(boolean blocked) {
     INT.setVolatile(bytes, BLOCKED_AT, blocked ? 1 : 0);
+  }
+
+  public boolean isStarved() {
+    return (int) INT.getVolatile(bytes, STARVED_AT) == 1;
+  }
+
+  public void setStarved(boolean starved) {
+    INT.setVolatile(bytes, STARVED_AT, starved ? 1 : 0);
   }
 
   public long wakeAddress() {

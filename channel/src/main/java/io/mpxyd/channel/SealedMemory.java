@@ -3,7 +3,6 @@ package io.mpxyd.channel;
 import static io.mpxyd.channel.Libc.C;
 
 import java.io.IOException;
-import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
 import jnr.ffi.Pointer;
 
@@ -13,6 +12,9 @@ import jnr.ffi.Pointer;
  * client backs every page and seals the size, and the daemon seals it against punching and checks.
  */
 public final class SealedMemory {
+  static final int MADV_POPULATE_READ = 22;
+  static final int MADV_POPULATE_WRITE = 23;
+
   private static final int MFD_CLOEXEC = 1;
   private static final int MFD_ALLOW_SEALING = 2;
   private static final int F_ADD_SEALS = 1033;
@@ -22,12 +24,10 @@ public final class SealedMemory {
   private static final int SEAL_FUTURE_WRITE = 0x10;
   private static final int PROT_READ_WRITE = 3;
   private static final int MAP_SHARED = 1;
-  private static final int MAP_PRIVATE_ANONYMOUS = 0x2 | 0x20;
-  private static final int MAP_PLACEHOLDER =
-      0x2 | 0x10 | 0x20 | 0x4000; // PRIVATE, FIXED, ANONYMOUS, NORESERVE
+  private static final int MAP_PRIVATE = 2;
+  private static final int MAP_ANONYMOUS = 0x20;
+  private static final int MAP_PLACEHOLDER = MAP_ANONYMOUS | 0x10 | 0x4000; // FIXED, NORESERVE
   private static final int MADV_DONTNEED = 4;
-  private static final int MADV_POPULATE_READ = 22;
-  private static final int MADV_POPULATE_WRITE = 23;
   private static final int SEEK_END = 2;
   private static final int SEEK_HOLE = 4;
   private static final long TMPFS_MAGIC = 0x01021994;
@@ -35,7 +35,8 @@ public final class SealedMemory {
   /** Page tables are changed a slice at a time, because that blocks other threads' mmap. */
   private static final long SLICE_BYTES = 2 << 20;
 
-  private static final Cleaner CLEANER = Cleaner.create();
+  /** Address space that is left to the JVM, which dies when it finds none. */
+  private static final long RESERVE_BYTES = 16 << 20;
 
   private SealedMemory() {}
 
@@ -44,13 +45,12 @@ public final class SealedMemory {
 
   /** The client's side. */
   public static Created create(long size) throws IOException {
-    int fd = Errno.check(C.memfd_create("mpxyd", MFD_CLOEXEC | MFD_ALLOW_SEALING), "memfd_create");
+    int fd = check(C.memfd_create("mpxyd", MFD_CLOEXEC | MFD_ALLOW_SEALING), "memfd_create");
     try {
-      Errno.check(C.ftruncate(fd, size), "ftruncate");
-      Errno.check(C.fcntl(fd, F_ADD_SEALS, SEAL_SHRINK_AND_GROW), "sealing");
-      Memory memory = map(fd, size);
-      long address = memory.address();
-      memory.afterLastView(CLEANER, () -> C.munmap(address, size));
+      check(C.ftruncate(fd, size), "ftruncate");
+      check(C.fcntl(fd, F_ADD_SEALS, SEAL_SHRINK_AND_GROW), "fcntl");
+      Memory memory = mapOrReclaim(fd, size);
+      Reclaimer.watch(memory);
       try {
         populate(memory, MADV_POPULATE_WRITE);
       } catch (IOException failure) {
@@ -65,17 +65,25 @@ public final class SealedMemory {
   }
 
   /**
-   * Frees a client's memory. Private zero pages take its place until the last view is collected, so
-   * that a stale view cannot crash the JVM.
+   * Frees a client's memory. Zero pages of its own take its place until the last view is collected,
+   * so that a stale view cannot crash the JVM.
    */
   public static void retire(Memory memory) {
     Pointer address = Pointer.wrap(jnr.ffi.Runtime.getRuntime(C), memory.address());
-    // If this fails the shared pages stay until the cleaner runs, which is as safe.
+    // Private pages are cheaper, but count against that limit.
+    int sharing = ResourceLimit.DATA.value() == ResourceLimit.NONE ? MAP_PRIVATE : MAP_SHARED;
+    // If this fails the old pages stay until they are reclaimed, which is as safe.
     try {
-      C.mmap(address, memory.size(), PROT_READ_WRITE, MAP_PLACEHOLDER, -1, 0);
+      C.mmap(address, memory.size(), PROT_READ_WRITE, MAP_PLACEHOLDER | sharing, -1, 0);
+      Reclaimer.countRetired(memory.size());
     } finally {
       Reference.reachabilityFence(memory);
     }
+  }
+
+  /** Gives back the address space of retired memory, if it is scarce. The caller holds no view. */
+  public static void reclaim() {
+    Reclaimer.relieve();
   }
 
   /** The daemon's side: checks and maps a client's descriptor, and leaves it open. Slow. */
@@ -87,7 +95,7 @@ public final class SealedMemory {
         "it is not a memfd sealed with F_SEAL_SHRINK and F_SEAL_GROW");
     require(isOrdinaryMemory(fd), "it is a hugetlb memfd");
     require(size > 0 && C.lseek(fd, 0, SEEK_END) == size, "its size is not the one stated");
-    Memory memory = map(fd, size);
+    Memory memory = map(fd, size, MAP_SHARED);
     try {
       Errno.check(C.fcntl(fd, F_ADD_SEALS, SEAL_FUTURE_WRITE | SEAL_SEAL), "adding seals");
       require(C.lseek(fd, 0, SEEK_HOLE) == size, "it has holes: write every page first");
@@ -107,17 +115,28 @@ public final class SealedMemory {
 
   /** Zeroed memory that is shared with no one, and that {@link #unmap} frees. */
   public static Memory mapPrivate(long size) throws IOException {
-    return map(-1, size, MAP_PRIVATE_ANONYMOUS);
+    return map(-1, size, MAP_PRIVATE | MAP_ANONYMOUS);
   }
 
-  private static Memory map(int fd, long size) throws IOException {
-    return map(fd, size, MAP_SHARED);
+  private static Memory mapOrReclaim(int fd, long size) throws IOException {
+    try {
+      return map(fd, size, MAP_SHARED);
+    } catch (IOException noRoom) {
+      if (!Reclaimer.collect()) {
+        throw noRoom;
+      }
+      return map(fd, size, MAP_SHARED);
+    }
   }
 
   private static Memory map(int fd, long size, int flags) throws IOException {
+    requireRoom(ResourceLimit.ADDRESS_SPACE, size);
+    if (flags != MAP_SHARED) {
+      requireRoom(ResourceLimit.DATA, size);
+    }
     long address = C.mmap(null, size, PROT_READ_WRITE, flags, fd, 0);
     if (address == -1) {
-      throw Errno.failure("mmap");
+      throw shortage("mmap");
     }
     return Memory.mappedAt(address, size);
   }
@@ -126,7 +145,7 @@ public final class SealedMemory {
     if (!advise(memory, advice)) {
       throw Errno.last() == Errno.EINVAL
           ? new IOException("this kernel cannot populate a mapping: Linux 5.14 or later is needed")
-          : Errno.failure("backing the pages");
+          : shortage("madvise");
     }
   }
 
@@ -143,6 +162,24 @@ public final class SealedMemory {
   private static boolean isOrdinaryMemory(int fd) {
     NativeStruct statfs = NativeStruct.scratch();
     return C.fstatfs(fd, statfs.address) == 0 && statfs.bytes.getLong(0) == TMPFS_MAGIC;
+  }
+
+  private static void requireRoom(ResourceLimit limit, long size) throws IOException {
+    long left = AddressSpace.left(limit);
+    if (left != ResourceLimit.NONE && left - RESERVE_BYTES < size) {
+      throw new IOException(Shortage.ofAddressSpace(limit));
+    }
+  }
+
+  private static int check(int result, String call) throws IOException {
+    if (result == -1) {
+      throw shortage(call);
+    }
+    return result;
+  }
+
+  private static IOException shortage(String call) {
+    return new IOException(Shortage.ofMemory(call, Errno.last()));
   }
 
   private static void require(boolean holds, String fault) throws IOException {

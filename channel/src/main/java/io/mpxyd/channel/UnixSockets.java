@@ -38,7 +38,7 @@ public final class UnixSockets {
     try {
       Errno.check(C.fchmod(fd, 0600), "fchmod");
       if (C.bind(fd, address, address.length) != 0 || C.listen(fd, backlog) != 0) {
-        throw failure(path, Errno.last());
+        throw failure("bind", path, Errno.last());
       }
       return fd;
     } catch (IOException failure) {
@@ -64,7 +64,7 @@ public final class UnixSockets {
     if (errno == Errno.EAGAIN) {
       return OptionalInt.empty();
     }
-    throw failure(path, errno);
+    throw failure("connect", path, errno);
   }
 
   public static Credentials credentials(int socket) throws IOException {
@@ -94,12 +94,12 @@ public final class UnixSockets {
     C.poll(pollfd.address, 1, timeoutMs);
   }
 
-  private static IOException failure(Path path, int errno) {
+  private static IOException failure(String call, Path path, int errno) {
     return switch (errno) {
       case ENOENT -> new NoSuchFileException(path.toString(), null, Errno.describe(errno));
       case Errno.EACCES -> new AccessDeniedException(path.toString());
       case ECONNREFUSED -> new ConnectException(Errno.describe(errno));
-      default -> new IOException(Errno.describe(errno));
+      default -> new Errno.Failure(call, errno);
     };
   }
 

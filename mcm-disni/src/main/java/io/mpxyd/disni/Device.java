@@ -37,12 +37,13 @@ final class Device extends IbvContext {
     if (current == null || !current.isOpen()) {
       Adapter adapter = Adapter.open();
       try {
-        current = new Device(adapter);
-      } catch (ProxyException failure) {
+        Device opened = new Device(adapter);
+        opened.pump.start();
+        current = opened;
+      } catch (ProxyException | IOException failure) {
         adapter.close();
         throw failure;
       }
-      current.pump.start();
     }
     return current;
   }

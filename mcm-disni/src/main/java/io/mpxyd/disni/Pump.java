@@ -4,6 +4,7 @@ import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.CompletionHandler;
 import io.mpxyd.provider.CompletionQueue;
 import io.mpxyd.provider.ProxyException;
+import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -37,9 +38,13 @@ final class Pump {
     queue = adapter.createCompletionQueue(DEPTH);
   }
 
-  void start() {
+  void start() throws IOException {
     thread.setDaemon(true);
-    thread.start();
+    try {
+      thread.start();
+    } catch (OutOfMemoryError refused) {
+      throw new IOException("cannot start the thread mpxyd-disni: " + refused.getMessage());
+    }
   }
 
   /** Counts the queues that await a notification. */

@@ -106,7 +106,7 @@ final class QueuePair extends IbvQP {
         started = endpoint;
         if (started == null && !ending) {
           if (early.size() == receiveDepth) {
-            throw new IOException("postRecv: the receive queue is full: raise max_recv_wr");
+            throw receiveQueueFull();
           }
           early.add(new Early(requestId, request));
           return true;
@@ -119,6 +119,9 @@ final class QueuePair extends IbvQP {
         return false;
       }
     } catch (ProxyException refused) {
+      if (refused.code() == ErrorCode.QUEUE_FULL) {
+        throw receiveQueueFull();
+      }
       if (!hasEnded(refused)) {
         throw Calls.failed("postRecv", refused);
       }
@@ -210,6 +213,10 @@ final class QueuePair extends IbvQP {
       case INVALID_ARGUMENT, QUEUE_FULL, NO_RESOURCES -> false;
       default -> ending || refused.code() != ErrorCode.CLOSED;
     };
+  }
+
+  private static IOException receiveQueueFull() {
+    return new IOException("postRecv: the receive queue is full: raise max_recv_wr");
   }
 
   private void flushReceive(long requestId) {

@@ -2,7 +2,6 @@ package io.mpxyd.disni;
 
 import com.ibm.disni.verbs.IbvSge;
 import com.ibm.disni.verbs.SVCPostSend;
-import com.kenai.jffi.MemoryIO;
 import io.mpxyd.provider.Request;
 import java.io.IOException;
 import java.util.List;
@@ -50,8 +49,10 @@ final class Sge implements SVCPostSend.SgeMod {
     if (length < 0 || length > target.length - at) {
       throw Calls.unsupported("postSend", "more than " + target.length + " bytes inline");
     }
-    if (length > 0) {
-      MemoryIO.getInstance().getByteArray(address, target, at, length);
+    if (length > 0 && !ProgramMemory.read(address, target, at, length)) {
+      throw new IOException(
+          "postSend: the inline bytes at 0x%x cannot be read: the address is wrong, the memory has been freed, or its file cut short"
+              .formatted(address));
     }
     return at + length;
   }

@@ -5,11 +5,15 @@ import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixRegion;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** A region of which the daemon knows only the size, and that the {@link Copier} serves. */
 final class CopiedRegion extends SharedRegion implements RegisteredRegion {
   private final boolean readOnly;
+
+  /** Null if a copy from it could fail. */
+  private final @Nullable Memory sound;
 
   /** Set before register returns, if there are rights. */
   private volatile @Nullable RemoteRegion handle;
@@ -17,6 +21,7 @@ final class CopiedRegion extends SharedRegion implements RegisteredRegion {
   private CopiedRegion(DaemonAdapter adapter, Mappings.Mapped mapped, boolean readOnly) {
     super(adapter, mapped, mapped.memory().size());
     this.readOnly = readOnly;
+    sound = mapped.hazard() == Hazard.NONE ? mapped.memory() : null;
   }
 
   static CopiedRegion register(DaemonAdapter adapter, ByteBuffer buffer, Access... rights) {
@@ -26,15 +31,17 @@ final class CopiedRegion extends SharedRegion implements RegisteredRegion {
               + " Adapter.allocate");
     }
     Memory memory = Memory.of(buffer);
+    Hazard hazard = Hazard.of(buffer, memory);
     adapter.copier.start();
-    ByteBuffer request = Mix.message(MixOp.REGION_REGISTER);
+    ByteBuffer request =
+        Mix.message(MixOp.REGION_REGISTER, hazard == Hazard.NONE ? 0 : Mix.REGION_FALLIBLE);
     MixRegion.SIZE.put(request, memory.size());
     ByteBuffer response =
         adapter.session.create(
             request,
             Deadlines.never(),
             made -> Mappings.freeRequest(MixRegion.REGION_ID.get(made)));
-    Mappings.Mapped mapped = new Mappings.Mapped(MixRegion.REGION_ID.get(response), memory);
+    Mappings.Mapped mapped = new Mappings.Mapped(MixRegion.REGION_ID.get(response), memory, hazard);
     CopiedRegion region = new CopiedRegion(adapter, mapped, buffer.isReadOnly());
     try {
       region.handle = rights.length == 0 ? null : region.grant(rights).handle();
@@ -73,9 +80,14 @@ final class CopiedRegion extends SharedRegion implements RegisteredRegion {
     }
   }
 
-  /** The range has been checked. */
+  /** If so, only the copier reads it, which can report a failure. */
+  boolean canFail() {
+    return sound == null;
+  }
+
+  /** It cannot fail, and the range has been checked. */
   void copyTo(ByteBuffer target, int at, long offset, int length) {
-    target.put(at, mapped.memory().window(offset), Memory.index(offset), length);
+    target.put(at, Objects.requireNonNull(sound).window(offset), Memory.index(offset), length);
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.mpxyd.provider;
 
 import io.mpxyd.channel.CopySlot;
 import io.mpxyd.channel.Ring;
+import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixQueue;
@@ -36,6 +37,8 @@ final class Copier {
 
   /** Guarded by this. */
   private long stagingBytes;
+
+  private boolean running;
 
   Copier(DaemonAdapter adapter) {
     this.adapter = adapter;
@@ -86,22 +89,28 @@ final class Copier {
   }
 
   private synchronized void startOnce() {
-    if (placed == null) {
-      if (!adapter.daemonCan(Mix.CAN_REGISTER)) {
-        throw new ProxyException(
-            ErrorCode.UNSUPPORTED, adapter.session + " cannot register buffers: upgrade it");
-      }
-      Rings.Placed ring = adapter.rings().place(SLOTS, CopySlot.BYTES);
-      ByteBuffer request = Mix.message(MixOp.COPY_RING_OPEN);
-      ring.describe(request, MixQueue.RING_AT);
-      call(request, () -> adapter.rings().free(ring));
-      placed = ring;
-      startThread("mpxyd-copier", () -> run(ring));
+    Rings.Placed ring = placed != null ? placed : openRing();
+    if (!running) {
+      Threads.start("mpxyd-copier", () -> run(ring));
+      running = true;
     }
     if (!started) {
       addStaging(FIRST_STAGING_BYTES);
       started = true;
     }
+  }
+
+  private Rings.Placed openRing() {
+    if (!adapter.daemonCan(Mix.CAN_REGISTER)) {
+      throw new ProxyException(
+          ErrorCode.UNSUPPORTED, adapter.session + " cannot register buffers: upgrade it");
+    }
+    Rings.Placed ring = adapter.rings().place(SLOTS, CopySlot.BYTES);
+    ByteBuffer request = Mix.message(MixOp.COPY_RING_OPEN);
+    ring.describe(request, MixQueue.RING_AT);
+    call(request, () -> adapter.rings().free(ring));
+    placed = ring;
+    return ring;
   }
 
   private synchronized void addStaging(long bytes) {
@@ -114,6 +123,14 @@ final class Copier {
           adapter.mappings.free(staging);
         });
     stagingBytes += bytes;
+  }
+
+  private void startDoubling() {
+    try {
+      Threads.start("mpxyd-staging", this::doubleStaging);
+    } catch (ProxyException noThread) {
+      // As when there is no memory for more.
+    }
   }
 
   private synchronized void doubleStaging() {
@@ -177,10 +194,17 @@ final class Copier {
     long next = done;
     for (int bytes = 0; next < end && bytes < BATCH_BYTES; next++) {
       int at = ring.slotAt(next);
-      if (slots.getInt(at + CopySlot.KIND) == CopySlot.MORE_STAGING) {
-        startThread("mpxyd-staging", this::doubleStaging);
-      } else {
-        bytes += orders.carryOut(slots, at);
+      if (slots.get(at + CopySlot.KIND) == CopySlot.MORE_STAGING) {
+        startDoubling();
+        continue;
+      }
+      bytes += slots.getInt(at + CopySlot.LENGTH);
+      if (orders.carryOut(ring, next) != CopySlot.DONE && !adapter.daemonCan(Mix.CAN_FAIL_COPIES)) {
+        end(
+            ErrorCode.REGION_CLOSED,
+            "a registered buffer could not be read or written, and %s cannot fail one request for that: upgrade it"
+                .formatted(adapter.session));
+        return;
       }
     }
     orders.endBatch();
@@ -190,22 +214,22 @@ final class Copier {
   }
 
   private void onFault(Throwable fault) {
-    adapter.session.hangUp(
-        new Failure(
-            ErrorCode.REGION_CLOSED,
-            "this adapter has ended, as a registered buffer was freed or its file cut short ("
-                + fault
-                + "): close a region before its memory goes, and open a new adapter"));
+    if (fault instanceof ProtocolViolation) {
+      end(ErrorCode.PROTOCOL_ERROR, fault.getMessage() + ": open a new adapter");
+    } else {
+      end(
+          ErrorCode.REGION_CLOSED,
+          "a registered buffer's memory went away in the middle of a copy (%s): close a region before its memory goes, and open a new adapter"
+              .formatted(fault));
+    }
+  }
+
+  private void end(ErrorCode code, String cause) {
+    adapter.session.hangUp(new Failure(code, "this adapter has ended, as " + cause));
     stopped = true;
   }
 
   private boolean isOver() {
     return adapter.session.lost() != null;
-  }
-
-  private static void startThread(String name, Runnable work) {
-    Thread thread = new Thread(work, name);
-    thread.setDaemon(true);
-    thread.start();
   }
 }

@@ -1,6 +1,7 @@
 package io.mpxyd.provider;
 
 import io.mpxyd.channel.NativeCalls;
+import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.ProtocolViolation;
@@ -80,7 +81,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
     ByteBuffer request = Mix.message(MixOp.HELLO);
     MixHello.MIN_VER.put(request, Mix.VERSION);
     MixHello.MAX_VER.put(request, Mix.VERSION);
-    MixHello.CAPABILITIES.put(request, CAPABILITIES | Mix.CAN_REGISTER);
+    MixHello.CAPABILITIES.put(request, CAPABILITIES | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES);
     MixHello.NAME.put(request, 0, name);
     hello = session.await(session.submit(request), 0, Deadlines.never(), () -> {});
     if (!daemonCan(CAPABILITIES)) {
@@ -202,6 +203,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
         rings.close();
       }
       mappings.retireAll();
+      SealedMemory.reclaim();
     }
   }
 

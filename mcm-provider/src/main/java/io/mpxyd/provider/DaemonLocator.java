@@ -20,6 +20,7 @@ final class DaemonLocator {
         case BAD_SETTING -> Checks.invalid(text);
         case ABSENT, DEAD -> new ProxyException(ErrorCode.NO_DAEMON, text);
         case DENIED -> new ProxyException(ErrorCode.NOT_PERMITTED, text);
+        case NO_RESOURCES -> new ProxyException(ErrorCode.NO_RESOURCES, text);
         case BUSY -> new ProxyException(ErrorCode.TIMED_OUT, text);
       };
     }

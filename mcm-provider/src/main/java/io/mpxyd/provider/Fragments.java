@@ -71,7 +71,9 @@ final class Fragments implements CompletionHandler {
 
   /** Sends the fragment that starts at that offset, and returns its length. */
   int send(byte[] message, int offset) throws InterruptedException {
-    await(() -> sent < allowed, Long.MAX_VALUE);
+    if (!await(this::hasCredit, 0)) {
+      awaitCredit();
+    }
     int bytes = Math.min(BUFFER_BYTES, message.length - offset);
     int at = (RECEIVES + (int) (sent % BUFFERS)) * BUFFER_BYTES;
     memory.put(at, message, offset, bytes);
@@ -79,6 +81,26 @@ final class Fragments implements CompletionHandler {
         fragment.send(0).buffer(region, at, bytes).immediate(message.length).unsignalled());
     sent++;
     return bytes;
+  }
+
+  private boolean hasCredit() {
+    return sent < allowed;
+  }
+
+  /** The daemon sees no request that waits, so it is told. */
+  private void awaitCredit() throws InterruptedException {
+    setStarved(true);
+    try {
+      await(this::hasCredit, Long.MAX_VALUE);
+    } finally {
+      setStarved(false);
+    }
+  }
+
+  private void setStarved(boolean starved) {
+    if (endpoint instanceof RingEndpoint ours) {
+      ours.setStarved(starved);
+    }
   }
 
   /** False on time-out. Fragments that arrived before the connection ended still count. */

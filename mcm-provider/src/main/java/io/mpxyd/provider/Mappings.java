@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -28,7 +29,7 @@ final class Mappings {
   private static final long CHECKED_FROM_BYTES = 64 << 20;
 
   /** Memory that both sides have, and the daemon's id for it. */
-  record Mapped(int id, Memory memory) {}
+  record Mapped(int id, Memory memory, Hazard hazard) {}
 
   private final Session session;
   private final Semaphore permits = new Semaphore(MAX_IN_PROGRESS);
@@ -45,7 +46,7 @@ final class Mappings {
     Memory memory = created.memory();
     live.add(memory);
     try {
-      return new Mapped(share(created), memory);
+      return new Mapped(share(created), memory, Hazard.NONE);
     } catch (ProxyException failure) {
       retire(memory);
       throw failure;
@@ -129,19 +130,26 @@ final class Mappings {
       // Backing more pages than there are would not fail, but get some process killed.
       long available = bytes < CHECKED_FROM_BYTES ? bytes : availableBytes();
       if (bytes > available) {
-        throw new IOException("the host has only %d MiB available".formatted(available >> 20));
+        throw new IOException(
+            "the host has only %d MiB available. Ask for less, or close other regions"
+                .formatted(available >> 20));
       }
       return SealedMemory.create(bytes);
     } catch (IOException failure) {
       throw new ProxyException(
           ErrorCode.NO_RESOURCES,
-          "cannot allocate %d bytes: %s. Ask for less, or close other regions"
-              .formatted(bytes, failure.getMessage()));
+          "cannot allocate %d bytes of shared memory: %s".formatted(bytes, failure.getMessage()));
     }
   }
 
-  private static long availableBytes() throws IOException {
-    return Files.readAllLines(Path.of("/proc/meminfo")).stream()
+  private static long availableBytes() {
+    List<String> lines;
+    try {
+      lines = Files.readAllLines(Path.of("/proc/meminfo"));
+    } catch (IOException hidden) {
+      return Long.MAX_VALUE;
+    }
+    return lines.stream()
         .filter(line -> line.startsWith("MemAvailable:") || line.startsWith("SwapFree:"))
         .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) << 10)
         .sum();

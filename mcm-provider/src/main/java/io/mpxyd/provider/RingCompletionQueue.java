@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -93,8 +94,8 @@ final class RingCompletionQueue implements CompletionQueue {
     if (count < 0) {
       throw new ProxyException(
           ErrorCode.TIMED_OUT,
-          "no completion came within %d ms. Nothing was cancelled: a send waits until the peer posts a receive"
-              .formatted(Deadlines.nanos(timeout) / 1_000_000));
+          "no completion came within %d ms. Nothing was cancelled: %s"
+              .formatted(Deadlines.nanos(timeout) / 1_000_000, awaited()));
     }
     return count;
   }
@@ -194,6 +195,17 @@ final class RingCompletionQueue implements CompletionQueue {
     if (insideDrain == Thread.currentThread()) {
       releaseConsumed();
     }
+  }
+
+  private String awaited() {
+    for (QueueMember member : members) {
+      Optional<String> awaited =
+          member instanceof RingEndpoint endpoint ? endpoint.awaited() : Optional.empty();
+      if (awaited.isPresent()) {
+        return awaited.get();
+      }
+    }
+    return "no send, write, READ or atomic is outstanding, and a receive completes only once a peer sends";
   }
 
   /** Returns -1 on time-out. */

@@ -13,6 +13,8 @@ import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -241,6 +243,36 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
 
   boolean isSettled() {
     return settled.isDone();
+  }
+
+  /** What its oldest request that is not a receive waits for, if it has one. */
+  Optional<String> awaited() {
+    OptionalInt oldest = poster.sends.oldestOpcode();
+    if (oldest.isEmpty() || ending.isDone()) {
+      return Optional.empty();
+    }
+    if (!isSettled()) {
+      return Optional.of(this + " does not stand yet");
+    }
+    int opcode = oldest.getAsInt();
+    String request;
+    if (Opcode.isSend(opcode)) {
+      request = "a send";
+    } else if (Opcode.isWrite(opcode)) {
+      request = "a write";
+    } else {
+      request = opcode == Opcode.READ ? "a READ" : "an atomic";
+    }
+    String cause =
+        Opcode.takesReceive(opcode)
+            ? "waits until the peer posts a receive, and has it in its memory"
+            : "has no answer yet. That needs the peer's daemon and the link, and for a registered buffer the peer's program, which may be stopped";
+    return Optional.of("%s on %s %s. 'mpxy stat' shows stalls".formatted(request, this, cause));
+  }
+
+  /** Has the statistics show that the program holds sends back until the peer has received. */
+  void setStarved(boolean starved) {
+    poster.setStarved(starved);
   }
 
   /** Returns once the connection stands; otherwise discards the endpoint and throws. */

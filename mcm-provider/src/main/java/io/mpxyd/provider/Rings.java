@@ -2,9 +2,11 @@ package io.mpxyd.provider;
 
 import static io.mpxyd.channel.Libc.C;
 
+import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.EventFd;
 import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
+import io.mpxyd.channel.Shortage;
 import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixDoorbell;
@@ -43,8 +45,23 @@ final class Rings {
             request, UnixTransfer.NO_DESCRIPTOR, response -> setDoorbell(session.takeDescriptor())),
         0);
     if (doorbell == UnixTransfer.NO_DESCRIPTOR) {
-      throw new ProxyException(
-          ErrorCode.NO_RESOURCES, "this program is out of descriptors: raise its open-file limit");
+      throw descriptorDropped();
+    }
+  }
+
+  /** The kernel drops a descriptor that it cannot hand over, and does not say why. */
+  private static ProxyException descriptorDropped() {
+    try {
+      C.close(EventFd.create());
+      return new ProxyException(
+          ErrorCode.NOT_PERMITTED,
+          "the daemon's descriptor did not arrive: have the security policy (SELinux, AppArmor) or"
+              + " the sandbox let this program use it");
+    } catch (Errno.Failure failure) {
+      return new ProxyException(
+          ErrorCode.NO_RESOURCES,
+          "cannot take the daemon's descriptor: "
+              + Shortage.ofDescriptors(failure.errno).orElse(failure.getMessage()));
     }
   }
 

@@ -58,7 +58,8 @@ final class Session {
    */
   private CompletableFuture<?> undoing = CompletableFuture.completedFuture(null);
 
-  // These two are the watcher's.
+  // These are the watcher's.
+  private final UnixTransfer input = new UnixTransfer();
   private @Nullable Failure explanation;
   private int descriptor = UnixTransfer.NO_DESCRIPTOR;
 
@@ -69,9 +70,12 @@ final class Session {
   }
 
   void start(Events events) {
-    Thread watcher = new Thread(() -> watch(events), "mpxyd-watcher");
-    watcher.setDaemon(true);
-    watcher.start();
+    try {
+      Threads.start("mpxyd-watcher", () -> watch(events));
+    } catch (ProxyException noThread) {
+      C.close(socket);
+      throw noThread;
+    }
   }
 
   /** Why the session is over, or null. */
@@ -301,7 +305,6 @@ final class Session {
   }
 
   private void read(Events events) {
-    UnixTransfer input = new UnixTransfer();
     ByteBuffer inbox = ByteBuffer.allocate(4 * Mix.MAX_MESSAGE_BYTES);
     do {
       inbox.flip();

@@ -1,24 +1,33 @@
 package io.mpxyd.provider;
 
+import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixGrant;
 import io.mpxyd.protocol.mix.MixOp;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Objects;
 
 /** A region, and its grants. */
 sealed class SharedRegion implements Region permits CopiedRegion {
   final DaemonAdapter adapter;
-  final Mappings.Mapped mapped;
 
+  /** The copier holds it while it is open. Once closed, a region must not keep its addresses. */
+  private final WeakReference<Mappings.Mapped> mapped;
+
+  private final int id;
+  private final long address;
   private final long size;
   private volatile boolean closed;
 
   SharedRegion(DaemonAdapter adapter, Mappings.Mapped mapped, long size) {
     this.adapter = adapter;
-    this.mapped = mapped;
+    this.mapped = new WeakReference<>(mapped);
     this.size = size;
+    id = mapped.id();
+    address = mapped.memory().address();
     adapter.copier.add(mapped);
   }
 
@@ -29,7 +38,7 @@ sealed class SharedRegion implements Region permits CopiedRegion {
       throw Checks.invalid("%d bytes are over the limit of 1 GiB: split them".formatted(length));
     }
     Checks.within("region", offset, length, size);
-    return mapped.id();
+    return id;
   }
 
   @Override
@@ -47,15 +56,16 @@ sealed class SharedRegion implements Region permits CopiedRegion {
 
   @Override
   public ByteBuffer buffer(long offset, int length) {
+    Mappings.Mapped open = mapped.get();
     requireOpen();
     idFor(offset, length);
-    return mapped.memory().slice(offset, length);
+    return Objects.requireNonNull(open).memory().slice(offset, length);
   }
 
   @Override
   public long address() {
     requireOpen();
-    return mapped.memory().address();
+    return address;
   }
 
   @Override
@@ -77,19 +87,19 @@ sealed class SharedRegion implements Region permits CopiedRegion {
     }
     ByteBuffer request = Mix.message(MixOp.GRANT_OPEN);
     MixGrant.ZONE.put(request, adapter.own(zone).id());
-    MixGrant.REGION_ID.put(request, mapped.id());
+    MixGrant.REGION_ID.put(request, id);
     MixGrant.RIGHTS.put(
         request, Arrays.stream(rights).mapToInt(SharedRegion::bit).reduce(0, (a, b) -> a | b));
     MixGrant.OFFSET.put(request, offset);
     MixGrant.LENGTH.put(request, length);
-    long address = addressForPeers() + offset;
-    MixGrant.ADDRESS.put(request, address);
+    long start = addressForPeers() + offset;
+    MixGrant.ADDRESS.put(request, start);
     ByteBuffer response =
         adapter.session.create(
             request,
             Deadlines.never(),
             made -> Mix.message(MixOp.GRANT_CLOSE, MixGrant.KEY.get(made)));
-    return new OpenGrant(new RemoteRegion(address, MixGrant.KEY.get(response), length));
+    return new OpenGrant(new RemoteRegion(start, MixGrant.KEY.get(response), length));
   }
 
   /** Synchronised, so that a second closer too returns only once peers are shut out. */
@@ -97,7 +107,15 @@ sealed class SharedRegion implements Region permits CopiedRegion {
   public synchronized void close() {
     if (!closed) {
       closed = true;
-      adapter.mappings.free(mapped, () -> adapter.copier.remove(mapped));
+      free();
+      SealedMemory.reclaim();
+    }
+  }
+
+  private void free() {
+    Mappings.Mapped open = mapped.get();
+    if (open != null) {
+      adapter.mappings.free(open, () -> adapter.copier.remove(open));
     }
   }
 

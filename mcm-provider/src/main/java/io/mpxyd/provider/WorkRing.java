@@ -7,6 +7,7 @@ import io.mpxyd.protocol.mcm.Opcode;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
+import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
@@ -146,6 +147,12 @@ final class WorkRing {
     return WorkSlot.opcode(slots.getLong(ring.slotAt(position) + WorkSlot.OPCODE));
   }
 
+  /** The opcode of the oldest request that has not ended, if any. Any thread may ask. */
+  OptionalInt oldestOpcode() {
+    long oldest = finished();
+    return oldest < ring.produced() ? OptionalInt.of(opcodeAt(oldest)) : OptionalInt.empty();
+  }
+
   /** Only once the daemon has let go of it, or never had it. */
   void free() {
     rings.free(placed);
@@ -197,6 +204,7 @@ final class WorkRing {
     if (region instanceof CopiedRegion copied
         && length <= Limits.MAX_INLINE_BYTES
         && Opcode.carriesData(opcode)
+        && !copied.canFail()
         && readsHaveLanded()) {
       copied.copyTo(overflowView(), putOverflowSpan(at, length), offset, length);
     } else {

@@ -173,6 +173,16 @@ public final class RawClient {
     return pair(DEPTH, completions(4 * DEPTH));
   }
 
+  /** Likewise, in another zone than the client's first. */
+  public RingPair pairIn(long otherZone) {
+    ClientRing sends = ring(DEPTH, WorkSlot.SEND_BYTES);
+    ClientRing receives = ring(DEPTH, WorkSlot.RECEIVE_BYTES);
+    Completions completions = completions(4 * DEPTH);
+    Message request = pairRequest(sends, completions).with(MixRingQp.ZONE, otherZone);
+    receives.describe(request, MixRingQp.RECV_RING_AT);
+    return new RingPair(this, request, sends, receives, completions);
+  }
+
   public RingPair pair(int depth, Completions completions) {
     return pair(
         ring(depth, WorkSlot.SEND_BYTES), ring(depth, WorkSlot.RECEIVE_BYTES), 0, completions);

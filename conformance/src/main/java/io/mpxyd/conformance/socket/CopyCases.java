@@ -6,6 +6,7 @@ import static io.mpxyd.protocol.mix.MixStatus.EINVAL;
 import io.mpxyd.channel.CopySlot;
 import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.conformance.raw.ClientRing;
+import io.mpxyd.conformance.raw.Handle;
 import io.mpxyd.conformance.raw.Message;
 import io.mpxyd.conformance.raw.Posted;
 import io.mpxyd.conformance.raw.RawClient;
@@ -15,11 +16,16 @@ import io.mpxyd.conformance.raw.Work;
 import io.mpxyd.conformance.run.Cases;
 import io.mpxyd.conformance.run.Expect;
 import io.mpxyd.conformance.run.Trial;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixGrant;
+import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixQueue;
 import io.mpxyd.protocol.mix.MixRegion;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.List;
 
 /** Registered memory. */
@@ -32,14 +38,35 @@ final class CopyCases {
   private record Owner(
       RawClient client, ClientRing orders, Span staging, Span hidden, Span registered) {
     static Owner open(Trial trial) {
-      RawClient client = attach(trial);
+      return open(trial, false);
+    }
+
+    static Owner open(Trial trial, boolean fallible) {
+      RawClient client = attach(trial, fallible ? Mix.CAN_FAIL_COPIES : 0);
       ClientRing orders = client.ring(16, CopySlot.BYTES);
       client.session.call(openRing(orders));
       Span staging = client.mapRegion(8 << 20);
       client.session.call(Message.of(MixOp.STAGING_ADD, staging.region()));
-      int id = (int) client.session.call(register()).get(MixRegion.REGION_ID);
+      Message register = register().with(MixHdr.REQ_ID, fallible ? Mix.REGION_FALLIBLE : 0);
+      int id = (int) client.session.call(register).get(MixRegion.REGION_ID);
       Span hidden = client.allocate(BYTES);
       return new Owner(client, orders, staging, hidden, new Span(id, hidden.memory(), 0, BYTES));
+    }
+
+    /** Waits until there have been so many orders, and returns the last one's slot. */
+    ByteBuffer awaitOrder(long count) {
+      client.session.await("an order", () -> orders.ring.produced() >= count);
+      return orders
+          .ring
+          .bytes()
+          .slice(orders.ring.slotAt(count - 1), CopySlot.BYTES)
+          .order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    /** Reports that the first order has failed. */
+    void fail() {
+      awaitOrder(1).put(CopySlot.OUTCOME, (byte) CopySlot.FAULTED);
+      orders.release(orders.ring.produced());
     }
 
     /** Carries out orders of that kind, until they have covered the region. */
@@ -78,11 +105,22 @@ final class CopyCases {
         "MIX-65 MIX-66",
         "a receive's order precedes its completion, and the sender's success follows the copy",
         CopyCases::store);
+    cases.add(
+        "MIX-80", "a FETCH that was not made brings no byte of another zone", CopyCases::otherZone);
+    cases.add("MIX-82", "a failed FETCH fails its SEND", CopyCases::failedSend);
+    cases.add("MIX-82", "a failed FETCH fails the peer's READ", CopyCases::failedAnswer);
+    cases.add(
+        "MIX-81 MIX-82", "a READ waits for its STORE, and fails with it", CopyCases::failedRead);
+    cases.add(
+        "MIX-81 MIX-82 MIX-83",
+        "a failed STORE fails its receive and the SEND, and the next SEND follows it",
+        CopyCases::failedReceive);
   }
 
-  private static RawClient attach(Trial trial) {
+  private static RawClient attach(Trial trial, int capabilities) {
     RawClient client =
-        RawClient.open(trial, Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT | Mix.CAN_REGISTER);
+        RawClient.open(
+            trial, Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT | Mix.CAN_REGISTER | capabilities);
     client.openDoorbell(client.allocate(ReadyMap.BYTES));
     return client;
   }
@@ -96,7 +134,7 @@ final class CopyCases {
   }
 
   private static void outOfTurn(Trial trial) {
-    RawClient client = attach(trial);
+    RawClient client = attach(trial, 0);
     Message staging = Message.of(MixOp.STAGING_ADD, client.mapRegion(8 << 20).region());
     client.session.expectRefusal(staging, EINVAL);
     client.session.expectRefusal(openRing(client.ring(8, CopySlot.BYTES)), EINVAL);
@@ -156,5 +194,82 @@ final class CopyCases {
     duet.near().expectSuccess(send);
     duet.far().expectReceipt(receive, send.work());
     owner.hidden().expect("the registered region", data.bytes());
+  }
+
+  private static void otherZone(Trial trial) {
+    Owner owner = Owner.open(trial);
+    RawClient client = owner.client();
+    Duet<RingPair> insider = Duet.join(RawClient.open(trial).pair(), client.pair());
+    long zone = client.createZone();
+    Duet<RingPair> stranger = Duet.join(RawClient.open(trial).pair(), client.pairIn(zone));
+    Handle insiders = insider.grant(owner.registered());
+    Handle strangers =
+        client.grant(
+            client.grantRequest(owner.registered(), Mix.RIGHT_READ).with(MixGrant.ZONE, zone));
+    Posted write = insider.near().post(Work.write(insiders, insider.data(BYTES)));
+    owner.copyAll(CopySlot.STORE);
+    insider.near().expectSuccess(write);
+
+    Span room = stranger.near().client.allocate(BYTES);
+    Posted read = stranger.near().post(Work.read(strangers, room));
+    long order = owner.orders().ring.released() + 1;
+    owner.awaitOrder(order);
+    owner.orders().release(order);
+
+    stranger.near().expectSuccess(read);
+    room.expectUntouched("what the other zone's peer has read");
+  }
+
+  private static void failedSend(Trial trial) {
+    Owner owner = Owner.open(trial, true);
+    Duet<RingPair> duet = Duet.join(owner.client().pair(), RawClient.open(trial).pair());
+    Posted receive = duet.far().post(Work.receive(duet.room(BYTES)));
+    Posted send = duet.near().post(Work.send(owner.registered()));
+    owner.fail();
+    duet.near().expectFailure(send, WcStatus.LOCAL_PROTECTION);
+    duet.far().expectFailure(receive, WcStatus.FLUSHED);
+    duet.expectEnded(Cause.REGION_CLOSED);
+  }
+
+  private static void failedAnswer(Trial trial) {
+    Owner owner = Owner.open(trial, true);
+    Duet<RingPair> duet = Duet.join(RawClient.open(trial).pair(), owner.client().pair());
+    Span room = duet.data(BYTES);
+    byte[] before = room.bytes();
+    Posted read = duet.near().post(Work.read(duet.grant(owner.registered()), room));
+    owner.fail();
+    duet.near().expectFailure(read, WcStatus.REMOTE_OPERATION);
+    duet.expectEnded(Cause.REGION_CLOSED);
+    room.expect("the READ's memory", before);
+  }
+
+  private static void failedRead(Trial trial) {
+    Owner owner = Owner.open(trial, true);
+    Duet<RingPair> duet = Duet.join(owner.client().pair(), RawClient.open(trial).pair());
+    Posted read = duet.near().post(Work.read(duet.grant(duet.room(BYTES)), owner.registered()));
+    owner.awaitOrder(1);
+    owner.client().session.roundTrip();
+    Expect.same("the completions before the copy", List.of(), duet.near().completions.untaken());
+    owner.fail();
+    duet.near().expectFailure(read, WcStatus.LOCAL_PROTECTION);
+    duet.expectEnded(Cause.REGION_CLOSED);
+  }
+
+  private static void failedReceive(Trial trial) {
+    Owner owner = Owner.open(trial, true);
+    Duet<RingPair> duet = Duet.join(RawClient.open(trial).pair(), owner.client().pair());
+    Posted receive = duet.far().post(Work.receive(owner.registered()));
+    Posted nextReceive = duet.far().post(Work.receive(duet.room(BYTES)));
+    Posted send = duet.near().post(Work.send(duet.data(BYTES)));
+    Posted nextSend = duet.near().post(Work.send(duet.data(BYTES)));
+    Expect.equal("the second order's follows", 1, owner.awaitOrder(2).getChar(CopySlot.FOLLOWS));
+    owner.client().session.roundTrip();
+    Expect.same("the completions before the copy", List.of(), duet.far().completions.untaken());
+    owner.fail();
+    duet.far().expectFailure(receive, WcStatus.LOCAL_PROTECTION);
+    duet.far().expectFailure(nextReceive, WcStatus.FLUSHED);
+    duet.near().expectFailure(send, WcStatus.REMOTE_OPERATION);
+    duet.near().expectFailure(nextSend, WcStatus.FLUSHED);
+    duet.expectEnded(Cause.REGION_CLOSED);
   }
 }

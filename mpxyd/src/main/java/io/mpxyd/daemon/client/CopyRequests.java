@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.CopySlot;
+import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.proxy.CopyRing;
 import io.mpxyd.daemon.proxy.QueuePair;
@@ -33,6 +34,14 @@ final class CopyRequests {
     if (stagingRegions == 0) {
       throw Refused.invalid("registered regions need STAGING_ADD first");
     }
+  }
+
+  /** What stands for the memory of a REGION_REGISTER. */
+  Memory standIn(ByteBuffer request, long size) {
+    return client.can(Mix.CAN_FAIL_COPIES)
+            && (MixHdr.REQ_ID.get(request) & Mix.REGION_FALLIBLE) != 0
+        ? Memory.unmappedAndFallible(size)
+        : Memory.unmapped(size);
   }
 
   /** Lets the pair reach registered regions, if the client can have any. */

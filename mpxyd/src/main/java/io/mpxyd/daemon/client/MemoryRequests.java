@@ -111,7 +111,7 @@ final class MemoryRequests {
       throw new Refused(MixStatus.ENOMEM, NO_MORE_IDS);
     }
     account.charge(Quota.REGIONS, 1);
-    table.add(id, Memory.unmapped(size));
+    table.add(id, client.copyRequests.standIn(request, size));
     client.count(Counter.MCM_MR_CREATE);
     MixRegion.REGION_ID.put(request, id);
     client.respond(request);

@@ -20,7 +20,8 @@ import org.slf4j.LoggerFactory;
 /** The start of a session: HELLO, which is optional, and IA_OPEN. */
 final class Opening {
   private static final Logger LOG = LoggerFactory.getLogger(Opening.class);
-  private static final int CAPABILITIES = Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT | Mix.CAN_REGISTER;
+  private static final int CAPABILITIES =
+      Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES;
   private static final int FULL_OFFLOAD = 4;
 
   private final Client client;

@@ -190,12 +190,17 @@ final class Answers {
     if (answer == null || answer.grant == null || answer.grant.isOpen()) {
       return false;
     }
-    wrs.retractTo(answer.lastWr - 1);
-    bytesBeforeWithdrawn = (int) answer.value;
+    withdrawFrom(answer.lastWr, (int) answer.value);
     return true;
   }
 
-  /** How much of its READ came before the segment that was taken back; -1 if none was. */
+  /** Takes back that WR, which follows so many bytes of its request, and all after it. */
+  void withdrawFrom(long wr, int earlierBytes) {
+    wrs.retractTo(wr - 1);
+    bytesBeforeWithdrawn = earlierBytes;
+  }
+
+  /** How much of its request came before the segment that was taken back; -1 if none was. */
   int bytesBeforeWithdrawn() {
     return bytesBeforeWithdrawn;
   }

@@ -3,6 +3,7 @@ package io.mpxyd.daemon.proxy;
 import io.mpxyd.channel.CopySlot;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.protocol.Limits;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How the daemon reaches memory that it cannot map: it orders the client to copy between that and
- * the staging. Nothing is read back from the ring but its position.
+ * the staging. Nothing is read back from the ring but its position, and whether a copy has failed.
  */
 public final class CopyRing {
   /** Half of the staging each, so that two clients which send to each other cannot fill it all. */
@@ -27,7 +28,8 @@ public final class CopyRing {
   /** Those with orders that are not done. */
   private final List<Pieces> expecting = new ArrayList<>();
 
-  private @Nullable Piece sparePieces;
+  private @Nullable Zone firstZone;
+  private boolean servesSeveralZones;
   private long ordered;
   private long published;
   private long done;
@@ -41,8 +43,8 @@ public final class CopyRing {
     this.owner = owner;
     this.ring = ring;
     watch = new RingWatch(proxy, ring, this::lookForCopies);
-    inbound = new StagingPool(this, proxy.timers);
-    outbound = new StagingPool(this, proxy.timers);
+    inbound = new StagingPool(this, proxy.timers, new Headroom(owner));
+    outbound = new StagingPool(this, proxy.timers, new Headroom(owner));
   }
 
   public RingWatch watch() {
@@ -91,15 +93,39 @@ public final class CopyRing {
     reservedSlots += slots;
   }
 
-  /** Orders a copy of the piece's bytes from that one on, into a slot that has been reserved. */
-  void order(int kind, Region region, long offset, Piece piece, int from, int bytes) {
+  /** The staging is about to hold bytes for that zone. */
+  void onStaging(Zone zone) {
+    if (firstZone == null) {
+      firstZone = zone;
+    } else if (firstZone != zone) {
+      servesSeveralZones = true;
+    }
+  }
+
+  /** The head is the slot's first u32. */
+  void order(int head, Region region, long offset, Piece piece, int from, int bytes) {
+    // A client that says it has copied, and has not, would send what the pages last held.
+    if (servesSeveralZones && (byte) head == CopySlot.FETCH) {
+      piece.memory().zero((long) piece.offset + from, bytes);
+    }
     ByteBuffer slots = ring.bytes();
     int at = nextSlot();
-    slots.putLong(at + CopySlot.KIND, (long) bytes << 32 | kind);
+    slots.putLong(at + CopySlot.KIND, (long) bytes << 32 | Integer.toUnsignedLong(head));
     slots.putInt(at + CopySlot.REGION, region.id());
     slots.putInt(at + CopySlot.STAGING, piece.area().region().id());
     slots.putLong(at + CopySlot.REGION_OFFSET, offset);
     slots.putLong(at + CopySlot.STAGING_OFFSET, (long) piece.offset + from);
+  }
+
+  /** The first outcome but DONE, of the orders in that range that have just been released. */
+  int firstFailure(long from, long to) {
+    for (long position = Math.max(from, done); position < to; position++) {
+      int outcome = ring.bytes().get(ring.slotAt(position) + CopySlot.OUTCOME);
+      if (outcome != CopySlot.DONE) {
+        return outcome;
+      }
+    }
+    return CopySlot.DONE;
   }
 
   void askForStaging() {
@@ -112,21 +138,6 @@ public final class CopyRing {
   /** Tells it of each move of the client's, until it expects no more. */
   void expect(Pieces pieces) {
     expecting.add(pieces);
-  }
-
-  Piece takePiece() {
-    Piece piece = sparePieces;
-    if (piece == null) {
-      return new Piece();
-    }
-    sparePieces = piece.next;
-    piece.next = null;
-    return piece;
-  }
-
-  void givePiece(Piece piece) {
-    piece.next = sparePieces;
-    sparePieces = piece;
   }
 
   public void publish() {
@@ -158,6 +169,9 @@ public final class CopyRing {
     if (released < done || released > published) {
       owner.brokeRule("the copy ring's position moved backwards or past its orders");
       return false;
+    }
+    for (int i = 0; i < expecting.size(); i++) {
+      expecting.get(i).doubts.settle(released);
     }
     done = released;
     lastProgress = proxy.timers.now();

@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A range of a client's staging, which holds a part of one request on its way in or out. */
 final class Piece {
+  static final long UNDOUBTED = -1;
+
   @Nullable Piece next;
 
   StagingPool.@Nullable Area area;
@@ -29,6 +31,17 @@ final class Piece {
 
   /** On the sending side: what it counts against the endpoint's share. */
   int cost;
+
+  /** Coming in, the count of its WR. Going out, its request's position. */
+  long subject;
+
+  /** Coming in: how much of its request came before it, and whether a receive takes it. */
+  int earlierBytes;
+
+  boolean fillsReceive;
+
+  /** The position of its first order that can fail. */
+  long doubtedFrom;
 
   StagingPool.Area area() {
     return Objects.requireNonNull(area);

@@ -1,5 +1,8 @@
 package io.mpxyd.daemon.proxy;
 
+import io.mpxyd.channel.CopySlot;
+import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.stats.Stall;
 import org.jspecify.annotations.Nullable;
 
@@ -11,7 +14,7 @@ final class Pieces {
   private static final int ALIGNMENT = 16;
 
   /** Neither call may take a piece. */
-  interface User {
+  interface User extends Doubts.User {
     void onCopied();
 
     /** What {@link #take} was refused has been set aside. */
@@ -21,7 +24,10 @@ final class Pieces {
   /** The pages for the next piece, if it has any. */
   final Piece setAside = new Piece();
 
+  final Doubts doubts;
+
   private final CopyRing ring;
+  private final Zone zone;
   private final StagingPool pool;
   private final User user;
   private @Nullable Piece first;
@@ -34,7 +40,9 @@ final class Pieces {
   private boolean expecting;
   private boolean closed;
 
-  Pieces(CopyRing ring, StagingPool pool, User user) {
+  Pieces(CopyRing ring, StagingPool pool, Zone zone, User user) {
+    this.zone = zone;
+    doubts = new Doubts(ring, user);
     this.ring = ring;
     this.pool = pool;
     this.user = user;
@@ -73,16 +81,20 @@ final class Pieces {
     if (wantedBytes > 0) {
       return null;
     }
-    if (!ring.hasRoom() || !setAside.pagesHold(setAside.offset, bytes)) {
+    if (!pool.hasPiece() || !setAside.pagesHold(setAside.offset, bytes)) {
       pool.give(setAside);
     }
-    Piece piece = ring.takePiece();
-    if (!ring.hasRoom() || !findPages(piece, bytes)) {
-      ring.givePiece(piece);
+    Piece piece = pool.hasPiece() ? pool.takePiece() : null;
+    if (piece == null || !findPages(piece, bytes)) {
+      if (piece != null) {
+        pool.givePiece(piece);
+      }
       wantedBytes = bytes;
       pool.await(this);
       return null;
     }
+    ring.onStaging(zone);
+    piece.doubtedFrom = Piece.UNDOUBTED;
     piece.length = bytes;
     piece.slots = slots;
     piece.cost = pieceCost;
@@ -99,6 +111,17 @@ final class Pieces {
     }
     last = piece;
     return piece;
+  }
+
+  /** Orders a copy of the piece's bytes from that one on, into a slot that has been reserved. */
+  void order(int kind, Region region, long offset, Piece piece, int from, int bytes) {
+    // What a peer has put in after a copy that failed must not take effect.
+    int follows = pool == ring.inbound ? doubts.distanceFrom(ring.ordered()) : 0;
+    if (region.memory().isFallible()) {
+      doubts.add(piece, ring.ordered());
+    }
+    ring.order(
+        kind | follows << (CopySlot.FOLLOWS * Byte.SIZE), region, offset, piece, from, bytes);
   }
 
   /** The piece's orders have just been given. */
@@ -132,8 +155,7 @@ final class Pieces {
       }
       cost -= piece.cost;
       freed++;
-      pool.give(piece);
-      ring.givePiece(piece);
+      pool.givePiece(piece);
     }
   }
 

@@ -56,7 +56,7 @@ final class ProxyIn implements Landing {
   private boolean ended;
   private boolean flushing;
 
-  /** The count of a first WR that had begun to land when a link was cut. */
+  /** The count of a WR that had begun to land when a link was cut, or its copy failed. */
   private long cutWr;
 
   private long waitingSince;
@@ -91,7 +91,7 @@ final class ProxyIn implements Landing {
   }
 
   void stageThrough(CopyRing ring) {
-    staged = new StagedIn(ring, pair, this, answers);
+    staged = new StagedIn(ring, pair, this, answers, unreported);
   }
 
   void open(int ourWrEnd, int theirWcEnd) {
@@ -293,6 +293,15 @@ final class ProxyIn implements Landing {
     pair.checkClosed();
   }
 
+  /** The next WR has been taken back, as its copy failed. */
+  void refuseUncopied(boolean forReceiveInHand, String text) {
+    cutWr = answers.placed() + 1;
+    if (forReceiveInHand) {
+      failReceive(WcStatus.LOCAL_PROTECTION);
+    }
+    refuse(Refusal.MEMORY_GONE, text);
+  }
+
   /** Places nothing more, but still answers what it has placed. */
   void stop() {
     open = false;
@@ -336,6 +345,7 @@ final class ProxyIn implements Landing {
       // A failure waits for the end, which is when the client learns its cause.
       if (request == null
           || (request.status != WcStatus.SUCCESS && !ended)
+          || isInDoubt(request.lastWr)
           || !pair.complete(request)) {
         return request == null;
       }
@@ -507,7 +517,7 @@ final class ProxyIn implements Landing {
     }
     receive.length = opcode == Opcode.WRITE_WITH_IMM ? earlierBytes + total : total;
     receive.value = opcode == Opcode.SEND ? 0 : immediate;
-    if (unreported.isEmpty() && pair.complete(receive)) {
+    if (unreported.isEmpty() && !isInDoubt(answers.placed()) && pair.complete(receive)) {
       receives.work.finish(1);
     } else {
       reportLater();
@@ -523,7 +533,13 @@ final class ProxyIn implements Landing {
   }
 
   private void reportLater() {
-    unreported.add(proxy.pool.take().copyOutcome(receive));
+    Request finished = proxy.pool.take().copyOutcome(receive);
+    finished.lastWr = answers.placed();
+    unreported.add(finished);
+  }
+
+  private boolean isInDoubt(long wr) {
+    return staged != null && staged.doubts(wr);
   }
 
   private void askForRewind() {
@@ -534,7 +550,7 @@ final class ProxyIn implements Landing {
   private boolean refuseClosedReceive() {
     failReceive(WcStatus.LOCAL_PROTECTION);
     return refuse(
-        Refusal.RECEIVE_CLOSED,
+        Refusal.MEMORY_GONE,
         "a message came for a receive whose region has been closed: keep a region open until its"
             + " requests end");
   }

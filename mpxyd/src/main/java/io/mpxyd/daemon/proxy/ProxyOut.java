@@ -75,17 +75,11 @@ final class ProxyOut implements Landing {
 
   /** Whether everything posted has finished, though perhaps not been reported. */
   boolean isIdle() {
-    return unfinished == requests.end() && runs.count() == 0 && queue.waiting() == 0;
+    return settled() == requests.end() && runs.count() == 0 && queue.waiting() == 0;
   }
 
   boolean usesClosedMemory() {
-    for (long at = unfinished; at <= sending && at < requests.end(); at++) {
-      Request request = requests.get(at);
-      if (request.firstWr != Request.UNSENT && !request.regionsAreOpen()) {
-        return true;
-      }
-    }
-    return false;
+    return requests.useClosedMemory(unfinished, sending);
   }
 
   int credits() {
@@ -318,7 +312,7 @@ final class ProxyOut implements Landing {
       sending++;
       blocked = !reportFinished();
     }
-    queue.setBlocked(blocked);
+    queue.setBlocked(blocked && pair.awaitsRoom());
     if (runs.count() == 0) {
       requests.releaseIfEmpty();
     }
@@ -338,9 +332,14 @@ final class ProxyOut implements Landing {
     return blocked ? 0 : requests.roomFor(most, runs.count());
   }
 
+  /** The end of the finished requests, less any whose copies can still fail. */
+  private long settled() {
+    return staged == null ? unfinished : Math.min(unfinished, staged.pieces.doubts.from());
+  }
+
   private boolean reportFinished() {
     long next = requests.first();
-    for (; next < unfinished; next++) {
+    for (long end = settled(); next < end; next++) {
       Request request = requests.get(next);
       if ((request.signalled || request.status != WcStatus.SUCCESS) && !pair.complete(request)) {
         break;
@@ -567,15 +566,15 @@ final class ProxyOut implements Landing {
 
   private void failLocally(Request oldest) {
     oldest.fail(WcStatus.LOCAL_PROTECTION, oldest.firstWr != Request.UNSENT);
+    String fault = staged == null ? null : staged.faultOf(unfinished);
     unfinished++;
     flushRest(wrs.head());
-    pair.fail(
-        Cause.REGION_CLOSED,
-        "a request needed a region that has been closed: keep a region open until its requests end");
+    String closed = "a region that has been closed: keep a region open until its requests end";
+    pair.fail(Cause.REGION_CLOSED, "a request needed " + (fault == null ? closed : fault));
   }
 
   /** A request whose first WR is among the first so many may have taken effect. */
-  private void flushRest(long wrsThatMayHaveLanded) {
+  void flushRest(long wrsThatMayHaveLanded) {
     spellOutRuns();
     for (; unfinished < requests.end(); unfinished++) {
       Request request = requests.get(unfinished);

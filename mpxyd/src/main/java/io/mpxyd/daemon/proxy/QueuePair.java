@@ -69,6 +69,7 @@ public final class QueuePair implements Connection {
   private boolean supervisorTold;
   private boolean draining;
   private boolean ended;
+  private boolean freed;
   private boolean establishmentDue;
   private boolean endDue;
   private boolean awaitingRoom;
@@ -186,6 +187,7 @@ public final class QueuePair implements Connection {
     if (!ended) {
       end(Cause.ABORTED, null);
     }
+    freed = true;
     out.close();
     in.close();
     parts.receives().detach();
@@ -338,6 +340,21 @@ public final class QueuePair implements Connection {
     checkClosed();
   }
 
+  /** Copies can outlast a pair. */
+  void reportUnlessFreed() {
+    if (!freed) {
+      report();
+    }
+  }
+
+  boolean awaitsRoom() {
+    return awaitingRoom;
+  }
+
+  Zone zone() {
+    return parts.zone();
+  }
+
   void onCompletionRoom() {
     awaitingRoom = false;
     report();
@@ -407,7 +424,13 @@ public final class QueuePair implements Connection {
       return new Stall(Stall.Reason.COMPLETION_QUEUE_FULL, awaitingRoomSince);
     }
     Stall receiving = in.stall();
-    return receiving != null || lane == null ? receiving : out.stall(lane.fullSince());
+    if (receiving != null || lane == null) {
+      return receiving;
+    }
+    Stall sending = out.stall(lane.fullSince());
+    return sending == null && !draining && parts.sendRing().isStarved()
+        ? new Stall(Stall.Reason.NO_PEER_RECEIVE, watch.lastMoved())
+        : sending;
   }
 
   private void putEvent(int kind, long sendsEnded, long receivesEnded) {

@@ -11,7 +11,7 @@ enum Refusal {
   ACCESS_DENIED(Cause.ACCESS_DENIED, WcStatus.REMOTE_ACCESS),
   RECEIVE_TOO_SMALL(Cause.RECEIVE_TOO_SMALL, WcStatus.REMOTE_INVALID_REQUEST),
   MISALIGNED(Cause.MISALIGNED, WcStatus.REMOTE_INVALID_REQUEST),
-  RECEIVE_CLOSED(Cause.REGION_CLOSED, WcStatus.REMOTE_OPERATION),
+  MEMORY_GONE(Cause.REGION_CLOSED, WcStatus.REMOTE_OPERATION),
   NO_SUCH_OPERATION(Cause.NOT_SUPPORTED, WcStatus.NOT_SUPPORTED),
   TOO_LONG(Cause.NOT_SUPPORTED, WcStatus.NOT_SUPPORTED);
 
@@ -29,7 +29,7 @@ enum Refusal {
           case WcStatus.REMOTE_ACCESS -> ACCESS_DENIED;
           case WcStatus.REMOTE_INVALID_REQUEST ->
               Opcode.isAtomic(opcode) ? MISALIGNED : RECEIVE_TOO_SMALL;
-          case WcStatus.REMOTE_OPERATION -> RECEIVE_CLOSED;
+          case WcStatus.REMOTE_OPERATION -> MEMORY_GONE;
           case Wc.UNSENDABLE -> opcode == Opcode.SEND ? TOO_LONG : NO_SUCH_OPERATION;
           default -> null;
         });
@@ -51,7 +51,9 @@ enum Refusal {
           ("a SEND of %d bytes is not supported by the peer, which takes each in one piece: use a"
                   + " WRITE, or raise max_message_mb on both sides")
               .formatted(length);
-      case RECEIVE_CLOSED -> "the peer closed the region of the receive that the message needed";
+      case MEMORY_GONE ->
+          "the peer no longer has the memory that the request needed: it has closed the region, or"
+              + " a buffer that it registered has gone bad. Its own error says which";
     };
   }
 }

@@ -29,7 +29,10 @@ final class Request {
   int status;
   int completionFlags;
 
-  /** The ring counts of its first and last WR, once sent. For an answer: of its WC and its WR. */
+  /**
+   * The ring counts of its first and last WR, once sent. For an answer: of its WC and its WR. A
+   * receive has only the last.
+   */
   long firstWr;
 
   long lastWr;
@@ -99,11 +102,11 @@ final class Request {
   }
 
   /** Orders the copies between the piece and the request's memory, from that byte of it on. */
-  void orderCopies(CopyRing ring, int kind, int from, Piece staging) {
+  void orderCopies(Pieces holder, int kind, int from, Piece staging) {
     if (region != null) {
-      ring.order(kind, region, offset + from, staging, 0, staging.length);
+      holder.order(kind, region, offset + from, staging, 0, staging.length);
     } else {
-      Objects.requireNonNull(spans).orderCopies(ring, kind, from, staging);
+      Objects.requireNonNull(spans).orderCopies(holder, kind, from, staging);
     }
   }
 

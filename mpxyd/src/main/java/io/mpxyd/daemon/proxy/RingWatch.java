@@ -27,6 +27,10 @@ public final class RingWatch {
     }
   }
 
+  long lastMoved() {
+    return lastMoved;
+  }
+
   void start() {
     wanted = true;
     polled = true;

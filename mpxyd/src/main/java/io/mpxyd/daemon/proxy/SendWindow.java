@@ -70,6 +70,17 @@ final class SendWindow {
     return get(end++);
   }
 
+  /** Whether one in that range, which includes both ends, has been sent from a closed region. */
+  boolean useClosedMemory(long from, long to) {
+    for (long at = from; at <= to && at < end; at++) {
+      Request request = get(at);
+      if (request.firstWr != Request.UNSENT && !request.regionsAreOpen()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Forgets the requests before that position. */
   void dropTo(long position) {
     first = position;

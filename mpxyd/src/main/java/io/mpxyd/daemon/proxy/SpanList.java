@@ -39,13 +39,13 @@ final class SpanList {
     return true;
   }
 
-  void orderCopies(CopyRing ring, int kind, int from, Piece piece) {
+  void orderCopies(Pieces holder, int kind, int from, Piece piece) {
     int start = -from;
     for (int i = 0; i < count; start += lengths[i++]) {
       int at = Math.max(start, 0);
       int bytes = Math.min(start + lengths[i], piece.length) - at;
       if (bytes > 0) {
-        ring.order(kind, regions[i], offsets[i] + at - start, piece, at, bytes);
+        holder.order(kind, regions[i], offsets[i] + at - start, piece, at, bytes);
       }
     }
   }

@@ -6,6 +6,7 @@ import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -25,23 +26,33 @@ final class StagedIn implements Pieces.User {
   private final ProxyIn in;
   private final Answers answers;
 
+  /** Receives, each with the count of its last WR. */
+  private final RequestList unreported;
+
   /** The oldest piece that has not been copied. */
   private @Nullable Piece uncopied;
 
   private @Nullable Piece landing;
   private int detourBytes;
   private boolean awaitingCopies;
+  private boolean closed;
 
-  StagedIn(CopyRing ring, QueuePair pair, ProxyIn in, Answers answers) {
+  StagedIn(CopyRing ring, QueuePair pair, ProxyIn in, Answers answers, RequestList unreported) {
+    this.unreported = unreported;
     this.ring = ring;
     this.pair = pair;
     this.in = in;
     this.answers = answers;
-    pieces = new Pieces(ring, ring.inbound, this);
+    pieces = new Pieces(ring, ring.inbound, pair.zone(), this);
   }
 
   @Nullable Stall stall() {
     return pieces.stall();
+  }
+
+  /** Whether a copy for the WR with that count, or for an earlier one, can still fail. */
+  boolean doubts(long wr) {
+    return pieces.doubts.from() <= wr;
   }
 
   /** Whether the WR must be staged. Its target is the grant if there is one. */
@@ -74,6 +85,8 @@ final class StagedIn implements Pieces.User {
       return false;
     }
     awaitCopy(piece);
+    piece.earlierBytes = earlierBytes;
+    piece.fillsReceive = grant == null;
     landing = piece;
     if (Opcode.carriesData(wr.opcode)) {
       piece.addRange(0, wr.length, target);
@@ -96,6 +109,9 @@ final class StagedIn implements Pieces.User {
 
   /** Stages as much of a run for registered memory as the copy ring has room for, if any. */
   boolean placeRun(Run run, ByteBuffer source, int at) {
+    if (run.region.memory().isFallible() || !pieces.doubts.isEmpty()) {
+      return false; // A run is completed at once.
+    }
     run.count = Math.min(run.count, ring.room());
     int bytes = run.count * run.length;
     Piece piece = run.count > 0 ? pieces.take(bytes, run.count, 0) : null;
@@ -120,9 +136,9 @@ final class StagedIn implements Pieces.User {
     }
     landing = null;
     if (grant == null) {
-      receive.orderCopies(ring, CopySlot.STORE, from, piece);
+      receive.orderCopies(pieces, CopySlot.STORE, from, piece);
     } else {
-      ring.order(kindOf(opcode), grant.region(), offset + from, piece, 0, piece.length);
+      pieces.order(kindOf(opcode), grant.region(), offset + from, piece, 0, piece.length);
     }
     pieces.onOrdered(piece);
   }
@@ -158,6 +174,7 @@ final class StagedIn implements Pieces.User {
 
   /** Once the lane is closed. */
   void close() {
+    closed = true;
     uncopied = null;
     landing = null;
     pieces.close();
@@ -178,8 +195,32 @@ final class StagedIn implements Pieces.User {
     in.onWaitOver();
   }
 
+  /** The client skips the later copies, so the WRs from this one on were never placed. */
+  @Override
+  public void onCopyFailed(Piece piece, String cause) {
+    boolean ownReceiveIsDue = piece.fillsReceive;
+    for (Request receive = unreported.first(); receive != null; receive = receive.next) {
+      if (receive.lastWr >= piece.subject && receive.status == WcStatus.SUCCESS) {
+        receive.fail(
+            ownReceiveIsDue ? WcStatus.LOCAL_PROTECTION : WcStatus.FLUSHED, ownReceiveIsDue);
+        ownReceiveIsDue = false;
+      }
+    }
+    if (!closed && piece.subject <= answers.placed()) {
+      uncopied = null;
+      answers.withdrawFrom(piece.subject, piece.earlierBytes);
+      in.refuseUncopied(ownReceiveIsDue, "the peer's request needed " + cause);
+    }
+  }
+
+  @Override
+  public void onDoubtsSettled() {
+    pair.reportUnlessFreed();
+  }
+
   private void awaitCopy(Piece piece) {
     piece.wr = answers.placed() + 1;
+    piece.subject = piece.wr;
     if (uncopied == null) {
       uncopied = piece;
       answers.answerOnlyThrough(answers.placed());

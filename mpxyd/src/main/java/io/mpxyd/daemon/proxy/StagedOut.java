@@ -2,6 +2,7 @@ package io.mpxyd.daemon.proxy;
 
 import io.mpxyd.channel.CopySlot;
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
@@ -46,12 +47,17 @@ final class StagedOut implements Pieces.User {
   /** How many pieces there had been after the latest READ's. */
   private long readsEnd;
 
+  /** The position of the first request whose copy has failed, or -1, and why it has. */
+  private long failed = -1;
+
+  private String fault = "";
+
   StagedOut(CopyRing ring, QueuePair pair, ProxyOut out, SendWindow requests) {
     this.ring = ring;
     this.pair = pair;
     this.out = out;
     this.requests = requests;
-    pieces = new Pieces(ring, ring.outbound, this);
+    pieces = new Pieces(ring, ring.outbound, pair.zone(), this);
   }
 
   /**
@@ -61,7 +67,7 @@ final class StagedOut implements Pieces.User {
   int prepare(long position, int from, int most, boolean readsAreUnanswered) {
     Request request = requests.get(position);
     if (request.opcode == Opcode.READ && request.isStaged()) {
-      return prepareRead(request, Math.min(most, request.length - from));
+      return prepareRead(position, Math.min(most, request.length - from));
     }
     if (!readsHaveLanded()) {
       return -1;
@@ -112,7 +118,7 @@ final class StagedOut implements Pieces.User {
 
   void onLanded(Request read, int from) {
     Piece piece = Objects.requireNonNull(landing);
-    read.orderCopies(ring, CopySlot.STORE, from, piece);
+    read.orderCopies(pieces, CopySlot.STORE, from, piece);
     pieces.onOrdered(piece);
     landing = awaitingData(piece.next);
   }
@@ -142,10 +148,50 @@ final class StagedOut implements Pieces.User {
     pair.wake();
   }
 
-  private int prepareRead(Request read, int most) {
+  @Override
+  public void onCopyFailed(Piece piece, String cause) {
+    if (failed >= 0 || piece.subject < requests.first()) {
+      return;
+    }
+    Request request = requests.get(piece.subject);
+    if (request.opcode != Opcode.READ && piece.wr == 0) {
+      return; // It was abandoned, and is fetched again if it is still needed.
+    }
+    failed = piece.subject;
+    fault = cause;
+    if (request.opcode == Opcode.READ) {
+      failRead();
+    } else if (request.status == WcStatus.SUCCESS) {
+      request.status = WcStatus.LOCAL_PROTECTION; // It ends the connection once it is the oldest.
+    }
+  }
+
+  @Override
+  public void onDoubtsSettled() {
+    pair.reportUnlessFreed();
+  }
+
+  /** What was wrong with the memory of the request at that position, if a copy has shown it. */
+  @Nullable String faultOf(long position) {
+    return position == failed ? fault : null;
+  }
+
+  /** It may have finished, and so may READs after it, but none has been reported. */
+  private void failRead() {
+    out.flushRest(Request.UNSENT - 1);
+    requests.get(failed).fail(WcStatus.LOCAL_PROTECTION, true);
+    for (long at = failed + 1; at < requests.end(); at++) {
+      Request later = requests.get(at);
+      later.fail(WcStatus.FLUSHED, later.status == WcStatus.SUCCESS);
+    }
+    pair.fail(Cause.REGION_CLOSED, "a request needed " + fault);
+  }
+
+  private int prepareRead(long position, int most) {
+    Request read = requests.get(position);
     int share = share();
     int bytes = Math.min(most, pieceBytes(share));
-    Piece piece = take(read, bytes, Math.max(bytes, read.mostSpans() * SLOT_COST_BYTES), share);
+    Piece piece = take(position, bytes, Math.max(bytes, read.mostSpans() * SLOT_COST_BYTES), share);
     if (piece == null) {
       return -1;
     }
@@ -167,11 +213,11 @@ final class StagedOut implements Pieces.User {
       if (request.isStaged()) {
         int share = share();
         int bytes = Math.min(request.length - aheadBytes, pieceBytes(share));
-        Piece piece = take(request, bytes, bytes, share);
+        Piece piece = take(ahead, bytes, bytes, share);
         if (piece == null) {
           return;
         }
-        request.orderCopies(ring, CopySlot.FETCH, aheadBytes, piece);
+        request.orderCopies(pieces, CopySlot.FETCH, aheadBytes, piece);
         pieces.onOrdered(piece);
         aheadBytes += bytes;
         if (aheadBytes < request.length) {
@@ -183,11 +229,14 @@ final class StagedOut implements Pieces.User {
     }
   }
 
-  private @Nullable Piece take(Request request, int bytes, int cost, int share) {
+  private @Nullable Piece take(long position, int bytes, int cost, int share) {
     if (pieces.cost() > 0 && pieces.cost() + cost > share) {
       return null;
     }
-    Piece piece = pieces.take(bytes, request.mostSpans(), cost);
+    Piece piece = pieces.take(bytes, requests.get(position).mostSpans(), cost);
+    if (piece != null) {
+      piece.subject = position;
+    }
     if (sending == null) {
       sending = piece;
     }

@@ -6,6 +6,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The staging of one client in one direction, handed out in pages, first come first served.
@@ -25,12 +26,19 @@ final class StagingPool {
   private final Timers.Timer patience;
   private final List<Area> areas = new ArrayList<>();
   private final ArrayDeque<Pieces> waiting = new ArrayDeque<>();
+
+  /** Each piece that has been made is charged as a request in flight is. */
+  private final Headroom headroom;
+
+  private @Nullable Piece sparePieces;
+  private int piecesMade;
   private int holders;
   private boolean timing;
   private boolean servedMeanwhile;
   private long orderedBefore;
 
-  StagingPool(CopyRing ring, Timers timers) {
+  StagingPool(CopyRing ring, Timers timers, Headroom headroom) {
+    this.headroom = headroom;
     this.ring = ring;
     patience = timers.create(this::onPatienceOver);
   }
@@ -47,6 +55,30 @@ final class StagingPool {
 
   void countHolder(int change) {
     holders += change;
+  }
+
+  /** Whether there is a piece, and room for its orders. */
+  boolean hasPiece() {
+    return ring.hasRoom() && (sparePieces != null || headroom.reach(piecesMade + 1));
+  }
+
+  /** There must be one. */
+  Piece takePiece() {
+    Piece piece = sparePieces;
+    if (piece == null) {
+      piecesMade++;
+      return new Piece();
+    }
+    sparePieces = piece.next;
+    piece.next = null;
+    return piece;
+  }
+
+  /** With its pages, if it has any. */
+  void givePiece(Piece piece) {
+    piece.next = sparePieces;
+    sparePieces = piece;
+    give(piece);
   }
 
   /** Gives the piece pages for so many bytes. False if there are none, or if others wait. */
@@ -77,7 +109,7 @@ final class StagingPool {
 
   void serveWaiting() {
     for (Pieces first = waiting.peek();
-        first != null && ring.hasRoom() && find(first.setAside, first.wantedBytes());
+        first != null && hasPiece() && find(first.setAside, first.wantedBytes());
         first = waiting.peek()) {
       servedMeanwhile = true;
       waiting.remove().onServed();
@@ -86,6 +118,7 @@ final class StagingPool {
 
   void close() {
     patience.cancel();
+    headroom.release();
   }
 
   /** The lowest that fit, so that few pages are in use and they stay in the cache. */

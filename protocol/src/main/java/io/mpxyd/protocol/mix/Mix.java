@@ -25,6 +25,12 @@ public final class Mix {
   /** Capability: regions that the daemon cannot map, and the copy ring that reaches them. */
   public static final int CAN_REGISTER = 4;
 
+  /** Capability: a copy that fails ends its request's connection, and not the session. */
+  public static final int CAN_FAIL_COPIES = 8;
+
+  /** With that capability, REGION_REGISTER's argument for a region whose copies can fail. */
+  public static final int REGION_FALLIBLE = 1;
+
   public static final int RIGHT_READ = 1;
   public static final int RIGHT_WRITE = 2;
   public static final int RIGHT_ATOMIC = 4;

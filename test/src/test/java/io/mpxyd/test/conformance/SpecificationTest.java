@@ -111,6 +111,8 @@ class SpecificationTest {
                 Ring.UNWATCHED_AT,
                 "blocked",
                 Ring.BLOCKED_AT,
+                "starved",
+                Ring.STARVED_AT,
                 "produced",
                 Ring.PRODUCED_AT,
                 "released",
@@ -161,12 +163,22 @@ class SpecificationTest {
                 CompletionSlot.LENGTH,
                 "kind",
                 CompletionSlot.KIND));
+  }
+
+  @Test
+  void theCopySlotsTableIsTheChannelsOffsets() throws IOException {
+    Map<String, Table> tables = tables().collect(Collectors.toMap(Table::name, each -> each));
+
     assertThat(tables.get("copy_slot").size).isEqualTo(CopySlot.BYTES);
     assertThat(tables.get("copy_slot").offsets())
         .isEqualTo(
             Map.of(
                 "kind",
                 CopySlot.KIND,
+                "outcome",
+                CopySlot.OUTCOME,
+                "follows",
+                CopySlot.FOLLOWS,
                 "length",
                 CopySlot.LENGTH,
                 "region",

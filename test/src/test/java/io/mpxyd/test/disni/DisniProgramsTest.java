@@ -3,6 +3,9 @@ package io.mpxyd.test.disni;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mpxyd.protocol.stat.Row;
+import io.mpxyd.provider.Adapter;
+import io.mpxyd.provider.Completion.Status;
+import io.mpxyd.provider.Endpoint;
 import io.mpxyd.provider.Listener;
 import io.mpxyd.test.system.Host;
 import io.mpxyd.test.tools.Program;
@@ -60,6 +63,20 @@ class DisniProgramsTest extends DisniTestBase {
             line -> assertThat(line).startsWith("resolveAddr:").contains("resolves"),
             line -> assertThat(line).startsWith("postSend:").contains("atomics"),
             line -> assertThat(line).startsWith("expPrefetchMr:").contains("not support"));
+  }
+
+  @Test
+  void aSendFromATruncatedFileFailsAndTheDeviceGoesOn() throws Exception {
+    startDaemons();
+    Adapter peer = open(far);
+    Listener listener = peer.listen(Station.PORT);
+    Program program = run(near, Mishaps.class, "truncated", FAR);
+    Endpoint first = listener.accept(PATIENCE);
+    first.postReceive(0, peer.allocate(8), 0, 8);
+
+    assertThat(seen(first).next().status()).isEqualTo(Status.FLUSHED);
+    listener.accept(PATIENCE);
+    assertThat(program.exits(0).out()).startsWith("postSend:").contains("cannot be read");
   }
 
   @Test

@@ -1,11 +1,19 @@
 package io.mpxyd.test.disni;
 
 import static io.mpxyd.test.disni.Station.check;
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 
 import com.ibm.disni.RdmaActiveEndpointGroup;
 import com.ibm.disni.verbs.IbvSendWR;
+import com.ibm.disni.verbs.IbvWC.IbvWcOpcode;
+import com.ibm.disni.verbs.IbvWC.IbvWcStatus;
 import java.io.IOException;
 import java.net.InetSocketAddress;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
@@ -22,6 +30,7 @@ final class Mishaps {
     switch (args[0]) {
       case "unattached" -> fails(() -> Station.group(false, 64));
       case "refused" -> refused(address);
+      case "truncated" -> truncated(address);
       case "abandoned" -> abandoned(address);
       default -> {
         Station.group(false, 64).createServerEndpoint().bind(address, 10).accept();
@@ -45,6 +54,23 @@ final class Mishaps {
     }
     fails(() -> rejected.post(Station.request(IbvSendWR.IBV_WR_ATOMIC_FETCH_AND_ADD, 1)));
     fails(() -> rejected.region.expPrefetchMr(0, 1));
+  }
+
+  private static void truncated(InetSocketAddress address) throws Exception {
+    Station client = Station.group(false, 64).createEndpoint();
+    client.connect(address, 1000);
+    try (FileChannel file = FileChannel.open(Path.of("file"), CREATE, READ, WRITE)) {
+      client.region =
+          client.registerMemory(file.map(MapMode.READ_WRITE, 0, 64)).execute().free().getMr();
+      file.truncate(0);
+    }
+    IbvSendWR inline = Station.request(IbvSendWR.IBV_WR_SEND, 1, client.span(0, 8));
+    inline.setSend_flags(IbvSendWR.IBV_SEND_SIGNALED | IbvSendWR.IBV_SEND_INLINE);
+    fails(() -> client.post(inline));
+    client.post(Station.request(IbvSendWR.IBV_WR_SEND, 2, client.span(0, 8)));
+    client.expect(
+        IbvWcOpcode.IBV_WC_SEND.getOpcode(), IbvWcStatus.IBV_WC_LOC_PROT_ERR.ordinal(), 2);
+    Station.group(false, 64).createEndpoint().connect(address, 1000);
   }
 
   private static void abandoned(InetSocketAddress address) throws Exception {

@@ -60,10 +60,7 @@ record HostChecks(Findings findings) {
       }
       findings.ok("shared memory", "can be made, sealed and mapped");
     } catch (IOException failure) {
-      findings.fail(
-          "shared memory",
-          failure.getMessage()
-              + ". It needs Linux 5.14, free memory, no small 'ulimit -f', and a seccomp profile that allows memfd_create");
+      findings.fail("shared memory", String.valueOf(failure.getMessage()));
     }
   }
 

@@ -1,8 +1,8 @@
 package io.mpxyd.tools.doctor;
 
 import io.mpxyd.channel.DaemonSocket;
+import io.mpxyd.channel.Mounts;
 import io.mpxyd.channel.SocketPaths;
-import io.mpxyd.tools.files.Mounts;
 import io.mpxyd.tools.monitor.Observer;
 import io.mpxyd.tools.monitor.Users;
 import java.io.IOException;
@@ -54,7 +54,8 @@ record SocketChecks(Findings findings) {
           findings.fail(
               "permissions",
               tried.flatMap(SocketChecks::denial).orElse(String.valueOf(failure.getMessage())));
-      case BAD_SETTING, BUSY -> findings.fail("socket", String.valueOf(failure.getMessage()));
+      case BAD_SETTING, BUSY, NO_RESOURCES ->
+          findings.fail("socket", String.valueOf(failure.getMessage()));
     }
   }
 

@@ -1,7 +1,7 @@
 package io.mpxyd.tools.transfer;
 
+import io.mpxyd.channel.Mounts;
 import io.mpxyd.tools.console.Failure;
-import io.mpxyd.tools.files.Mounts;
 import io.mpxyd.tools.files.Replacement;
 import java.io.IOException;
 import java.nio.ByteBuffer;

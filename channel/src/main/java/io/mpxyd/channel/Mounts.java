@@ -1,4 +1,4 @@
-package io.mpxyd.tools.files;
+package io.mpxyd.channel;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
