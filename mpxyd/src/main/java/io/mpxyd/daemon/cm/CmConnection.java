@@ -19,6 +19,7 @@ import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -56,6 +57,8 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   private CmMessage.End theirs;
   private CmMessage.Rings ourRings = new CmMessage.Rings(0, 0);
   private CmMessage.Rings theirRings = new CmMessage.Rings(0, 0);
+  private long connectByMs;
+  private @Nullable Silence silence;
   private Runnable cancelRouting = () -> {};
   private Runnable onFree = () -> {};
   private @Nullable Route route;
@@ -136,6 +139,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
 
   void connect(Router router, Target target, Party requester) {
     adopt(requester);
+    connectByMs = nowMs() + target.timeoutMs();
     connectDeadline.startMs(target.timeoutMs());
     manager.timers.soon(() -> findRoute(router, target));
   }
@@ -165,6 +169,8 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     state = State.REP_PENDING;
     ProxySettings settings = manager.settings;
     retransmitter.start(offer(CmOp.REQ), settings.requestTimeoutMs(), settings.retryCount());
+    long patienceMs = Math.min(connectByMs - nowMs(), retransmitter.patienceMs());
+    silence = new Silence(manager.timers, found, patienceMs);
   }
 
   @Override
@@ -198,6 +204,14 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     state = State.RTU_PENDING;
     ProxySettings settings = manager.settings;
     retransmitter.start(offer(CmOp.REP), settings.replyTimeoutMs(), settings.retryCount());
+    awaitConfirmation();
+  }
+
+  /** No program has to act for an RTU, so only a route that is away can hold one up for long. */
+  private void awaitConfirmation() {
+    if (state == State.RTU_PENDING && route().peer().isPresent()) {
+      connectDeadline.startMs(route().timeoutMs() + manager.settings.replyTimeoutMs());
+    }
   }
 
   /** The client's own refusal of a request. Nothing happens if the requester has left. */
@@ -287,6 +301,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
 
   void sendAgain() {
     retransmitter.sendAgain();
+    awaitConfirmation();
   }
 
   void onRouteLost(Cause cause, String text) {
@@ -312,11 +327,23 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   private void establish(CmMessage answer, Counter counter) {
     state = State.CONNECTED;
     retransmitter.stop();
-    connectDeadline.cancel();
+    stopConnecting();
     manager.counters.increment(counter);
     LOG.debug("{} stands, from our port {} to port {}", this, ours.port(), theirs.port());
     party().events().onEstablished(answer);
     party().pair().establish(ourRings, theirRings);
+  }
+
+  private void stopConnecting() {
+    connectDeadline.cancel();
+    if (silence != null) {
+      silence.close();
+      silence = null;
+    }
+  }
+
+  private long nowMs() {
+    return TimeUnit.NANOSECONDS.toMillis(manager.timers.now());
   }
 
   private void onNoAnswer() {
@@ -331,9 +358,10 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
           case ROUTE_PENDING ->
               "the host's daemon did not answer in time: check the address, the network and any"
                   + " firewall, and that mpxyd runs there";
-          case REP_PENDING ->
-              "the listening program did not accept in time: check that it is calling accept";
-          default -> "the requester's daemon did not confirm it in time";
+          case REP_PENDING -> Objects.requireNonNull(silence).explain(theirs.port());
+          default ->
+              "the requester fell silent before it had confirmed the connection: check that it"
+                  + " still runs, and the network";
         });
   }
 
@@ -363,7 +391,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   private Ending tellClient(Cause cause, String text, @Nullable Ending ending, byte[] privateData) {
     Party told = party();
     party = null;
-    connectDeadline.cancel();
+    stopConnecting();
     closeDeadline.cancel();
     manager.counters.increment(Counter.MCM_CM_DISC_EVENT);
     LOG.debug("{} has ended: {}", this, text);

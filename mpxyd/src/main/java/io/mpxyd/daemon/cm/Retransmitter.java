@@ -4,6 +4,7 @@ import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mcm.CmMessage;
 import java.util.Objects;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Sends a message until it is answered. After transmission n, from 0, it waits base x 2^n. */
@@ -32,6 +33,11 @@ final class Retransmitter {
     transmit();
   }
 
+  /** From the first transmission until it gives up. */
+  long patienceMs() {
+    return IntStream.range(0, limit).mapToLong(this::waitMs).sum();
+  }
+
   /** An extra transmission, which does not count. */
   void sendAgain() {
     if (message != null) {
@@ -44,12 +50,16 @@ final class Retransmitter {
     message = null;
   }
 
+  private long waitMs(int transmission) {
+    return baseMs << Math.min(transmission, MAX_DOUBLINGS);
+  }
+
   private void transmit() {
     if (sent == limit) {
       exhausted.run();
       return;
     }
-    timer.startMs(baseMs << Math.min(sent++, MAX_DOUBLINGS));
+    timer.startMs(waitMs(sent++));
     sender.accept(Objects.requireNonNull(message));
   }
 }

@@ -117,7 +117,7 @@ final class Conversation {
       case DAEMON_STOPPED -> from.lostDaemon || to.lostDaemon;
       case LINK_LOST -> troubled;
       case UNREACHABLE -> from.host != to.host && world.network.isDisturbed(from.host, to.host);
-      case TIMED_OUT -> mayTimeOut;
+      case TIMED_OUT -> mayTimeOut || (troubled && acceptor != null && !acceptor.established);
       case REJECTED -> rejected;
       case NO_LISTENER -> wrongPort || to.closedListener || to.killed || to.lostDaemon;
       case BACKLOG_FULL -> to.hasSmallBacklog;
