@@ -91,7 +91,10 @@ public final class Engine {
             new Accounts(Quotas.DEFAULTS, timers, errors));
   }
 
-  /** Once, before the first turn. The caller closes the device, after {@link #close}. */
+  /**
+   * Once: before the first turn, unless it is expected. The caller closes the device, after {@link
+   * #close}.
+   */
   public void useVerbs(Device device, VerbsSettings settings) throws DeviceException {
     fabrics.useVerbs(device, settings);
   }

@@ -12,7 +12,6 @@ import io.mpxyd.daemon.config.HostSettings;
 import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.config.Settings;
 import io.mpxyd.daemon.config.VerbsSettings;
-import io.mpxyd.daemon.engine.ibverbs.IbDevice;
 import io.mpxyd.daemon.engine.linux.Acceptor;
 import io.mpxyd.daemon.engine.linux.Affinity;
 import io.mpxyd.daemon.engine.linux.Descriptors;
@@ -23,7 +22,6 @@ import io.mpxyd.daemon.engine.linux.TcpSockets;
 import io.mpxyd.daemon.engine.linux.UnixClientSocket;
 import io.mpxyd.daemon.engine.linux.Workers;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.protocol.stat.Snapshot;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -52,7 +50,7 @@ final class EngineThread implements Daemon {
   private final Poller poller = new Poller();
   private final Workers workers = new Workers(poller);
   private final List<Acceptor> acceptors = new ArrayList<>();
-  private final Optional<IbDevice> device;
+  private final DeviceOpener device;
   private final Engine engine;
   private final UnixTransfer transfer = new UnixTransfer();
   private final Thread thread = new Thread(this::run, "mpxyd-engine");
@@ -73,24 +71,15 @@ final class EngineThread implements Daemon {
     FabricSettings bound =
         new FabricSettings(
             listening(), wanted.aliases(), wanted.keys(), wanted.peers(), wanted.timeoutMs());
-    try {
-      device = DeviceOpener.open(settings, poller);
-    } catch (IOException failure) {
-      poller.close();
-      throw failure;
-    }
     TcpSockets tcp = new TcpSockets(poller);
     engine = new Engine(settings.proxy(), bound, LinkSizes.DEFAULT, new SecureRandom(), tcp);
     engine.setQuotas(settings.quotas());
     engine.services().setCapacity(ProcessLimits.capacity());
-    if (device.isPresent()) {
-      try {
-        engine.useVerbs(device.get(), settings.verbs());
-      } catch (DeviceException refusal) {
-        device.get().close();
-        poller.close();
-        throw new IOException("verbs_device: " + refusal.getMessage(), refusal);
-      }
+    try {
+      device = DeviceOpener.start(settings, poller, engine);
+    } catch (IOException failure) {
+      poller.close();
+      throw failure;
     }
     clients = acceptClients(socket);
     for (TcpSockets.Bound listener : listeners) {
@@ -137,7 +126,7 @@ final class EngineThread implements Daemon {
     onEngine(
         () -> {
           engine.services().fabric().reconfigure(fabric);
-          engine.services().fabrics().verbs().ifPresent(running -> running.reconfigure(verbs));
+          device.reconfigure(verbs);
         });
   }
 
@@ -252,7 +241,7 @@ final class EngineThread implements Daemon {
       } finally {
         stopAccepting();
         engine.close();
-        device.ifPresent(IbDevice::close);
+        device.close();
       }
     }
   }

@@ -65,14 +65,22 @@ public sealed interface ControlFrame {
    * Where the sender is on its RDMA fabric, and the token that datagrams for it must carry.
    *
    * <p>8 token (u64), 16 an mcm_addr. The slot is its port's MTU. Flags: 1 asks for the receiver's
-   * own, 2 the port is up, 4 it is RoCE.
+   * own, 2 the port is up, 4 it is RoCE, 8 it needs a global route header.
    */
-  record Verbs(boolean asks, boolean up, boolean ethernet, int mtu, McmAddress address, long token)
+  record Verbs(
+      boolean asks,
+      boolean up,
+      boolean ethernet,
+      boolean global,
+      int mtu,
+      McmAddress address,
+      long token)
       implements ControlFrame {
     static final int BYTES = 44;
     private static final int ASKS = 1;
     private static final int UP = 2;
     private static final int ETHERNET = 4;
+    private static final int GLOBAL = 8;
 
     public static Verbs get(ByteBuffer buffer, int at) {
       int word = buffer.getInt(at);
@@ -81,6 +89,7 @@ public sealed interface ControlFrame {
           (flags & ASKS) != 0,
           (flags & UP) != 0,
           (flags & ETHERNET) != 0,
+          (flags & GLOBAL) != 0,
           ImmediateWord.slot(word),
           McmAddress.get(buffer, at + 16),
           buffer.getLong(at + 8));
@@ -88,7 +97,8 @@ public sealed interface ControlFrame {
 
     @Override
     public int put(ByteBuffer buffer, int at) {
-      int flags = (asks ? ASKS : 0) | (up ? UP : 0) | (ethernet ? ETHERNET : 0);
+      int flags =
+          (asks ? ASKS : 0) | (up ? UP : 0) | (ethernet ? ETHERNET : 0) | (global ? GLOBAL : 0);
       buffer.putInt(at, ImmediateWord.of(flags, LinkFrames.VERBS, mtu)).putInt(at + 4, 0);
       address.put(buffer.putLong(at + 8, token), at + 16);
       return at + BYTES;

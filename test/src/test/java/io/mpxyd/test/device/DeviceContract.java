@@ -11,6 +11,8 @@ import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Domain;
 import io.mpxyd.daemon.fabric.verbs.device.Gid;
 import io.mpxyd.daemon.fabric.verbs.device.Limits;
+import io.mpxyd.daemon.fabric.verbs.device.Outcome;
+import io.mpxyd.daemon.fabric.verbs.device.Path;
 import io.mpxyd.daemon.fabric.verbs.device.Port;
 import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
 import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
@@ -21,9 +23,9 @@ import io.mpxyd.daemon.fabric.verbs.device.SendRequest.Opcode;
 import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
@@ -61,11 +63,12 @@ abstract class DeviceContract {
       memory.window(0).put(0, noise);
     }
 
-    void connectTo(End other) throws DeviceException {
+    void connectTo(End other) {
       Port port = other.device.port();
-      pair.connect(
-          new ReliablePair.Target(
-              port.path(), other.pair.number(), port.mtu(), 4, 4, 18, 7, 7, 12));
+      ReliablePair.Target target =
+          new ReliablePair.Target(port.path(), other.pair.number(), port.mtu(), 4, 4, 18, 7, 7, 12);
+      Outcomes.<ReliablePair>of(
+          outcome -> pair.connect(target, outcome), DeviceContract.this::await);
     }
 
     void post(SendRequest send) {
@@ -209,7 +212,7 @@ abstract class DeviceContract {
     QueueSizes sizes = new QueueSizes(4, 4, 1, 0);
     QueuePair from = near.domain.createDatagramPair(sizes, near.queue, QUEUE_KEY);
     QueuePair to = far.domain.createDatagramPair(sizes, far.queue, QUEUE_KEY);
-    AddressHandle way = near.domain.createAddressHandle(far.device.port().path());
+    AddressHandle way = wayTo(far.device.port().path());
     to.postReceive(8, far.keys, 1000, QueuePair.HEADER_BYTES + 256);
 
     from.post(request.begin(Opcode.SEND, 9).add(near.keys, 0, 256).to(way, to.number()));
@@ -220,6 +223,21 @@ abstract class DeviceContract {
     assertThat(Gid.ofSender(far.memory, 1000, far.device.port().gid()))
         .isEqualTo(near.device.port().gid());
     assertThat(far.memory.slice(1040, 256)).isEqualTo(near.memory.slice(0, 256));
+  }
+
+  @Test
+  void theSearchForAPortThatIsAbsentHoldsUpNeitherItsCallerNorAnotherSearch() {
+    Gid present = far.device.port().gid();
+    List<Object> ends = new ArrayList<>();
+
+    near.domain.createAddressHandle(
+        new Path(0, new Gid(present.high(), present.low() + 70)),
+        new Outcome<>(ends::add, ends::add));
+    wayTo(far.device.port().path());
+
+    assertThat(ends).isEmpty();
+    await(() -> !ends.isEmpty());
+    assertThat(ends).singleElement().asString().contains("DeviceException", "timed out");
   }
 
   @Test
@@ -237,24 +255,12 @@ abstract class DeviceContract {
   }
 
   private Registration pinLater(long offset, long length, int rights) {
-    CompletableFuture<Registration> pinned = new CompletableFuture<>();
-    far.domain.registerLater(
-        far.memory,
-        offset,
-        length,
-        rights,
-        new Domain.Outcome() {
-          @Override
-          public void onRegistered(Registration registration) {
-            pinned.complete(registration);
-          }
+    return Outcomes.of(
+        outcome -> far.domain.registerLater(far.memory, offset, length, rights, outcome),
+        this::await);
+  }
 
-          @Override
-          public void onRefused(DeviceException cause) {
-            pinned.completeExceptionally(cause);
-          }
-        });
-    await(pinned::isDone);
-    return pinned.join();
+  private AddressHandle wayTo(Path path) {
+    return Outcomes.of(outcome -> near.domain.createAddressHandle(path, outcome), this::await);
   }
 }

@@ -171,6 +171,26 @@ class FaultyUpstreamTest extends UpstreamTestBase {
     assertThat(next().status()).isEqualTo(Status.SUCCESS);
   }
 
+  @Test
+  void aPeerThatDiesIsNoticedThoughNothingIsSentToIt() throws Exception {
+    attach(closeLater(daemon("fabric_timeout_ms 4000")));
+    ScriptedPeer peer = connect(Kind.HST, true);
+
+    peer.die();
+
+    assertEnds(endpoint, Reason.LOST, ErrorCode.PEER_LOST, "did not answer");
+  }
+
+  @Test
+  void aDiallerThatNeverConfirmsIsGivenUpOn() throws Exception {
+    attach(closeLater(daemon("fabric_timeout_ms 4000")));
+    ScriptedPeer peer = peer(Kind.MFO);
+
+    endpoint = requestFrom(peer).startAccept(PLAIN);
+
+    assertEnds(endpoint, Reason.LOST, ErrorCode.TIMED_OUT, "fell silent");
+  }
+
   private void assertBrokenByPeer() {
     assertThat(next().status()).isEqualTo(Status.FLUSHED);
     assertEnds(endpoint, Reason.ABORTED, ErrorCode.PROTOCOL_ERROR, "the peer broke the protocol");

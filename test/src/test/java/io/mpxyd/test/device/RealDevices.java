@@ -9,6 +9,7 @@ import io.mpxyd.daemon.engine.linux.Poller;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Gid;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -26,8 +27,14 @@ public final class RealDevices implements AutoCloseable {
   }
 
   public IbDevice open(String name, Gid... hints) throws DeviceException {
-    IbDevice device = new Devices(List.of(hints)).open(new DeviceChoice(name, 0), poller);
+    Devices devices = new Devices(List.of(hints));
+    IbDevice device = devices.open(new DeviceChoice(name, 0), devices.list(), poller);
     opened.add(device);
+    try {
+      device.joinPoller();
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
     return device;
   }
 

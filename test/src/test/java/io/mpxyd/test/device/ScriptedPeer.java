@@ -144,6 +144,12 @@ public final class ScriptedPeer {
     return message;
   }
 
+  /** As when its process is killed. */
+  void die() {
+    first.close();
+    second.close();
+  }
+
   private void join(ByteBuffer theirs) throws DeviceException {
     McmAddress theirFirst = McmAddress.get(theirs, McmMsg.SADDR1_AT);
     McmAddress theirSecond = McmAddress.get(theirs, McmMsg.SADDR2_AT);

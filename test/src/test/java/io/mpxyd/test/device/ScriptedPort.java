@@ -59,7 +59,7 @@ final class ScriptedPort {
     queue = device.createCompletionQueue(4096, () -> {});
     keys = domain.register(memory, RIGHTS);
     datagrams = domain.createDatagramPair(new QueueSizes(4, DATAGRAMS, 1, 256), queue, QUEUE_KEY);
-    toDaemon = domain.createAddressHandle(daemon);
+    toDaemon = Outcomes.of(outcome -> domain.createAddressHandle(daemon, outcome), devices::await);
     datagramsAt = reserve(DATAGRAMS * DATAGRAM_BYTES);
     IntStream.range(0, DATAGRAMS).forEach(this::awaitDatagram);
   }
@@ -76,7 +76,9 @@ final class ScriptedPort {
 
   void connect(ReliablePair pair, McmAddress to, int mtu) throws DeviceException {
     assertThat(to.lid()).as("the daemon's LID").isEqualTo(daemon.lid());
-    pair.connect(new ReliablePair.Target(daemon, to.qpn(), mtu, 16, 16, 20, 7, 7, 12));
+    ReliablePair.Target target =
+        new ReliablePair.Target(daemon, to.qpn(), mtu, 16, 16, 20, 7, 7, 12);
+    Outcomes.<ReliablePair>of(outcome -> pair.connect(target, outcome), devices::await);
   }
 
   void sendCm(ByteBuffer message) {

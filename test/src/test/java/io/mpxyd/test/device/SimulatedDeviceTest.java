@@ -14,7 +14,7 @@ class SimulatedDeviceTest extends DeviceContract {
 
   @Override
   Device open(int number) {
-    return network.open(number + 1, SimSwitch.AMPLE, 5);
+    return network.open(number + 1, SimSwitch.AMPLE, 5, /* requiresHeader= */ false);
   }
 
   @Override

@@ -20,6 +20,7 @@ import io.mpxyd.test.system.Journal;
 import io.mpxyd.test.tools.Program;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
@@ -52,6 +53,17 @@ class UpstreamPeerTest extends UpstreamTestBase {
     attach(plain);
 
     exchange(connect(kind, true));
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"HST", "MFO"})
+  void aPeerThatIsOnlyIdleIsKeptAndSeesNothingOfOurHeartbeats(Kind kind) throws Exception {
+    attach(closeLater(daemon("fabric_timeout_ms 3000")));
+    ScriptedPeer peer = connect(kind, true);
+
+    Thread.sleep(Duration.ofSeconds(4).toMillis()); // A heartbeat shows nowhere.
+
+    exchange(peer);
   }
 
   @Test

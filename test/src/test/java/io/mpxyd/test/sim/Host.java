@@ -172,13 +172,29 @@ final class Host {
             settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));
     engine.services().accounts().setCapacity(Resource.REQUESTS, world.plan.requestBudget);
     if (world.plan.verbs) {
-      openDevice();
+      awaitPort(world.plan.portDownNanos.applyAsLong(number));
     }
     startedAt = world.clock.now();
     alarmAt = Long.MAX_VALUE;
     patienceTurns = world.dice.of(0, 0, 1, 3);
     stopping = false;
     asleep = true;
+  }
+
+  private void awaitPort(long nanos) {
+    if (nanos == 0) {
+      openDevice();
+      return;
+    }
+    Engine waiting = engine();
+    waiting.services().fabrics().expectVerbs();
+    world.clock.after(
+        nanos,
+        () -> {
+          if (engine == waiting) {
+            poke(this::openDevice);
+          }
+        });
   }
 
   /** Its limits are tiny, so that every queue fills and every size is cut. */
@@ -196,7 +212,13 @@ final class Host {
             dice.of(1, 16),
             dice.of(300, 8 << 20),
             dice.of(1 << 16, 1 << 30));
-    device = world.network.rdma().open(number + 1, limits, dice.between(2, 5));
+    Plan plan = world.plan;
+    device =
+        world
+            .network
+            .rdma()
+            .open(number + 1, limits, plan.portMtu.getAsInt(), plan.requiresHeader.test(number));
+    device.cableMtu = plan.cableMtu.getAsInt();
     device.engine = callback -> poke(callback::run);
     device.onTouch = this::touch;
     device.onPin =

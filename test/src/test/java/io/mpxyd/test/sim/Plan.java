@@ -6,6 +6,9 @@ import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.protocol.mcm.Opcode;
 import java.util.List;
 import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
+import java.util.function.IntSupplier;
+import java.util.function.IntToLongFunction;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -23,6 +26,17 @@ final class Plan {
 
   /** Whether daemons have RDMA devices. */
   boolean verbs;
+
+  /** Of the port of the daemon with that number: whether it needs a global route header. */
+  IntPredicate requiresHeader = daemon -> false;
+
+  /** For how long after that daemon's start it is down. */
+  IntToLongFunction portDownNanos = daemon -> 0;
+
+  /** As verbs numbers them: that of the port, and what the switch passes. */
+  IntSupplier portMtu;
+
+  IntSupplier cableMtu = () -> 5;
 
   VerbsSettings verbsSettings =
       new VerbsSettings(0, false, List.of(), 8, 256, 40, 1 << 20, 1 << 20, 0, 0, 0);
@@ -78,6 +92,7 @@ final class Plan {
 
   Plan(Dice dice) {
     requestBudget = dice.of(0, 20, 1 << 20, 1 << 20);
+    portMtu = () -> dice.between(2, 5);
     messageBytes = dice.of(16, 200, 600, 1200, 2500);
     mostRequests = dice.of(3, 12, 25, 50);
     socketBytes = dice.of(300, 700, 4000, 1 << 16);
@@ -99,6 +114,14 @@ final class Plan {
     if (dice.oneIn(5)) {
       favourRuns(dice);
     }
+  }
+
+  /** Devices, of which some are late, or on a network that is not as their ports say. */
+  void useVerbs(Dice dice) {
+    verbs = true;
+    requiresHeader = daemon -> dice.oneIn(3);
+    portDownNanos = daemon -> dice.oneIn(8) ? dice.upTo(5 * Clock.MILLISECOND) : 0;
+    cableMtu = () -> dice.of(2, 3, 5, 5, 5, 5);
   }
 
   /** Long streams of small SENDs, with something else now and then. */

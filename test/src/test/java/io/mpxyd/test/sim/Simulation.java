@@ -27,7 +27,9 @@ final class Simulation {
   private static void play(World world, int daemons) {
     Dice dice = world.dice;
     world.plan.severalRails = dice.oneIn(2);
-    world.plan.verbs = dice.oneIn(5);
+    if (dice.oneIn(5)) {
+      world.plan.useVerbs(dice);
+    }
     Cluster cluster = new Cluster(world, daemons);
     List<Program> programs = cluster.startPrograms();
 

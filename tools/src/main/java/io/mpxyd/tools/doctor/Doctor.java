@@ -1,7 +1,6 @@
 package io.mpxyd.tools.doctor;
 
 import io.mpxyd.channel.DaemonSocket;
-import io.mpxyd.protocol.mcm.McmAddressText;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.protocol.stat.Snapshot;
@@ -20,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 public final class Doctor {
   private final Findings findings = new Findings();
   private final HostChecks system = new HostChecks(findings);
+  private final DeviceChecks devices = new DeviceChecks(findings);
   private final FileChecks file = new FileChecks(findings);
   private final PeerChecks peers = new PeerChecks(findings);
   private final Optional<Host> host;
@@ -68,12 +68,7 @@ public final class Doctor {
       file.checkKey(daemon);
       system.checkLocalFabric(socket.path());
       file.checkTcp(daemon);
-      observer
-          .verbsAddress()
-          .ifPresentOrElse(
-              address ->
-                  findings.ok("fabric verbs", "on a device, as " + McmAddressText.format(address)),
-              () -> system.checkVerbs(true));
+      devices.checkWithDaemon(observer.verbsAddress());
       noteLatestError(snapshot);
       host.ifPresent(target -> peers.checkThrough(observer, target));
       return true;
@@ -87,7 +82,7 @@ public final class Doctor {
     file.checkKeyFile();
     findings.skip("fabric local", "needs the daemon");
     findings.skip("fabric tcp", "needs the daemon");
-    system.checkVerbs(false);
+    devices.checkWithoutDaemon();
     host.ifPresent(peers::checkAlone);
   }
 

@@ -4,8 +4,6 @@ import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.NativeCalls;
 import io.mpxyd.channel.SealedMemory;
-import io.mpxyd.daemon.engine.ibverbs.Devices;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.AdapterOptions;
 import io.mpxyd.provider.Address;
@@ -22,7 +20,6 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 
 /** What this host gives to programs and to the daemon. */
@@ -81,7 +78,10 @@ record HostChecks(Findings findings) {
                 isDaemon ? "the daemon" : "a daemon started here",
                 limit.get(),
                 used.map(count -> " and has " + count + " open").orElse(""));
-    String raise = ": raise LimitNOFILE in its unit, or 'ulimit -n', and restart it";
+    String raise =
+        isDaemon
+            ? ": raise LimitNOFILE in its unit, or 'ulimit -n', and restart it"
+            : ": raise 'ulimit -n' before starting it";
     long mappings = mappingLimit();
     if (used.isPresent() && limit.get() - used.get() < Math.max(16, limit.get() / 20)) {
       findings.fail("limits", files + raise);
@@ -121,21 +121,6 @@ record HostChecks(Findings findings) {
     } catch (ProxyException failure) {
       findings.fail("fabric local", String.valueOf(failure.getMessage()));
     }
-  }
-
-  /** For when no daemon runs, or it uses no device. */
-  void checkVerbs(boolean daemonRuns) {
-    String[] listed = Path.of("/sys/class/infiniband").toFile().list();
-    String text = "there is no RDMA device, and none is needed";
-    if (listed != null && listed.length > 0) {
-      try {
-        text = "this host has " + new Devices(List.of()).list();
-        text += daemonRuns ? ", but the daemon uses none: see verbs_device, and its log" : "";
-      } catch (DeviceException noLibrary) {
-        text = "this host has RDMA devices, but " + noLibrary.getMessage();
-      }
-    }
-    findings.note("fabric verbs", text);
   }
 
   private static long mappingLimit() {

@@ -3,12 +3,14 @@ package io.mpxyd.daemon.engine.ibverbs;
 import com.kenai.jffi.MemoryIO;
 import io.mpxyd.channel.NativeStruct;
 import io.mpxyd.daemon.config.DeviceChoice;
+import io.mpxyd.daemon.config.VerbsSettings;
 import io.mpxyd.daemon.engine.linux.Poller;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Gid;
+import io.mpxyd.daemon.fabric.verbs.device.Path;
 import io.mpxyd.daemon.fabric.verbs.device.Port;
-import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -23,8 +25,14 @@ public final class Devices {
    *
    * @param port empty if the device could not be asked
    * @param problem empty if nothing is known against it
+   * @param ours whether it has one of the addresses that were looked for
    */
-  public record Found(String device, int number, Optional<Port> port, Optional<String> problem) {
+  public record Found(
+      String device, int number, Optional<Port> port, Optional<String> problem, boolean ours) {
+    public boolean isDown() {
+      return problem.equals(Optional.of(DOWN));
+    }
+
     public String name() {
       return port.isPresent() ? device + ":" + number : device;
     }
@@ -35,16 +43,30 @@ public final class Devices {
     }
   }
 
+  private static final String DOWN = "down";
   private static final int ATTRIBUTE_BYTES = 232;
   private static final int PORT_COUNT_AT = 227;
 
   private final Ibverbs verbs;
+  private final List<Gid> own;
   private final List<Gid> hints;
+  private final VerbsSettings settings;
 
-  /** Of a RoCE port's GIDs, the one that is most like one of the hints is used. */
-  public Devices(List<Gid> hints) throws DeviceException {
+  public Devices(List<Gid> own) throws DeviceException {
+    this(own, VerbsSettings.DEFAULTS);
+  }
+
+  /**
+   * A port that has one of our own addresses is preferred. Of a RoCE port's GIDs, the one is used
+   * that is most like a listed peer's, or else like our own.
+   */
+  public Devices(List<Gid> own, VerbsSettings settings) throws DeviceException {
+    List<Gid> peers =
+        settings.peers().stream().map(Path::gid).filter(gid -> !gid.isNone()).toList();
     this.verbs = Ibverbs.load(Ibverbs.FILE);
-    this.hints = hints;
+    this.own = own;
+    this.hints = peers.isEmpty() ? own : peers;
+    this.settings = settings;
   }
 
   public static String describe(Port port) {
@@ -52,7 +74,13 @@ public final class Devices {
         + ", GID "
         + port.gid()
         + ", MTU "
-        + (128 << port.mtu());
+        + Port.mtuBytes(port.mtu());
+  }
+
+  public static String describe(List<Found> ports) {
+    return ports.isEmpty()
+        ? "libibverbs finds no RDMA device"
+        : "this host has " + ports.stream().map(Found::toString).collect(Collectors.joining(", "));
   }
 
   public List<Found> list() {
@@ -61,26 +89,29 @@ public final class Devices {
     return found;
   }
 
-  /** The first port of the choice that works. The refusal lists every port, with its fault. */
-  public IbDevice open(DeviceChoice choice, Poller poller) throws DeviceException {
+  /**
+   * The first port of the choice that works, ours before others. No other stands in for one of ours
+   * that is down. The refusal lists every port, with its fault.
+   */
+  public IbDevice open(DeviceChoice choice, List<Found> ports, Poller poller)
+      throws DeviceException {
     List<Found> seen = new ArrayList<>();
-    for (Found each : list()) {
-      if (each.problem().isPresent() || !choice.covers(each.device(), each.number())) {
+    boolean oursIsDown = false;
+    for (Found each : ports.stream().sorted(Comparator.comparing(port -> !port.ours())).toList()) {
+      boolean covered = choice.covers(each.device(), each.number());
+      oursIsDown |= covered && each.ours() && each.isDown();
+      if (!covered || each.problem().isPresent() || (oursIsDown && !each.ours())) {
         seen.add(each);
         continue;
       }
       try {
         return open(each, poller);
-      } catch (IOException unfit) {
-        String problem = String.valueOf(unfit.getMessage());
-        seen.add(new Found(each.device(), each.number(), each.port(), Optional.of(problem)));
+      } catch (DeviceException unfit) {
+        Optional<String> problem = Optional.of(String.valueOf(unfit.getMessage()));
+        seen.add(new Found(each.device(), each.number(), each.port(), problem, each.ours()));
       }
     }
-    throw new DeviceException(
-        seen.isEmpty()
-            ? "libibverbs finds no RDMA device"
-            : "this host has "
-                + seen.stream().map(Found::toString).collect(Collectors.joining(", ")));
+    throw new DeviceException(describe(seen));
   }
 
   static NativeStruct attributes(Ibverbs verbs, long context) throws DeviceException {
@@ -89,7 +120,7 @@ public final class Devices {
     return attributes;
   }
 
-  private IbDevice open(Found port, Poller poller) throws IOException {
+  private IbDevice open(Found port, Poller poller) throws DeviceException {
     long[] context = new long[1];
     forEachDevice(
         (name, device) -> {
@@ -100,9 +131,9 @@ public final class Devices {
     Resources resources = new Resources(verbs);
     resources.adopt(Resources.Kind.CONTEXT, context[0], "open it");
     try {
-      PortReader reader = new PortReader(verbs, context[0], port.number(), hints);
-      return new IbDevice(port.name(), verbs, context[0], resources, reader, poller);
-    } catch (IOException unfit) {
+      PortReader reader = new PortReader(verbs, context[0], port.number(), hints, settings);
+      return new IbDevice(port.name(), verbs, context[0], resources, reader, settings, poller);
+    } catch (DeviceException unfit) {
       resources.destroyAll();
       throw unfit;
     }
@@ -112,21 +143,42 @@ public final class Devices {
     long context = verbs.ibv_open_device(device);
     try {
       if (context == 0) {
-        throw Refusals.of("open its file in /dev/infiniband", -1);
+        throw Refusals.ofOpening();
       }
       int ports = Byte.toUnsignedInt(attributes(verbs, context).bytes.get(PORT_COUNT_AT));
       for (int number = 1; number <= ports; number++) {
-        Port port = new PortReader(verbs, context, number, hints).read().port();
-        Optional<String> problem = port.active() ? Optional.empty() : Optional.of("down");
-        found.add(new Found(name, number, Optional.of(port), problem));
+        PortReader.Reading reading = new PortReader(verbs, context, number, hints, settings).read();
+        boolean ours = own.stream().anyMatch(address -> has(reading, address));
+        found.add(new Found(name, number, Optional.of(reading.port()), problemOf(reading), ours));
       }
     } catch (DeviceException unfit) {
-      found.add(new Found(name, 0, Optional.empty(), Optional.ofNullable(unfit.getMessage())));
+      found.add(
+          new Found(name, 0, Optional.empty(), Optional.ofNullable(unfit.getMessage()), false));
     } finally {
       if (context != 0) {
         verbs.ibv_close_device(context);
       }
     }
+  }
+
+  /** An InfiniBand port learns the first half of its GID only as it comes up. */
+  private static boolean has(PortReader.Reading reading, Gid address) {
+    return reading.gids().stream()
+        .anyMatch(
+            gid -> reading.port().ethernet() ? gid.equals(address) : gid.low() == address.low());
+  }
+
+  private Optional<String> problemOf(PortReader.Reading reading) {
+    if (!reading.up()) {
+      return Optional.of(DOWN);
+    } else if (reading.port().active()) {
+      return Optional.empty();
+    }
+    return Optional.of(
+        reading.port().ethernet()
+            ? "RoCE has no partitions: remove verbs_pkey"
+            : "it is not in the partition 0x%04x: correct verbs_pkey, or add it at the subnet manager"
+                .formatted(settings.pkey()));
   }
 
   /** By name, as the library's own order varies. A kernel without RDMA gives no list at all. */

@@ -5,12 +5,15 @@ import static io.mpxyd.channel.Libc.C;
 import com.kenai.jffi.MemoryIO;
 import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.NativeStruct;
+import io.mpxyd.daemon.config.VerbsSettings;
 import io.mpxyd.daemon.engine.linux.Poller;
 import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
 import io.mpxyd.daemon.fabric.verbs.device.Device;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Domain;
 import io.mpxyd.daemon.fabric.verbs.device.Limits;
+import io.mpxyd.daemon.fabric.verbs.device.Outcome;
+import io.mpxyd.daemon.fabric.verbs.device.Path;
 import io.mpxyd.daemon.fabric.verbs.device.Port;
 import java.io.IOException;
 import java.util.Objects;
@@ -36,15 +39,26 @@ public final class IbDevice implements Device, AutoCloseable {
   private static final int PORT_ACTIVE = 9;
   private static final int PORT_ERROR = 10;
   private static final int LID_CHANGE = 11;
+  private static final int PKEY_CHANGE = 12;
   private static final int GID_CHANGE = 18;
 
   private static final int EVENTS_PER_TURN = 64;
+  private static final int PINNERS = 4;
+
+  /** So many peers can be absent at once before the others have to wait. */
+  private static final int RESOLVERS = 16;
 
   final Ibverbs verbs;
   final Resources resources;
   final DataCalls calls;
   final RequestWriter writer = new RequestWriter();
-  final Pinners pinners;
+  final int portNumber;
+  final int partitionIndex;
+
+  /** For what takes time by its size, and for what waits for the network. */
+  final DeviceThreads pinners;
+
+  final DeviceThreads resolvers;
 
   private final String name;
   private final long context;
@@ -52,13 +66,14 @@ public final class IbDevice implements Device, AutoCloseable {
   private final int channelFd;
   private final int eventFd;
   private final PortReader portReader;
+  private final VerbsSettings settings;
   private final Poller poller;
   private final Limits limits;
   private final NativeStruct event = new NativeStruct(EVENT_BYTES);
   private final Long2ObjectHashMap<IbCompletionQueue> queues = new Long2ObjectHashMap<>();
   private PortReader.Reading reading;
   private @Nullable Events events;
-  private boolean watching = true;
+  private boolean watching;
   private boolean closed;
 
   IbDevice(
@@ -67,8 +82,10 @@ public final class IbDevice implements Device, AutoCloseable {
       long context,
       Resources resources,
       PortReader portReader,
+      VerbsSettings settings,
       Poller poller)
-      throws IOException {
+      throws DeviceException {
+    this.settings = settings;
     this.name = name;
     this.verbs = verbs;
     this.context = context;
@@ -76,13 +93,30 @@ public final class IbDevice implements Device, AutoCloseable {
     this.portReader = portReader;
     this.poller = poller;
     calls = new DataCalls(context);
-    pinners = new Pinners(poller);
+    pinners = new DeviceThreads(poller, "mpxyd-pinner", PINNERS);
+    resolvers = new DeviceThreads(poller, "mpxyd-resolver", RESOLVERS);
     reading = portReader.read();
+    portNumber = reading.number();
+    partitionIndex = reading.partitionIndex();
     channel = verbs.ibv_create_comp_channel(context);
     resources.adopt(Resources.Kind.CHANNEL, channel, "create a completion channel");
     channelFd = MemoryIO.getInstance().getInt(channel + CHANNEL_FD_AT);
     eventFd = MemoryIO.getInstance().getInt(context + ASYNC_FD_AT);
     limits = LimitProbe.measure(this, Devices.attributes(verbs, context), reading.messageBytes());
+    try {
+      pinners.start();
+      resolvers.start();
+    } catch (DeviceException refusal) {
+      finishThreads();
+      throw refusal;
+    }
+  }
+
+  /**
+   * Any thread may open a device, but only the engine's may do this, unless it has yet to start.
+   */
+  public void joinPoller() throws IOException {
+    watching = true;
     watch(channelFd, ready -> takeCompletionEvents());
     watch(eventFd, ready -> takeEvent());
   }
@@ -134,16 +168,17 @@ public final class IbDevice implements Device, AutoCloseable {
   public void close() {
     closed = true;
     stopWatching();
-    pinners.finish();
+    finishThreads();
     resources.destroyAll();
   }
 
-  int portNumber() {
-    return portReader.number();
+  Way wayTo(Path path) {
+    return new Way(reading, path, settings);
   }
 
-  int gidIndex() {
-    return reading.gidIndex();
+  private void finishThreads() {
+    pinners.finish();
+    resolvers.finish();
   }
 
   private void requireOpen() throws DeviceException {
@@ -209,7 +244,7 @@ public final class IbDevice implements Device, AutoCloseable {
       case QP_FATAL, QP_BAD_REQUEST, QP_BAD_ACCESS ->
           tell(listener -> listener.onQueuePairFailed(IbQueuePair.numberOf(subject), reason));
       case DEVICE_FATAL -> onFatal(reason);
-      case PORT_ACTIVE, PORT_ERROR, LID_CHANGE, GID_CHANGE -> readPort();
+      case PORT_ACTIVE, PORT_ERROR, LID_CHANGE, PKEY_CHANGE, GID_CHANGE -> readPort();
       default -> {
         // The rest change nothing that is in use.
       }
@@ -223,15 +258,21 @@ public final class IbDevice implements Device, AutoCloseable {
     }
   }
 
+  /** On RoCE the kernel takes the lock of all network devices for this. */
   private void readPort() {
-    try {
-      Port before = port();
-      reading = portReader.read();
-      if (!port().equals(before)) {
-        tell(Events::onPortChanged);
-      }
-    } catch (DeviceException gone) {
-      onFatal(name + ": " + gone.getMessage());
+    pinners.runInTurn(
+        portReader,
+        portReader::read,
+        new Outcome<>(this::onReading, gone -> onFatal(name + ": " + gone.getMessage())));
+  }
+
+  private void onReading(PortReader.Reading latest) {
+    Port before = port();
+    reading = latest;
+    if (port().active() && latest.partitionIndex() != partitionIndex) {
+      onFatal("verbs_pkey has moved in the port's table, from under its queue pairs");
+    } else if (!port().equals(before)) {
+      tell(Events::onPortChanged);
     }
   }
 
@@ -241,7 +282,7 @@ public final class IbDevice implements Device, AutoCloseable {
   }
 
   private void tell(Consumer<Events> news) {
-    if (events != null) {
+    if (events != null && !closed) {
       news.accept(events);
     }
   }

@@ -6,12 +6,12 @@ import io.mpxyd.daemon.fabric.verbs.device.AddressHandle;
 import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Domain;
+import io.mpxyd.daemon.fabric.verbs.device.Outcome;
 import io.mpxyd.daemon.fabric.verbs.device.Path;
 import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
 import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
 import io.mpxyd.daemon.fabric.verbs.device.Registration;
 import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
-import java.util.function.Supplier;
 
 final class IbDomain implements Domain {
   /** A datagram's destination. */
@@ -26,7 +26,7 @@ final class IbDomain implements Domain {
 
   private final Resources.Resource resource;
 
-  /** Registrations that are being made or ended on other threads. The domain must outlast them. */
+  /** Calls that are being made for it on other threads. The domain must outlast them. */
   private int underWay;
 
   private boolean closing;
@@ -42,16 +42,10 @@ final class IbDomain implements Domain {
   }
 
   @Override
-  public void registerLater(Memory memory, long offset, long length, int rights, Outcome outcome) {
-    elsewhere(
-        () -> {
-          try {
-            Registration made = new IbRegistration(this, memory, offset, length, rights);
-            return () -> outcome.onRegistered(made);
-          } catch (DeviceException refusal) {
-            return () -> outcome.onRefused(refusal);
-          }
-        });
+  public void registerLater(
+      Memory memory, long offset, long length, int rights, Outcome<Registration> outcome) {
+    device.pinners.run(
+        () -> new IbRegistration(this, memory, offset, length, rights), outlasting(outcome));
   }
 
   @Override
@@ -67,12 +61,18 @@ final class IbDomain implements Domain {
   }
 
   @Override
-  public AddressHandle createAddressHandle(Path path) throws DeviceException {
-    NativeStruct attributes = PairAttributes.cleared();
-    PairAttributes.putPath(attributes.bytes, 0, device, path);
-    String action = "find a way to " + PairAttributes.describe(device, path);
-    long pointer = device.verbs.ibv_create_ah(pointer(), attributes.address);
-    return new Handle(device.resources.adopt(Resources.Kind.ADDRESS_HANDLE, pointer, action));
+  public void createAddressHandle(Path path, Outcome<AddressHandle> outcome) {
+    Way way = device.wayTo(path);
+    device.resolvers.runInTurn(
+        path,
+        () -> {
+          NativeStruct attributes = PairAttributes.cleared();
+          way.put(attributes.bytes, 0);
+          String action = "find a way to " + way;
+          long pointer = device.verbs.ibv_create_ah(pointer(), attributes.address);
+          return new Handle(device.resources.adopt(Resources.Kind.ADDRESS_HANDLE, pointer, action));
+        },
+        outlasting(outcome));
   }
 
   @Override
@@ -89,17 +89,13 @@ final class IbDomain implements Domain {
     return pointer;
   }
 
-  /** Does the work on another thread, and then what it returns on the engine's. */
-  void elsewhere(Supplier<Runnable> work) {
+  /** Keeps the domain until that outcome has been told. */
+  <T> Outcome<T> outlasting(Outcome<T> outcome) {
     underWay++;
-    device.pinners.run(
+    return outcome.andThen(
         () -> {
-          Runnable sequel = work.get();
-          return () -> {
-            underWay--;
-            sequel.run();
-            destroyIfUnused();
-          };
+          underWay--;
+          destroyIfUnused();
         });
   }
 

@@ -6,6 +6,7 @@ import io.mpxyd.channel.NativeStruct;
 import io.mpxyd.daemon.engine.ibverbs.PairAttributes.Field;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Domain;
+import io.mpxyd.daemon.fabric.verbs.device.Outcome;
 import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
 import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
 import io.mpxyd.daemon.fabric.verbs.device.Registration;
@@ -90,13 +91,16 @@ final class IbQueuePair implements ReliablePair {
   }
 
   @Override
-  public void connect(Target target) throws DeviceException {
-    String action =
-        "connect to queue pair %s at %s"
-            .formatted(target.number(), PairAttributes.describe(device, target.path()));
+  public void connect(Target target, Outcome<ReliablePair> outcome) {
+    Way way = device.wayTo(target.path());
+    device.resolvers.runInTurn(target.path(), () -> connect(target, way), outcome);
+  }
+
+  private ReliablePair connect(Target target, Way way) throws DeviceException {
+    String action = "connect to a queue pair at " + way;
     PairAttributes receiving =
         new PairAttributes(PairAttributes.READY_TO_RECEIVE)
-            .path(device, target.path())
+            .path(way)
             .set(Field.MTU, target.mtu())
             .set(Field.PEER_NUMBER, target.number())
             .set(Field.RECEIVE_PSN, FIRST_PSN)
@@ -111,6 +115,7 @@ final class IbQueuePair implements ReliablePair {
             .set(Field.RETRIES, target.retries())
             .set(Field.NOT_READY_RETRIES, target.notReadyRetries());
     Refusals.check(apply(sending), action);
+    return this;
   }
 
   @Override
@@ -146,8 +151,8 @@ final class IbQueuePair implements ReliablePair {
 
   private PairAttributes initial() {
     return new PairAttributes(PairAttributes.INIT)
-        .set(Field.PARTITION_INDEX, 0)
-        .set(Field.PORT, device.portNumber());
+        .set(Field.PARTITION_INDEX, device.partitionIndex)
+        .set(Field.PORT, device.portNumber);
   }
 
   private void prepare(PairAttributes attributes) throws DeviceException {

@@ -4,6 +4,7 @@ import com.kenai.jffi.MemoryIO;
 import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
+import io.mpxyd.daemon.fabric.verbs.device.Outcome;
 import io.mpxyd.daemon.fabric.verbs.device.Registration;
 import java.security.SecureRandom;
 
@@ -69,10 +70,11 @@ final class IbRegistration implements Registration {
 
   @Override
   public void closeLater(Runnable done) {
-    domain.elsewhere(
+    domain.device.pinners.run(
         () -> {
           close();
-          return done;
-        });
+          return this;
+        },
+        domain.outlasting(new Outcome<>(closed -> done.run(), never -> {})));
   }
 }

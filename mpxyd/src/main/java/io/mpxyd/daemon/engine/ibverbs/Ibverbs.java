@@ -16,7 +16,11 @@ public interface Ibverbs {
   /** Fails unless the file has every call that cannot be done without. */
   static Ibverbs load(String file) throws DeviceException {
     if (open(file) == null) {
-      throw new DeviceException(file + " is not installed");
+      String why = String.valueOf(Library.getLastError());
+      throw new DeviceException(
+          why.startsWith(file) && why.contains("No such file")
+              ? file + " is not installed"
+              : file + " does not load: " + why);
     }
     List<String> missing =
         Stream.of(Ibverbs.class.getMethods())
@@ -53,6 +57,8 @@ public interface Ibverbs {
   int ibv_query_port(long context, int port, long attributes);
 
   int ibv_query_gid(long context, int port, int index, long gid);
+
+  int ibv_query_pkey(long context, int port, int index, long key);
 
   /** Older libraries lack it. The entry is a Pointer for the reason that {@link Libc} gives. */
   int _ibv_query_gid_ex(

@@ -2,8 +2,6 @@ package io.mpxyd.daemon.engine.ibverbs;
 
 import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.NativeStruct;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import java.nio.ByteBuffer;
 
 /** One ibv_qp_attr, with the mask of the fields that have been set. It lasts for one call. */
 final class PairAttributes {
@@ -43,12 +41,6 @@ final class PairAttributes {
 
   private static final int PATH_AT = 56;
   private static final int PATH_BIT = 7;
-  private static final int GID_INDEX_AT = 20;
-  private static final int HOP_LIMIT_AT = 21;
-  private static final int LID_AT = 24;
-  private static final int GLOBAL_AT = 29;
-  private static final int PATH_PORT_AT = 30;
-  private static final byte HOP_LIMIT = 64;
 
   private final NativeStruct attributes = cleared();
   private int mask;
@@ -63,21 +55,6 @@ final class PairAttributes {
     return scratch;
   }
 
-  /** Writes an ibv_ah_attr. */
-  static void putPath(ByteBuffer fields, int at, IbDevice device, Path path) {
-    fields.put(at + PATH_PORT_AT, (byte) device.portNumber());
-    if (device.port().ethernet()) {
-      fields.put(at, path.gid().bytes()).put(at + GLOBAL_AT, (byte) 1);
-      fields.put(at + GID_INDEX_AT, (byte) device.gidIndex()).put(at + HOP_LIMIT_AT, HOP_LIMIT);
-    } else {
-      fields.putShort(at + LID_AT, (short) path.lid());
-    }
-  }
-
-  static String describe(IbDevice device, Path path) {
-    return device.port().ethernet() ? "GID " + path.gid() : "LID " + path.lid();
-  }
-
   PairAttributes set(Field field, int value) {
     switch (field.bytes) {
       case 1 -> attributes.bytes.put(field.at, (byte) value);
@@ -88,8 +65,8 @@ final class PairAttributes {
     return this;
   }
 
-  PairAttributes path(IbDevice device, Path path) {
-    putPath(attributes.bytes, PATH_AT, device, path);
+  PairAttributes path(Way way) {
+    way.put(attributes.bytes, PATH_AT);
     mask |= 1 << PATH_BIT;
     return this;
   }

@@ -37,7 +37,8 @@ final class Buffers {
       return Memory.allocate(bytes);
     } catch (OutOfMemoryError exhausted) {
       throw new DeviceException(
-          "cannot allocate %d bytes: raise the daemon's -XX:MaxDirectMemorySize".formatted(bytes));
+          "cannot allocate %d bytes: raise the daemon's -XX:MaxDirectMemorySize".formatted(bytes),
+          true);
     }
   }
 

@@ -35,6 +35,9 @@ final class DaemonRoute implements Route {
     @Nullable CmDatagram theirs;
 
     @Nullable DaemonLane lane;
+
+    /** The most that we offer: the requester has proved the path. */
+    int mtu;
   }
 
   /** Twice what a daemon can ask for, and what ours can. */
@@ -79,8 +82,9 @@ final class DaemonRoute implements Route {
 
   @Override
   public CmMessage.Rings reserve(Ends ends, Connection connection, CmMessage.Rings wanted) {
-    sessions.computeIfAbsent(ends.id(), unused -> new Session()).lane =
-        fabric.createLane(connection, DaemonLane::new);
+    Session session = sessions.computeIfAbsent(ends.id(), unused -> new Session());
+    session.mtu = ends.weAsked() ? negotiation.mtu() : fabric.port().mtu();
+    session.lane = fabric.createLane(connection, DaemonLane::new);
     return new CmMessage.Rings(fabric.sizes.wrSlots() - 1, fabric.sizes.wcSlots() - 1);
   }
 
@@ -132,7 +136,7 @@ final class DaemonRoute implements Route {
             .encode(VerbsExtension.CM.allocate());
     VerbsExtension.CM_TOKEN.put(bytes, negotiation.theirs().token());
     VerbsExtension.CM_USER.put(bytes, message.user());
-    negotiation.destination().send(bytes);
+    VerbsLane.sendWhenReady(lane, () -> negotiation.destination().send(bytes));
   }
 
   void onDatagram(CmDatagram datagram, int user) {
@@ -185,9 +189,10 @@ final class DaemonRoute implements Route {
     }
   }
 
-  private int mtu(Session session) {
-    int ours = fabric.port().mtu();
-    return session.theirs == null ? ours : Math.min(ours, session.theirs.terms().mtu());
+  private static int mtu(Session session) {
+    return session.theirs == null
+        ? session.mtu
+        : Math.min(session.mtu, session.theirs.terms().mtu());
   }
 
   private static CmDatagram.Side side(CmMessage.End end, int manager, McmAddress pair) {

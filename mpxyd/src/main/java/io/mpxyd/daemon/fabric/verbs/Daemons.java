@@ -3,6 +3,7 @@ package io.mpxyd.daemon.fabric.verbs;
 import io.mpxyd.daemon.fabric.LinkedRoute;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.verbs.device.Path;
+import io.mpxyd.daemon.fabric.verbs.device.Port;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.LinkFrames;
@@ -28,11 +29,14 @@ final class Daemons {
     this.fabric = fabric;
   }
 
-  /** Upstream sends neither of these lengths. */
+  /** Upstream's all have one length, which is less than that of any of ours. */
   static boolean isFromOurs(ByteBuffer datagram) {
-    return datagram.capacity() == VerbsExtension.CM.size()
-        || (datagram.capacity() == VerbsExtension.PROBE.size()
-            && VerbsExtension.PROBE_MAGIC.get(datagram) == LinkFrames.MAGIC);
+    return datagram.capacity() == VerbsExtension.CM.size() || isProbe(datagram);
+  }
+
+  private static boolean isProbe(ByteBuffer datagram) {
+    return datagram.capacity() >= Port.mtuBytes(PathMtu.LEAST)
+        && VerbsExtension.PROBE_MAGIC.get(datagram) == LinkFrames.MAGIC;
   }
 
   DaemonRoute at(LinkedRoute link) {
@@ -55,7 +59,7 @@ final class Daemons {
   }
 
   void onDatagram(ByteBuffer bytes, Path from, int sendersPair) {
-    boolean probe = bytes.capacity() == VerbsExtension.PROBE.size();
+    boolean probe = isProbe(bytes);
     DaemonRoute route =
         byToken.get((probe ? VerbsExtension.PROBE_TOKEN : VerbsExtension.CM_TOKEN).getLong(bytes));
     if (route == null || !route.negotiation.isPeer(sendersPair)) {

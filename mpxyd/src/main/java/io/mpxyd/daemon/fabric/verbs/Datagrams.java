@@ -6,8 +6,8 @@ import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Domain;
 import io.mpxyd.daemon.fabric.verbs.device.Gid;
+import io.mpxyd.daemon.fabric.verbs.device.Outcome;
 import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
 import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
 import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
 import io.mpxyd.daemon.fabric.verbs.device.Registration;
@@ -17,12 +17,18 @@ import io.mpxyd.protocol.mcm.CmDatagram;
 import io.mpxyd.protocol.mcm.VerbsExtension;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The datagram queue pair, which all connections share for their CM messages. */
 final class Datagrams {
+  private static final int MOST_BYTES = 4096;
+
   /** A longer datagram would fail the queue pair, so each receive takes the largest MTU. */
-  private static final int RECEIVE_BYTES = QueuePair.HEADER_BYTES + 4096;
+  private static final int RECEIVE_BYTES = QueuePair.HEADER_BYTES + MOST_BYTES;
 
   private static final int SEND_BYTES = VerbsExtension.CM.size();
   private static final long SEND_ID = -1;
@@ -34,7 +40,7 @@ final class Datagrams {
     void onDatagram(ByteBuffer bytes, Path from, int sendersPair);
   }
 
-  private record Waiting(Destination to, ByteBuffer bytes) {}
+  private record Waiting(Destination to, ByteBuffer bytes, int length) {}
 
   private final VerbsFabric fabric;
   private final Receiver receiver;
@@ -47,6 +53,8 @@ final class Datagrams {
   private final SendRequest request = new SendRequest();
   private final ArrayDeque<Waiting> backlog = new ArrayDeque<>();
   private final ArrayDeque<Destination> underWay = new ArrayDeque<>();
+  private final int zerosAt;
+  private int unresolved;
   private int nextSlot;
   private boolean closed;
 
@@ -56,14 +64,13 @@ final class Datagrams {
     depth = fabric.sizes.datagrams();
     domain = held.add(fabric.device.createDomain(), Domain::close);
     held.add(this, Datagrams::abandonSends);
-    buffer =
-        fabric.buffers.register(
-            held, domain, depth * (RECEIVE_BYTES + SEND_BYTES), Domain.LOCAL_WRITE);
+    zerosAt = depth * (RECEIVE_BYTES + SEND_BYTES);
+    buffer = fabric.buffers.register(held, domain, zerosAt + MOST_BYTES, Domain.LOCAL_WRITE);
     watch = held.add(new CompletionWatch(fabric, 2 * depth, this::serve), CompletionWatch::close);
     pair =
         held.add(
             domain.createDatagramPair(
-                new QueueSizes(depth, depth, 1, 0), watch.queue, CmDatagram.QUEUE_KEY),
+                new QueueSizes(depth, depth, 2, 0), watch.queue, CmDatagram.QUEUE_KEY),
             QueuePair::close);
     for (int slot = 0; slot < depth; slot++) {
       if (!postReceive(slot)) {
@@ -85,22 +92,42 @@ final class Datagrams {
     final Path path;
     final int number;
 
+    private final Consumer<String> onUnreachable;
+
+    /** What waits for the handle, and so holds up no other destination. */
+    private final List<Waiting> early = new ArrayList<>();
+
     private @Nullable AddressHandle handle;
     private int sends;
     private boolean wanted = true;
 
-    Destination(Path path, int number) {
+    /** Until it is closed, it tells why if the device finds no way there. */
+    Destination(Path path, int number, Consumer<String> onUnreachable) {
       this.path = path;
       this.number = number;
+      this.onUnreachable = onUnreachable;
     }
 
     /** Like any datagram, it may be lost. */
     void send(ByteBuffer bytes) {
-      if (!closed && fabric.isUp() && backlog.size() < MAX_BACKLOG) {
-        sends++;
-        backlog.add(new Waiting(this, bytes));
-        sendBacklog();
+      send(bytes, bytes.capacity());
+    }
+
+    /** Followed by zeros, up to that length. */
+    void send(ByteBuffer bytes, int length) {
+      if (closed || !fabric.isUp() || backlog.size() + unresolved >= MAX_BACKLOG) {
+        return;
       }
+      Waiting datagram = new Waiting(this, bytes, length);
+      if (handle != null) {
+        enqueue(datagram);
+        return;
+      }
+      if (early.isEmpty()) {
+        domain.createAddressHandle(path, new Outcome<>(this::onHandle, this::onNoHandle));
+      }
+      early.add(datagram);
+      unresolved++;
     }
 
     void close() {
@@ -108,11 +135,30 @@ final class Datagrams {
       closeIfIdle();
     }
 
-    private AddressHandle handle() throws DeviceException {
-      if (handle == null) {
-        handle = domain.createAddressHandle(path);
+    private void onHandle(AddressHandle made) {
+      handle = made;
+      takeEarly().forEach(datagram -> send(datagram.bytes(), datagram.length()));
+      closeIfIdle();
+    }
+
+    private void onNoHandle(DeviceException refusal) {
+      takeEarly();
+      if (wanted) {
+        onUnreachable.accept(String.valueOf(refusal.getMessage()));
       }
-      return handle;
+    }
+
+    private List<Waiting> takeEarly() {
+      List<Waiting> all = List.copyOf(early);
+      unresolved -= all.size();
+      early.clear();
+      return all;
+    }
+
+    private void enqueue(Waiting datagram) {
+      sends++;
+      backlog.add(datagram);
+      sendBacklog();
     }
 
     private void onSendEnded() {
@@ -131,25 +177,28 @@ final class Datagrams {
   private void sendBacklog() {
     while (!backlog.isEmpty() && underWay.size() < depth) {
       Waiting next = backlog.remove();
-      try {
-        post(next.to(), next.bytes());
+      if (post(next)) {
         underWay.add(next.to());
         watch.start();
-      } catch (DeviceException refusal) {
-        fabric.report("a CM message was not sent", String.valueOf(refusal.getMessage()));
+      } else {
+        fabric.report("a CM message was not sent", "the device refused it: see the kernel's log");
         next.to().onSendEnded();
       }
     }
   }
 
-  private void post(Destination to, ByteBuffer bytes) throws DeviceException {
+  private boolean post(Waiting datagram) {
     int at = depth * RECEIVE_BYTES + nextSlot * SEND_BYTES;
-    buffer.memory().window(0).put(at, bytes, 0, bytes.capacity());
-    request.begin(SendRequest.Opcode.SEND, SEND_ID).signal(true).to(to.handle(), to.number);
-    if (!pair.post(request.add(buffer, at, bytes.capacity()))) {
-      throw new DeviceException("the device refused it");
+    int length = datagram.bytes().capacity();
+    buffer.memory().window(0).put(at, datagram.bytes(), 0, length);
+    request.begin(SendRequest.Opcode.SEND, SEND_ID).signal(true);
+    request.to(Objects.requireNonNull(datagram.to().handle), datagram.to().number);
+    if (!pair.post(
+        request.add(buffer, at, length).add(buffer, zerosAt, datagram.length() - length))) {
+      return false;
     }
     nextSlot = (nextSlot + 1) % depth;
+    return true;
   }
 
   private boolean serve() {
@@ -176,11 +225,8 @@ final class Datagrams {
     int length = Math.max(0, completion.bytes - QueuePair.HEADER_BYTES);
     ByteBuffer bytes =
         ByteBuffer.allocate(length).put(0, memory.window(0), at + QueuePair.HEADER_BYTES, length);
-    Port port = fabric.device.port();
-    Path from =
-        port.ethernet()
-            ? new Path(0, Gid.ofSender(memory, at, port.gid()))
-            : new Path(completion.senderLid, Gid.NONE);
+    Gid sender = completion.hasHeader ? Gid.ofSender(memory, at, fabric.port().gid()) : Gid.NONE;
+    Path from = fabric.pathTo(completion.senderLid, sender);
     if (postReceive(slot)) {
       receiver.onDatagram(bytes, from, completion.senderQueuePair);
     } else {

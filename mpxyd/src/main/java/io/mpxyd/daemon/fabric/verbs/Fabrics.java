@@ -9,14 +9,17 @@ import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.fabric.tcp.TcpFabric;
 import io.mpxyd.daemon.fabric.verbs.device.Device;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
+import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.stat.Row;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
@@ -30,7 +33,12 @@ public final class Fabrics implements Router {
   private final VerbsFabric.Context context;
   private final TcpFabric tcp;
   private final Map<Waiter, Choice> choices = new HashMap<>();
+
+  /** The daemons that have been told that our port is down, while there is no device. */
+  private final Set<LinkedRoute> putOff = new LinkedHashSet<>();
+
   private @Nullable VerbsFabric verbs;
+  private boolean expected;
 
   /** The tcp fabric is made with the events that it is to tell. */
   public Fabrics(VerbsFabric.Context context, Function<RouteEvents, TcpFabric> makeTcp) {
@@ -38,10 +46,19 @@ public final class Fabrics implements Router {
     tcp = makeTcp.apply(new LinkEvents());
   }
 
-  /** Once, before there is any link. The caller closes the device, after {@link #close}. */
+  /** Before there is any link: says that a device may follow, whose port is down now. */
+  public void expectVerbs() {
+    expected = true;
+    tcp.offerVerbs(this::onOffer);
+  }
+
+  /** Once. The caller closes the device, after {@link #close}. */
   public void useVerbs(Device device, VerbsSettings settings) throws DeviceException {
-    verbs = new VerbsFabric(device, settings, context);
-    tcp.offerVerbs(verbs.daemons::onOffer);
+    VerbsFabric fabric = new VerbsFabric(device, settings, context);
+    verbs = fabric;
+    expectVerbs();
+    putOff.forEach(link -> fabric.daemons.at(link).negotiation.onPortChanged());
+    putOff.clear();
   }
 
   public TcpFabric tcp() {
@@ -80,10 +97,12 @@ public final class Fabrics implements Router {
 
   @Override
   public void find(McmAddress peer, Waiter waiter) {
-    if (verbs == null) {
-      Router.super.find(peer, waiter);
-    } else {
+    if (verbs != null) {
       verbs.upstream.find(peer, local(), waiter);
+    } else if (expected) {
+      waiter.onNoRoute(Cause.UNREACHABLE, "our daemon's RDMA port has not come up: see its log");
+    } else {
+      Router.super.find(peer, waiter);
     }
   }
 
@@ -142,6 +161,15 @@ public final class Fabrics implements Router {
     verbs().ifPresent(VerbsFabric::close);
   }
 
+  private void onOffer(LinkedRoute link, ControlFrame.Verbs offer) {
+    if (verbs != null) {
+      verbs.daemons.onOffer(link, offer);
+    } else if (offer.asks()) {
+      putOff.add(link);
+      link.offer(new ControlFrame.Verbs(false, false, false, false, 0, McmAddress.NONE, 0));
+    }
+  }
+
   /** Waits first for the link, and then for what is agreed over it. */
   private final class Choice implements Waiter {
     private final Daemons daemons;
@@ -197,6 +225,7 @@ public final class Fabrics implements Router {
     @Override
     public void onLost(Route route, Cause cause, String text) {
       context.events().onLost(route, cause, text);
+      putOff.remove(route);
       verbs().ifPresent(fabric -> fabric.daemons.onLost(route, cause, text));
     }
   }

@@ -26,7 +26,7 @@ import org.slf4j.LoggerFactory;
 
 /**
  * Finds out whether verbs reaches another of our daemons: the two exchange addresses and tokens on
- * their link, and then a probe must go there and back on the device.
+ * their link, and then a probe as large as a packet must go there and back on the device.
  */
 final class Negotiation {
   private static final Logger LOG = LoggerFactory.getLogger(Negotiation.class);
@@ -36,9 +36,6 @@ final class Negotiation {
   private static final int TRIES = 10;
   private static final int PROOFS_PER_TIMEOUT = 10;
 
-  /** An MTU of 256 bytes cannot carry our CM datagram. */
-  private static final int LEAST_MTU = 2;
-
   /** Datagrams that carry it are from the daemon at the other end of the link. */
   final long token;
 
@@ -46,6 +43,7 @@ final class Negotiation {
   private final LinkedRoute link;
   private final Route route;
   private final Timers.Timer retry;
+  private final PathMtu pathMtu = new PathMtu();
   private final Set<Router.Waiter> waiters = new LinkedHashSet<>();
   private final Map<Route.Echo, Long> echoes = new LinkedHashMap<>();
   private ControlFrame.@Nullable Verbs theirs;
@@ -78,6 +76,11 @@ final class Negotiation {
 
   long roundTripNanos() {
     return roundTripNanos;
+  }
+
+  /** For a connection that has been given this route. */
+  int mtu() {
+    return pathMtu.proven();
   }
 
   boolean isPeer(int datagramPair) {
@@ -134,13 +137,10 @@ final class Negotiation {
     if (moved || (before != null && before.up() != offer.up())) {
       unsettle();
     }
-    if (moved) {
-      closeDestination();
-      McmAddress address = offer.address();
-      Path path = fabric.pathTo(address.lid(), new Gid(address.gidHigh(), address.gidLow()));
-      destination = fabric.datagrams.new Destination(path, address.qpn());
-    }
     theirs = offer;
+    if (moved) {
+      renewDestination();
+    }
     if (offer.asks()) {
       offer(false);
     }
@@ -153,9 +153,12 @@ final class Negotiation {
   void onProbe(ByteBuffer probe) {
     long stamp = VerbsExtension.PROBE_STAMP.getLong(probe);
     if (VerbsExtension.PROBE_IS_ECHO.get(probe) == 0) {
-      send(true, stamp);
+      if (probe.capacity() <= Port.mtuBytes(fabric.port().mtu())) {
+        send(true, stamp, probe.capacity());
+      }
       return;
     }
+    pathMtu.onEcho(Integer.numberOfTrailingZeros(probe.capacity() / Port.mtuBytes(0)));
     roundTripNanos = Math.max(1, fabric.timers.now() - stamp);
     for (Route.Echo echo : List.copyOf(echoes.keySet())) {
       if (echoes.getOrDefault(echo, Long.MAX_VALUE) <= stamp) {
@@ -164,12 +167,15 @@ final class Negotiation {
       }
     }
     if (echoes.isEmpty() && findObstacle().isEmpty()) {
-      settle("");
+      settleIfProven();
     }
   }
 
   void onPortChanged() {
     unsettle();
+    if (theirs != null) {
+      renewDestination(); // Its handle has our old address in it.
+    }
     if (link.hasVerbs()) {
       offer(false);
     }
@@ -187,6 +193,7 @@ final class Negotiation {
       trying = true;
       answered = withoutOffer;
       triesLeft = TRIES;
+      pathMtu.beginAttempt();
       tryAgain();
     }
   }
@@ -195,7 +202,7 @@ final class Negotiation {
     if (triesLeft-- == 0) {
       settle(
           answered
-              ? "no probe came back: check that the two ports share a network and its settings"
+              ? "no probe came back: check that the two ports share a network, a partition and a service level that it carries"
               : "it did not answer our offer in time");
       return;
     }
@@ -209,23 +216,45 @@ final class Negotiation {
 
   private void probe() {
     String found = findObstacle();
-    if (found.isEmpty()) {
-      send(false, fabric.timers.now());
-    } else {
+    if (!found.isEmpty()) {
       settle(found);
+      return;
     }
+    int least = pathMtu.beginRound(portsMtu());
+    for (int mtu = portsMtu(); mtu >= least; mtu--) {
+      send(false, fabric.timers.now(), Port.mtuBytes(mtu));
+    }
+  }
+
+  private void settleIfProven() {
+    int before = pathMtu.proven();
+    if (!pathMtu.conclude(portsMtu())) {
+      return;
+    }
+    if (mtu() != before && mtu() < portsMtu()) {
+      LOG.warn(
+          "using RDMA packets of {} bytes with {}, as the network loses those of {}: raise its MTU",
+          Port.mtuBytes(mtu()),
+          link,
+          Port.mtuBytes(portsMtu()));
+    }
+    settle("");
+  }
+
+  private int portsMtu() {
+    return Math.min(theirs().mtu(), fabric.port().mtu());
   }
 
   private String findObstacle() {
     if (!link.hasVerbs()) {
-      return "it has no RDMA device";
+      return "it uses no RDMA device: see its verbs_device";
     } else if (!fabric.isUp()) {
       return fabric.whyDown();
     } else if (!theirs().up()) {
       return "its RDMA port is down";
     } else if (theirs().ethernet() != fabric.port().ethernet()) {
       return "one port is InfiniBand and the other RoCE";
-    } else if (Math.min(theirs().mtu(), fabric.port().mtu()) < LEAST_MTU) {
+    } else if (portsMtu() < PathMtu.LEAST) {
       return "one port's MTU is under 512 bytes";
     }
     return "";
@@ -260,16 +289,34 @@ final class Negotiation {
     Port port = fabric.port();
     link.offer(
         new ControlFrame.Verbs(
-            asks, fabric.isUp(), port.ethernet(), port.mtu(), fabric.address(), token));
+            asks,
+            fabric.isUp(),
+            port.ethernet(),
+            port.global(),
+            port.mtu(),
+            fabric.address(),
+            token));
   }
 
-  private void send(boolean isEcho, long stamp) {
+  private void send(boolean isEcho, long stamp, int bytes) {
     ByteBuffer probe = VerbsExtension.PROBE.allocate();
     VerbsExtension.PROBE_MAGIC.put(probe, LinkFrames.MAGIC);
     VerbsExtension.PROBE_IS_ECHO.put(probe, isEcho ? 1 : 0);
     VerbsExtension.PROBE_TOKEN.put(probe, theirs().token());
     VerbsExtension.PROBE_STAMP.put(probe, stamp);
-    destination().send(probe);
+    destination().send(probe, bytes);
+  }
+
+  /** If either port needs a global route header, both send one. */
+  private void renewDestination() {
+    closeDestination();
+    McmAddress address = theirs().address();
+    Gid gid = new Gid(address.gidHigh(), address.gidLow());
+    Path path = fabric.pathTo(address.lid(), gid);
+    destination =
+        fabric.datagrams
+        .new Destination(
+            theirs().global() ? new Path(path.lid(), gid) : path, address.qpn(), this::settle);
   }
 
   private void closeDestination() {

@@ -3,6 +3,7 @@ package io.mpxyd.daemon.fabric.verbs;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Domain;
+import io.mpxyd.daemon.fabric.verbs.device.Outcome;
 import io.mpxyd.daemon.fabric.verbs.device.Registration;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.mcm.Cause;
@@ -138,25 +139,21 @@ final class Tenant {
       long step = fabric.sizes.windowBytes();
       long overlap = Math.min(step, LinkFrames.MAX_SEGMENT_BYTES);
       long length = Math.min(step + overlap, memory.size() - window * step);
-      Domain.Outcome outcome =
-          new Domain.Outcome() {
-            @Override
-            public void onRegistered(Registration registration) {
-              windows[window] = registration;
-              endWait(
-                  window,
-                  lane -> {
-                    lane.watch.start();
-                    lane.wake();
-                  });
-            }
-
-            @Override
-            public void onRefused(DeviceException cause) {
-              String text = "a region is not usable on the RDMA device: " + cause.getMessage();
-              endWait(window, lane -> lane.onFailure(new Breakage(Cause.NO_RESOURCES, text)));
-            }
-          };
+      Outcome<Registration> outcome =
+          new Outcome<>(
+              registration -> {
+                windows[window] = registration;
+                endWait(
+                    window,
+                    lane -> {
+                      lane.watch.start();
+                      lane.wake();
+                    });
+              },
+              cause -> {
+                String text = "a region is not usable on the RDMA device: " + cause.getMessage();
+                endWait(window, lane -> lane.onFailure(new Breakage(Cause.NO_RESOURCES, text)));
+              });
       pinning++;
       Objects.requireNonNull(domain)
           .registerLater(

@@ -27,6 +27,11 @@ final class UpstreamLane extends VerbsLane {
   private final UpstreamSender sender;
   private final UpstreamReceiver receiver;
   private final Timers.Timer linger;
+
+  /** Upstream has no link, and says nothing when its program or its host dies. */
+  private final Timers.Timer heartbeat;
+
+  private boolean heartbeatDue;
   private @Nullable Runnable afterReceiving;
   private @Nullable Runnable afterAnswering;
   private boolean closed;
@@ -37,6 +42,7 @@ final class UpstreamLane extends VerbsLane {
     sender = staging.add(new UpstreamSender(this), UpstreamSender::close);
     receiver = staging.add(new UpstreamReceiver(this), UpstreamReceiver::close);
     linger = fabric.timers.create(this::onLingered);
+    heartbeat = fabric.timers.create(this::onHeartbeat);
   }
 
   static UpstreamLane create(Parts parts, boolean twoPairs) throws DeviceException {
@@ -98,6 +104,11 @@ final class UpstreamLane extends VerbsLane {
   }
 
   @Override
+  void onConnected() {
+    heartbeat.startAt(fabric.timers.now() + fabric.timeoutNanos);
+  }
+
+  @Override
   void onEntry(int word) {
     if (closed) {
       return;
@@ -133,6 +144,10 @@ final class UpstreamLane extends VerbsLane {
   @Override
   boolean post() {
     advance();
+    if (heartbeatDue && !closed && receive.hasRoom()) {
+      heartbeatDue = false;
+      receive.postEmptyWrite();
+    }
     return !closed && sender.post();
   }
 
@@ -152,6 +167,7 @@ final class UpstreamLane extends VerbsLane {
       return;
     }
     linger.cancel();
+    heartbeat.cancel();
     super.release();
     endReceiving();
     if (afterAnswering != null) {
@@ -164,6 +180,12 @@ final class UpstreamLane extends VerbsLane {
       fabric.timers.soon(afterReceiving);
       afterReceiving = null;
     }
+  }
+
+  private void onHeartbeat() {
+    heartbeat.startAt(fabric.timers.now() + fabric.timeoutNanos);
+    heartbeatDue = true;
+    wake();
   }
 
   private void onLingered() {

@@ -43,11 +43,14 @@ final class UpstreamPeers {
       waiter.onRoute(local);
     } else if (!fabric.isUp()) {
       waiter.onNoRoute(Cause.UNREACHABLE, fabric.whyDown());
-    } else if (!isQueuePair(peer.qpn()) || path.equals(new Path(0, Gid.NONE))) {
+    } else if (!isQueuePair(peer.qpn())) {
+      waiter.onNoRoute(Cause.UNREACHABLE, "the address has no queue pair: give it whole");
+    } else if (!fabric.port().ethernet() && path.lid() == 0) {
+      waiter.onNoRoute(Cause.UNREACHABLE, "the address has no LID, which InfiniBand needs");
+    } else if (fabric.port().global() && path.gid().isNone()) {
       waiter.onNoRoute(
           Cause.UNREACHABLE,
-          "the address has no queue pair, or nothing that this kind of port goes by: InfiniBand"
-              + " needs a LID, and RoCE a GID or a LID=GID in verbs_peers");
+          "the address has no GID, which this port needs: give one, or a LID=GID in verbs_peers");
     } else if (!admits(path)) {
       waiter.onNoRoute(
           Cause.NOT_PERMITTED,
@@ -104,9 +107,16 @@ final class UpstreamPeers {
         unused ->
             new UpstreamRoute(
                 fabric,
-                fabric.datagrams.new Destination(manager.path(), manager.number()),
+                fabric.datagrams
+                .new Destination(
+                    manager.path(), manager.number(), why -> onUnreachable(manager, why)),
                 address,
                 dropIfIdle));
+  }
+
+  private void onUnreachable(Manager manager, String why) {
+    fabric.report("an upstream peer", why);
+    lose(manager, Cause.UNREACHABLE, why);
   }
 
   private void lose(Manager manager, Cause cause, String text) {
@@ -117,8 +127,13 @@ final class UpstreamPeers {
 
   private boolean admits(Path path) {
     return fabric.settings.anyPeer()
-        || fabric.settings.peers().stream()
-            .anyMatch(peer -> fabric.pathTo(peer.lid(), peer.gid()).equals(path));
+        || fabric.settings.peers().stream().anyMatch(peer -> names(peer, path));
+  }
+
+  /** On InfiniBand, a LID alone stands for every GID behind it. */
+  private boolean names(Path listed, Path path) {
+    boolean anyGid = listed.gid().isNone() && !fabric.port().ethernet();
+    return fabric.pathTo(listed.lid(), anyGid ? path.gid() : listed.gid()).equals(path);
   }
 
   /** Upstream leaves the GID out of the addresses that it publishes. */
@@ -133,9 +148,8 @@ final class UpstreamPeers {
   }
 
   private McmAddress publishedBy(CmDatagram.Side side, Manager sender) {
-    boolean byGid = fabric.port().ethernet();
-    Gid gid = byGid ? sender.path().gid() : Gid.NONE;
-    int lid = byGid ? side.transmit().lid() : sender.path().lid();
+    Gid gid = sender.path().gid();
+    int lid = fabric.port().ethernet() ? side.transmit().lid() : sender.path().lid();
     return McmAddress.published(lid, sender.number(), gid.high(), gid.low(), side.receive().kind());
   }
 }

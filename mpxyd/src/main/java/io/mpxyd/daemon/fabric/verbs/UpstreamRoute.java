@@ -22,6 +22,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -64,6 +65,11 @@ final class UpstreamRoute implements Route {
   @Override
   public String fabric() {
     return VerbsFabric.NAME;
+  }
+
+  @Override
+  public long timeoutMs() {
+    return TimeUnit.NANOSECONDS.toMillis(fabric.timeoutNanos);
   }
 
   @Override
@@ -120,11 +126,12 @@ final class UpstreamRoute implements Route {
     }
     UpstreamLane lane = session.lane;
     CmDatagram datagram = session.compose(message);
+    Runnable send = () -> VerbsLane.sendWhenReady(lane, () -> send(datagram));
     if (message.op() == CmOp.DREQ && lane != null) {
-      lane.afterAnswering(() -> send(datagram));
+      lane.afterAnswering(send);
     } else if ((message.op() != CmOp.REQ && message.op() != CmOp.REP)
         || (lane != null && !lane.isReleased())) {
-      send(datagram);
+      send.run();
     }
   }
 

@@ -102,8 +102,8 @@ public final class VerbsFabric {
     } catch (DeviceException refusal) {
       held.release();
       throw new DeviceException(
-          "%s has no room for CM messages: %s; or lower mcm_depth"
-              .formatted(device.name(), refusal.getMessage()));
+          "%s cannot take CM messages: %s"
+              .formatted(device.name(), refusal.withRemedyForShortage("lower mcm_depth")));
     }
     device.setEvents(new DeviceEvents());
     LOG.info("using {}, with {}", device.name(), sizes);
@@ -206,9 +206,11 @@ public final class VerbsFabric {
       holdings.release();
       tenant.closeIfUnused();
       String text =
-          ("%s has no room for a connection: %s; or close others, or lower proxy_rx_depth,"
-                  + " proxy_tx_depth or mcm_ib_inline")
-              .formatted(device.name(), refusal.getMessage());
+          "%s has no room for a connection: %s"
+              .formatted(
+                  device.name(),
+                  refusal.withRemedyForShortage(
+                      "close others, or lower proxy_rx_depth, proxy_tx_depth or mcm_ib_inline"));
       report(connection.toString(), text);
       connection.broken(Cause.NO_RESOURCES, text);
       return null;
@@ -245,12 +247,12 @@ public final class VerbsFabric {
   String whyDown() {
     return failed
         ? device.name() + " has failed: see the daemon's log, and restart the daemon"
-        : "the port of " + device.name() + " is down: check its cable and its subnet manager";
+        : "the port of " + device.name() + " is down: " + port.remedyIfDown();
   }
 
-  /** The half of an address that this kind of port goes by. */
+  /** What this port goes by of an address. */
   Path pathTo(int lid, Gid gid) {
-    return port.ethernet() ? new Path(0, gid) : new Path(lid, Gid.NONE);
+    return new Path(port.ethernet() ? 0 : lid, port.global() ? gid : Gid.NONE);
   }
 
   void onFatal(String reason) {

@@ -5,6 +5,7 @@ import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Domain;
+import io.mpxyd.daemon.fabric.verbs.device.Outcome;
 import io.mpxyd.daemon.fabric.verbs.device.Path;
 import io.mpxyd.daemon.fabric.verbs.device.Registration;
 import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
@@ -16,6 +17,10 @@ import io.mpxyd.protocol.mcm.CmDatagram;
 import io.mpxyd.protocol.mcm.RingAddress;
 import io.mpxyd.protocol.mcm.RingWc;
 import io.mpxyd.protocol.mcm.RingWr;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** What every connection has on the device: its rings, its queue pairs and its completion queue. */
 abstract class VerbsLane implements Lane {
@@ -24,6 +29,7 @@ abstract class VerbsLane implements Lane {
   private static final int FOR_EVER = 7;
   private static final int RETRIES = 7;
   private static final int NOT_READY_TIMER = 12;
+  private static final int MAX_HELD_MESSAGES = 16;
   private static final long TIMEOUT_UNIT_NANOS = 4096;
 
   final VerbsFabric fabric;
@@ -47,6 +53,10 @@ abstract class VerbsLane implements Lane {
   private final int receives;
   private final WorkCompletion completion = new WorkCompletion();
   private boolean awake;
+
+  /** Null unless its queue pairs are being connected. */
+  private @Nullable List<Runnable> heldMessages;
+
   private boolean connected;
   private boolean released;
 
@@ -85,6 +95,9 @@ abstract class VerbsLane implements Lane {
 
   /** Posts a bounded amount. Returns whether there may be more at once. */
   abstract boolean post();
+
+  /** Its queue pairs can send. */
+  void onConnected() {}
 
   /** A request of ours has ended. */
   void onSendEnded(Wire wire, long id, int status) {
@@ -144,15 +157,24 @@ abstract class VerbsLane implements Lane {
       for (int i = 0; i < receives; i++) {
         receive.postReceive();
       }
-      receive.pair.connect(target(path, theirs.transmit().qpn(), mtu, readsOut));
-      if (transmit != receive) {
-        transmit.pair.connect(target(path, theirs.receive().qpn(), mtu, readsOut));
-      }
-      connected = true;
-    } catch (DeviceException refusal) {
-      onFailure(new Breakage(Cause.UNREACHABLE, String.valueOf(refusal.getMessage())));
     } catch (Breakage failure) {
       onFailure(failure);
+      return;
+    }
+    heldMessages = new ArrayList<>();
+    ReliablePair.Target second = target(path, theirs.receive().qpn(), mtu, readsOut);
+    join(
+        receive,
+        target(path, theirs.transmit().qpn(), mtu, readsOut),
+        transmit == receive ? this::onJoined : () -> join(transmit, second, this::onJoined));
+  }
+
+  /** A REP or an RTU lets the peer send, so it and all that follow wait for the queue pairs. */
+  static void sendWhenReady(@Nullable VerbsLane lane, Runnable send) {
+    if (lane == null || lane.heldMessages == null) {
+      send.run();
+    } else if (lane.heldMessages.size() < MAX_HELD_MESSAGES) {
+      lane.heldMessages.add(send);
     }
   }
 
@@ -217,8 +239,7 @@ abstract class VerbsLane implements Lane {
   /** Afterwards the device does nothing for it. */
   void release() {
     released = true;
-    held.release();
-    fabric.forget(this);
+    giveBack();
   }
 
   static Breakage failed(String why) {
@@ -226,6 +247,40 @@ abstract class VerbsLane implements Lane {
         Cause.LINK_LOST,
         "its RDMA queue pair failed (%s): check the peer and the network, then connect again"
             .formatted(why));
+  }
+
+  private void join(Wire wire, ReliablePair.Target target, Runnable next) {
+    wire.pair.connect(target, new Outcome<>(pair -> next.run(), this::onNotJoined));
+  }
+
+  private void onJoined() {
+    List<Runnable> messages = Objects.requireNonNull(heldMessages);
+    heldMessages = null;
+    if (released) {
+      giveBack();
+    } else {
+      connected = true;
+      onConnected();
+      wake();
+    }
+    messages.forEach(Runnable::run);
+  }
+
+  private void onNotJoined(DeviceException refusal) {
+    heldMessages = null;
+    if (released) {
+      giveBack();
+    } else {
+      onFailure(new Breakage(Cause.UNREACHABLE, String.valueOf(refusal.getMessage())));
+    }
+  }
+
+  /** Not from under the thread that connects a queue pair. No peer knows a client's key by then. */
+  private void giveBack() {
+    if (heldMessages == null) {
+      held.release();
+      fabric.forget(this);
+    }
   }
 
   private void onCompletion() {
@@ -243,7 +298,12 @@ abstract class VerbsLane implements Lane {
   }
 
   private static void requireSuccess(int status) {
-    if (status != WorkCompletion.SUCCESS) {
+    if (status == WorkCompletion.LOCAL_LENGTH || status == WorkCompletion.LOCAL_PROTECTION) {
+      throw new Breakage(
+          Cause.LINK_LOST,
+          "its RDMA queue pair failed (%s): see the kernel's log, and connect again"
+              .formatted(WorkCompletion.describe(status)));
+    } else if (status != WorkCompletion.SUCCESS) {
       throw failed(WorkCompletion.describe(status));
     }
   }

@@ -83,6 +83,12 @@ final class Wire {
     return post(true);
   }
 
+  /** Only the peer's device sees it, and checks no key. It fails if nothing is there. */
+  void postEmptyWrite() {
+    begin(SendRequest.Opcode.WRITE);
+    post(true);
+  }
+
   SendRequest begin(SendRequest.Opcode opcode) {
     return request.begin(opcode, posted + 1);
   }

@@ -51,33 +51,36 @@ final class SimDatagramPair extends SimQueuePair {
     byte[] bytes = gather(sends.get(0));
     endOldest(bytes == null ? WorkCompletion.LOCAL_PROTECTION : WorkCompletion.SUCCESS);
     SimDevice target = network.reach(device, to.handle().path);
-    if (bytes != null && target != null) {
+    boolean withHeader = !to.handle().path.gid().isNone();
+    if (bytes == null || target == null || !device.passes(target, bytes.length)) {
+      network.onLoss.run();
+    } else {
       for (long delay : network.datagramDelays.apply(bytes)) {
         network.after(
             delay,
             () -> {
               if (target.pairs.get(to.number()) instanceof SimDatagramPair pair) {
-                pair.receive(bytes, this);
+                pair.receive(bytes, this, withHeader);
               }
             });
       }
     }
   }
 
-  private void receive(byte[] bytes, SimDatagramPair sender) {
+  private void receive(byte[] bytes, SimDatagramPair sender, boolean withHeader) {
     if (!isWorking() || !device.isUp() || sender.queueKey != queueKey || receives.isEmpty()) {
       device.network.onLoss.run();
       return;
     }
     Port from = sender.device.port();
     ByteBuffer packet = ByteBuffer.allocate(HEADER_BYTES + bytes.length).put(HEADER_BYTES, bytes);
-    packet.put(SOURCE_GID_AT, from.ethernet() ? from.gid().bytes() : new Gid(-1, -1).bytes());
+    packet.put(SOURCE_GID_AT, withHeader ? from.gid().bytes() : new Gid(-1, -1).bytes());
     int status = scatter(packet.array(), List.of(receives.element().range()));
     WorkCompletion completion = takeReceive(status);
     if (status == WorkCompletion.SUCCESS) {
       completion.opcode = WorkCompletion.RECEIVED;
       completion.bytes = packet.capacity();
-      completion.hasHeader = from.ethernet();
+      completion.hasHeader = withHeader;
       completion.senderQueuePair = sender.number();
       completion.senderLid = from.lid();
     }

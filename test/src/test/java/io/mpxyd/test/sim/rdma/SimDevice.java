@@ -35,6 +35,9 @@ public final class SimDevice implements Device {
 
   public int nextQueuePairNumber;
 
+  /** What the switch takes on its cable, whatever the port believes. */
+  public int cableMtu = 5;
+
   final SimSwitch network;
   final Map<Integer, SimQueuePair> pairs = new LinkedHashMap<>();
 
@@ -96,7 +99,7 @@ public final class SimDevice implements Device {
 
   /** Queue pairs keep their state, and fail only if their retries run out. */
   public void setPortActive(boolean active) {
-    port = new Port(active, port.ethernet(), port.lid(), port.gid(), port.mtu());
+    port = new Port(active, port.ethernet(), port.global(), port.lid(), port.gid(), port.mtu());
     pairs.values().forEach(SimQueuePair::onChange);
     report(Events::onPortChanged);
   }
@@ -135,6 +138,10 @@ public final class SimDevice implements Device {
   @Override
   public String toString() {
     return name;
+  }
+
+  boolean passes(SimDevice other, int packetBytes) {
+    return packetBytes <= Port.mtuBytes(Math.min(cableMtu, other.cableMtu));
   }
 
   boolean isUp() {

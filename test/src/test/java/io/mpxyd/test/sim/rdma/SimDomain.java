@@ -6,6 +6,7 @@ import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Domain;
 import io.mpxyd.daemon.fabric.verbs.device.Limits;
+import io.mpxyd.daemon.fabric.verbs.device.Outcome;
 import io.mpxyd.daemon.fabric.verbs.device.Path;
 import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
 import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
@@ -54,16 +55,17 @@ final class SimDomain implements Domain {
   }
 
   @Override
-  public void registerLater(Memory memory, long offset, long length, int rights, Outcome outcome) {
+  public void registerLater(
+      Memory memory, long offset, long length, int rights, Outcome<Registration> outcome) {
     users++;
     elsewhere(
         () -> {
           users--;
           try {
             Registration registration = pin(memory, offset, length, rights);
-            device.tell(() -> outcome.onRegistered(registration));
+            device.tell(() -> outcome.done().accept(registration));
           } catch (DeviceException refusal) {
-            device.tell(() -> outcome.onRefused(refusal));
+            device.tell(() -> outcome.refused().accept(refusal));
           }
         });
   }
@@ -83,11 +85,20 @@ final class SimDomain implements Domain {
   }
 
   @Override
-  public AddressHandle createAddressHandle(Path path) throws DeviceException {
-    requireOpen();
-    device.network.requireUsable(path);
-    users++;
-    return device.hold(new Handle(this, path));
+  public void createAddressHandle(Path path, Outcome<AddressHandle> outcome) {
+    Violation.unless(device.held.contains(this), device, "a closed domain was used");
+    device.network.resolve(
+        device,
+        path,
+        refusal ->
+            device.tell(
+                () ->
+                    refusal.ifPresentOrElse(
+                        outcome.refused(),
+                        () -> {
+                          users++;
+                          outcome.done().accept(device.hold(new Handle(this, path)));
+                        })));
   }
 
   @Override

@@ -204,7 +204,6 @@ abstract class SimQueuePair implements QueuePair {
     for (int i = 0; i < request.segments(); i++) {
       length += request.length(i);
     }
-    require(length <= device.limits().messageBytes(), "a message is too long for the device");
     List<Range> ranges = new ArrayList<>();
     byte[] inline = null;
     if (request.isInline()) {

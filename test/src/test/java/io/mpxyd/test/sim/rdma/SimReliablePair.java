@@ -2,6 +2,8 @@ package io.mpxyd.test.sim.rdma;
 
 import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Domain;
+import io.mpxyd.daemon.fabric.verbs.device.Outcome;
+import io.mpxyd.daemon.fabric.verbs.device.Port;
 import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
 import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
 import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
@@ -9,6 +11,7 @@ import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
 import io.mpxyd.test.sim.Clock;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +34,7 @@ final class SimReliablePair extends SimQueuePair implements ReliablePair {
   private int readsOut;
   private int timeouts;
   private int notReadies;
+  private boolean connecting;
   private boolean sending;
   private boolean answering;
   private boolean doomed;
@@ -40,24 +44,47 @@ final class SimReliablePair extends SimQueuePair implements ReliablePair {
   }
 
   @Override
-  public void connect(Target to) throws DeviceException {
-    device.requireWorking();
-    require(target == null, "it was connected twice");
-    network.requireUsable(to.path());
+  public void connect(Target to, Outcome<ReliablePair> outcome) {
+    require(target == null && !connecting, "it was connected twice");
+    connecting = true;
+    network.resolve(
+        device,
+        to.path(),
+        unresolved -> {
+          Optional<DeviceException> refusal = unresolved.or(() -> findFault(to));
+          target = refusal.isEmpty() ? to : null;
+          device.tell(
+              () -> {
+                connecting = false;
+                refusal.ifPresentOrElse(outcome.refused(), () -> outcome.done().accept(this));
+              });
+        });
+  }
+
+  @Override
+  public void close() {
+    require(!connecting || device.isClosed(), "it was closed while it was being connected");
+    super.close();
+  }
+
+  private Optional<DeviceException> findFault(Target to) {
     if (!isWorking()
         || to.mtu() < 1
         || to.mtu() > device.port().mtu()
         || to.number() >>> 24 != 0
         || to.readsIn() > device.limits().readsIn()
         || to.readsOut() > device.limits().readsOut()) {
-      throw new DeviceException("cannot connect " + this + " to " + to + ": Invalid argument");
+      return Optional.of(
+          new DeviceException("cannot connect " + this + " to " + to + ": Invalid argument"));
     }
-    target = to;
+    return Optional.empty();
   }
 
   @Override
   void onPosted(Send send, SendRequest request) {
-    require(target != null, "a send was posted before it was connected");
+    require(target != null && !connecting, "a send was posted before it was connected");
+    require(
+        send.length() <= device.limits().messageBytes(), "a message is too long for the device");
     require(!isRead(send) || target.readsOut() > 0, "a READ was posted where none may be");
     goOn();
   }
@@ -89,7 +116,8 @@ final class SimReliablePair extends SimQueuePair implements ReliablePair {
     Send send = sends.get(arrived.size());
     SimReliablePair peer = peer();
     int status;
-    if (peer == null) {
+    int packetBytes = Math.min(send.length(), Port.mtuBytes(target.mtu()));
+    if (peer == null || !device.passes(peer.device, packetBytes)) {
       if (retry(this::sendNext)) {
         return;
       }

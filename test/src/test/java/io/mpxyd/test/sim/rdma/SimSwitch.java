@@ -10,7 +10,9 @@ import io.mpxyd.test.sim.Dice;
 import io.mpxyd.test.sim.Violation;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiPredicate;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,7 @@ public final class SimSwitch {
   public static final Limits AMPLE =
       new Limits(1 << 20, 1 << 20, 32, 32_767, 512, 128, 128, 8 << 20, Long.MAX_VALUE);
 
+  private static final long RESOLVING_TIMEOUT = Clock.SECOND;
   private static final long LINK_LOCAL = 0xfe80L << 48;
 
   /** A copy of a datagram arrives after each delay, so with none it is lost. */
@@ -47,8 +50,10 @@ public final class SimSwitch {
   }
 
   /** Opens the port with LID number and GID fe80::number, whose earlier device must be closed. */
-  public SimDevice open(int number, Limits limits, int mtu) {
-    Port port = new Port(true, ethernet, ethernet ? 0 : number, new Gid(LINK_LOCAL, number), mtu);
+  public SimDevice open(int number, Limits limits, int mtu, boolean requiresHeader) {
+    Gid gid = new Gid(LINK_LOCAL, number);
+    Port port =
+        new Port(true, ethernet, ethernet || requiresHeader, ethernet ? 0 : number, gid, mtu);
     devices.removeIf(SimDevice::isClosed);
     Violation.unless(find(port.path()) == null, port, "it is open already");
     SimDevice device = new SimDevice(this, "sim" + number + ":1", port, limits);
@@ -82,13 +87,25 @@ public final class SimSwitch {
   }
 
   boolean leadsTo(Path path, SimDevice device) {
-    return ethernet ? path.gid().equals(device.port().gid()) : path.lid() == device.port().lid();
+    Port port = device.port();
+    return (ethernet || path.lid() == port.lid())
+        && (path.gid().equals(port.gid()) || (path.gid().isNone() && !port.global()));
   }
 
-  void requireUsable(Path path) throws DeviceException {
-    if (ethernet ? path.gid().isNone() : path.lid() == 0) {
-      throw new DeviceException("no path to " + path + ": Invalid argument");
+  /** Runs the step as the thread that looks for a path would return, with its refusal if any. */
+  void resolve(SimDevice from, Path path, Consumer<Optional<DeviceException>> step) {
+    if ((from.port().global() && path.gid().isNone()) || (!ethernet && path.lid() == 0)) {
+      soon(() -> step.accept(refusal(path, "Invalid argument")));
+    } else if (ethernet && reach(from, path) == null) {
+      onLoss.run();
+      after(RESOLVING_TIMEOUT, () -> step.accept(refusal(path, "Connection timed out")));
+    } else {
+      after(dice.upTo(20 * latencyNanos), () -> step.accept(Optional.empty()));
     }
+  }
+
+  private static Optional<DeviceException> refusal(Path path, String errno) {
+    return Optional.of(new DeviceException("no path to " + path + ": " + errno));
   }
 
   private @Nullable SimDevice find(Path path) {

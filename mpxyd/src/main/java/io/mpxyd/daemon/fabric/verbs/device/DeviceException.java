@@ -9,7 +9,19 @@ import java.io.IOException;
 public final class DeviceException extends IOException {
   private static final long serialVersionUID = 1;
 
+  private final boolean shortage;
+
   public DeviceException(String message) {
+    this(message, false);
+  }
+
+  public DeviceException(String message, boolean shortage) {
     super(message);
+    this.shortage = shortage;
+  }
+
+  /** The message, and that remedy if asking for less could help. */
+  public String withRemedyForShortage(String remedy) {
+    return getMessage() + (shortage ? "; or " + remedy : "");
   }
 }

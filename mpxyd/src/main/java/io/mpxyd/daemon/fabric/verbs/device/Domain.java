@@ -12,18 +12,12 @@ public interface Domain {
 
   int REMOTE_READ = 4;
 
-  /** How {@link #registerLater} ends. */
-  interface Outcome {
-    void onRegistered(Registration registration);
-
-    void onRefused(DeviceException cause);
-  }
-
   /** Pins all of the memory, which takes time by its size: for the daemon's own small buffers. */
   Registration register(Memory memory, int rights) throws DeviceException;
 
   /** Pins a range on another thread. The memory must stay mapped until the outcome. */
-  void registerLater(Memory memory, long offset, long length, int rights, Outcome outcome);
+  void registerLater(
+      Memory memory, long offset, long length, int rights, Outcome<Registration> outcome);
 
   /** It is ready to send and receive at once. Its first packet number is 1. */
   QueuePair createDatagramPair(QueueSizes sizes, CompletionQueue completions, int queueKey)
@@ -33,7 +27,8 @@ public interface Domain {
   ReliablePair createReliablePair(QueueSizes sizes, CompletionQueue completions)
       throws DeviceException;
 
-  AddressHandle createAddressHandle(Path path) throws DeviceException;
+  /** On RoCE this asks the network, and takes a second to find that nobody is there. */
+  void createAddressHandle(Path path, Outcome<AddressHandle> outcome);
 
   /** After all that was made from it has been closed, or has begun to close. */
   void close();

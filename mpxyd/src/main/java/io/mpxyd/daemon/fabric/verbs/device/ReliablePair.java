@@ -24,6 +24,9 @@ public interface ReliablePair extends QueuePair {
       int notReadyRetries,
       int notReadyTimer) {}
 
-  /** Makes it ready to receive and to send. Only once. */
-  void connect(Target target) throws DeviceException;
+  /**
+   * Makes it ready to receive and to send, which takes as long as an address handle does. Only
+   * once. Until the outcome it takes receives, but must not be closed.
+   */
+  void connect(Target target, Outcome<ReliablePair> outcome);
 }
