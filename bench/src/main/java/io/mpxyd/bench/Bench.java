@@ -4,8 +4,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -14,16 +16,30 @@ import picocli.CommandLine.Parameters;
 
 @Command(
     name = "bench/run",
-    description = "Measures mpxyd, Aeron and UCX in turn, on cores 0 and 1, which must be idle.")
+    description =
+        "Measures mpxyd, Aeron, UCX and plain TCP in turn, on cores 0 and 1, which must be idle.")
 public final class Bench implements Callable<Integer> {
   private static final Experiments.Effort FULL = new Experiments.Effort(11, 0.4, 8);
   private static final Experiments.Effort QUICK = new Experiments.Effort(5, 0.3, 6);
+
+  private static final Experiments.Effort AGAINST = new Experiments.Effort(11, 0.3, 7);
 
   @Parameters(paramLabel = "ROW", description = "Of ${COMPLETION-CANDIDATES}. Default: all.")
   private List<Row> rows = new ArrayList<>();
 
   @Option(names = "--quick", description = "Takes fewer and shorter samples.")
   private boolean quick;
+
+  @Option(names = "--routes", description = "Measures the rows on slow and lossy routes.")
+  private boolean routes;
+
+  @Option(
+      names = "--against",
+      paramLabel = "CHECKOUT",
+      description =
+          "Measures beside that built checkout of mpxyd, in place of every peer; by default the"
+              + " rows on loopback. This checkout itself shows the spread.")
+  private @Nullable Path against;
 
   @Option(names = "--json", description = "Prints one JSON object, keyed by row.")
   private boolean json;
@@ -58,11 +74,14 @@ public final class Bench implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    List<Row> wanted = rows.isEmpty() && plots == null && !footprint ? List.of(Row.values()) : rows;
-    if (plots != null || wanted.stream().anyMatch(Row::needsUcx)) {
+    List<Row> wanted = wantedRows();
+    if (plots != null || (against == null && wanted.stream().anyMatch(Row::needsUcx))) {
       Ucx.requireInstalled();
     }
-    Experiments experiments = new Experiments(quick ? QUICK : FULL);
+    Mpxyd ours = new Mpxyd(Build.ours());
+    Mpxyd other = against == null ? null : new Mpxyd(Build.at(against.toString(), against));
+    Experiments.Effort full = other == null ? FULL : AGAINST;
+    Experiments experiments = new Experiments(quick ? QUICK : full, ours, other);
     List<Result> results = new ArrayList<>();
     for (Row row : wanted) {
       System.err.println("measuring " + row);
@@ -76,9 +95,18 @@ public final class Bench implements Callable<Integer> {
       writePlots(experiments, Files.createDirectories(plots));
     }
     if (footprint) {
-      Footprint.measure(json ? System.err : System.out);
+      new Footprint(ours).measure(json ? System.err : System.out);
     }
     return 0;
+  }
+
+  private List<Row> wantedRows() {
+    boolean chosen = !rows.isEmpty() || routes || plots != null || footprint;
+    Stream<Row> unnamed =
+        Arrays.stream(Row.values())
+            .filter(
+                row -> row.route().isPresent() ? routes || (!chosen && against == null) : !chosen);
+    return Stream.concat(rows.stream(), unnamed).distinct().toList();
   }
 
   private static void writePlots(Experiments experiments, Path folder) throws IOException {

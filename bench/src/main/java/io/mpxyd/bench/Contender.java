@@ -5,7 +5,11 @@ import java.io.IOException;
 /** A product, ready to be measured. It takes no CPU between its samples. */
 interface Contender extends AutoCloseable {
   /** What is asked of it. */
-  record Work(Kind kind, int bytes) {}
+  record Work(Kind kind, int bytes, int connections) {
+    Work(Kind kind, int bytes) {
+      this(kind, bytes, 1);
+    }
+  }
 
   enum Kind {
     STREAM,

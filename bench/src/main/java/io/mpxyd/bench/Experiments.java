@@ -7,8 +7,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** Starts the contenders of each row, warms them up, and lets them take turns. */
 final class Experiments {
@@ -22,38 +25,64 @@ final class Experiments {
   private static final Work PING = new Work(Kind.PING_PONG, SMALL);
   private static final Work PACED = new Work(Kind.PACED, SMALL);
 
+  /** TCP needs about a second to find its share of a route. */
+  private static final Effort ON_ROUTES = new Effort(5, 0.9, 1);
+
+  private interface Ours {
+    Contender start(Mpxyd build) throws IOException;
+  }
+
+  private interface Peer {
+    Contender start() throws IOException;
+  }
+
   /** How long all this takes. */
   record Effort(int rounds, double sampleSeconds, double warmUpSeconds) {}
 
   private final Effort effort;
+  private final Mpxyd mpxyd;
+
+  /** Another build of ours, which takes the place of every peer. */
+  private final @Nullable Mpxyd other;
+
+  private final Map<Route, List<List<Series>>> routes = new EnumMap<>(Route.class);
   private List<Series> pingPongs = List.of();
   private List<Series> paced = List.of();
 
-  Experiments(Effort effort) {
+  Experiments(Effort effort, Mpxyd mpxyd, @Nullable Mpxyd other) {
     this.effort = effort;
+    this.mpxyd = mpxyd;
+    this.other = other;
   }
 
   Result measure(Row row) throws IOException {
     List<Series> series =
         switch (row) {
           case LATENCY, TAIL -> pingPongs();
-          case RATE -> stream(SMALL, Mpxyd.overTcp(SMALL, 1), AeronUdp.start(SMALL));
+          case RATE -> stream(SMALL, ours -> ours.overTcp(SMALL, 1), () -> AeronUdp.start(SMALL));
           case BW_64K ->
-              stream(MEDIUM, Mpxyd.overTcp(MEDIUM, 1), AeronUdp.start(MEDIUM), Ucx.overTcp());
-          case BW_1M -> stream(LARGE, Mpxyd.overTcp(LARGE, 1), Ucx.overTcp());
-          case LOCAL_BW -> stream(LARGE, Mpxyd.onOneDaemon(LARGE), Ucx.overSharedMemory());
-          case LOCAL_RATE -> stream(SMALL, Mpxyd.onOneDaemon(SMALL), Ucx.overSharedMemory());
+              stream(
+                  MEDIUM,
+                  ours -> ours.overTcp(MEDIUM, 1),
+                  () -> AeronUdp.start(MEDIUM),
+                  Ucx::overTcp);
+          case BW_1M -> stream(LARGE, ours -> ours.overTcp(LARGE, 1), Ucx::overTcp);
+          case LOCAL_BW -> stream(LARGE, ours -> ours.onOneDaemon(LARGE), Ucx::overSharedMemory);
+          case LOCAL_RATE -> stream(SMALL, ours -> ours.onOneDaemon(SMALL), Ucx::overSharedMemory);
           case LOCAL_LATENCY ->
-              compare(List.of(PING), Mpxyd.onOneDaemon(SMALL), Ucx.overTcp()).get(0);
-          case BUSY -> besideHogs();
-          case MANY -> stream(SMALL, Mpxyd.overTcp(SMALL, MANY_CLIENTS), Mpxyd.overTcp(SMALL, 1));
+              compare(List.of(PING), start(ours -> ours.onOneDaemon(SMALL), Ucx::overTcp)).get(0);
+          case BUSY -> other == null ? besideHogs() : bothBesideHogs();
+          case MANY ->
+              stream(
+                  SMALL, ours -> ours.overTcp(SMALL, MANY_CLIENTS), () -> mpxyd.overTcp(SMALL, 1));
+          default -> onRoute(row.route().orElseThrow(), row.connections());
         };
     // Only a row about throughput has more than one peer.
     Series best =
         Collections.max(
             series.subList(1, series.size()),
             Comparator.comparingDouble(peer -> peer.median(Sample::millionsPerSecond)));
-    return new Result(row, series.get(0), best);
+    return new Result(row, series.get(0), best, other != null);
   }
 
   /** Ours and Aeron's latency under a fixed load, once a row about latency has been measured. */
@@ -64,22 +93,46 @@ final class Experiments {
   /** For each of the sizes: ours, Aeron's and UCX's. */
   List<List<Series>> bandwidthBySize() throws IOException {
     List<Work> works = SIZES.stream().map(bytes -> new Work(Kind.STREAM, bytes)).toList();
-    return new Experiments(new Effort(3, effort.sampleSeconds(), effort.warmUpSeconds()))
-        .compare(works, Mpxyd.overTcp(LARGE, 1), AeronUdp.start(LARGE), Ucx.overTcp());
+    return new Experiments(
+            new Effort(3, effort.sampleSeconds(), effort.warmUpSeconds()), mpxyd, null)
+        .compare(works, mpxyd.overTcp(LARGE, 1), AeronUdp.start(LARGE), Ucx.overTcp());
   }
 
   List<Series> pingPongs() throws IOException {
     if (pingPongs.isEmpty()) {
       List<List<Series>> both =
-          compare(List.of(PING, PACED), Mpxyd.overTcp(SMALL, 1), AeronUdp.start(SMALL));
+          compare(
+              List.of(PING, PACED),
+              start(ours -> ours.overTcp(SMALL, 1), () -> AeronUdp.start(SMALL)));
       pingPongs = both.get(0);
       paced = both.get(1);
     }
     return pingPongs;
   }
 
-  private List<Series> stream(int bytes, Contender... contenders) throws IOException {
-    return compare(List.of(new Work(Kind.STREAM, bytes)), contenders).get(0);
+  private List<Series> stream(int bytes, Ours ours, Peer... peers) throws IOException {
+    return compare(List.of(new Work(Kind.STREAM, bytes)), start(ours, peers)).get(0);
+  }
+
+  private Contender[] start(Ours ours, Peer... peers) throws IOException {
+    List<Contender> all = new ArrayList<>(List.of(ours.start(mpxyd)));
+    for (Peer peer : other == null ? List.of(peers) : List.<Peer>of(() -> ours.start(other))) {
+      all.add(peer.start());
+    }
+    return all.toArray(Contender[]::new);
+  }
+
+  /** A route's rows are measured together, as they share its relay and the daemons. */
+  private List<Series> onRoute(Route route, int connections) throws IOException {
+    if (!routes.containsKey(route)) {
+      List<Work> works =
+          Route.CONNECTIONS.stream().map(count -> new Work(Kind.STREAM, 0, count)).toList();
+      try (Network network = new Network(route)) {
+        Contender[] contenders = start(network::carrying, network::carryingPlainTcp);
+        routes.put(route, new Experiments(ON_ROUTES, mpxyd, other).compare(works, contenders));
+      }
+    }
+    return Objects.requireNonNull(routes.get(route)).get(Route.CONNECTIONS.indexOf(connections));
   }
 
   /** For each work, a series of each contender. It closes them. */
@@ -107,16 +160,33 @@ final class Experiments {
     return all;
   }
 
+  private List<Series> bothBesideHogs() throws IOException {
+    Contender[] both = start(ours -> ours.overTcp(SMALL, 1));
+    for (Contender each : both) {
+      each.warmUp(PING, effort.warmUpSeconds());
+    }
+    try (Processes hogs = hogs()) {
+      return new Experiments(new Effort(effort.rounds(), effort.sampleSeconds(), 1), mpxyd, other)
+          .compare(List.of(PING), both)
+          .get(0);
+    }
+  }
+
+  private static Processes hogs() throws IOException {
+    Processes hogs = new Processes();
+    for (int core = 0; core < 2; core++) {
+      hogs.start(core, Map.of(), List.of("sh", "-c", "while :; do :; done"));
+    }
+    return hogs;
+  }
+
   private List<Series> besideHogs() throws IOException {
-    Series busy = new Series(Mpxyd.NAME, new ArrayList<>());
+    Series busy = new Series(mpxyd.name(), new ArrayList<>());
     Series quiet = new Series("our quiet median", new ArrayList<>());
-    try (Contender ours = Mpxyd.overTcp(SMALL, 1)) {
+    try (Contender ours = mpxyd.overTcp(SMALL, 1)) {
       ours.warmUp(PING, effort.warmUpSeconds());
       for (int round = 0; round < effort.rounds(); round++) {
-        try (Processes hogs = new Processes()) {
-          for (int core = 0; core < 2; core++) {
-            hogs.start(core, Map.of(), List.of("sh", "-c", "while :; do :; done"));
-          }
+        try (Processes hogs = hogs()) {
           ours.warmUp(PING, effort.sampleSeconds());
           busy.samples().add(ours.sample(PING, effort.sampleSeconds()));
         }

@@ -16,13 +16,18 @@ final class Footprint {
   private static final long SETTLE_NANOS = 2_000_000_000L;
   private static final long IDLE_NANOS = 10_000_000_000L;
 
-  private Footprint() {}
+  private final Mpxyd mpxyd;
 
-  static void measure(PrintStream out) throws IOException {
+  Footprint(Mpxyd mpxyd) {
+    this.mpxyd = mpxyd;
+  }
+
+  void measure(PrintStream out) throws IOException {
     try (Processes processes = new Processes()) {
-      List<Mpxyd.Daemon> daemons = Mpxyd.startDaemons(processes, 0, 1);
+      List<Mpxyd.Daemon> daemons = mpxyd.startDaemons(processes, 0, 1);
       String address =
-          Mpxyd.client(processes, 1, daemons.get(1), SetUpClient.class, "listen")
+          mpxyd
+              .client(processes, 1, daemons.get(1), SetUpClient.class, "listen")
               .await(Client.ADDRESS);
       double[] cold = new double[COLD_STARTS];
       for (int i = 0; i < cold.length; i++) {
@@ -32,7 +37,8 @@ final class Footprint {
       double warm = time(processes, daemons.get(0), "warm", address) / 1e3;
       out.println("connect on a live link, median, us: " + Spread.round(warm));
 
-      Mpxyd.client(processes, 0, daemons.get(0), Client.class, "connect", 64, address)
+      mpxyd
+          .client(processes, 0, daemons.get(0), Client.class, "connect", 64, address)
           .await(Client.READY);
       Process daemon = daemons.get(0).process();
       LockSupport.parkNanos(SETTLE_NANOS);
@@ -45,9 +51,9 @@ final class Footprint {
     }
   }
 
-  private static long time(Processes processes, Mpxyd.Daemon daemon, String what, String address)
+  private long time(Processes processes, Mpxyd.Daemon daemon, String what, String address)
       throws IOException {
-    Processes.Child client = Mpxyd.client(processes, 0, daemon, SetUpClient.class, what, address);
+    Processes.Child client = mpxyd.client(processes, 0, daemon, SetUpClient.class, what, address);
     long nanos = Long.parseLong(client.await(Client.DONE));
     client.process().onExit().join();
     return nanos;

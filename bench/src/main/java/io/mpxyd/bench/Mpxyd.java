@@ -7,20 +7,25 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.IntFunction;
 
 /** Starts our daemons from their launcher, with default settings, and their clients. */
 final class Mpxyd {
-  static final String NAME = "mpxyd";
-
-  private static final Path BIN = Path.of(System.getProperty("project.root"), "bin");
+  private final Build build;
 
   /** A daemon that is ready for clients. */
   record Daemon(Process process, Path socket) {}
 
-  private Mpxyd() {}
+  Mpxyd(Build build) {
+    this.build = build;
+  }
+
+  String name() {
+    return build.name();
+  }
 
   /** Each daemon shares a core with its clients. */
-  static Contender overTcp(int largestBytes, int senders) throws IOException {
+  Contender overTcp(int largestBytes, int senders) throws IOException {
     Processes processes = new Processes();
     List<Daemon> daemons = startDaemons(processes, 0, 1);
     Processes.Child far =
@@ -31,37 +36,40 @@ final class Mpxyd {
       near.add(
           client(processes, 0, daemons.get(0), Client.class, "connect", largestBytes, address));
     }
-    return new JavaContender(senders == 1 ? NAME : senders + " clients", processes, near, far);
+    return new JavaContender(
+        senders == 1 ? name() : senders + " clients of " + name(), processes, near, far);
   }
 
   /** The daemon has one core, and the two clients share the other. */
-  static Contender onOneDaemon(int largestBytes) throws IOException {
+  Contender onOneDaemon(int largestBytes) throws IOException {
     Processes processes = new Processes();
     Daemon daemon = startDaemons(processes, 0).get(0);
     Processes.Child far = client(processes, 1, daemon, Client.class, "accept", largestBytes, 1);
     String address = far.await(Client.ADDRESS);
     Processes.Child near =
         client(processes, 1, daemon, Client.class, "connect", largestBytes, address);
-    return new JavaContender(NAME, processes, List.of(near), far);
+    return new JavaContender(name(), processes, List.of(near), far);
   }
 
-  static List<Daemon> startDaemons(Processes processes, int... cores) throws IOException {
+  List<Daemon> startDaemons(Processes processes, int... cores) throws IOException {
+    return startDaemons(processes, core -> List.of("fabric_listen 127.0.0.1:0"), cores);
+  }
+
+  /** Each daemon's network settings follow from its core. */
+  List<Daemon> startDaemons(Processes processes, IntFunction<List<String>> network, int... cores)
+      throws IOException {
     Path key = processes.folder.resolve("cluster.key");
-    List<String> keygen = List.of(BIN.resolve("mpxy").toString(), "keygen", key.toString());
+    List<String> keygen = List.of(build.program("mpxy"), "keygen", key.toString());
     processes.start(0, Map.of(), keygen).process().onExit().join();
     List<Daemon> daemons = new ArrayList<>();
     List<Processes.Child> starting = new ArrayList<>();
     for (int core : cores) {
       Path socket = processes.folder.resolve(core + ".sock");
       Path file = processes.folder.resolve(core + ".conf");
-      Files.write(
-          file,
-          List.of(
-              "socket_path " + socket,
-              "log_file stdout",
-              "fabric_listen 127.0.0.1:0",
-              "fabric_key_file " + key));
-      List<String> command = List.of(BIN.resolve("mpxyd").toString(), "-P", "-O", file.toString());
+      List<String> lines = new ArrayList<>(network.apply(core));
+      lines.addAll(List.of("socket_path " + socket, "log_file stdout", "fabric_key_file " + key));
+      Files.write(file, lines);
+      List<String> command = List.of(build.program("mpxyd"), "-P", "-O", file.toString());
       Processes.Child child = processes.start(core, Map.of(), command);
       starting.add(child);
       daemons.add(new Daemon(child.process(), socket));
@@ -72,12 +80,12 @@ final class Mpxyd {
     return daemons;
   }
 
-  static Processes.Child client(
+  Processes.Child client(
       Processes processes, int core, Daemon daemon, Class<?> main, Object... args)
       throws IOException {
     return processes.start(
         core,
         Map.of("MPXYD_SOCKET", daemon.socket().toString()),
-        Processes.java("", List.of(), main.getName(), args));
+        Processes.java(build.clientClassPath(), List.of(), main.getName(), args));
   }
 }

@@ -19,13 +19,13 @@ record Report(List<Result> results, List<Series> paced) {
     lines.add(COLUMNS.formatted("row", "unit", "ours", "peer", "ratio", "target", "the peer"));
     for (Result result : results) {
       Row row = result.row();
-      String target = (row.goal == Row.Goal.AT_MOST ? "<= " : ">= ") + row.target;
+      String target = (row.goal == Row.Goal.AT_MOST ? "<= " : ">= ") + result.target();
       lines.add(
           COLUMNS.formatted(
               row,
               row.unit,
               result.ours().spread(row.figure),
-              result.peer().spread(row.peerFigure()),
+              result.peer().spread(result.peerFigure()),
               result.ratio(),
               target + (result.isMet() ? " met" : " MISSED"),
               result.peer().name()));
@@ -37,6 +37,11 @@ record Report(List<Result> results, List<Series> paced) {
                   result.row(),
                   both(result, Sample::cpuSecondsPerGigabyte),
                   both(result, Sample::cpuSecondsPerMillion)));
+    }
+    for (Result result : results.stream().filter(Result::hasSmallMessages).toList()) {
+      lines.add(
+          "%-14s median round trip of 64 B beside the bulk, ms %s"
+              .formatted(result.row(), both(result, Sample::medianRoundTripMs)));
     }
     for (Series series : paced) {
       lines.add(
@@ -52,13 +57,15 @@ record Report(List<Result> results, List<Series> paced) {
       Row row = result.row();
       ObjectNode json = all.putObject(row.toString());
       put(json, "ours", result.ours().spread(row.figure));
-      put(json, "peer", result.peer().spread(row.peerFigure()));
+      put(json, "peer", result.peer().spread(result.peerFigure()));
       put(json, "ratio", result.ratio());
       json.put("unit", row.unit).put("peer_name", result.peer().name());
-      json.put("target", row.target).put("met", result.isMet());
+      json.put("target", result.target()).put("met", result.isMet());
       if (result.streams()) {
         put(json.putObject("cpu_seconds_per_gb"), result, Sample::cpuSecondsPerGigabyte);
         put(json.putObject("cpu_seconds_per_million"), result, Sample::cpuSecondsPerMillion);
+      } else if (result.hasSmallMessages()) {
+        put(json.putObject("small_round_trip_ms"), result, Sample::medianRoundTripMs);
       } else if (row == Row.LATENCY || row == Row.TAIL) {
         ObjectNode load = json.putObject("under_load");
         load.put("messages_per_second", JavaContender.PACED_PER_SECOND);

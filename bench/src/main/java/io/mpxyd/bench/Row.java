@@ -1,6 +1,8 @@
 package io.mpxyd.bench;
 
+import java.util.Arrays;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.ToDoubleFunction;
 
@@ -15,7 +17,19 @@ enum Row {
   LOCAL_RATE("M/s", Goal.AT_LEAST, 1.2, Sample::millionsPerSecond),
   LOCAL_LATENCY("us", Goal.AT_MOST, 1.0, sample -> sample.percentile(50)),
   BUSY("us", Goal.AT_MOST, 12, Sample::mean),
-  MANY("M/s", Goal.AT_LEAST, 0.8, Sample::millionsPerSecond);
+  MANY("M/s", Goal.AT_LEAST, 0.8, Sample::millionsPerSecond),
+  RIVAL_1,
+  RIVAL_2,
+  RIVAL_16,
+  JITTER_1,
+  JITTER_2,
+  JITTER_16,
+  LOSS_1,
+  LOSS_2,
+  LOSS_16,
+  PROXY_1,
+  PROXY_2,
+  PROXY_16;
 
   enum Goal {
     AT_MOST,
@@ -29,6 +43,11 @@ enum Row {
   @SuppressWarnings("ImmutableEnumChecker") // None of them has state.
   final ToDoubleFunction<Sample> figure;
 
+  /** Its name gives the route and the number of connections. */
+  Row() {
+    this("MB/s", Goal.AT_LEAST, 0.8, sample -> 1000 * sample.gigabytesPerSecond());
+  }
+
   Row(String unit, Goal goal, double target, ToDoubleFunction<Sample> figure) {
     this.unit = unit;
     this.goal = goal;
@@ -39,6 +58,14 @@ enum Row {
   /** What the other side of the comparison is judged by. */
   ToDoubleFunction<Sample> peerFigure() {
     return this == BUSY ? LATENCY.figure : figure;
+  }
+
+  Optional<Route> route() {
+    return Arrays.stream(Route.values()).filter(route -> name().startsWith(route + "_")).findAny();
+  }
+
+  int connections() {
+    return Integer.parseInt(name().substring(name().indexOf('_') + 1));
   }
 
   boolean needsUcx() {

@@ -30,6 +30,10 @@ record Sample(long messages, int bytes, double seconds, double cpuSeconds, List<
     return micros.get(0);
   }
 
+  double medianRoundTripMs() {
+    return 2 * percentile(50) / 1e3;
+  }
+
   double percentile(double which) {
     return micros.get(1 + Client.PERCENTILES.indexOf(which));
   }

@@ -6,7 +6,10 @@ import io.mpxyd.protocol.Text;
 import io.mpxyd.protocol.mcm.McmAddr;
 import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mcm.McmAddressText;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -14,17 +17,20 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where a listener is: {@code HOST[:DAEMON_PORT]/PORT}, with an IPv6 host in brackets, or {@code
- * local/PORT} for one on the same daemon. The daemon port is 6868 unless given.
+ * Where a listener is: {@code HOST[:DAEMON_PORT]/PORT}, or {@code local/PORT} for one on the same
+ * daemon. The daemon port is 6868 unless given, and an IPv6 host needs brackets before one.
  *
  * <p>A peer that runs OFED DAPL is known only by its {@code mcm_addr}, which is written {@code
  * mcm:KIND,lid=LID,qpn=QPN[,gid=GID]/PORT}. The kind is hst, mss, mxs, mfo or unknown.
  */
 public final class Address {
   private static final String LOCAL = "local";
+  private static final String NAME = "[\\p{L}\\p{M}\\p{N}_.-]+";
+  private static final String IPV6 = "\\p{XDigit}*:\\p{XDigit}*:[\\p{XDigit}:.]*(?:%[\\w.-]+)?";
   private static final Pattern FORM =
       Pattern.compile(
-          "(?:([\\w.-]+)|\\[([\\p{XDigit}.]*:[\\p{XDigit}:.]*)])(?::(\\d{1,9}))?(?:/(\\d{1,9}))?");
+          "(?:(?<bare>%2$s)|(?<host>%1$s|\\[(?:%1$s|%2$s)])(?::(?<daemon>\\d{1,9}))?)(?:\\s*/\\s*(?<port>\\d{1,9}))?"
+              .formatted(NAME, IPV6));
 
   /** A host may be called mcm too, and then a daemon port follows the colon. */
   private static final Pattern MCM_FORM = Pattern.compile("(mcm:\\D.*?)(?:/(\\d{1,9}))?");
@@ -84,19 +90,25 @@ public final class Address {
     if (!parts.matches()) {
       throw malformed(text, "write HOST/PORT, HOST:DAEMON_PORT/PORT, [IPV6]/PORT or local/PORT");
     }
-    String host = parts.group(1) != null ? parts.group(1) : parts.group(2);
-    String daemonPort = parts.group(3);
-    if (parts.group(4) == null) {
+    String host =
+        Objects.requireNonNullElse(parts.group("host"), parts.group("bare"))
+            .replaceAll("[\\[\\]]", "");
+    String daemonPort = parts.group("daemon");
+    if (host.contains(":") && ipV6(host).isEmpty()) {
+      throw malformed(
+          text, "write an IPv6 host as in [fd00::1]/PORT or [fd00::1]:DAEMON_PORT/PORT");
+    }
+    if (parts.group("port") == null) {
       String port = daemonPort == null ? "PORT" : daemonPort;
       throw malformed(text, "the port follows a slash, as in " + bracketed(host) + "/" + port);
     }
-    if (daemonPort != null && host.equals(LOCAL)) {
-      throw malformed(text, "local has no daemon port; write local/" + parts.group(4));
+    if (daemonPort != null && host.equalsIgnoreCase(LOCAL)) {
+      throw malformed(text, "local has no daemon port; write local/" + parts.group("port"));
     }
     return new Address(
         host,
         daemonPort == null ? Limits.DEFAULT_DAEMON_PORT : Integer.parseInt(daemonPort),
-        Integer.parseInt(parts.group(4)));
+        Integer.parseInt(parts.group("port")));
   }
 
   private static Address parseMcm(String text, String mcmAddr, @Nullable String port) {
@@ -114,6 +126,23 @@ public final class Address {
 
   private static ProxyException malformed(String text, String remedy) {
     return Checks.invalid("'" + Text.printable(text) + "' is not an address: " + remedy);
+  }
+
+  /** In its one full form, without any zone. Brackets keep the JVM from looking it up. */
+  private static Optional<String> ipV6(String host) {
+    try {
+      return Optional.of(
+          InetAddress.getByName("[" + host.replaceFirst("%.*", "") + "]").getHostAddress());
+    } catch (UnknownHostException | IllegalArgumentException malformed) {
+      return Optional.empty();
+    }
+  }
+
+  /** The same for all spellings of one host. */
+  private String canonicalHost() {
+    return published == null && host.contains(":")
+        ? ipV6(host).orElse(host)
+        : host.toLowerCase(Locale.ROOT);
   }
 
   private static String bracketed(String host) {
@@ -140,7 +169,7 @@ public final class Address {
 
   /** Whether this names a port of the program's own daemon. */
   public boolean isLocal() {
-    return host.equals(LOCAL);
+    return host.equalsIgnoreCase(LOCAL);
   }
 
   /**
@@ -158,14 +187,14 @@ public final class Address {
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Address that
-        && host.equals(that.host)
+        && canonicalHost().equals(that.canonicalHost())
         && daemonPort == that.daemonPort
         && port == that.port;
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(host, daemonPort, port);
+    return Objects.hash(canonicalHost(), daemonPort, port);
   }
 
   /** The form that {@link #parse} reads. */

@@ -1,28 +1,27 @@
 package io.mpxyd.provider;
 
+import io.mpxyd.channel.HostNames;
 import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixConnectAny;
 import io.mpxyd.protocol.mix.MixOp;
-import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import java.util.regex.Pattern;
 
 /** Resolves an address and asks the daemon to connect to it. */
 final class Connector {
   /** The daemon keeps the deadline and knows why it passed. We step in only if it has stalled. */
   private static final long GRACE_NANOS = 1_000_000_000;
-
-  private static final Pattern IPV4 = Pattern.compile("(\\d{1,3}\\.){3}\\d{1,3}");
 
   private final DaemonAdapter adapter;
   private final Address address;
@@ -41,14 +40,7 @@ final class Connector {
   }
 
   RingEndpoint start(boolean announced) {
-    ByteBuffer request = Mix.message(MixOp.CONNECT);
-    Optional<byte[]> upstream = address.mcmAddr();
-    if (upstream.isPresent()) {
-      request.put(MixConnect.PEER_ADDR_AT, upstream.get());
-    } else if (!address.isLocal()) {
-      MixConnect.DAEMON_IP.put(request, 0, IpAddresses.encode(resolve()));
-      MixConnect.DAEMON_PORT.put(request, address.daemonPort());
-    }
+    ByteBuffer request = addressedRequest();
     MixConnect.PORT.put(request, address.port());
     MixConnect.P_SIZE.put(request, options.privateData.length);
     MixConnect.P_DATA.put(request, 0, options.privateData);
@@ -66,26 +58,37 @@ final class Connector {
     return endpoint;
   }
 
-  /** Prefers the family that our own daemon listens in, as the cluster's others probably do. */
-  private InetAddress resolve() {
-    InetAddress[] found = lookUp();
-    boolean wantsV6 = adapter.listensOnIpV6();
-    return Arrays.stream(found)
-        .filter(ip -> ip instanceof Inet6Address == wantsV6)
-        .findFirst()
-        .orElse(found[0]);
+  private ByteBuffer addressedRequest() {
+    Optional<byte[]> upstream = address.mcmAddr();
+    if (upstream.isPresent()) {
+      return Mix.message(MixOp.CONNECT).put(MixConnect.PEER_ADDR_AT, upstream.get());
+    }
+    if (address.isLocal()) {
+      return Mix.message(MixOp.CONNECT);
+    }
+    List<InetAddress> ips = resolve();
+    boolean several = ips.size() > 1 && adapter.daemonCan(Mix.CAN_CONNECT_ANY);
+    ByteBuffer request = Mix.message(several ? MixOp.CONNECT_ANY : MixOp.CONNECT);
+    MixConnect.DAEMON_IP.put(request, 0, IpAddresses.encode(ips.get(0)));
+    MixConnect.DAEMON_PORT.put(request, address.daemonPort());
+    if (several) {
+      MixConnectAny.putOthers(request, ips.subList(1, ips.size()));
+    }
+    return request;
   }
 
-  /** The resolver heeds neither deadlines nor interrupts, so a name gets a thread of its own. */
-  private InetAddress[] lookUp() {
+  /**
+   * Prefers the family that our own daemon listens in, as the cluster's others probably do. The
+   * resolver heeds neither deadlines nor interrupts, so a name gets a thread of its own.
+   */
+  private List<InetAddress> resolve() {
     String host = address.host();
-    FutureTask<InetAddress[]> lookUp = new FutureTask<>(() -> InetAddress.getAllByName(host));
-    if (host.contains(":") || IPV4.matcher(host).matches()) {
+    FutureTask<List<InetAddress>> lookUp =
+        new FutureTask<>(() -> HostNames.resolve(host, adapter.listensOnIpV6()));
+    if (HostNames.isLiteral(host)) {
       lookUp.run();
     } else {
-      Thread resolver = new Thread(lookUp, "mpxyd-resolver");
-      resolver.setDaemon(true);
-      resolver.start();
+      startResolver(lookUp);
     }
     try {
       return lookUp.get(Deadlines.nanosLeft(deadline), TimeUnit.NANOSECONDS);
@@ -100,8 +103,20 @@ final class Connector {
     } catch (ExecutionException unknown) {
       throw new ProxyException(
           ErrorCode.UNREACHABLE,
-          "the host name '%s' does not resolve: check its spelling, or use an IP address"
-              .formatted(host));
+          String.valueOf(Objects.requireNonNull(unknown.getCause()).getMessage()));
+    }
+  }
+
+  private static void startResolver(Runnable lookUp) {
+    Thread resolver = new Thread(lookUp, "mpxyd-resolver");
+    resolver.setDaemon(true);
+    try {
+      resolver.start();
+    } catch (OutOfMemoryError noThread) {
+      throw new ProxyException(
+          ErrorCode.NO_RESOURCES,
+          "no thread can be started to look the host's name up: raise this program's limit on"
+              + " threads or memory, or use an IP address");
     }
   }
 }

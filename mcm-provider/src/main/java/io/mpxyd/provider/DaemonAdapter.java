@@ -81,7 +81,8 @@ final class DaemonAdapter implements Adapter, Session.Events {
     ByteBuffer request = Mix.message(MixOp.HELLO);
     MixHello.MIN_VER.put(request, Mix.VERSION);
     MixHello.MAX_VER.put(request, Mix.VERSION);
-    MixHello.CAPABILITIES.put(request, CAPABILITIES | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES);
+    MixHello.CAPABILITIES.put(
+        request, CAPABILITIES | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES | Mix.CAN_CONNECT_ANY);
     MixHello.NAME.put(request, 0, name);
     hello = session.await(session.submit(request), 0, Deadlines.never(), () -> {});
     if (!daemonCan(CAPABILITIES)) {

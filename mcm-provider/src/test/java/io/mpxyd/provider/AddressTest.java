@@ -31,16 +31,43 @@ class AddressTest {
 
   @ParameterizedTest
   @CsvSource({
-    "node2:7000, as in node2/7000", "node2, as in node2/PORT", "[::1]:7000, as in [::1]/7000",
-        "::1/7000, [IPV6]/PORT", "'', HOST/PORT", "node2/, HOST/PORT",
-    "node2/-1, HOST/PORT", "node2/99999999999, HOST/PORT", "node2/0, from 1 to 65535",
-        "node2/65536, from 1 to 65535", "node2:0/1, daemon port is 0", "local:1/2, write local/2"
+    "node2:7000, as in node2/7000",
+    "node2, as in node2/PORT",
+    "[::1]:7000, as in [::1]/7000",
+    "1::2::3/7000, IPv6 host",
+    "node2:1:2/7, [IPV6]/PORT",
+    "'', HOST/PORT",
+    "node2/, HOST/PORT",
+    "node2/-1, HOST/PORT",
+    "node2/99999999999, HOST/PORT",
+    "node2/0, from 1 to 65535",
+    "node2/65536, from 1 to 65535",
+    "node2:0/1, daemon port is 0",
+    "local:1/2, write local/2"
   })
   void aMistypedAddressIsRefusedWithTheRightForm(String text, String remedy) {
     ProxyException failure = catchThrowableOfType(ProxyException.class, () -> Address.parse(text));
 
     assertThat(failure).hasMessageContaining(remedy);
     assertThat(failure.code()).isEqualTo(ErrorCode.INVALID_ARGUMENT);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "::1/7, [::1]/7", "FD00::A/7, [fd00:0:0:0:0:0:0:a]/7", "[fe80::1%eth0]:9/7, [fe80::1]:9/7",
+    "fe80::1%2/7, [fe80::1]/7", "[fe80::1%25en-0.1]/7, [fe80::1]/7",
+        "::ffff:192.0.2.1/7, 192.0.2.1/7",
+    "[192.0.2.1]:9/7, 192.0.2.1:9/7", "NODE_2.Example./7, node_2.example./7", "LOCAL/7, local/7",
+    "node2 / 7, node2/7", "NŒUD/7, nœud/7", "node2:6868/007, node2/7"
+  })
+  void otherSpellingsNameTheSameListener(String text, String usual) {
+    Address address = Address.parse(text);
+
+    assertThat(address)
+        .isEqualTo(Address.parse(usual))
+        .hasSameHashCodeAs(Address.parse(usual))
+        .isEqualTo(Address.parse(address.toString()));
+    assertThat(address.isLocal()).isEqualTo(usual.startsWith("local"));
   }
 
   @ParameterizedTest

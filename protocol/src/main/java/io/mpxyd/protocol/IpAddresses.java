@@ -1,5 +1,6 @@
 package io.mpxyd.protocol;
 
+import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
@@ -23,6 +24,14 @@ public final class IpAddresses {
     } catch (UnknownHostException wrongLength) {
       throw new IllegalArgumentException(wrongLength);
     }
+  }
+
+  /** Whether the address begins with that many bits of the network's. */
+  public static boolean isInNetwork(InetAddress address, InetAddress network, int bits) {
+    byte[] bytes = address.getAddress();
+    BigInteger differing = new BigInteger(1, bytes).xor(new BigInteger(1, network.getAddress()));
+    return bytes.length == network.getAddress().length
+        && differing.bitLength() <= Byte.SIZE * bytes.length - bits;
   }
 
   /** ADDRESS:PORT, with IPv6 in brackets, and no name look-up. */

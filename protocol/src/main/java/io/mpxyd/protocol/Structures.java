@@ -22,6 +22,7 @@ import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixCmCompat;
 import io.mpxyd.protocol.mix.MixCmEvent;
 import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixConnectAny;
 import io.mpxyd.protocol.mix.MixCq;
 import io.mpxyd.protocol.mix.MixDevAttr;
 import io.mpxyd.protocol.mix.MixDeviceAttr;
@@ -102,6 +103,7 @@ public final class Structures {
           MixQueue.LAYOUT,
           MixRingQp.LAYOUT,
           MixConnect.LAYOUT,
+          MixConnectAny.LAYOUT,
           MixDisconnect.LAYOUT,
           MixEnded.LAYOUT,
           MixStatPage.LAYOUT,

@@ -5,9 +5,8 @@ import io.mpxyd.tools.console.Failure;
 import io.mpxyd.tools.console.Units;
 import io.mpxyd.tools.monitor.Host;
 import io.mpxyd.tools.monitor.Observer;
-import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.LongSummaryStatistics;
-import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -47,10 +46,12 @@ final class PingCommand implements Callable<Integer> {
     }
     LongSummaryStatistics times = new LongSummaryStatistics();
     try (Observer observer = Observer.open(daemon.socket(), "mpxy ping")) {
-      Optional<InetSocketAddress> target = host.resolve(observer.daemonAddress());
+      List<Host.Attempt> attempts = host.tryAddresses(observer);
+      Host.Attempt found =
+          attempts.stream().filter(Host.Attempt::succeeded).findAny().orElse(attempts.get(0));
       for (int done = 0; done < count; done++) {
         Thread.sleep(done == 0 ? 0 : PAUSE_MS);
-        Observer.Pong pong = observer.ping(target);
+        Observer.Pong pong = done == 0 ? found.pong() : observer.ping(found.target());
         if (pong.failure().isPresent()) {
           throw new Failure("%s. 'mpxy doctor %s' tells more".formatted(pong.text(), host));
         }

@@ -24,7 +24,7 @@ import java.util.stream.IntStream;
 public final class Frame {
   private static final List<String> TYPES =
       List.of(
-          "", "WR", "WC", "TAIL", "CM", "PING", "PONG", "JOIN", "RESUME", "MARK", "MARKED", "BYE");
+          "", "WR", "WC", "TAIL", "CM", "PING", "PONG", "JOIN", "RESUME", "PAD", "type 10", "BYE");
 
   private final Layout layout;
   private final ByteBuffer header;
@@ -122,6 +122,12 @@ public final class Frame {
   public Frame carrying(byte[] bytes) {
     payload = bytes;
     return with("length", bytes.length);
+  }
+
+  public static Frame pad(int flags, byte[] bytes) {
+    Frame pad = of(LinkFrames.PAD, flags, 0).with("slot", bytes.length);
+    pad.payload = bytes;
+    return pad;
   }
 
   /** The WRs that a run stands for; or else the frame itself. */

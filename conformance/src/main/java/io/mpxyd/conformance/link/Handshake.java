@@ -11,6 +11,7 @@ import io.mpxyd.protocol.link.LinkVerdict;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
@@ -55,6 +56,8 @@ public final class Handshake {
             .with("own_", peer.address());
     if (dialling) {
       ours.with("dialled_", trial.peer().address());
+    } else {
+      ours.with("dialled_", new InetSocketAddress(socket.getInetAddress(), 0));
     }
   }
 
@@ -76,7 +79,7 @@ public final class Handshake {
     Expect.that(
         "the versions of link_hello",
         theirs.get("min_ver") <= LinkFrames.VERSION && theirs.get("max_ver") >= LinkFrames.VERSION,
-        "a range with 1 in it",
+        "a range with " + LinkFrames.VERSION + " in it",
         theirs);
     Expect.that(
         "incarnation of link_hello", theirs.get("incarnation") > 0, "1 to 2^63 - 1", theirs);

@@ -89,7 +89,7 @@ public final class Link {
     outbox.add(bytes);
   }
 
-  /** While it is hushed, it sends no heartbeat and answers no PING or MARK. */
+  /** While it is hushed, it sends no heartbeat and answers no PING. */
   public synchronized void hush(boolean silent) {
     hushed = silent;
   }
@@ -100,7 +100,7 @@ public final class Link {
     return mayRead::countDown;
   }
 
-  /** The next frame but for PINGs, PONGs, MARKs and repeated messages. */
+  /** The next frame but for PINGs, PONGs and repeated messages. */
   public Frame next(String what) {
     return take(what, any -> true);
   }
@@ -171,6 +171,12 @@ public final class Link {
     Expect.same("frames before the link closes", List.of(), untaken);
   }
 
+  /** Waits for the daemon to close the link, and takes the frames that are left. */
+  public List<Frame> drain() {
+    await("the link to close", () -> closed);
+    return List.copyOf(untaken);
+  }
+
   /** Closes the link, and waits until the daemon has read all that was sent and done likewise. */
   public void cut() {
     send(END_OF_OUTPUT);
@@ -232,10 +238,14 @@ public final class Link {
           frame);
       frame.expect(Frame.of(LinkFrames.PONG).with("token", token));
       lastPong = Math.max(lastPong, token);
-    } else if (!frame.is(LinkFrames.PING) && !frame.is(LinkFrames.MARK)) {
+    } else if (!frame.is(LinkFrames.PING) && !asksForPadding(frame)) {
       trial.note("got " + frame.name(), frame.bytes());
       (peer.isRepeat(frame) ? repeats : untaken).add(frame);
     }
+  }
+
+  private static boolean asksForPadding(Frame frame) {
+    return frame.is(LinkFrames.PAD) && frame.has(LinkFrames.PAD_BACK);
   }
 
   private void read() {
@@ -244,9 +254,10 @@ public final class Link {
       while (true) {
         mayRead.await();
         Frame frame = Frame.read(in);
-        if (frame.is(LinkFrames.PING) || frame.is(LinkFrames.MARK)) {
-          int answer = frame.is(LinkFrames.PING) ? LinkFrames.PONG : LinkFrames.MARKED;
-          volunteer(Frame.of(answer).adopt(frame, "token"));
+        if (frame.is(LinkFrames.PING)) {
+          volunteer(Frame.of(LinkFrames.PONG).adopt(frame, "token"));
+        } else if (asksForPadding(frame)) {
+          volunteer(Frame.pad(0, frame.payload()));
         }
         frame.spelledOut().forEach(each -> inbox.add(Optional.of(each)));
       }

@@ -78,6 +78,7 @@ final class ConnectingCases {
   }
 
   private static void declareRequesters(Cases.Group cases) {
+    AddressCases.declare(cases);
     cases.add(
         "MCM-1 MCM-12",
         "the requester sends REQ and RTU, and passes on private data",

@@ -34,7 +34,6 @@ final class FrameCases {
   private static final int TOO_LONG = LinkFrames.MAX_SEGMENT_BYTES + 1;
   private static final int WHOLE = LinkFrames.FIRST | LinkFrames.LAST;
   private static final long NO_CONNECTION = 0xfffffff0L;
-  private static final long TOKEN = 0xf1e2d3c4b5a69788L;
 
   private FrameCases() {}
 
@@ -84,7 +83,7 @@ final class FrameCases {
         "LINK-15", "the daemon reads on while its own frames are not read", FrameCases::unread);
     alone.add(
         "LINK-16", "PING is answered with its token", trial -> Peer.of(trial).link().roundTrip());
-    alone.add("LINK-16", "MARK is answered with its token", FrameCases::mark);
+    alone.add("LINK-34", "PAD is passed over, and answered if it asks", FrameCases::padding);
     alone.add("LINK-16", "the last of many PINGs is answered", FrameCases::manyPings);
     error(alone, "a frame of type 0", Frame.of(LinkFrames.TAIL).with("type", 0));
     error(alone, "a frame of type 200", Frame.of(LinkFrames.TAIL).with("type", 200));
@@ -98,7 +97,6 @@ final class FrameCases {
     error(alone, "a JOIN with no rail", Frame.of(LinkFrames.JOIN).with("session", 1));
     error(
         alone, "a JOIN with 9 rails", Frame.of(LinkFrames.JOIN).with("session", 1).with("slot", 9));
-    error(alone, "a MARKED that answers no MARK", Frame.of(LinkFrames.MARKED).with("token", 1));
     withClient.add(
         "LINK-17",
         "an error ends that peer's connections, and no other's",
@@ -125,12 +123,13 @@ final class FrameCases {
     Peer peer = Peer.of(trial);
     Link link = peer.link();
     Ends ends = new Ends(peer, 0);
-    for (Frame frame :
-        List.of(Frame.of(LinkFrames.MARK).with("token", TOKEN), ends.ours(CmOp.REQ))) {
+    link.hush(true);
+    Frame ping = link.ping();
+    for (Frame frame : List.of(ping, ends.ours(CmOp.REQ))) {
       link.send(frame.with("flags", -1).with("slot", -1).with("connection", -1));
     }
     ends.expectRefusal(link, Cause.NO_LISTENER);
-    link.next("MARKED").expect(Frame.of(LinkFrames.MARKED).with("token", TOKEN));
+    link.await("PONG", () -> link.lastPong() == ping.get("token"));
   }
 
   private static void unusedBits(Trial trial) throws IOException {
@@ -249,12 +248,14 @@ final class FrameCases {
     other.out.expectAnswered();
   }
 
-  private static void mark(Trial trial) throws IOException {
+  private static void padding(Trial trial) throws IOException {
     Link link = Peer.of(trial).link();
-    for (long token : List.of(TOKEN, 0L, 1L)) {
-      link.send(Frame.of(LinkFrames.MARK).with("token", token));
-      link.next("MARKED").expect(Frame.of(LinkFrames.MARKED).with("token", token));
-    }
+    link.send(Frame.pad(0, decoy(0xffff)));
+    link.expectOnlyService();
+    link.send(Frame.pad(LinkFrames.PAD_BACK, decoy(99)));
+    Frame answer = link.next("PAD");
+    answer.expect(Frame.pad(0, new byte[answer.payload().length]));
+    link.expectOnlyService();
   }
 
   private static void manyPings(Trial trial) throws IOException {

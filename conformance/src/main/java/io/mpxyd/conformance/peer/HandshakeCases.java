@@ -89,6 +89,15 @@ final class HandshakeCases {
         "LINK-7",
         "a dialled address that is not the listener's is refused",
         HandshakeCases::otherAddress);
+    alone.add(
+        "LINK-35",
+        "the listener closes in silence when the dialler withdraws",
+        trial ->
+            Peer.of(trial)
+                .dial()
+                .exchangeHellos()
+                .send(Handshake.refusal(LinkVerdict.WITHDRAWN))
+                .expectClosed());
     declareLastSteps(alone);
     declareDialling(withClient);
   }
@@ -167,9 +176,23 @@ final class HandshakeCases {
   }
 
   private static void listenersHello(Trial trial) throws IOException {
-    Handshake handshake = Peer.of(trial).dial();
+    Peer peer = Peer.of(trial);
+    Handshake handshake = peer.dial();
     Frame join = handshake.complete().theirJoin();
-    expectHello(handshake, join, Frame.of(LinkHello.LAYOUT).adopt(handshake.theirs(), "rail"));
+    Frame expected =
+        Frame.of(LinkHello.LAYOUT)
+            .with("dialled_", peer.address())
+            .with("dialled_port", 0)
+            .adopt(handshake.theirs(), "rail");
+    // Through a NAT or a relay, neither side can know what the other sees.
+    boolean direct =
+        Arrays.equals(handshake.theirs().getBytes("own_ip"), handshake.ours.getBytes("dialled_ip"))
+            && handshake.theirs().get("own_port") == handshake.ours.get("dialled_port");
+    if (direct) {
+      expectHello(handshake, join, expected);
+    } else {
+      handshake.theirs().expect("dialled_port", 0);
+    }
     long rail = handshake.theirs().get("rail");
     Expect.that("rail of link_hello", rail < join.get("slot"), "one of the rails in JOIN", rail);
   }

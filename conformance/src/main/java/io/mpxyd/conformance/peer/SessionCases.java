@@ -9,6 +9,7 @@ import io.mpxyd.conformance.link.Peer;
 import io.mpxyd.conformance.link.Segments;
 import io.mpxyd.conformance.raw.Message;
 import io.mpxyd.conformance.raw.Pair;
+import io.mpxyd.conformance.raw.Patience;
 import io.mpxyd.conformance.raw.Posted;
 import io.mpxyd.conformance.raw.Span;
 import io.mpxyd.conformance.raw.Work;
@@ -48,6 +49,14 @@ final class SessionCases {
         "LINK-23",
         "another incarnation at the peer's address ends the connections at once",
         SessionCases::restart);
+    withClient.add(
+        "LINK-23",
+        "another incarnation with the same own address, but another in JOIN, is another daemon",
+        SessionCases::namesake);
+    withClient.add(
+        "LINK-36",
+        "a peer whose new links carry none of the work is given up",
+        SessionCases::noProgress);
     withClient.add(
         "LINK-24", "the acceptor uses the link of the RTU", SessionCases::linkOfConfirmation);
     withClient.add(
@@ -119,6 +128,36 @@ final class SessionCases {
     List<Message> ends = c.client.session.events(MixOp.ENDED);
     Expect.that("the client's events", !ends.isEmpty(), "ENDED by now", ends);
     c.pair.expectEnded(Cause.LINK_LOST);
+  }
+
+  private static void namesake(Trial trial) throws IOException {
+    Connection c = Connection.open(trial);
+    c.link.cut();
+    Handshake handshake = Peer.of(trial).dial();
+    handshake.ours.with("own_", c.peer.address());
+    handshake.complete().expectOnlyService();
+    c.link = c.peer.link();
+    c.resume(1);
+    c.expectWorking();
+  }
+
+  private static void noProgress(Trial trial) throws IOException {
+    Connection c = Connection.open(trial);
+    c.link.hush(true);
+    c.pair.post(Work.send(c.data(8)));
+    Patience patience = new Patience(trial.patience());
+    for (int epoch = 1; !endsWithBye(c.link); epoch++) {
+      patience.pause("the daemon to give up");
+      c.link = c.peer.link();
+      c.link.hush(true);
+      c.link.send(c.ourResume(epoch));
+    }
+    c.pair.expectEnded(Cause.LINK_LOST);
+  }
+
+  /** Lets the daemon close a link for its silence. Returns whether it said BYE first. */
+  private static boolean endsWithBye(Link link) {
+    return link.drain().stream().anyMatch(frame -> frame.is(LinkFrames.BYE));
   }
 
   /** Has the daemon dial a further address of the connection's peer, which calls it rail 1. */

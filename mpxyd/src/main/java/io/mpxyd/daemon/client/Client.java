@@ -325,6 +325,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
       case LISTEN -> connectionRequests.listen(request);
       case LISTEN_FREE -> connectionRequests.stopListening(request);
       case CONNECT -> connectionRequests.connect(request);
+      case CONNECT_ANY -> connectionRequests.connectToAny(request);
       case CM_ACCEPT -> connectionRequests.accept(request);
       case CM_REJECT -> connectionRequests.reject(request);
       case DISCONNECT -> connectionRequests.disconnect(request);

@@ -7,6 +7,8 @@ import io.mpxyd.daemon.cm.ConnectionManager.Target;
 import io.mpxyd.daemon.cm.Listener;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Resource;
+import io.mpxyd.daemon.fabric.AddressRace;
+import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.ProtocolViolation;
@@ -18,10 +20,12 @@ import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixConnectAny;
 import io.mpxyd.protocol.mix.MixDisconnect;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.stat.Row;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -91,6 +95,23 @@ final class ConnectionRequests {
   }
 
   void connect(ByteBuffer request) {
+    connect(request, client.router);
+  }
+
+  void connectToAny(ByteBuffer request) {
+    if (!client.can(Mix.CAN_CONNECT_ANY)) {
+      throw new Refused(MixStatus.EPERM, "CONNECT_ANY needs its capability: ask for it in HELLO");
+    }
+    connect(
+        request,
+        new AddressRace(
+            client.router,
+            client.services.timers(),
+            MixConnectAny.others(request),
+            client.services.fabric()::hasRouteTo));
+  }
+
+  private void connect(ByteBuffer request, Router router) {
     Endpoint endpoint = freshEndpoint(MixConnect.QP_ID.get(request));
     byte[] data = privateData(MixConnect.P_DATA.get(request, 0), MixConnect.P_SIZE.get(request));
     int daemonPort = MixConnect.DAEMON_PORT.get(request);
@@ -105,7 +126,7 @@ final class ConnectionRequests {
             MixConnect.TIMEOUT_MS.getLong(request));
     client.account.requireRoom(Resource.OUTGOING_PORTS, 1);
     client.account.requireRoom(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
-    CmConnection connection = manager.connect(client.router, target, party(endpoint, data));
+    CmConnection connection = manager.connect(router, target, party(endpoint, data));
     chargeUntilFree(connection, 1);
     endpoint.attach(connection, target.daemon());
     MixConnect.CONNECTION_ID.put(request, connection.id());

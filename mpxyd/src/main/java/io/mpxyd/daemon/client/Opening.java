@@ -21,7 +21,11 @@ import org.slf4j.LoggerFactory;
 final class Opening {
   private static final Logger LOG = LoggerFactory.getLogger(Opening.class);
   private static final int CAPABILITIES =
-      Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES;
+      Mix.CAN_USE_RINGS
+          | Mix.CAN_PICK_PORT
+          | Mix.CAN_REGISTER
+          | Mix.CAN_FAIL_COPIES
+          | Mix.CAN_CONNECT_ANY;
   private static final int FULL_OFFLOAD = 4;
 
   private final Client client;

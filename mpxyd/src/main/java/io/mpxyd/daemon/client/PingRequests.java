@@ -11,6 +11,8 @@ import io.mpxyd.protocol.mix.MixPing;
 import io.mpxyd.protocol.mix.MixPong;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.function.Supplier;
 
 /** A client's pings, one at a time. Each finds its route as a connection would. */
 final class PingRequests implements Router.Waiter, Route.Echo {
@@ -19,6 +21,7 @@ final class PingRequests implements Router.Waiter, Route.Echo {
   private boolean busy;
   private String fabric = "";
   private Runnable cancel = () -> {};
+  private Supplier<Optional<String>> whyLate = Optional::empty;
 
   PingRequests(Client client) {
     this.client = client;
@@ -40,6 +43,7 @@ final class PingRequests implements Router.Waiter, Route.Echo {
     } else {
       InetSocketAddress daemon = IpAddresses.decode(MixPing.DAEMON_IP.get(request, 0), port);
       cancel = () -> router.cancel(daemon, this);
+      whyLate = () -> client.services.fabric().explainDelay(daemon);
       router.find(daemon, this);
     }
   }
@@ -48,6 +52,7 @@ final class PingRequests implements Router.Waiter, Route.Echo {
   public void onRoute(Route route) {
     fabric = route.fabric();
     cancel = () -> route.cancel(this);
+    whyLate = () -> route.explainDelay(this);
     route.ping(this);
   }
 
@@ -74,12 +79,13 @@ final class PingRequests implements Router.Waiter, Route.Echo {
   }
 
   private void onDeadline() {
+    String text =
+        whyLate
+            .get()
+            .orElse(
+                "the link stands, but its daemon did not answer in time: check the network, and that mpxyd there is not paused or overloaded");
     cancel.run();
-    onNoRoute(
-        Cause.TIMED_OUT,
-        fabric.isEmpty()
-            ? "the host's daemon did not answer in time: check the address, the network and any firewall, and that mpxyd runs there"
-            : "the link stands, but its daemon did not answer in time: check the network, and that mpxyd there is not stopped or overloaded");
+    onNoRoute(Cause.TIMED_OUT, text);
   }
 
   private void finish(ByteBuffer event) {

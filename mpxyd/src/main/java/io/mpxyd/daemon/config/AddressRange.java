@@ -3,6 +3,7 @@ package io.mpxyd.daemon.config;
 import java.math.BigInteger;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -16,7 +17,8 @@ import java.util.regex.Pattern;
 record AddressRange(InetAddress address, int bits, int firstPort, int lastPort) {
   static final int ABSENT = -1;
 
-  private static final String IPV6 = "[\\p{XDigit}]*:[\\p{XDigit}.]*:[\\p{XDigit}:.]*";
+  private static final String IPV6 =
+      "[\\p{XDigit}]*:[\\p{XDigit}.]*:[\\p{XDigit}:.]*(?:%[\\w.-]+)?";
   private static final Pattern FORM =
       Pattern.compile(
           "(?<host>[\\w.*-]*|\\[%1$s]|%1$s(?=/))(?:/(?<bits>\\d{1,3}))?".formatted(IPV6)
@@ -30,7 +32,7 @@ record AddressRange(InetAddress address, int bits, int firstPort, int lastPort) 
     if (text.isEmpty()) {
       throw new BadValue("has an empty entry");
     }
-    Matcher parts = FORM.matcher(text.equals("::") ? "[::]" : text);
+    Matcher parts = FORM.matcher(isBareIpV6(text) ? "[" + text + "]" : text);
     if (!parts.matches()) {
       throw new BadValue(
           text.matches(IPV6)
@@ -50,6 +52,11 @@ record AddressRange(InetAddress address, int bits, int firstPort, int lastPort) 
     return new AddressRange(address, bits, first, last);
   }
 
+  /** Not if its last group could as well be the port of an address before it. */
+  private static boolean isBareIpV6(String text) {
+    return text.matches(IPV6) && !text.matches(".*(?:::.*|(?:[^:]+:){7}[^:]+):\\d+");
+  }
+
   private static int number(Matcher parts, String group, int otherwise) {
     String digits = parts.group(group);
     return digits == null ? otherwise : Integer.parseInt(digits);
@@ -57,7 +64,7 @@ record AddressRange(InetAddress address, int bits, int firstPort, int lastPort) 
 
   private static InetAddress literal(String host) {
     String literal =
-        switch (host) {
+        switch (host.toLowerCase(Locale.ROOT)) {
           case "", "*" -> "0.0.0.0";
           case "localhost" -> "127.0.0.1";
           default -> host.contains(":") && !host.startsWith("[") ? "[" + host + "]" : host;
@@ -68,7 +75,10 @@ record AddressRange(InetAddress address, int bits, int firstPort, int lastPort) 
     try {
       return InetAddress.getByName(literal);
     } catch (UnknownHostException malformed) {
-      throw new BadValue("is not an IPv6 address");
+      throw new BadValue(
+          host.contains("%")
+              ? "is not an IPv6 address on an interface of this host"
+              : "is not an IPv6 address");
     }
   }
 

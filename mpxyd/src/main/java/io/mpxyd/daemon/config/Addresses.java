@@ -20,7 +20,8 @@ public final class Addresses {
   }
 
   static String host(InetAddress address) {
-    String digits = address.getHostAddress().split("%", 2)[0];
+    String whole = address.getHostAddress();
+    String digits = needsZone(address) ? whole : whole.split("%", 2)[0];
     return address instanceof Inet6Address ? "[" + digits + "]" : digits;
   }
 
@@ -66,7 +67,7 @@ public final class Addresses {
     if (!range.isNetwork() && range.address().isLoopbackAddress()) {
       return range.address();
     }
-    return onlyIn(range, own());
+    return onlyIn(range, own(range.address()));
   }
 
   static InetAddress onlyIn(AddressRange range, List<InetAddress> own) {
@@ -83,12 +84,24 @@ public final class Addresses {
     return matches.get(0);
   }
 
-  /** Without IPv6 link-local addresses, which mean nothing without an interface. */
-  private static List<InetAddress> own() {
+  private static boolean needsZone(InetAddress address) {
+    return address instanceof Inet6Address && address.isLinkLocalAddress();
+  }
+
+  private static int zone(InetAddress address) {
+    return address instanceof Inet6Address ip ? ip.getScopeId() : 0;
+  }
+
+  /** IPv6 link-local addresses count only if one is wanted, and then those of its zone, if any. */
+  private static List<InetAddress> own(InetAddress wanted) {
     try {
       return NetworkInterface.networkInterfaces()
           .flatMap(NetworkInterface::inetAddresses)
-          .filter(address -> !(address instanceof Inet6Address && address.isLinkLocalAddress()))
+          .filter(
+              address ->
+                  !needsZone(address)
+                      || (needsZone(wanted)
+                          && (zone(wanted) == 0 || zone(wanted) == zone(address))))
           .distinct()
           .toList();
     } catch (SocketException fault) {

@@ -30,6 +30,11 @@ public interface Route {
 
   void cancel(Echo echo);
 
+  /** Why that echo is still waiting, with the remedy, if more is known than that it is late. */
+  default Optional<String> explainDelay(Echo echo) {
+    return Optional.empty();
+  }
+
   /** Does not overtake that lane's frames, even if it has closed. Never calls back at once. */
   void send(CmMessage message, @Nullable Lane after);
 

@@ -44,9 +44,9 @@ public final class FrameLayouts {
         switch (type) {
           case LinkFrames.WR -> wr(flags, opcode);
           case LinkFrames.WC -> wc(flags);
-          case LinkFrames.TAIL, LinkFrames.BYE -> PREFIX;
+          case LinkFrames.TAIL, LinkFrames.PAD, LinkFrames.BYE -> PREFIX;
           case LinkFrames.CM -> CM;
-          case LinkFrames.PING, LinkFrames.PONG, LinkFrames.MARK, LinkFrames.MARKED -> ECHO;
+          case LinkFrames.PING, LinkFrames.PONG -> ECHO;
           case LinkFrames.JOIN -> JOIN;
           case LinkFrames.RESUME -> RESUME;
           case LinkFrames.VERBS -> VERBS;
@@ -58,6 +58,9 @@ public final class FrameLayouts {
   public static long payloadBytes(ByteBuffer header) {
     if (header.get(1) == LinkFrames.WR && Opcode.carriesData(header.get(8))) {
       return Integer.toUnsignedLong(header.getInt(12)) * (1 + Byte.toUnsignedInt(header.get(9)));
+    }
+    if (header.get(1) == LinkFrames.PAD) {
+      return header.getChar(2);
     }
     boolean readData = header.get(1) == LinkFrames.WC && (header.get(0) & Wc.DATA) != 0;
     return readData ? Integer.toUnsignedLong(header.getInt(16)) : 0;

@@ -23,14 +23,14 @@ import java.nio.ByteBuffer;
  * TAIL  nothing more: the slot is the last WC consumed.
  * CM    8 an mcm_msg.
  * PING  8 a token (u64), which PONG echoes.
- * MARK  8 a position in the stream (u64), which MARKED echoes.
+ * PAD   as many bytes as the slot says, which mean nothing. Flags: 1 asks for a PAD in return.
  * BYE   nothing more: the slot is the cause for which the sender gives up on the receiver.
  * JOIN, RESUME and VERBS: see {@link ControlFrame}.
  * </pre>
  */
 public final class LinkFrames {
   public static final int MAGIC = 0x4d505859;
-  public static final int VERSION = 1;
+  public static final int VERSION = 2;
 
   public static final int WR = ImmediateWord.TYPE_WR;
   public static final int WC = ImmediateWord.TYPE_WC;
@@ -40,12 +40,12 @@ public final class LinkFrames {
   public static final int PONG = 6;
   public static final int JOIN = 7;
   public static final int RESUME = 8;
-  public static final int MARK = 9;
-  public static final int MARKED = 10;
+  public static final int PAD = 9;
   public static final int BYE = 11;
 
   public static final int FIRST = 1;
   public static final int LAST = 2;
+  public static final int PAD_BACK = 1;
 
   /** Only to a daemon whose hello has {@link LinkHello#HAS_VERBS}. */
   public static final int VERBS = 12;
@@ -78,9 +78,9 @@ public final class LinkFrames {
     return switch (ImmediateWord.type(word)) {
       case WR -> available < FIXED_BYTES ? FIXED_BYTES : wrBytes(flags, buffer.get(at + 8));
       case WC -> FIXED_BYTES + ((flags & Wc.DATA) != 0 ? 4 : 0) + ((flags & Wc.VALUE) != 0 ? 8 : 0);
-      case TAIL, BYE -> PREFIX_BYTES;
+      case TAIL, PAD, BYE -> PREFIX_BYTES;
       case CM -> MAX_HEADER_BYTES;
-      case PING, PONG, MARK, MARKED -> FIXED_BYTES;
+      case PING, PONG -> FIXED_BYTES;
       case JOIN -> ControlFrame.Join.BYTES;
       case VERBS -> ControlFrame.Verbs.BYTES;
       case RESUME -> ControlFrame.Resume.BYTES;
@@ -213,13 +213,18 @@ public final class LinkFrames {
     return at + PREFIX_BYTES;
   }
 
+  public static int putPad(ByteBuffer buffer, int at, int flags, int bytes) {
+    buffer.putLong(at, pair(ImmediateWord.of(flags, PAD, bytes), 0));
+    return at + PREFIX_BYTES;
+  }
+
   public static int putCm(ByteBuffer buffer, int at, CmMessage message) {
     buffer.putLong(at, pair(ImmediateWord.of(0, CM, 0), 0));
     message.encode(buffer, at + PREFIX_BYTES);
     return at + MAX_HEADER_BYTES;
   }
 
-  /** Puts a PING, a PONG, a MARK or a MARKED. */
+  /** Puts a PING or a PONG. */
   public static int putEcho(ByteBuffer buffer, int at, int type, long token) {
     buffer.putLong(at, pair(ImmediateWord.of(0, type, 0), 0)).putLong(at + PREFIX_BYTES, token);
     return at + FIXED_BYTES;

@@ -5,7 +5,8 @@ import io.mpxyd.protocol.Layout;
 
 /**
  * What each side sends first, with the first address at which it listens. The dialler names the
- * address that it dialled, and the listener which of its rails that is, from 0.
+ * address that it dialled, and the listener which of its rails that is, from 0, and where the dial
+ * came from.
  */
 public final class LinkHello {
   /** A feature: the daemon has an RDMA device. */

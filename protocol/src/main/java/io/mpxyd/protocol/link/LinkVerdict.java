@@ -16,5 +16,8 @@ public final class LinkVerdict {
   /** In place of the listener's proof: the dialler's address has all the links that it may. */
   public static final int TOO_MANY_LINKS = 4;
 
+  /** In place of the dialler's proof: it will dial again, from the address of the link's rail. */
+  public static final int WITHDRAWN = 5;
+
   private LinkVerdict() {}
 }

@@ -31,6 +31,9 @@ public final class Mix {
   /** With that capability, REGION_REGISTER's argument for a region whose copies can fail. */
   public static final int REGION_FALLIBLE = 1;
 
+  /** Capability: CONNECT_ANY, for a host with several addresses. */
+  public static final int CAN_CONNECT_ANY = 16;
+
   public static final int RIGHT_READ = 1;
   public static final int RIGHT_WRITE = 2;
   public static final int RIGHT_ATOMIC = 4;

@@ -47,7 +47,8 @@ public enum MixOp {
   PONG(81, MixPong.LAYOUT),
   COPY_RING_OPEN(82, MixQueue.LAYOUT),
   STAGING_ADD(83, MixHdr.LAYOUT),
-  REGION_REGISTER(84, MixRegion.LAYOUT);
+  REGION_REGISTER(84, MixRegion.LAYOUT),
+  CONNECT_ANY(90, MixConnectAny.LAYOUT);
 
   public final int code;
 

@@ -94,7 +94,8 @@ final class Program {
     switch (op) {
       case HELLO -> {
         MixHello.MAX_VER.put(request, Mix.VERSION);
-        MixHello.CAPABILITIES.put(request, (usesRings ? Mix.CAN_USE_RINGS : 0) | Mix.CAN_PICK_PORT);
+        MixHello.CAPABILITIES.put(
+            request, (usesRings ? Mix.CAN_USE_RINGS : 0) | Mix.CAN_PICK_PORT | Mix.CAN_CONNECT_ANY);
       }
       case REGION_MAP -> {
         socket.passDescriptor();
@@ -121,7 +122,7 @@ final class Program {
         MixListen.SID.put(request, port);
         MixListen.BACKLOG.put(request, 2);
       }
-      case CONNECT -> {
+      case CONNECT, CONNECT_ANY -> {
         MixConnect.QP_ID.put(request, endpoint);
         MixConnect.TIMEOUT_MS.put(request, 20_000);
       }

@@ -7,6 +7,7 @@ import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.PeerPolicy;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.engine.Engine;
+import io.mpxyd.daemon.fabric.tcp.Dialler;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.daemon.stats.Counter;
@@ -195,8 +196,8 @@ final class Rig implements AutoCloseable {
         this::dial);
   }
 
-  private Stream dial(InetSocketAddress address) throws IOException {
-    if (!address.equals(FAR)) {
+  private Stream dial(Dialler.Path path) throws IOException {
+    if (!path.to().equals(FAR)) {
       throw new IOException("Connection refused");
     }
     Pipe dialler = new Pipe();

@@ -8,7 +8,9 @@ import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixConnectAny;
 import io.mpxyd.protocol.mix.MixOp;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -205,12 +207,17 @@ final class Conversation {
   }
 
   private void connect(int timeoutMs) {
-    ByteBuffer request = Mix.message(MixOp.CONNECT);
+    boolean byName = from.host != to.host && world.dice.oneIn(6);
+    ByteBuffer request = Mix.message(byName ? MixOp.CONNECT_ANY : MixOp.CONNECT);
     MixConnect.QP_ID.put(request, requester.queuePair);
     MixConnect.TIMEOUT_MS.put(request, timeoutMs);
     if (from.host != to.host || world.dice.oneIn(2)) {
       InetSocketAddress daemon = world.dice.oneIn(5) ? to.host.alias : to.host.address;
-      MixConnect.DAEMON_IP.put(request, 0, IpAddresses.encode(daemon.getAddress()));
+      InetAddress first = byName ? world.network.deadAddress() : daemon.getAddress();
+      MixConnect.DAEMON_IP.put(request, 0, IpAddresses.encode(first));
+      if (byName) {
+        MixConnectAny.putOthers(request, List.of(daemon.getAddress()));
+      }
       MixConnect.DAEMON_PORT.put(request, daemon.getPort());
     }
     MixConnect.PORT.put(request, wrongPort ? UNUSED_PORT : to.port);

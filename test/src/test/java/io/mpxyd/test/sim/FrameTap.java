@@ -35,6 +35,7 @@ final class FrameTap {
   private boolean verdictPassed;
   private boolean passedPong;
   private boolean cutting;
+  private boolean blocked;
   private int held;
 
   /** Bytes that go through before the next frame begins. */
@@ -55,6 +56,10 @@ final class FrameTap {
     return cutting && passing == 0;
   }
 
+  boolean isBlocked() {
+    return blocked;
+  }
+
   void oppose(FrameTap other) {
     opposite = other;
     other.opposite = this;
@@ -63,7 +68,7 @@ final class FrameTap {
   /** Moves about that many bytes at most. Returns whether more could move at once. */
   boolean pass(ByteQueue from, ByteQueue to, int limit) {
     for (int left = limit; left > 0; ) {
-      if (hasCut()) {
+      if (hasCut() || blocked) {
         return false;
       } else if (passing == 0 && !due.isEmpty()) {
         to.add(due.remove(), 0, LinkFrames.MAX_HEADER_BYTES);
@@ -122,17 +127,15 @@ final class FrameTap {
         world.note(sender, "sends", ControlFrame.Resume.get(bytes, at));
         passing = headerBytes;
       }
-      case LinkFrames.MARKED -> {
-        world.coverage.count(Sight.WINDOW_MOVED);
-        passing = headerBytes;
-      }
+      case LinkFrames.PAD -> passing = headerBytes + ImmediateWord.slot(bytes.getInt(at));
       case LinkFrames.PONG -> {
         passedPong = true;
         passing = headerBytes;
       }
       default -> passing = headerBytes;
     }
-    return true;
+    blocked = passing > world.network.longestFrameBytes;
+    return !blocked;
   }
 
   private int onWr(ByteBuffer bytes, int at) {

@@ -1,5 +1,6 @@
 package io.mpxyd.test.sim;
 
+import io.mpxyd.daemon.fabric.tcp.Dialler;
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
@@ -7,6 +8,7 @@ import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.test.sim.rdma.SimSwitch;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
@@ -27,6 +29,9 @@ final class Network {
     List<Long> delays(CmMessage message);
   }
 
+  private static final InetAddress REFUSING = new InetSocketAddress("10.9.0.1", 0).getAddress();
+  private static final InetAddress SILENT = new InetSocketAddress("10.9.0.2", 0).getAddress();
+
   static final List<Long> AT_ONCE = List.of(0L);
   static final List<Long> LOST = List.of();
 
@@ -39,6 +44,9 @@ final class Network {
    * Sees each WC on a link. If it gives more than 0, the link falls silent that short of its end.
    */
   ToIntFunction<Wc> wcRule = wc -> 0;
+
+  /** Nothing passes from the first frame longer than this, as where the MTU is wrong. */
+  int longestFrameBytes = Integer.MAX_VALUE;
 
   /** Bytes and delayed CM messages that are on their way. */
   int underWay;
@@ -73,7 +81,28 @@ final class Network {
     return underWay > 0 || (rdma != null && !rdma.isIdle());
   }
 
-  Stream dial(Host from, InetSocketAddress address) throws IOException {
+  /** One at which no daemon answers. */
+  InetAddress deadAddress() {
+    if (world.dice.oneIn(2)) {
+      return REFUSING;
+    }
+    world.chaos.allowTime();
+    return SILENT;
+  }
+
+  Stream dial(Host from, Dialler.Path path) throws IOException {
+    InetSocketAddress address = path.to();
+    Violation.unless(
+        from.rails.stream().anyMatch(rail -> path.from().equals(Optional.of(rail.getAddress()))),
+        from,
+        "it dialled from an address at which it does not listen");
+    if (address.getAddress().equals(REFUSING)) {
+      throw new IOException("Connection refused");
+    }
+    if (address.getAddress().equals(SILENT)) {
+      world.coverage.count(Sight.SILENT_ADDRESS);
+      return SimStream.toNowhere(world, from);
+    }
     Host to =
         world.hosts.stream()
             .filter(host -> host.rails.contains(address) || host.alias.equals(address))

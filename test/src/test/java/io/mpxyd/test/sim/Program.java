@@ -214,7 +214,7 @@ final class Program {
     ByteBuffer hello = Mix.message(MixOp.HELLO);
     MixHello.MIN_VER.put(hello, Mix.VERSION);
     MixHello.MAX_VER.put(hello, Mix.VERSION);
-    MixHello.CAPABILITIES.put(hello, Mix.CAN_USE_RINGS);
+    MixHello.CAPABILITIES.put(hello, Mix.CAN_USE_RINGS | Mix.CAN_CONNECT_ANY);
     socket.call(hello);
     socket.call(Mix.message(MixOp.IA_OPEN));
     socket.call(Mix.message(MixOp.PZ_CREATE), made -> zones[0] = MixPz.IB_PD.getLong(made));

@@ -2,6 +2,7 @@ package io.mpxyd.test.sim;
 
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.protocol.link.LinkFrames;
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,7 @@ final class SimStream implements Stream, Host.Source {
   private final ByteQueue arrived = new ByteQueue();
   private SimStream other = this;
   private Stream.@Nullable Events events;
+  private int unsentLimit = Integer.MAX_VALUE;
   private boolean travelling;
   private boolean awaitingRoom;
   private boolean silenced;
@@ -40,6 +42,13 @@ final class SimStream implements Stream, Host.Source {
     dialler.other.other = dialler;
     dialler.tap.oppose(dialler.other.tap);
     from.streams.add(dialler);
+    return dialler;
+  }
+
+  static SimStream toNowhere(World world, Host from) {
+    SimStream dialler = pair(world, from, from, 0);
+    dialler.silenced = true;
+    dialler.other.silenced = true;
     return dialler;
   }
 
@@ -100,9 +109,27 @@ final class SimStream implements Stream, Host.Source {
       left -= length;
     }
     world.absorb(written.buffer().array(), written.start() + written.size() - count, count);
+    world.coverage.add(Sight.UNSENT_LIMITED, written.size() >= unsentLimit ? 1 : 0);
     awaitingRoom |= count < source.bytes();
     travel();
     return count;
+  }
+
+  @Override
+  public long bytesPerSecond() {
+    return world.dice.of(1, 1 << 26, Integer.MAX_VALUE);
+  }
+
+  @Override
+  public boolean hasRunDry() {
+    return written.size() == 0;
+  }
+
+  /** Scaled down, as all sizes are here. */
+  @Override
+  public void limitUnsent(int bytes) {
+    unsentLimit = Math.max(LinkFrames.MAX_HEADER_BYTES, bytes / 100);
+    offerRoom();
   }
 
   @Override
@@ -164,7 +191,8 @@ final class SimStream implements Stream, Host.Source {
   }
 
   private int room() {
-    return Math.max(0, world.plan.socketBytes - written.size() - other.arrived.size());
+    int most = Math.min(unsentLimit, world.plan.socketBytes - other.arrived.size());
+    return Math.max(0, most - written.size());
   }
 
   private int someOf(int bytes) {
@@ -227,7 +255,7 @@ final class SimStream implements Stream, Host.Source {
     } else if (more) {
       travel();
     } else {
-      other.ended = closed;
+      other.ended = closed && !tap.isBlocked();
     }
     other.signal();
     offerRoom();

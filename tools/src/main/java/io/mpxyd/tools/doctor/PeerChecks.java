@@ -7,13 +7,16 @@ import io.mpxyd.tools.console.Units;
 import io.mpxyd.tools.monitor.Host;
 import io.mpxyd.tools.monitor.Observer;
 import java.io.IOException;
-import java.net.ConnectException;
 import java.net.InetSocketAddress;
 import java.net.Socket;
-import java.net.SocketTimeoutException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 
-/** Whether another host's daemon can be reached, and takes our key. */
+/**
+ * Whether another host's daemon can be reached, and takes our key. Only our daemon can tell: this
+ * program may be in another network, or in none.
+ */
 record PeerChecks(Findings findings) {
   private static final String REACH = "reachability";
   private static final String LINK = "link";
@@ -21,80 +24,68 @@ record PeerChecks(Findings findings) {
 
   void checkThrough(Observer observer, Host host) {
     try {
-      Optional<InetSocketAddress> target = host.resolve(observer.daemonAddress());
-      Observer.Pong pong = observer.ping(target);
-      if (pong.failure().isPresent() && target.isPresent()) {
-        explain(pong, target.get());
-      } else if (pong.fabric().equals("local")) {
-        findings.ok(REACH, host + " is this host's own daemon");
-      } else {
-        findings.ok(REACH, "%s answered in %s".formatted(host, Units.time(pong.roundTripNanos())));
-        findings.ok(LINK, "over %s; the keys and the versions agree".formatted(pong.fabric()));
+      List<Host.Attempt> attempts = host.tryAddresses(observer);
+      boolean reached = attempts.stream().anyMatch(Host.Attempt::succeeded);
+      for (Host.Attempt attempt : attempts) {
+        if (attempt.succeeded()) {
+          report(host, attempt.pong());
+        } else if (reached) {
+          findings.note(REACH, "one of its addresses is passed over: " + attempt.pong().text());
+        } else {
+          explain(host, attempt.pong());
+        }
       }
     } catch (Failure failure) {
       findings.fail(REACH, String.valueOf(failure.getMessage()));
     }
   }
 
-  /** Without a daemon, all that can be tried is the port. */
+  /** Without a daemon, all that can be tried is the port, and only from here. */
   void checkAlone(Host host) {
     try {
-      host.resolve(Optional.empty())
-          .ifPresent(
-              target ->
-                  obstacle(target)
-                      .ifPresentOrElse(text -> findings.fail(REACH, text), () -> open(target)));
+      probe(host.resolve(Optional.empty()));
     } catch (Failure failure) {
       findings.fail(REACH, String.valueOf(failure.getMessage()));
     }
     findings.skip(LINK, "needs the daemon");
   }
 
-  private void explain(Observer.Pong pong, InetSocketAddress target) {
-    Cause cause = pong.failure().orElseThrow();
-    if (cause == Cause.AUTHENTICATION_FAILED) {
-      open(target);
-      findings.fail(LINK, pong.text() + ". Then run 'mpxyd --reload' on the host that you changed");
-    } else if (cause == Cause.UNREACHABLE || cause == Cause.TIMED_OUT) {
-      // The daemon knows only that there is no link. A bare connection shows whether the port is
-      // why.
-      Optional<String> obstacle = obstacle(target);
-      if (obstacle.isPresent()) {
-        findings.fail(REACH, obstacle.get());
-      } else {
-        open(target);
-        findings.fail(
-            LINK,
-            cause == Cause.TIMED_OUT
-                ? "what listens there says nothing: it is a stuck mpxyd, or another program. Run 'mpxy doctor' on that host"
-                : pong.text());
-      }
+  private void report(Host host, Observer.Pong pong) {
+    if (pong.fabric().equals("local")) {
+      findings.ok(REACH, host + " is this host's own daemon");
     } else {
-      findings.fail(LINK, pong.text());
+      findings.ok(REACH, "%s answered in %s".formatted(host, Units.time(pong.roundTripNanos())));
+      findings.ok(LINK, "over %s; the keys and the versions agree".formatted(pong.fabric()));
     }
   }
 
-  private void open(InetSocketAddress target) {
-    findings.ok(REACH, IpAddresses.format(target) + " takes TCP connections");
+  private void explain(Host host, Observer.Pong pong) {
+    Cause cause = pong.failure().orElseThrow();
+    if (cause == Cause.AUTHENTICATION_FAILED) {
+      findings.ok(REACH, "a daemon answers at " + host);
+      findings.fail(LINK, pong.text() + ". Then run 'mpxyd --reload' on the host that you changed");
+    } else {
+      boolean unanswered = cause == Cause.UNREACHABLE || cause == Cause.TIMED_OUT;
+      findings.fail(unanswered && pong.fabric().isEmpty() ? REACH : LINK, pong.text());
+    }
   }
 
-  private static Optional<String> obstacle(InetSocketAddress target) {
-    String host = target.getAddress().getHostAddress();
-    try (Socket probe = new Socket(java.net.Proxy.NO_PROXY)) {
-      probe.connect(target, PROBE_MS);
-      return Optional.empty();
-    } catch (SocketTimeoutException silence) {
-      return Optional.of(
-          "%s is silent: it is down, or a firewall drops the packets. Check the address, and open TCP port %d both ways"
-              .formatted(host, target.getPort()));
-    } catch (ConnectException refused) {
-      return Optional.of(
-          "TCP port %d of %s is closed: start mpxyd there, with that address and port in fabric_listen, and check that no firewall rejects it"
-              .formatted(target.getPort(), host));
-    } catch (IOException failure) {
-      return Optional.of(
-          "%s cannot be reached (%s): check the address, that the host is up, 'ip route get %1$s' and any firewall"
-              .formatted(host, failure.getMessage()));
+  private void probe(List<InetSocketAddress> targets) {
+    List<String> obstacles = new ArrayList<>();
+    for (InetSocketAddress target : targets) {
+      try (Socket probe = new Socket(java.net.Proxy.NO_PROXY)) {
+        probe.connect(target, PROBE_MS);
+        findings.ok(REACH, IpAddresses.format(target) + " takes TCP connections");
+        return;
+      } catch (IOException failure) {
+        obstacles.add("%s (%s)".formatted(IpAddresses.format(target), failure.getMessage()));
+      }
+    }
+    if (!obstacles.isEmpty()) {
+      findings.fail(
+          REACH,
+          "this program cannot connect to %s. The daemon may have another network: ask again once it answers"
+              .formatted(String.join(", nor to ", obstacles)));
     }
   }
 }

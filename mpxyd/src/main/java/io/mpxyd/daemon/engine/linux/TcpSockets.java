@@ -10,8 +10,12 @@ import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.protocol.IpAddresses;
 import java.io.IOException;
+import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.InterfaceAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
 
 /** Opens the daemon's TCP sockets. Their buffers are left to the kernel's tuning, which is best. */
 public final class TcpSockets implements Dialler {
@@ -21,6 +25,8 @@ public final class TcpSockets implements Dialler {
   private static final int SOL_SOCKET = 1;
   private static final int SO_REUSEADDR = 2;
   private static final int TCP_NODELAY = 1;
+  private static final int IPPROTO_IP = 0;
+  private static final int IP_BIND_ADDRESS_NO_PORT = 24;
   private static final int BACKLOG = 1024;
   private static final int[] ON = {1};
 
@@ -37,30 +43,49 @@ public final class TcpSockets implements Dialler {
   public static Bound listen(InetSocketAddress address) throws IOException {
     int fd = open(address);
     byte[] struct = SocketAddresses.encode(address);
-    if (C.setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, ON, Integer.BYTES) != 0
+    if (fd < 0
+        || C.setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, ON, Integer.BYTES) != 0
         || C.bind(fd, struct, struct.length) != 0
         || C.listen(fd, BACKLOG) != 0
         || C.getsockname(fd, struct, new int[] {struct.length}) != 0) {
-      String why = Errno.describe(Errno.last());
-      C.close(fd);
-      throw new IOException(
-          "cannot listen for peers on %s: %s. Set fabric_listen to an address of this host and a free port"
-              .formatted(IpAddresses.format(address), why));
+      throw closed(fd, TcpErrors.ofListener(Errno.last(), address));
     }
-    return new Bound(fd, SocketAddresses.decode(struct));
+    int port = SocketAddresses.decode(struct).getPort();
+    return new Bound(fd, new InetSocketAddress(address.getAddress(), port));
   }
 
   @Override
-  public Stream dial(InetSocketAddress address) throws IOException {
+  public Stream dial(Path path) throws IOException {
+    InetAddress host = path.to().getAddress();
+    if (host instanceof Inet6Address && host.isLinkLocalAddress() && path.from().isEmpty()) {
+      throw new IOException(
+          "a link-local address can be dialled only from another: add one to our daemon's"
+              + " fabric_listen, or use another address of that host");
+    }
     Descriptors.requireRoom(poller.descriptor());
-    int fd = open(address);
-    byte[] struct = SocketAddresses.encode(address);
+    int fd = open(path.to());
+    if (fd < 0) {
+      throw TcpErrors.ofStream(Errno.last());
+    }
+    if (path.from().isPresent()) {
+      leaveFrom(fd, path.from().get());
+    }
+    byte[] struct = SocketAddresses.encode(path.to());
     if (C.connect(fd, struct, struct.length) != 0 && Errno.last() != Errno.EINPROGRESS) {
-      IOException failure = new IOException(Errno.describe(Errno.last()));
-      C.close(fd);
-      throw failure;
+      throw closed(fd, TcpErrors.ofStream(Errno.last()));
     }
     return adopt(fd);
+  }
+
+  @Override
+  public boolean areNeighbours(InetAddress own, InetAddress other) {
+    try {
+      return NetworkInterface.networkInterfaces()
+          .flatMap(each -> each.getInterfaceAddresses().stream())
+          .anyMatch(network -> contains(network, own) && contains(network, other));
+    } catch (SocketException unlisted) {
+      return false;
+    }
   }
 
   /** Takes over a connected socket, and closes it on failure. */
@@ -78,8 +103,27 @@ public final class TcpSockets implements Dialler {
     return SocketAddresses.decode(acceptedFrom).getAddress();
   }
 
-  private static int open(InetSocketAddress address) throws IOException {
-    int type = SOCK_STREAM | UnixSockets.NONBLOCK_CLOEXEC;
-    return Errno.check(C.socket(SocketAddresses.family(address), type, 0), "socket");
+  private static boolean contains(InterfaceAddress network, InetAddress address) {
+    return IpAddresses.isInNetwork(address, network.getAddress(), network.getNetworkPrefixLength());
+  }
+
+  private static void leaveFrom(int fd, InetAddress source) throws IOException {
+    // The port is then chosen at connect, and may be shared with dials to other hosts.
+    C.setsockopt(fd, IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, ON, Integer.BYTES);
+    byte[] struct = SocketAddresses.encode(new InetSocketAddress(source, 0));
+    if (C.bind(fd, struct, struct.length) != 0) {
+      throw closed(fd, TcpErrors.ofSource(Errno.last(), source));
+    }
+  }
+
+  private static int open(InetSocketAddress address) {
+    return C.socket(SocketAddresses.family(address), SOCK_STREAM | UnixSockets.NONBLOCK_CLOEXEC, 0);
+  }
+
+  private static IOException closed(int fd, IOException failure) {
+    if (fd >= 0) {
+      C.close(fd);
+    }
+    return failure;
   }
 }

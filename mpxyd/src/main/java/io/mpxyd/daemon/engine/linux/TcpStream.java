@@ -15,14 +15,19 @@ import org.jspecify.annotations.Nullable;
 final class TcpStream implements Stream, IntConsumer {
   private static final int TCP_INFO = 11;
 
-  /** Which word of struct tcp_info is tcpi_min_rtt, in microseconds. */
-  private static final int MIN_RTT = 37;
+  private static final int TCP_NOTSENT_LOWAT = 25;
+
+  /** Which two words of struct tcp_info are tcpi_pacing_rate. The kernel keeps it, paced or not. */
+  private static final int PACING_RATE = 26;
+
+  /** Which word is tcpi_notsent_bytes. */
+  private static final int UNSENT = 36;
 
   private final Poller poller;
   private final MessageHeader header;
   private final int fd;
-  private final int[] info = new int[MIN_RTT + 1];
-  private final int[] infoBytes = new int[1];
+  private final int[] info = new int[UNSENT + 1];
+  private final int[] option = new int[1];
   private Stream.@Nullable Events events;
   private boolean awaitingRoom;
   private boolean closed;
@@ -78,12 +83,22 @@ final class TcpStream implements Stream, IntConsumer {
   }
 
   @Override
-  public long leastRoundTripNanos() {
-    infoBytes[0] = info.length * Integer.BYTES;
-    boolean known =
-        C.getsockopt(fd, TcpSockets.IPPROTO_TCP, TCP_INFO, info, infoBytes) == 0
-            && info[MIN_RTT] > 0;
-    return known ? 1000L * info[MIN_RTT] : Long.MAX_VALUE;
+  public long bytesPerSecond() {
+    boolean known = readInfo();
+    long rate = (long) info[PACING_RATE + 1] << 32 | Integer.toUnsignedLong(info[PACING_RATE]);
+    return known && rate > 0 ? rate : Long.MAX_VALUE;
+  }
+
+  @Override
+  public boolean hasRunDry() {
+    return readInfo() && info[UNSENT] == 0;
+  }
+
+  @Override
+  public void limitUnsent(int bytes) {
+    option[0] = bytes;
+    // A kernel that refuses only keeps a longer queue.
+    C.setsockopt(fd, TcpSockets.IPPROTO_TCP, TCP_NOTSENT_LOWAT, option, Integer.BYTES);
   }
 
   @Override
@@ -94,6 +109,11 @@ final class TcpStream implements Stream, IntConsumer {
       poller.remove(fd);
       C.close(fd);
     }
+  }
+
+  private boolean readInfo() {
+    option[0] = info.length * Integer.BYTES;
+    return C.getsockopt(fd, TcpSockets.IPPROTO_TCP, TCP_INFO, info, option) == 0;
   }
 
   private long describe(Spans spans) {
@@ -109,7 +129,7 @@ final class TcpStream implements Stream, IntConsumer {
 
   private static int checked(long result) throws IOException {
     if (result < 0 && !Errno.isTransient()) {
-      throw new IOException(Errno.describe(Errno.last()));
+      throw TcpErrors.ofStream(Errno.last());
     }
     return (int) Math.max(result, 0);
   }

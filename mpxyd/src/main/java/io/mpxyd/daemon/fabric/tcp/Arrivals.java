@@ -62,7 +62,7 @@ final class Arrivals {
       if (peer.incarnation == met.incarnation() && peer.linkOn(met.rail()) != null) {
         return true;
       }
-      links += peer.links().stream().filter(link -> source.equals(link.source)).count();
+      links += peer.links().stream().filter(link -> source.equals(link.met.source())).count();
     }
     return links < quotas.most(Quota.PEER_LINKS);
   }

@@ -49,7 +49,7 @@ final class Batch {
     return spans.bytes() + end - listed;
   }
 
-  /** Whether any one more frame fits, and the echoes and the mark besides. */
+  /** Whether any one more frame fits, and the echoes besides. */
   boolean hasRoom() {
     return copyRoom() >= sizes.copyBelowBytes()
         && bytes() < sizes.batchBytes()

@@ -13,6 +13,10 @@ final class Dial {
   final Set<Router.Waiter> waiters = new LinkedHashSet<>();
   final Timers.Timer retry;
   @Nullable Handshake handshake;
+
+  /** The rail that the address is on: a guess, until a JOIN or the listener's hello has said. */
+  int rail;
+
   private long pauseMs = FIRST_PAUSE_MS;
 
   Dial(Timers timers, Runnable again) {

@@ -3,6 +3,7 @@ package io.mpxyd.daemon.fabric.tcp;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
@@ -11,7 +12,6 @@ import java.util.List;
 import java.util.random.RandomGenerator;
 import javax.crypto.Mac;
 import javax.crypto.SecretKey;
-import org.jspecify.annotations.Nullable;
 
 /** The two hellos of a handshake, and the proofs that are computed over both. */
 record Greeting(ByteBuffer diallerHello, ByteBuffer listenerHello) {
@@ -22,11 +22,9 @@ record Greeting(ByteBuffer diallerHello, ByteBuffer listenerHello) {
     new Greeting(LinkHello.LAYOUT.allocate(), LinkHello.LAYOUT.allocate()).proof(key, true);
   }
 
+  /** The other is the address that was dialled; or, from the listener, where the dial came from. */
   static ByteBuffer hello(
-      long incarnation,
-      InetSocketAddress own,
-      @Nullable InetSocketAddress dialled,
-      RandomGenerator random) {
+      long incarnation, InetSocketAddress own, InetSocketAddress other, RandomGenerator random) {
     ByteBuffer hello = LinkHello.LAYOUT.allocate();
     LinkHello.MAGIC.put(hello, LinkFrames.MAGIC);
     LinkHello.MIN_VER.put(hello, LinkFrames.VERSION);
@@ -37,16 +35,19 @@ record Greeting(ByteBuffer diallerHello, ByteBuffer listenerHello) {
     LinkHello.NONCE.put(hello, 0, nonce);
     LinkHello.OWN_IP.put(hello, 0, IpAddresses.encode(own.getAddress()));
     LinkHello.OWN_PORT.put(hello, own.getPort());
-    if (dialled != null) {
-      LinkHello.DIALLED_IP.put(hello, 0, IpAddresses.encode(dialled.getAddress()));
-      LinkHello.DIALLED_PORT.put(hello, dialled.getPort());
-    }
+    LinkHello.DIALLED_IP.put(hello, 0, IpAddresses.encode(other.getAddress()));
+    LinkHello.DIALLED_PORT.put(hello, other.getPort());
     return hello;
   }
 
   InetSocketAddress dialled() {
     return IpAddresses.decode(
         LinkHello.DIALLED_IP.get(diallerHello, 0), LinkHello.DIALLED_PORT.get(diallerHello));
+  }
+
+  /** Where the listener saw the dial come from. */
+  InetAddress diallerSeenAt() {
+    return IpAddresses.decode(LinkHello.DIALLED_IP.get(listenerHello, 0), 0).getAddress();
   }
 
   static InetSocketAddress ownAddress(ByteBuffer hello) {

@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,7 @@ final class Handshake implements Stream.Events {
    * @param address the first at which it says that it listens
    * @param dialled null if it dialled us
    * @param source null if we dialled it
+   * @param ourRails the addresses at which it can dial us
    */
   record Met(
       long incarnation,
@@ -47,7 +49,8 @@ final class Handshake implements Stream.Events {
       int rail,
       InetSocketAddress address,
       @Nullable InetSocketAddress dialled,
-      @Nullable InetAddress source) {}
+      @Nullable InetAddress source,
+      List<InetSocketAddress> ourRails) {}
 
   /** Null if we are the listener. */
   private final @Nullable InetSocketAddress dialled;
@@ -86,7 +89,8 @@ final class Handshake implements Stream.Events {
     this.stream = stream;
     this.dialled = dialled;
     this.source = source;
-    ourHello = Greeting.hello(fabric.incarnation, fabric.advertised(), dialled, fabric.random);
+    InetSocketAddress other = dialled != null ? dialled : new InetSocketAddress(source, 0);
+    ourHello = Greeting.hello(fabric.incarnation, fabric.advertised(), other, fabric.random);
     LinkHello.FEATURES.put(ourHello, fabric.features());
     deadline = fabric.timers.create(this::onDeadline);
   }
@@ -104,6 +108,11 @@ final class Handshake implements Stream.Events {
   /** Once the peer has answered, it may be counting on this stream. */
   boolean isUnanswered() {
     return step == Step.HELLO;
+  }
+
+  /** Why a dial has not ended yet. Until the stream stands, it takes no hello. */
+  String explainDelay() {
+    return isUnanswered() && unsent.bytes() > 0 ? NetworkFailure.SILENT : NetworkFailure.MUTE;
   }
 
   boolean isAuthenticated() {
@@ -124,7 +133,7 @@ final class Handshake implements Stream.Events {
         int bytes = stream.read(expected);
         if (bytes < 0) {
           unreachable(
-              "it hung up before the link stood; if it is mpxyd, see its log and its fabric_peers");
+              dialled == null ? "it hung up before the link stood" : NetworkFailure.HUNG_UP);
         }
         if (bytes <= 0) {
           return;
@@ -134,7 +143,7 @@ final class Handshake implements Stream.Events {
         onWritable();
       }
     } catch (IOException failure) {
-      unreachable(String.valueOf(failure.getMessage()));
+      unreachable(failure);
     }
   }
 
@@ -151,7 +160,7 @@ final class Handshake implements Stream.Events {
         outcome.run();
       }
     } catch (IOException failure) {
-      unreachable(String.valueOf(failure.getMessage()));
+      unreachable(failure);
     }
   }
 
@@ -161,7 +170,12 @@ final class Handshake implements Stream.Events {
     if (step == Step.HELLO
         && helloBytes - expected.bytes() >= LinkHello.MAGIC.size()
         && LinkHello.MAGIC.get(received) != LinkFrames.MAGIC) {
-      fail(Cause.UNREACHABLE, "it is not an mpxyd daemon: check the address and the daemon port");
+      fail(
+          Cause.UNREACHABLE,
+          "it is not an mpxyd daemon: "
+              + (dialled == null
+                  ? "check what dials this port"
+                  : "check the address and the daemon port"));
     } else if (expected.bytes() == 0) {
       switch (step) {
         case HELLO -> onHello(LinkHello.LAYOUT.allocate().put(0, received, 0, helloBytes));
@@ -179,7 +193,7 @@ final class Handshake implements Stream.Events {
     deadline.startMs(
         Math.max(fabric.settings().timeoutMs() / 3, Math.min(fabric.settings().timeoutMs(), 1000)));
     if (dialled == null) {
-      LinkHello.RAIL.put(ourHello, Math.max(0, fabric.railOf(greeting.dialled())));
+      LinkHello.RAIL.put(ourHello, Math.max(0, fabric.own().railOf(greeting.dialled())));
       queue(ourHello);
     }
     rail = LinkHello.RAIL.get(greeting.listenerHello()) % Limits.MAX_RAILS;
@@ -188,9 +202,20 @@ final class Handshake implements Stream.Events {
     int most = LinkHello.MAX_VER.get(theirs);
     if (least > LinkFrames.VERSION || most < LinkFrames.VERSION) {
       String text =
-          "it speaks link versions %d to %d, and we speak %d to %3$d: upgrade the older daemon"
-              .formatted(least, most, LinkFrames.VERSION);
+          "it speaks link versions %d to %d, and our daemon speaks %d: upgrade mpxyd %s"
+              .formatted(
+                  least,
+                  most,
+                  LinkFrames.VERSION,
+                  most < LinkFrames.VERSION ? "on that host" : "on this host");
       outcome = () -> fail(Cause.NO_COMMON_VERSION, text);
+    } else if (dialled != null && fabric.changeSource(dialled, rail)) {
+      queue(LinkProof.LAYOUT.allocate().put(0, (byte) LinkVerdict.WITHDRAWN));
+      outcome =
+          () -> {
+            abandon();
+            fabric.connect(dialled);
+          };
     } else if (dialled != null) {
       queueProof();
     }
@@ -199,7 +224,9 @@ final class Handshake implements Stream.Events {
   private void onProof(int verdict, byte[] mac) {
     Greeting hellos = Objects.requireNonNull(greeting);
     boolean listening = dialled == null;
-    if (!listening && verdict == LinkVerdict.UNKNOWN_ADDRESS) {
+    if (listening && verdict == LinkVerdict.WITHDRAWN) {
+      abandon();
+    } else if (!listening && verdict == LinkVerdict.UNKNOWN_ADDRESS) {
       fail(
           Cause.AUTHENTICATION_FAILED,
           "it does not know that address as its own: dial an address in its fabric_listen, or add"
@@ -212,7 +239,7 @@ final class Handshake implements Stream.Events {
       refuse(
           LinkVerdict.WRONG_KEY,
           "the two daemons have different cluster keys: give both the same fabric_key_file");
-    } else if (listening && fabric.railOf(hellos.dialled()) < 0) {
+    } else if (listening && fabric.own().railOf(hellos.dialled()) < 0) {
       refuse(
           LinkVerdict.UNKNOWN_ADDRESS,
           "it dialled %s, which is not ours: if that does lead here, add it to fabric_alias"
@@ -254,13 +281,18 @@ final class Handshake implements Stream.Events {
   }
 
   private Met met() {
+    Greeting hellos = Objects.requireNonNull(greeting);
+    OwnAddresses own = fabric.own();
     return new Met(
         theirIncarnation,
         theirFeatures,
         rail,
         Objects.requireNonNull(theirAddress),
         dialled,
-        source);
+        source,
+        dialled == null
+            ? own.asReachedAt(hellos.dialled())
+            : own.asSeenFrom(hellos.diallerSeenAt()));
   }
 
   private void refuse(int verdict, String text) {
@@ -293,14 +325,29 @@ final class Handshake implements Stream.Events {
   }
 
   private void onDeadline() {
-    unreachable(
+    String what =
         isUnanswered()
             ? "no answer within fabric_timeout_ms, " + fabric.settings().timeoutMs() + " ms"
-            : "it fell silent during the handshake");
+            : "it fell silent during the handshake";
+    unreachable(
+        dialled == null
+            ? what
+            : what
+                + "; "
+                + (isUnanswered()
+                    ? explainDelay()
+                    : "check the network, and that mpxyd there is not paused or overloaded"));
   }
 
-  private void unreachable(String why) {
-    fail(Cause.UNREACHABLE, dialled == null ? why : TcpFabric.withReachRemedy(why));
+  private void unreachable(IOException failure) {
+    unreachable(
+        dialled == null
+            ? String.valueOf(failure.getMessage())
+            : NetworkFailure.explainDial(failure));
+  }
+
+  private void unreachable(String text) {
+    fail(Cause.UNREACHABLE, text);
   }
 
   private void fail(Cause cause, String text) {

@@ -2,7 +2,6 @@ package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Connection;
-import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.LinkState;
 import io.mpxyd.daemon.stats.Words;
@@ -16,11 +15,7 @@ import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.ImmediateWord;
 import io.mpxyd.protocol.stat.Row;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -35,46 +30,48 @@ final class Link implements Stream.Events {
   /** Twice what the most connections that a daemon can ask for would queue at once. */
   private static final int MAX_QUEUED_FRAMES = 1 << 17;
 
-  final int rail;
+  /** A round trip that has taken this long is not merely slow. */
+  private static final long BLOCKED_NANOS = 1_000_000_000;
 
-  /** Where it came from; null if we dialled. */
-  final @Nullable InetAddress source;
+  final Handshake.Met met;
+
+  /** Whether the peer's first frame has come. Until then the link shows nothing of the peer. */
+  boolean joined;
 
   boolean listed;
 
   private final TcpFabric fabric;
   private final Peer peer;
   private final Stream stream;
-  private final Window window;
   private final LinkReader reader;
   private final LinkWriter writer;
   private final Timers timers;
   private final Timers.Timer heartbeat;
   private final Int2ObjectHashMap<Seat> seats = new Int2ObjectHashMap<>();
 
-  /** Those who wait for a PONG, each with the time at which it asked. */
-  private final Map<Route.Echo, Long> echoes = new LinkedHashMap<>();
-
+  private final Pings pings;
   private @Nullable Seat recent;
   private boolean urgent;
   private boolean streamFull;
   private boolean closed;
   private long fullSince;
   private long lastHeard;
+  private long lastEchoed;
   private long roundTripNanos;
 
-  Link(TcpFabric fabric, Peer peer, Stream stream, int rail, @Nullable InetAddress source) {
+  Link(TcpFabric fabric, Peer peer, Stream stream, Handshake.Met met) {
     this.fabric = fabric;
     this.peer = peer;
     this.stream = stream;
-    this.rail = rail;
-    this.source = source;
+    this.met = met;
     timers = fabric.timers;
-    window = new Window(timers, fabric.buffers.sizes);
+    pings = new Pings(this, timers);
     reader = new LinkReader(this, stream, fabric.buffers);
-    writer = new LinkWriter(stream, fabric.buffers, window);
+    writer =
+        new LinkWriter(stream, fabric.buffers, new Sharing(timers, stream, fabric.buffers.sizes));
     heartbeat = timers.create(this::onHeartbeat);
     lastHeard = timers.now();
+    lastEchoed = lastHeard;
     stream.setEvents(this);
     beat();
   }
@@ -105,6 +102,20 @@ final class Link implements Stream.Events {
 
   long lastHeard() {
     return lastHeard;
+  }
+
+  /** All that was written before this time has reached the peer. */
+  long lastEchoed() {
+    return lastEchoed;
+  }
+
+  /** Whether an answer that has been due since then is too late for a working path. */
+  boolean isBlockedSince(long time) {
+    return timers.now() - time >= Math.min(BLOCKED_NANOS, silenceNanos() / 2);
+  }
+
+  Pings pings() {
+    return pings;
   }
 
   long fullSince() {
@@ -203,24 +214,20 @@ final class Link implements Stream.Events {
       case LinkFrames.VERBS -> fabric.onVerbs(peer, ControlFrame.Verbs.get(buffer, at));
       case LinkFrames.BYE -> onBye(Cause.of(ImmediateWord.slot(buffer.getInt(at))));
       case LinkFrames.PING -> echo(LinkFrames.PONG, LinkFrames.echoToken(buffer, at));
-      case LinkFrames.PONG -> onPong(LinkFrames.echoToken(buffer, at));
-      case LinkFrames.MARK -> echo(LinkFrames.MARKED, LinkFrames.echoToken(buffer, at));
-      default -> {
-        window.onEcho(LinkFrames.echoToken(buffer, at));
-        if (writer.hasWork()) {
-          schedule(true);
-        }
-      }
+      default -> onPong(LinkFrames.echoToken(buffer, at));
     }
   }
 
-  void ping(Route.Echo echo) {
-    echoes.put(echo, timers.now());
-    ping();
+  void onPadding(int flags) {
+    if ((flags & LinkFrames.PAD_BACK) != 0) {
+      writer.pad(0);
+      schedule(true);
+    }
   }
 
-  void cancel(Route.Echo echo) {
-    echoes.remove(echo);
+  void pingBehindPadding() {
+    writer.pad(LinkFrames.PAD_BACK);
+    ping();
   }
 
   void ping() {
@@ -241,7 +248,11 @@ final class Link implements Stream.Events {
     heartbeat.cancel();
     writer.release();
     stream.close();
-    echoes.keySet().forEach(echo -> echo.onNoRoute(cause, text));
+    pings.onClosed(cause, text);
+  }
+
+  void sayBye(Cause cause) {
+    writer.sayBye(cause);
   }
 
   private void onCm(Optional<CmMessage> decoded) {
@@ -262,15 +273,8 @@ final class Link implements Stream.Events {
 
   private void onPong(long token) {
     roundTripNanos = Math.max(0, timers.now() - token);
-    // On a link that has always been busy, every PING has waited behind the window itself.
-    window.onRoundTrip(Math.min(roundTripNanos, stream.leastRoundTripNanos()));
-    // Only the latest PING is answered, and it stands for the earlier ones.
-    for (Route.Echo echo : List.copyOf(echoes.keySet())) {
-      if (echoes.getOrDefault(echo, Long.MAX_VALUE) <= token) {
-        echoes.remove(echo);
-        echo.onEcho(roundTripNanos);
-      }
-    }
+    lastEchoed = Math.max(lastEchoed, Math.min(token, timers.now()));
+    pings.onPong(token, roundTripNanos);
   }
 
   private void echo(int type, long token) {
@@ -303,7 +307,7 @@ final class Link implements Stream.Events {
             lastHeard + silenceNanos()));
   }
 
-  private long silenceNanos() {
+  long silenceNanos() {
     return fabric.timeoutNanos() / SILENCES_PER_TIMEOUT;
   }
 
@@ -318,6 +322,6 @@ final class Link implements Stream.Events {
 
   private void onFault(RuntimeException fault) {
     fabric.errors.reportInternal(peer.toString(), fault);
-    peer.lose("an internal error, which is in our daemon's log");
+    peer.lose("an internal error", "see our daemon's log, and connect again");
   }
 }

@@ -150,6 +150,10 @@ final class LinkReader {
 
   private int onOtherFrame(int word, int at, int payloadAt, int end) {
     int type = ImmediateWord.type(word);
+    if (type == LinkFrames.PAD) {
+      link.onPadding(ImmediateWord.flags(word));
+      return takePayload(null, ImmediateWord.slot(word), payloadAt, end);
+    }
     if (type != LinkFrames.WC && type != LinkFrames.TAIL) {
       link.onControl(type, buffer, at);
       return link.isClosed() ? end : payloadAt;

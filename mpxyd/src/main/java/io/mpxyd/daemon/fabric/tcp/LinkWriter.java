@@ -18,17 +18,22 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gathers all that a link has to say into batches, and writes each with one system call. Control
  * goes first; then each connection that has just woken gets its acknowledgements out, and a little
- * data; then the backlog is shared between clients, as far as the window allows.
+ * data; then the backlog is shared between clients.
  */
 final class LinkWriter {
-  /** What a client may send past the backlog, for each mark that comes back. */
+  /** What a client may send past the backlog, in each batch. */
   private static final int ALLOWANCE_BYTES = 2048;
 
-  private static final int[] ECHO_TYPES = {LinkFrames.PING, LinkFrames.PONG, LinkFrames.MARKED};
+  private static final int[] ECHO_TYPES = {LinkFrames.PING, LinkFrames.PONG};
+
+  /** More than the largest jumbo frame holds. */
+  private static final byte[] PADDING = new byte[16 << 10];
+
+  private static final int NO_PADDING = -1;
 
   private final Stream stream;
   private final LinkBuffers buffers;
-  private final Window window;
+  private final Sharing sharing;
   private final ArrayDeque<ControlFrame> control = new ArrayDeque<>();
   private final ArrayDeque<Seat> awake = new ArrayDeque<>();
   private final FairQueue<Seat> backlog = new FairQueue<>();
@@ -37,16 +42,17 @@ final class LinkWriter {
   private final Spans payload = new Spans(Limits.MAX_SPANS);
 
   /** By frame type. Only the latest of each is kept, so a peer that floods us fills nothing. */
-  private final long[] echoTokens = new long[LinkFrames.MARKED + 1];
+  private final long[] echoTokens = new long[LinkFrames.PONG + 1];
 
   private int echoesDue;
+  private int paddingFlags = NO_PADDING;
   private @Nullable Batch unsent;
   private long batches;
 
-  LinkWriter(Stream stream, LinkBuffers buffers, Window window) {
+  LinkWriter(Stream stream, LinkBuffers buffers, Sharing sharing) {
     this.stream = stream;
     this.buffers = buffers;
-    this.window = window;
+    this.sharing = sharing;
   }
 
   void add(ControlFrame frame) {
@@ -60,6 +66,11 @@ final class LinkWriter {
   void echo(int type, long token) {
     echoTokens[type] = token;
     echoesDue |= 1 << type;
+  }
+
+  /** It goes before the next echoes. */
+  void pad(int flags) {
+    paddingFlags = Math.max(paddingFlags, flags);
   }
 
   FairQueue.Share<Seat> join(Object owner) {
@@ -91,7 +102,8 @@ final class LinkWriter {
         || !awake.isEmpty()
         || !control.isEmpty()
         || echoesDue != 0
-        || (!backlog.isEmpty() && window.isOpen(0));
+        || paddingFlags != NO_PADDING
+        || !backlog.isEmpty();
   }
 
   /** Writes one batch, or the rest of one. False if the stream is full. */
@@ -100,6 +112,8 @@ final class LinkWriter {
       unsent = buffers.takeBatch();
       batches++;
       fill(unsent);
+    } else {
+      sharing.onRoom();
     }
     Spans spans = unsent.unsent();
     if (spans.bytes() > 0) {
@@ -142,6 +156,9 @@ final class LinkWriter {
     while (!control.isEmpty() && batch.hasRoom()) {
       batch.headerEndsAt(control.remove().put(batch.buffer(), batch.end()));
     }
+    if (paddingFlags != NO_PADDING) {
+      addPadding(batch);
+    }
     for (int i = 0; echoesDue != 0; i++) {
       int type = ECHO_TYPES[i];
       if ((echoesDue & 1 << type) != 0) {
@@ -152,13 +169,18 @@ final class LinkWriter {
     for (int left = awake.size(); left > 0 && batch.hasRoom(); left--) {
       serveAwake(batch, awake.remove());
     }
-    while (!backlog.isEmpty() && batch.hasRoom() && window.isOpen(batch.bytes())) {
+    while (!backlog.isEmpty() && batch.hasRoom() && batch.bytes() < sharing.batchBytes()) {
       serveBacklog(batch);
     }
-    long mark = window.onBatch(batch.bytes());
-    if (mark >= 0) {
-      batch.headerEndsAt(LinkFrames.putEcho(batch.buffer(), batch.end(), LinkFrames.MARK, mark));
-    }
+    sharing.onBatch(batch.bytes());
+  }
+
+  private void addPadding(Batch batch) {
+    int bytes = Math.max(0, Math.min(PADDING.length, batch.copyRoom()));
+    int at = LinkFrames.putPad(batch.buffer(), batch.end(), paddingFlags, bytes);
+    batch.buffer().put(at, PADDING, 0, bytes);
+    batch.headerEndsAt(at + bytes);
+    paddingFlags = NO_PADDING;
   }
 
   private void serveAwake(Batch batch, Seat seat) {
@@ -166,25 +188,21 @@ final class LinkWriter {
     if (!seat.running) {
       return;
     }
-    window.onUse(seat.ourNumber);
+    sharing.onUse(seat.ourNumber);
     boolean more;
     if (seat.backlogged) {
       more = serve(batch, seat, 0);
-    } else if (window.isShared()) {
+    } else if (sharing.isShared()) {
       int before = batch.bytes();
-      more =
-          serve(
-              batch,
-              seat,
-              (int) Math.max(0, seat.share.allowance(window.echoes(), ALLOWANCE_BYTES)));
-      if (!window.isOpen(before) || !backlog.isEmpty()) {
+      more = serve(batch, seat, (int) Math.max(0, seat.share.allowance(batches, ALLOWANCE_BYTES)));
+      if (!backlog.isEmpty()) {
         seat.share.chargeAllowance(batch.bytes() - before);
       }
     } else {
-      more = serve(batch, seat, pieceBytes());
+      more = serve(batch, seat, sharing.pieceBytes());
     }
     if (!more && !seat.backlogged) {
-      window.onDrained(seat);
+      sharing.onDrained(seat);
     }
     if (more && !seat.backlogged) {
       seat.backlogged = true;
@@ -193,24 +211,20 @@ final class LinkWriter {
   }
 
   private void serveBacklog(Batch batch) {
-    Seat seat = backlog.next(pieceBytes());
+    Seat seat = backlog.next(sharing.pieceBytes());
     if (!seat.running) {
       return;
     }
-    window.onUse(seat.ourNumber);
+    sharing.onUse(seat.ourNumber);
     int before = batch.bytes();
-    seat.backlogged = serve(batch, seat, pieceBytes());
+    seat.backlogged = serve(batch, seat, sharing.pieceBytes());
     seat.share.charge(batch.bytes() - before);
     if (batch.bytes() - before > ALLOWANCE_BYTES) {
-      window.onStreaming(seat);
+      sharing.onStreaming(seat);
     }
     if (seat.backlogged) {
       backlog.add(seat.share, seat);
     }
-  }
-
-  private int pieceBytes() {
-    return window.isShared() ? window.pieceBytes() : buffers.sizes.batchBytes();
   }
 
   /**
@@ -220,12 +234,13 @@ final class LinkWriter {
   private boolean serve(Batch batch, Seat seat, int budgetBytes) {
     Connection connection = seat.connection;
     int limit = batch.bytes() + budgetBytes;
-    int pieceBytes = pieceBytes();
+    int pieceBytes = sharing.pieceBytes();
     // A READ's answer takes turns with the requests, so that neither direction starves the other.
     boolean requests = !seat.answeredLast || addRequests(batch, seat, limit, pieceBytes);
     seat.answeredLast = false;
     while (batch.hasRoom() && connection.nextWc(wc, payload, batch.bytes() < limit)) {
       seat.answeredLast |= wc.has(Wc.DATA);
+      seat.sentWork |= seat.answeredLast;
       batch.headerEndsAt(LinkFrames.putWc(batch.buffer(), batch.end(), seat.theirNumber, wc));
       // After data that is read late, as the stream takes it, none may be read early.
       if (batch.addPayload(payload, seat.borrowedBy == batches)) {
@@ -253,11 +268,13 @@ final class LinkWriter {
       if (seat.connection.nextRun(wr, buffer, payloadAt, longest, room)) {
         LinkFrames.putWr(buffer, batch.end(), seat.theirNumber, wr);
         batch.headerEndsAt(payloadAt + (wr.repeats + 1) * wr.length);
+        seat.sentWork = true;
         continue;
       }
       if (!seat.connection.nextWr(wr, payload, pieceBytes)) {
         return false;
       }
+      seat.sentWork = true;
       batch.headerEndsAt(LinkFrames.putWr(buffer, batch.end(), seat.theirNumber, wr));
       if (batch.addPayload(payload, false)) {
         seat.borrowedBy = batches;

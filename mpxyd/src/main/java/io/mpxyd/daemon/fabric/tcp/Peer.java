@@ -13,13 +13,13 @@ import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.stat.Row;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
@@ -29,8 +29,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One run of another daemon, and the link to it on each rail. It outlives its links: while it has
- * none its connections pause, and they break only when it has been silent for the time-out, or
- * turns out to have restarted or to have given up on us.
+ * none its connections pause, and they break only when it has been silent or let no work through
+ * for the time-out, or turns out to have restarted or to have given up on us.
  */
 final class Peer implements LinkedRoute {
   private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
@@ -39,18 +39,22 @@ final class Peer implements LinkedRoute {
   boolean hasVerbs;
 
   private final TcpFabric fabric;
-  private final InetSocketAddress address;
   private final boolean weDialled;
   private final long ourSession;
   private final Rail[] rails = new Rail[Limits.MAX_RAILS];
   private final List<Link> links = new ArrayList<>();
   private final Map<Integer, TcpLane> lanes = new LinkedHashMap<>();
   private final Timers.Timer deadline;
+  private InetSocketAddress address;
+  private @Nullable Identity identity;
   private long theirSession;
   private long lastHeard;
   private int turn;
   private String whyCut = "";
   private String whyNotBack = "";
+
+  /** Whether the last link to be cut had stood for a while and carried nothing. */
+  private boolean cutWhileBlocked;
 
   /**
    * From a cut that leaves no link in use, until a new one has shown that the peer remembers us.
@@ -59,19 +63,13 @@ final class Peer implements LinkedRoute {
 
   private boolean lost;
 
-  /** The address is the one that we dialled, or else the one that it says is its own. */
-  Peer(
-      TcpFabric fabric,
-      long incarnation,
-      InetSocketAddress address,
-      boolean weDialled,
-      long ourSession) {
+  Peer(TcpFabric fabric, Handshake.Met met, long ourSession) {
     this.fabric = fabric;
-    this.incarnation = incarnation;
-    this.address = address;
-    this.weDialled = weDialled;
     this.ourSession = ourSession;
-    Arrays.setAll(rails, index -> new Rail(fabric, this));
+    incarnation = met.incarnation();
+    address = Objects.requireNonNullElse(met.dialled(), met.address());
+    weDialled = met.dialled() != null;
+    Arrays.setAll(rails, index -> new Rail(fabric, this, index));
     deadline = fabric.timers.create(this::onDeadline);
   }
 
@@ -93,15 +91,20 @@ final class Peer implements LinkedRoute {
   @Override
   public void ping(Echo echo) {
     if (links.isEmpty()) {
-      echo.onNoRoute(Cause.LINK_LOST, explainLoss(whyCut));
+      echo.onNoRoute(Cause.LINK_LOST, explainLoss(whyCut, remedy()));
     } else {
-      links.get(0).ping(echo);
+      links.get(0).pings().add(echo);
     }
   }
 
   @Override
   public void cancel(Echo echo) {
-    links.forEach(link -> link.cancel(echo));
+    links.forEach(link -> link.pings().cancel(echo));
+  }
+
+  @Override
+  public Optional<String> explainDelay(Echo echo) {
+    return links.stream().flatMap(link -> link.pings().explainDelay(echo).stream()).findFirst();
   }
 
   /** With no link the message is dropped, and sent again when there is one. */
@@ -153,8 +156,17 @@ final class Peer implements LinkedRoute {
     return rails[rail].link;
   }
 
-  boolean isAt(InetSocketAddress other) {
-    return address.equals(other) || Arrays.stream(rails).anyMatch(rail -> rail.leadsTo(other));
+  /** Whether a dial of ours has found it there. */
+  boolean wasFoundAt(InetSocketAddress other) {
+    return Arrays.stream(rails).anyMatch(rail -> rail.hasLedTo(other));
+  }
+
+  boolean has(Identity other) {
+    return identity != null && identity.matches(other);
+  }
+
+  boolean isOverdue(long progressedAt) {
+    return now() - progressedAt >= fabric.timeoutNanos();
   }
 
   void describe(ToLongFunction<String> credits, Consumer<Row> rows) {
@@ -173,18 +185,19 @@ final class Peer implements LinkedRoute {
     rails[rail].prove(dialled);
   }
 
-  void addLink(Stream stream, int rail, @Nullable InetAddress source) {
+  void addLink(Stream stream, Handshake.Met met) {
+    int rail = met.rail();
     Link replaced = rails[rail].link;
     if (links.isEmpty() && !fabric.events.isInUse(this)) {
       theirSession = 0; // It can have forgotten nothing that matters now.
+      lastHeard = now();
     }
-    Link link = new Link(fabric, this, stream, rail, source);
-    link.send(new ControlFrame.Join(ourSession, fabric.settings().listen()));
+    Link link = new Link(fabric, this, stream, met);
+    link.send(new ControlFrame.Join(ourSession, met.ourRails()));
     links.add(link);
     rails[rail].onLink(link);
     deadline.cancel();
     fabric.counters.increment(Counter.LINKS_OPENED);
-    LOG.info("linked with {}{}", this, rail == 0 ? "" : " on rail " + (rail + 1));
     if (replaced != null) {
       paused = true;
       replaced.cut("it has opened a new one");
@@ -196,8 +209,19 @@ final class Peer implements LinkedRoute {
       link.cut("it was left from before");
       return;
     }
+    if (identity == null) {
+      identity = new Identity(link.met.address(), join.rails().get(0), link.met.source());
+      address = weDialled ? address : identity.advertised();
+      fabric.onIdentified(this, identity);
+    }
+    if (!link.joined) {
+      link.joined = true;
+      int rail = link.met.rail();
+      LOG.info("linked with {}{}", this, rail == 0 ? "" : " on rail " + (rail + 1));
+    }
     if (theirSession != 0 && join.session() > theirSession) {
-      fabric.events.onForgotten(this, explainLoss("it gave up waiting for us"));
+      fabric.events.onForgotten(
+          this, explainLoss("it gave up waiting for us", "see its log, and connect again"));
     }
     theirSession = join.session();
     if (paused) {
@@ -221,26 +245,36 @@ final class Peer implements LinkedRoute {
 
   void onResume(Link link, ControlFrame.Resume resume) {
     TcpLane lane = lanes.get(resume.connection());
-    if (lane != null) {
-      lane.onResume(link, resume);
+    if (lane != null && lane.onResume(link, resume)) {
+      onNoProgress();
     }
   }
 
   void onLinkCut(Link link, String why) {
     links.remove(link);
-    lastHeard = Math.max(lastHeard, link.lastHeard());
+    if (link.joined) {
+      lastHeard = Math.max(lastHeard, link.lastHeard());
+    }
     whyCut = why;
     whyNotBack = "";
-    lanes.values().forEach(lane -> lane.onLinkLost(link));
-
+    cutWhileBlocked = link.isBlockedSince(link.lastEchoed());
+    boolean overdue = false;
+    for (TcpLane lane : lanes.values()) {
+      overdue |= lane.onLinkLost(link);
+    }
+    if (overdue) {
+      onNoProgress();
+      return;
+    }
     if (!lanes.isEmpty()) {
       fabric.errors.report(
           Counter.LINKS_CUT,
           "a link to " + this,
           "it was cut (" + why + "), and is being dialled again");
     }
-    if (rails[link.rail].link == link) {
-      rails[link.rail].onLinkLost();
+    Rail rail = rails[link.met.rail()];
+    if (rail.link == link) {
+      rail.onLinkLost();
     }
     if (links.isEmpty()) {
       paused = true;
@@ -255,21 +289,33 @@ final class Peer implements LinkedRoute {
     return !links.isEmpty() || fabric.events.isInUse(this);
   }
 
-  void onRedialFailed(Cause cause, String text) {
-    whyNotBack = cause == Cause.UNREACHABLE ? "" : "; " + text;
+  void onRedialFailed(String text) {
+    whyNotBack = text;
+  }
+
+  /** Drops the links that fabric_peers no longer allows, and the peer with the last of them. */
+  void enforcePolicy() {
+    List<Link> barred = links.stream().filter(link -> !fabric.allows(link.met)).toList();
+    if (!barred.isEmpty() && barred.size() == links.size()) {
+      giveUp(
+          Cause.NOT_PERMITTED,
+          explainLoss("our daemon's fabric_peers no longer has it", "add it there, and reload"));
+    } else {
+      barred.forEach(link -> link.cut("fabric_peers no longer allows it"));
+    }
   }
 
   /** Another daemon answers at its address. */
   void onSuccessor() {
     if (links.isEmpty()) {
-      lose("it has restarted");
+      lose("it has restarted", "connect again");
     } else {
       links.forEach(Link::ping); // A host that has restarted resets them.
     }
   }
 
-  void lose(String why) {
-    close(Cause.LINK_LOST, explainLoss(why));
+  void lose(String why, String remedy) {
+    close(Cause.LINK_LOST, explainLoss(why, remedy));
   }
 
   void close(Cause cause, String text) {
@@ -283,15 +329,38 @@ final class Peer implements LinkedRoute {
     }
   }
 
-  private void onDeadline() {
-    lose(
-        "%s, and it did not come back within fabric_timeout_ms, %d ms%s"
-            .formatted(whyCut, fabric.settings().timeoutMs(), whyNotBack));
+  private void giveUp(Cause cause, String text) {
+    links.forEach(link -> link.sayBye(cause));
+    close(cause, text);
   }
 
-  private String explainLoss(String why) {
-    return "the link to %s was lost (%s): check that it runs and can be reached, then connect again"
-        .formatted(this, why);
+  private void onDeadline() {
+    lose(
+        "%s, and it did not come back within fabric_timeout_ms, %d ms"
+            .formatted(whyCut, timeoutMs()),
+        remedy());
+  }
+
+  private void onNoProgress() {
+    String why =
+        "new links stand, but no data has crossed them for fabric_timeout_ms, %d ms"
+            .formatted(timeoutMs());
+    String remedy =
+        cutWhileBlocked
+            ? "large packets seem to be dropped, so " + NetworkFailure.CHECK_MTU
+            : "each is soon cut (%s), so check any firewall, NAT or relay between the hosts"
+                .formatted(whyCut);
+    giveUp(Cause.LINK_LOST, explainLoss(why, remedy));
+  }
+
+  private String remedy() {
+    return whyNotBack.isEmpty()
+        ? "check that it runs and can be reached, then connect again"
+        : whyNotBack;
+  }
+
+  private String explainLoss(String why, String remedy) {
+    return "the link to %s was lost (%s): %s".formatted(this, why, remedy);
   }
 
   private void resume() {

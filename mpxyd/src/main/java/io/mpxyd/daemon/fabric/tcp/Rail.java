@@ -15,6 +15,7 @@ final class Rail implements Router.Waiter {
 
   private final TcpFabric fabric;
   private final Peer peer;
+  private final int number;
   private final Timers.Timer timer;
   private @Nullable InetSocketAddress address;
 
@@ -24,14 +25,15 @@ final class Rail implements Router.Waiter {
   private @Nullable InetSocketAddress dialling;
   private long pauseMs;
 
-  Rail(TcpFabric fabric, Peer peer) {
+  Rail(TcpFabric fabric, Peer peer, int number) {
+    this.number = number;
     this.fabric = fabric;
     this.peer = peer;
     timer = fabric.timers.create(this::onTimer);
   }
 
-  boolean leadsTo(InetSocketAddress other) {
-    return other.equals(address);
+  boolean hasLedTo(InetSocketAddress other) {
+    return proven && other.equals(address);
   }
 
   void prove(InetSocketAddress dialled) {
@@ -41,7 +43,8 @@ final class Rail implements Router.Waiter {
 
   /** The side that dialled first also opens the other rails; the other gives it a head start. */
   void claim(InetSocketAddress advertised, boolean weLead) {
-    if (address == null) {
+    // Behind another NAT, a peer can have our own address.
+    if (address == null && !fabric.own().includes(advertised)) {
       address = advertised;
       if (link == null) {
         redial(weLead);
@@ -84,7 +87,7 @@ final class Rail implements Router.Waiter {
 
   @Override
   public void onNoRoute(Cause cause, String text) {
-    peer.onRedialFailed(cause, text);
+    peer.onRedialFailed(text);
     onDialEnded();
   }
 
@@ -112,7 +115,7 @@ final class Rail implements Router.Waiter {
     if (link == null && address != null && peer.isWorthDialling() && fabric.mayDial(address)) {
       dialling = address;
       timer.startMs(fabric.settings().timeoutMs() / 5);
-      fabric.dial(address, this);
+      fabric.dial(address, number, this);
     }
   }
 

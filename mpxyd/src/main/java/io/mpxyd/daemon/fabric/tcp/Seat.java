@@ -19,6 +19,9 @@ final class Seat {
   long streamingUntil;
   boolean answeredLast;
 
+  /** Whether a request or a READ's data has gone out from here. */
+  boolean sentWork;
+
   /** The last batch that referred to this connection's memory. */
   long borrowedBy = -1;
 

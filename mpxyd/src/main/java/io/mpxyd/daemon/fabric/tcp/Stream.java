@@ -29,10 +29,18 @@ public interface Stream {
    */
   int write(Spans source) throws IOException;
 
-  /** The network's own, which no queue of ours is in; the greatest long if it is not known. */
-  default long leastRoundTripNanos() {
+  /** The rate at which the transport means to send; the greatest long if it is not known. */
+  default long bytesPerSecond() {
     return Long.MAX_VALUE;
   }
+
+  /** Whether all that was written has been sent. */
+  default boolean hasRunDry() {
+    return false;
+  }
+
+  /** From now on a write takes nothing while about that many bytes wait to be sent. */
+  default void limitUnsent(int bytes) {}
 
   void close();
 }

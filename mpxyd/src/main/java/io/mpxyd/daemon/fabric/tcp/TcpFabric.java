@@ -14,7 +14,6 @@ import io.mpxyd.daemon.stats.LinkState;
 import io.mpxyd.daemon.stats.Words;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.IpAddresses;
-import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.LinkHello;
@@ -34,6 +33,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
@@ -98,7 +98,7 @@ public final class TcpFabric implements Router {
     return settings;
   }
 
-  /** Takes new aliases, keys and peers. Links that stand are kept. */
+  /** Takes new aliases, keys and peers. Links that stand are kept, if the peers allow them. */
   public void reconfigure(FabricSettings changed) {
     settings =
         new FabricSettings(
@@ -107,6 +107,7 @@ public final class TcpFabric implements Router {
             changed.keys().isEmpty() ? settings.keys() : changed.keys(),
             changed.peers(),
             settings.timeoutMs());
+    List.copyOf(peers.values()).forEach(Peer::enforcePolicy);
   }
 
   public void setQuotas(Quotas quotas) {
@@ -147,24 +148,41 @@ public final class TcpFabric implements Router {
 
   @Override
   public void find(InetSocketAddress daemon, Waiter waiter) {
-    Route known = routes.get(daemon);
-    if (railOf(daemon) >= 0 || meansThisHost(daemon)) {
+    if (own().includes(daemon)) {
       waiter.onRoute(local);
     } else if (settings.listen().isEmpty()) {
       waiter.onNoRoute(
           Cause.NOT_PERMITTED,
           "our daemon serves local clients only: set fabric_listen and fabric_key_file in its"
               + " configuration, or use local/PORT");
+    } else if (daemon.getAddress().isAnyLocalAddress()
+        || daemon.getAddress().isMulticastAddress()) {
+      waiter.onNoRoute(
+          Cause.NOT_PERMITTED,
+          IpAddresses.format(daemon) + " is not the address of one host: name the daemon's own");
     } else if (!mayDial(daemon)) {
       waiter.onNoRoute(
           Cause.NOT_PERMITTED,
           "our daemon may not dial %s: check the address, or add it to fabric_peers"
               .formatted(IpAddresses.format(daemon)));
-    } else if (known == null || (known instanceof Peer peer && peer.links().isEmpty())) {
-      dial(daemon, waiter);
+    } else if (hasRouteTo(daemon)) {
+      waiter.onRoute(Objects.requireNonNull(routes.get(daemon)));
     } else {
-      waiter.onRoute(known);
+      dial(daemon, 0, waiter);
     }
+  }
+
+  /** Whether an earlier dial has left a route to that address that needs no other. */
+  public boolean hasRouteTo(InetSocketAddress daemon) {
+    Route known = routes.get(daemon);
+    return known instanceof Peer peer ? !peer.links().isEmpty() : known != null;
+  }
+
+  /** Why the dial to that address has not ended yet, with the remedy; empty if there is none. */
+  public Optional<String> explainDelay(InetSocketAddress daemon) {
+    return Optional.ofNullable(dials.get(daemon))
+        .map(dial -> dial.handshake)
+        .map(handshake -> noLinkTo(daemon) + ": " + handshake.explainDelay());
   }
 
   @Override
@@ -251,12 +269,14 @@ public final class TcpFabric implements Router {
     return address().orElseThrow();
   }
 
-  /** Which of our rails an address leads to, or -1. Aliases are in the order of the rails. */
-  int railOf(InetSocketAddress address) {
-    int alias = settings.aliases().indexOf(address);
-    return alias < 0 || settings.listen().isEmpty()
-        ? settings.listen().indexOf(address)
-        : alias % settings.listen().size();
+  OwnAddresses own() {
+    return new OwnAddresses(settings.listen(), settings.aliases());
+  }
+
+  boolean allows(Handshake.Met met) {
+    return met.dialled() != null
+        ? mayDial(met.dialled())
+        : settings.peers().mayAccept(Objects.requireNonNull(met.source()), settings.listen());
   }
 
   boolean mayDial(InetSocketAddress daemon) {
@@ -264,15 +284,25 @@ public final class TcpFabric implements Router {
   }
 
   /** Dials that address, unless a dial is in progress, whatever is known of it. */
-  void dial(InetSocketAddress daemon, Waiter waiter) {
+  void dial(InetSocketAddress daemon, int rail, Waiter waiter) {
     boolean inProgress = dials.containsKey(daemon);
-    dials
-        .computeIfAbsent(daemon, unused -> new Dial(timers, () -> connect(daemon)))
-        .waiters
-        .add(waiter);
+    Dial dial = dials.computeIfAbsent(daemon, unused -> new Dial(timers, () -> connect(daemon)));
+    dial.waiters.add(waiter);
     if (!inProgress) {
+      dial.rail = rail;
       connect(daemon);
     }
+  }
+
+  /** The listener has named the rail. Returns whether to dial again, from that rail's address. */
+  boolean changeSource(InetSocketAddress daemon, int rail) {
+    Dial dial = Objects.requireNonNull(dials.get(daemon));
+    // Only a guess is corrected, and so only once.
+    if (dial.rail != 0 || rail == 0) {
+      return false;
+    }
+    dial.rail = rail;
+    return !own().pathTo(daemon, rail, dialler).equals(own().pathTo(daemon, 0, dialler));
   }
 
   void schedule(Link link) {
@@ -307,30 +337,33 @@ public final class TcpFabric implements Router {
 
   void onLink(Handshake.Met met, Stream stream) {
     InetSocketAddress dialled = met.dialled();
+    if (!allows(met)) {
+      stream.close();
+      if (dialled != null) {
+        onDialFailed(dialled, Cause.NOT_PERMITTED, "it has just been taken out of fabric_peers");
+      }
+      return;
+    }
     // Taken first, so that nothing below can cancel this dial.
     Set<Waiter> waiters = dialled == null ? Set.of() : takeWaiters(dialled);
     Peer peer = peers.get(met.incarnation());
     if (peer == null) {
-      for (Peer other : List.copyOf(peers.values())) {
-        if (other.isAt(met.address()) || (dialled != null && other.isAt(dialled))) {
-          other.onSuccessor();
-        }
+      if (dialled != null) {
+        tellOfSuccessor(other -> other.wasFoundAt(dialled));
       }
-      peer =
-          new Peer(
-              this,
-              met.incarnation(),
-              dialled != null ? dialled : met.address(),
-              dialled != null,
-              ++sessions);
+      peer = new Peer(this, met, ++sessions);
       peers.put(met.incarnation(), peer);
     }
     peer.hasVerbs = (met.features() & LinkHello.HAS_VERBS) != 0;
-    peer.addLink(stream, met.rail(), met.source());
+    peer.addLink(stream, met);
     if (dialled != null) {
       peer.prove(met.rail(), dialled);
       onFound(dialled, peer, waiters);
     }
+  }
+
+  void onIdentified(Peer peer, Identity identity) {
+    tellOfSuccessor(other -> other != peer && other.has(identity));
   }
 
   void onDuplicate(Handshake.Met met) {
@@ -353,7 +386,7 @@ public final class TcpFabric implements Router {
   }
 
   void onDialFailed(InetSocketAddress dialled, Cause cause, String text) {
-    String subject = "no link to the daemon at " + IpAddresses.format(dialled);
+    String subject = noLinkTo(dialled);
     if (Objects.requireNonNull(dials.get(dialled)).isForClients() || cause != Cause.UNREACHABLE) {
       errors.report(Counter.HANDSHAKES_FAILED, subject, text);
     }
@@ -371,29 +404,24 @@ public final class TcpFabric implements Router {
     events.onLost(peer, cause, text);
   }
 
-  static String withReachRemedy(String why) {
-    return why
-        + ". Check the address, the network, and that mpxyd runs there with fabric_listen set";
-  }
-
-  /** Where no daemon listens on loopback, localhost can only mean this one. */
-  private boolean meansThisHost(InetSocketAddress daemon) {
-    return daemon.getAddress().isLoopbackAddress()
-        && daemon.getPort()
-            == address().map(InetSocketAddress::getPort).orElse(Limits.DEFAULT_DAEMON_PORT)
-        && settings.listen().stream().noneMatch(own -> own.getAddress().isLoopbackAddress());
-  }
-
-  private void connect(InetSocketAddress daemon) {
+  void connect(InetSocketAddress daemon) {
     LOG.debug("dialling {}", IpAddresses.format(daemon));
+    Dial dial = Objects.requireNonNull(dials.get(daemon));
     try {
-      Handshake handshake = new Handshake(this, dialler.dial(daemon), daemon, null);
-      Objects.requireNonNull(dials.get(daemon)).handshake = handshake;
-      handshake.start();
+      Stream stream = dialler.dial(own().pathTo(daemon, dial.rail, dialler));
+      dial.handshake = new Handshake(this, stream, daemon, null);
+      dial.handshake.start();
     } catch (IOException failure) {
-      onDialFailed(
-          daemon, Cause.UNREACHABLE, withReachRemedy(String.valueOf(failure.getMessage())));
+      onDialFailed(daemon, Cause.UNREACHABLE, NetworkFailure.explainDial(failure));
     }
+  }
+
+  private static String noLinkTo(InetSocketAddress daemon) {
+    return "no link to the daemon at " + IpAddresses.format(daemon);
+  }
+
+  private void tellOfSuccessor(Predicate<Peer> isReplaced) {
+    peers.values().stream().filter(isReplaced).toList().forEach(Peer::onSuccessor);
   }
 
   private void onFound(InetSocketAddress daemon, Route route, Set<Waiter> waiters) {

@@ -4,6 +4,7 @@ import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.protocol.link.ControlFrame;
+import io.mpxyd.protocol.mcm.Progress;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,6 +19,7 @@ final class TcpLane implements Lane {
 
   private final Peer peer;
   private final boolean chooses;
+  private final Headway headway;
   private @Nullable Seat seat;
   private @Nullable Link lastLink;
   private int epoch;
@@ -30,6 +32,7 @@ final class TcpLane implements Lane {
     this.chooses = ends.weAsked();
     this.connection = connection;
     pausedSince = peer.now();
+    headway = new Headway(pausedSince);
   }
 
   @Override
@@ -65,15 +68,18 @@ final class TcpLane implements Lane {
   /** Takes a first seat: the chooser's pick, or on the other side the link that shows that pick. */
   void startOn(Link link) {
     if (lastLink == null) {
-      takeSeat(link).running = true;
-      wake();
+      run(takeSeat(link));
     }
   }
 
-  void onLinkLost(Link link) {
-    if (seat != null && seat.link == link) {
-      leaveSeat();
+  /** Returns whether it has been trying to move for the whole time-out. */
+  boolean onLinkLost(Link link) {
+    if (seat == null || seat.link != link) {
+      return false;
     }
+    boolean neverRan = !seat.running;
+    leaveSeat();
+    return neverRan && peer.isOverdue(headway.progressedAt());
   }
 
   boolean needsLink() {
@@ -82,21 +88,37 @@ final class TcpLane implements Lane {
 
   void moveTo(Link link) {
     takeSeat(link);
-    link.send(new ControlFrame.Resume(theirNumber, ++epoch, connection.pause()));
+    epoch++;
+    sendResume(link);
   }
 
-  void onResume(Link link, ControlFrame.Resume theirs) {
+  /** Returns whether link after link has carried none of its work for the whole time-out. */
+  boolean onResume(Link link, ControlFrame.Resume theirs) {
     if (!chooses && theirs.epoch() - epoch > 0) {
       leaveSeat();
       takeSeat(link);
       epoch = theirs.epoch();
-      link.send(new ControlFrame.Resume(theirNumber, epoch, connection.pause()));
+      sendResume(link);
     }
-    if (seat != null && seat.link == link && !seat.running && theirs.epoch() == epoch) {
-      seat.running = true;
-      connection.resume(theirs.progress());
-      wake();
+    if (seat == null || seat.link != link || seat.running || theirs.epoch() != epoch) {
+      return false;
     }
+    boolean fruitless = headway.onResumed(theirs.progress());
+    connection.resume(theirs.progress());
+    run(seat);
+    return fruitless && peer.isOverdue(headway.progressedAt());
+  }
+
+  private void sendResume(Link link) {
+    Progress ours = connection.pause();
+    headway.onPaused(ours);
+    link.send(new ControlFrame.Resume(theirNumber, epoch, ours));
+  }
+
+  private void run(Seat taken) {
+    taken.running = true;
+    headway.onRunning(peer.now());
+    wake();
   }
 
   private Seat takeSeat(Link link) {
@@ -107,6 +129,9 @@ final class TcpLane implements Lane {
 
   private void leaveSeat() {
     if (seat != null) {
+      if (seat.running) {
+        headway.onLeft(seat, peer.now());
+      }
       seat.running = false;
       seat.link.vacate(seat);
       seat = null;
