@@ -84,8 +84,10 @@ public final class Bench implements Callable<Integer> {
     Experiments experiments = new Experiments(quick ? QUICK : full, ours, other);
     List<Result> results = new ArrayList<>();
     for (Row row : wanted) {
-      System.err.println("measuring " + row);
-      results.add(experiments.measure(row));
+      System.err.print("measuring " + row);
+      Result result = experiments.measure(row);
+      System.err.println(": " + result.ratio());
+      results.add(result);
     }
     if (!results.isEmpty()) {
       Report report = new Report(results, experiments.paced());

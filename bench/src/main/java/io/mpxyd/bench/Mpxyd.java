@@ -68,6 +68,7 @@ final class Mpxyd {
       Path file = processes.folder.resolve(core + ".conf");
       List<String> lines = new ArrayList<>(network.apply(core));
       lines.addAll(List.of("socket_path " + socket, "log_file stdout", "fabric_key_file " + key));
+      lines.add("fabric_timeout_ms 120000"); // It is stopped while the others start.
       Files.write(file, lines);
       List<String> command = List.of(build.program("mpxyd"), "-P", "-O", file.toString());
       Processes.Child child = processes.start(core, Map.of(), command);

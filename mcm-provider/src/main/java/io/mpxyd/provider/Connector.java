@@ -88,7 +88,7 @@ final class Connector {
     if (HostNames.isLiteral(host)) {
       lookUp.run();
     } else {
-      startResolver(lookUp);
+      Threads.start("mpxyd-resolver", lookUp);
     }
     try {
       return lookUp.get(Deadlines.nanosLeft(deadline), TimeUnit.NANOSECONDS);
@@ -104,19 +104,6 @@ final class Connector {
       throw new ProxyException(
           ErrorCode.UNREACHABLE,
           String.valueOf(Objects.requireNonNull(unknown.getCause()).getMessage()));
-    }
-  }
-
-  private static void startResolver(Runnable lookUp) {
-    Thread resolver = new Thread(lookUp, "mpxyd-resolver");
-    resolver.setDaemon(true);
-    try {
-      resolver.start();
-    } catch (OutOfMemoryError noThread) {
-      throw new ProxyException(
-          ErrorCode.NO_RESOURCES,
-          "no thread can be started to look the host's name up: raise this program's limit on"
-              + " threads or memory, or use an IP address");
     }
   }
 }

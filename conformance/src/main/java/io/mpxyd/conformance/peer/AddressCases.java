@@ -24,8 +24,8 @@ final class AddressCases {
   private AddressCases() {}
 
   static void declare(Cases.Group cases) {
-    cases.add("MIX-80", "an address that fails is passed over for the next", AddressCases::second);
-    cases.add("MIX-80", "CONNECT_ANY needs its capability", AddressCases::noCapability);
+    cases.add("MIX-84", "an address that fails is passed over for the next", AddressCases::second);
+    cases.add("MIX-84", "CONNECT_ANY needs its capability", AddressCases::noCapability);
   }
 
   private static void second(Trial trial) throws IOException {

@@ -113,7 +113,7 @@ final class CopyCases {
         "MIX-81 MIX-82", "a READ waits for its STORE, and fails with it", CopyCases::failedRead);
     cases.add(
         "MIX-81 MIX-82 MIX-83",
-        "a failed STORE fails its receive and the SEND, and the next SEND follows it",
+        "a failed STORE fails its receive and the SEND, and the next request follows it",
         CopyCases::failedReceive);
   }
 
@@ -260,8 +260,10 @@ final class CopyCases {
     Duet<RingPair> duet = Duet.join(RawClient.open(trial).pair(), owner.client().pair());
     Posted receive = duet.far().post(Work.receive(owner.registered()));
     Posted nextReceive = duet.far().post(Work.receive(duet.room(BYTES)));
+    Handle mapped = duet.grant(duet.room(BYTES));
     Posted send = duet.near().post(Work.send(duet.data(BYTES)));
-    Posted nextSend = duet.near().post(Work.send(duet.data(BYTES)));
+    // Not a SEND, which may be held back until the peer has said that it has a receive.
+    Posted write = duet.near().post(Work.write(mapped, duet.data(BYTES)));
     Expect.equal("the second order's follows", 1, owner.awaitOrder(2).getChar(CopySlot.FOLLOWS));
     owner.client().session.roundTrip();
     Expect.same("the completions before the copy", List.of(), duet.far().completions.untaken());
@@ -269,7 +271,7 @@ final class CopyCases {
     duet.far().expectFailure(receive, WcStatus.LOCAL_PROTECTION);
     duet.far().expectFailure(nextReceive, WcStatus.FLUSHED);
     duet.near().expectFailure(send, WcStatus.REMOTE_OPERATION);
-    duet.near().expectFailure(nextSend, WcStatus.FLUSHED);
+    duet.near().expectFailure(write, WcStatus.FLUSHED);
     duet.expectEnded(Cause.REGION_CLOSED);
   }
 }

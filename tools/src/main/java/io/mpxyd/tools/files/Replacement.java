@@ -3,6 +3,7 @@ package io.mpxyd.tools.files;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import io.mpxyd.channel.Errno;
+import io.mpxyd.channel.Mounts;
 import io.mpxyd.channel.NativeCalls;
 import io.mpxyd.channel.NativePaths;
 import io.mpxyd.tools.console.Failure;
@@ -77,6 +78,11 @@ public final class Replacement implements AutoCloseable {
     if (Calls.C.rmdir(NativePaths.bytes(file)) != 0 && Errno.last() != ENOTDIR) {
       throw new IOException(Errno.describe(Errno.last()));
     }
+  }
+
+  /** If so, nobody can take its name away. */
+  public static boolean isMountPoint(Path file) throws IOException {
+    return Mounts.isMountPoint(file);
   }
 
   public FileChannel open() throws IOException {

@@ -1,6 +1,5 @@
 package io.mpxyd.tools.transfer;
 
-import io.mpxyd.channel.Mounts;
 import io.mpxyd.tools.console.Failure;
 import io.mpxyd.tools.files.Replacement;
 import java.io.IOException;
@@ -63,7 +62,7 @@ final class OutputFile implements Sink {
       throw new Failure(name + " is " + kind + ": give --out the name of a file");
     }
     name.getFileSystem().provider().checkAccess(name, AccessMode.WRITE);
-    if (Mounts.isMountPoint(name)) {
+    if (Replacement.isMountPoint(name)) {
       throw new Failure(
           name + " is a mount point, and so cannot be replaced: mount its folder instead");
     }

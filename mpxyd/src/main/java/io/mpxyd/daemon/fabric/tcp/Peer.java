@@ -356,7 +356,7 @@ final class Peer implements LinkedRoute {
   private String remedy() {
     return whyNotBack.isEmpty()
         ? "check that it runs and can be reached, then connect again"
-        : whyNotBack;
+        : whyNotBack + "; then connect again";
   }
 
   private String explainLoss(String why, String remedy) {
