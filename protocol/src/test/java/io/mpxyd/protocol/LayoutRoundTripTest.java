@@ -3,6 +3,7 @@ package io.mpxyd.protocol;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mpxyd.protocol.JsonFields.Leaf;
+import io.mpxyd.protocol.catalogue.Structures;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;

@@ -5,7 +5,7 @@ import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.mpxyd.protocol.FieldValues;
 import io.mpxyd.protocol.Layout;
-import io.mpxyd.protocol.Structures;
+import io.mpxyd.protocol.catalogue.Structures;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;

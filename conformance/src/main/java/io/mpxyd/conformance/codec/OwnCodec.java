@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.json.JsonWriteFeature;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.mpxyd.protocol.FieldValues;
 import io.mpxyd.protocol.Layout;
-import io.mpxyd.protocol.Structures;
+import io.mpxyd.protocol.catalogue.Structures;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;

@@ -6,6 +6,7 @@ import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.ImmediateWord;
 import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.VerbsExtension;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
 import java.nio.ByteBuffer;
@@ -34,7 +35,7 @@ public final class LinkFrames {
 
   public static final int WR = ImmediateWord.TYPE_WR;
   public static final int WC = ImmediateWord.TYPE_WC;
-  public static final int TAIL = 3;
+  public static final int TAIL = VerbsExtension.TYPE_TAIL;
   public static final int CM = 4;
   public static final int PING = 5;
   public static final int PONG = 6;
@@ -52,7 +53,7 @@ public final class LinkFrames {
 
   public static final int PREFIX_BYTES = 8;
   public static final int MAX_HEADER_BYTES = PREFIX_BYTES + McmMsg.LAYOUT.size();
-  public static final int MAX_SEGMENT_BYTES = 8 << 20;
+  public static final int MAX_SEGMENT_BYTES = Wr.MAX_BYTES;
 
   /** All of a plain SEND's header. */
   public static final int FIXED_BYTES = 16;
@@ -136,7 +137,7 @@ public final class LinkFrames {
     wr.last = (ImmediateWord.flags(word) & LAST) != 0;
     wr.opcode = (int) (fields >>> 56);
     wr.wcTail = (int) (fields >>> 32) & 0xffff;
-    wr.length = checkedLength((int) fields);
+    wr.length = Wr.checkedLength((int) fields);
     if (!Opcode.isOutbound(wr.opcode)) {
       throw new ProtocolViolation("a WR has an unknown opcode");
     }
@@ -195,7 +196,7 @@ public final class LinkFrames {
     int next = at + FIXED_BYTES;
     wc.length = 0;
     if (wc.has(Wc.DATA)) {
-      wc.length = checkedLength(buffer.getInt(next));
+      wc.length = Wr.checkedLength(buffer.getInt(next));
       next += 4;
     }
     if (wc.has(Wc.VALUE)) {
@@ -236,13 +237,5 @@ public final class LinkFrames {
 
   private static long pair(int high, int low) {
     return (long) high << 32 | Integer.toUnsignedLong(low);
-  }
-
-  /** Throws {@link ProtocolViolation} unless a segment may be that long. */
-  public static int checkedLength(int length) {
-    if (length < 0 || length > MAX_SEGMENT_BYTES) {
-      throw new ProtocolViolation("a segment is longer than 8 MiB");
-    }
-    return length;
   }
 }

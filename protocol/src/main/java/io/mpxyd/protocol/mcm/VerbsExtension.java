@@ -3,7 +3,6 @@ package io.mpxyd.protocol.mcm;
 import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.ProtocolViolation;
-import io.mpxyd.protocol.link.LinkFrames;
 import java.nio.ByteBuffer;
 
 /**
@@ -12,7 +11,7 @@ import java.nio.ByteBuffer;
  */
 public final class VerbsExtension {
   /** The type of an immediate word that comes with no bytes, and whose slot is a WC tail. */
-  public static final int TYPE_TAIL = LinkFrames.TAIL;
+  public static final int TYPE_TAIL = 3;
 
   /** A datagram that asks for, or gives, proof that datagrams get through. */
   public static final Layout PROBE = new Layout("verbs_probe", 24);
@@ -90,7 +89,7 @@ public final class VerbsExtension {
     wr.last = form.has(RingWr.LAST);
     wr.wcTail = form.wcTail;
     wr.length =
-        LinkFrames.checkedLength(
+        Wr.checkedLength(
             form.opcode == Opcode.READ ? READ_BYTES.get(buffer, at) : form.source.bytes());
     wr.total = TOTAL.get(buffer, at);
     wr.immediate = form.immediate;
@@ -119,6 +118,6 @@ public final class VerbsExtension {
     wc.credits = WC_CREDITS.get(buffer, at);
     wc.value = WC_VALUE.getLong(buffer, at);
     readData.get(buffer, at + WC_DATA_AT, wc.has(Wc.DATA) ? 1 : 0);
-    wc.length = LinkFrames.checkedLength(readData.bytes());
+    wc.length = Wr.checkedLength(readData.bytes());
   }
 }

@@ -1,9 +1,13 @@
 package io.mpxyd.protocol.mcm;
 
+import io.mpxyd.protocol.ProtocolViolation;
+
 /** One segment of a request, as it crosses any fabric. Mutable, so that one object serves many. */
 public final class Wr {
   /** The most SENDs in a run. */
   public static final int MAX_RUN = 256;
+
+  public static final int MAX_BYTES = 8 << 20;
 
   public int slot;
   public int opcode;
@@ -41,5 +45,13 @@ public final class Wr {
   /** Of this WR alone. */
   public int payloadBytes() {
     return Opcode.carriesData(opcode) ? length : 0;
+  }
+
+  /** Throws {@link ProtocolViolation} unless a segment may be that long. */
+  public static int checkedLength(int length) {
+    if (length < 0 || length > MAX_BYTES) {
+      throw new ProtocolViolation("a segment is longer than 8 MiB");
+    }
+    return length;
   }
 }

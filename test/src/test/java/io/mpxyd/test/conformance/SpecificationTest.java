@@ -11,7 +11,7 @@ import io.mpxyd.conformance.run.Case;
 import io.mpxyd.conformance.run.Specification;
 import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Layout;
-import io.mpxyd.protocol.Structures;
+import io.mpxyd.protocol.catalogue.Structures;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.test.tools.Program;

@@ -8,7 +8,7 @@ import io.mpxyd.conformance.codec.OwnCodec;
 import io.mpxyd.conformance.run.Need;
 import io.mpxyd.conformance.run.Subject;
 import io.mpxyd.protocol.IpAddresses;
-import io.mpxyd.protocol.Structures;
+import io.mpxyd.protocol.catalogue.Structures;
 import io.mpxyd.test.tools.Program;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -3,8 +3,8 @@ package io.mpxyd.test.device;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mpxyd.daemon.fabric.verbs.device.Device;
-import io.mpxyd.test.sim.Clock;
-import io.mpxyd.test.sim.Dice;
+import io.mpxyd.test.sim.core.Clock;
+import io.mpxyd.test.sim.core.Dice;
 import io.mpxyd.test.sim.rdma.SimSwitch;
 import java.util.function.BooleanSupplier;
 

@@ -3,6 +3,8 @@ package io.mpxyd.test.sim;
 import io.mpxyd.daemon.client.Services;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import io.mpxyd.test.sim.core.Clock;
+import io.mpxyd.test.sim.core.Violation;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 

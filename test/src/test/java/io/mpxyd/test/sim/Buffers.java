@@ -2,6 +2,7 @@ package io.mpxyd.test.sim;
 
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.test.sim.core.Dice;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;

@@ -1,5 +1,6 @@
 package io.mpxyd.test.sim;
 
+import io.mpxyd.test.sim.core.Clock;
 import java.util.Arrays;
 import java.util.EnumSet;
 import java.util.Set;

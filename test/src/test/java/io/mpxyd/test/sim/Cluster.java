@@ -3,6 +3,8 @@ package io.mpxyd.test.sim;
 import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.stat.Row;
+import io.mpxyd.test.sim.core.Clock;
+import io.mpxyd.test.sim.core.Violation;
 import java.util.List;
 import java.util.Optional;
 

@@ -4,6 +4,7 @@ import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixQueue;
+import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
 
 /** A client's completion queue, which hands each entry to its side of a connection. */

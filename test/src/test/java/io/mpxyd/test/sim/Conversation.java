@@ -10,6 +10,7 @@ import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixConnect;
 import io.mpxyd.protocol.mix.MixConnectAny;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.test.sim.core.Violation;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;

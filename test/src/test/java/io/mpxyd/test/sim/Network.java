@@ -6,6 +6,8 @@ import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.test.sim.core.Clock;
+import io.mpxyd.test.sim.core.Violation;
 import io.mpxyd.test.sim.rdma.SimSwitch;
 import java.io.IOException;
 import java.net.InetAddress;

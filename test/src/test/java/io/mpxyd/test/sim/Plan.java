@@ -4,6 +4,8 @@ import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.config.VerbsSettings;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.test.sim.core.Clock;
+import io.mpxyd.test.sim.core.Dice;
 import java.util.List;
 import java.util.function.IntFunction;
 import java.util.function.IntPredicate;

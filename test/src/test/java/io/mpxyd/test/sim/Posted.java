@@ -4,6 +4,7 @@ import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.test.sim.core.Dice;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

@@ -10,6 +10,8 @@ import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPz;
 import io.mpxyd.protocol.mix.MixQueue;
+import io.mpxyd.test.sim.core.Clock;
+import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -7,6 +7,7 @@ import io.mpxyd.protocol.mix.MixDoorbell;
 import io.mpxyd.protocol.mix.MixMr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixRegion;
+import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

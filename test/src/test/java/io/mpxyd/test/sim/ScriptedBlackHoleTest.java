@@ -7,6 +7,7 @@ import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.test.sim.core.Clock;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

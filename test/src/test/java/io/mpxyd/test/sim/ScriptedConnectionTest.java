@@ -8,6 +8,7 @@ import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.test.sim.core.Clock;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;

@@ -9,6 +9,7 @@ import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.test.sim.core.Clock;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.test.sim.core.Clock;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

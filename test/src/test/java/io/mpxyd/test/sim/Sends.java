@@ -4,6 +4,7 @@ import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.test.sim.core.Violation;
 import java.util.ArrayList;
 import java.util.List;
 

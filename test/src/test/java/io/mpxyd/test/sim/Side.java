@@ -8,6 +8,8 @@ import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixDisconnect;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixRingQp;
+import io.mpxyd.test.sim.core.Dice;
+import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,6 +1,8 @@
 package io.mpxyd.test.sim;
 
 import io.mpxyd.channel.Memory;
+import io.mpxyd.test.sim.core.Dice;
+import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -13,7 +15,7 @@ import java.util.Map;
  * twice, so a stray or late store is still there at the end of the run.
  */
 final class SimRegion {
-  static final byte POISON = (byte) 0xa5;
+  static final byte POISON = Dice.POISON;
 
   private static final int GAP_BYTES = 8;
   private static final ByteBuffer POISONED = poisoned(2 << 20);

@@ -9,6 +9,7 @@ import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.mix.MixText;
+import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Objects;

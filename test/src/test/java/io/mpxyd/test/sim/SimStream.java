@@ -3,6 +3,7 @@ package io.mpxyd.test.sim;
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.link.LinkFrames;
+import io.mpxyd.test.sim.core.Violation;
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;

@@ -1,5 +1,7 @@
 package io.mpxyd.test.sim;
 
+import io.mpxyd.test.sim.core.Dice;
+import io.mpxyd.test.sim.core.Violation;
 import java.util.List;
 
 /** One run from one seed: work under faults, then work that must succeed, then a clean end. */

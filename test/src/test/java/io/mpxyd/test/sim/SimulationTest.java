@@ -3,6 +3,7 @@ package io.mpxyd.test.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.mpxyd.test.sim.core.Clock;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.ArrayList;

@@ -3,6 +3,8 @@ package io.mpxyd.test.sim;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixGrant;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.test.sim.core.Dice;
+import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;

@@ -1,5 +1,8 @@
 package io.mpxyd.test.sim;
 
+import io.mpxyd.test.sim.core.Clock;
+import io.mpxyd.test.sim.core.Dice;
+import io.mpxyd.test.sim.core.Violation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;

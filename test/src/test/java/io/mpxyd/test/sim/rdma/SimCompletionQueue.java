@@ -2,7 +2,7 @@ package io.mpxyd.test.sim.rdma;
 
 import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
 import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
-import io.mpxyd.test.sim.Violation;
+import io.mpxyd.test.sim.core.Violation;
 import java.util.ArrayDeque;
 
 final class SimCompletionQueue implements CompletionQueue {

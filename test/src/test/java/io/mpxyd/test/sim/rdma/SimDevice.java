@@ -7,7 +7,7 @@ import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.fabric.verbs.device.Domain;
 import io.mpxyd.daemon.fabric.verbs.device.Limits;
 import io.mpxyd.daemon.fabric.verbs.device.Port;
-import io.mpxyd.test.sim.Violation;
+import io.mpxyd.test.sim.core.Violation;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;

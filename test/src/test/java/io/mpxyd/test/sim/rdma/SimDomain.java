@@ -12,8 +12,8 @@ import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
 import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
 import io.mpxyd.daemon.fabric.verbs.device.Registration;
 import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
-import io.mpxyd.test.sim.Clock;
-import io.mpxyd.test.sim.Violation;
+import io.mpxyd.test.sim.core.Clock;
+import io.mpxyd.test.sim.core.Violation;
 import java.util.HashMap;
 import java.util.Map;
 

@@ -6,7 +6,7 @@ import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
 import io.mpxyd.daemon.fabric.verbs.device.Registration;
 import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
 import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
-import io.mpxyd.test.sim.Violation;
+import io.mpxyd.test.sim.core.Violation;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;

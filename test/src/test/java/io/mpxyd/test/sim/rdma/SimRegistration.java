@@ -2,8 +2,8 @@ package io.mpxyd.test.sim.rdma;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.test.sim.Dice;
-import io.mpxyd.test.sim.Violation;
+import io.mpxyd.test.sim.core.Dice;
+import io.mpxyd.test.sim.core.Violation;
 
 final class SimRegistration implements Registration {
   private final SimDomain domain;

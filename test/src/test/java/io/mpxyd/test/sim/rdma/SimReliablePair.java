@@ -8,7 +8,7 @@ import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
 import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
 import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
 import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
-import io.mpxyd.test.sim.Clock;
+import io.mpxyd.test.sim.core.Clock;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Optional;

@@ -1,4 +1,4 @@
-package io.mpxyd.test.sim;
+package io.mpxyd.test.sim.core;
 
 import java.util.PriorityQueue;
 

@@ -1,17 +1,20 @@
-package io.mpxyd.test.sim;
+package io.mpxyd.test.sim.core;
 
 import java.util.List;
 import java.util.SplittableRandom;
 
 /** The source of every choice in a run. */
 public final class Dice {
+  /** What memory holds where nothing may be stored. */
+  public static final byte POISON = (byte) 0xa5;
+
   private final SplittableRandom random;
 
   public Dice(long seed) {
     random = new SplittableRandom(seed);
   }
 
-  SplittableRandom split() {
+  public SplittableRandom split() {
     return random.split();
   }
 
@@ -34,7 +37,7 @@ public final class Dice {
     return choices[random.nextInt(choices.length)];
   }
 
-  <T> T of(List<T> choices) {
+  public <T> T of(List<T> choices) {
     return choices.get(random.nextInt(choices.size()));
   }
 
@@ -43,11 +46,11 @@ public final class Dice {
   }
 
   /** None of them is the poison. */
-  byte[] bytes(int count) {
+  public byte[] bytes(int count) {
     byte[] bytes = new byte[count];
     random.nextBytes(bytes);
     for (int i = 0; i < count; i++) {
-      bytes[i] = bytes[i] == SimRegion.POISON ? 0 : bytes[i];
+      bytes[i] = bytes[i] == POISON ? 0 : bytes[i];
     }
     return bytes;
   }

@@ -1,4 +1,4 @@
-package io.mpxyd.test.sim;
+package io.mpxyd.test.sim.core;
 
 /**
  * A broken promise. It is an Error so that the daemon's guards against its own faults let it by.

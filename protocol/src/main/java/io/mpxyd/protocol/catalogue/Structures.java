@@ -1,5 +1,6 @@
-package io.mpxyd.protocol;
+package io.mpxyd.protocol.catalogue;
 
+import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.link.FrameLayouts;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.link.LinkProof;
