@@ -1,14 +1,12 @@
 package io.mpxyd.daemon.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 
@@ -58,10 +56,39 @@ class ShippedFilesTest extends ConfigTestBase {
   }
 
   @Test
-  void upstreamsStockFileLoadsUnchanged() throws IOException {
-    Path stock = ROOT.resolve("../shared/samples/mpxyd-2.1.10.conf");
-    assumeTrue(Files.exists(stock), "upstream's file is not part of this project");
-    Configuration upstream = ConfigSource.of(Optional.of(stock)).load();
+  void theSettingsOfUpstreamsStockFileLoadUnchanged() throws IOException {
+    Configuration upstream =
+        load(
+            """
+            log_file /var/log/mpxyd.log
+            log_level 0
+            lock_file /var/run/mpxyd.pid
+            scif_port_id 68
+            scif_listen_qlen 240
+            mcm_affinity 1
+            mcm_op_poll 1
+            mcm_affinity_base_mic 0
+            mcm_depth 500
+            mcm_rw_signal_rate 1
+            mcm_rr_signal_rate 1
+            mcm_rr_max_pending 40
+            max_message_mb 16
+            buffer_pool_shared 1
+            buffer_pool_mb 32
+            buffer_segment_size 131072
+            buffer_alignment 64
+            buffer_inline_threshold 256
+            proxy_tx_depth 512
+            proxy_rx_depth 512
+            mcm_req_timeout_ms 4000
+            mcm_rep_timeout_ms 2000
+            mcm_retry_count 10
+            mcm_perf_profile 0
+            mcm_eager_completion 1
+            mcm_counters 0
+            mcm_proxy_in 1
+            """);
+
     assertThat(upstream.warnings()).isEmpty();
     assertThat(upstream.settings().proxy())
         .isEqualTo(new ProxySettings(512, 512, 131072, 4000, 2000, 10, false));
