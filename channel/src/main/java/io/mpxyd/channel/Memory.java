@@ -17,14 +17,8 @@ public final class Memory {
   private final long address;
   private final long size;
   private final ByteBuffer[] windows;
-  private final boolean fallible;
 
   private Memory(long address, long size, ByteBuffer[] windows) {
-    this(address, size, windows, false);
-  }
-
-  private Memory(long address, long size, ByteBuffer[] windows, boolean fallible) {
-    this.fallible = fallible;
     this.address = address;
     this.size = size;
     this.windows = windows;
@@ -49,16 +43,6 @@ public final class Memory {
     return new Memory(address, whole.capacity(), windows);
   }
 
-  /** Stands for another process's memory: it has a size, and any access throws. */
-  public static Memory unmapped(long size) {
-    return new Memory(0, size, new ByteBuffer[0]);
-  }
-
-  /** Likewise, where that process may report that a copy has failed. */
-  public static Memory unmappedAndFallible(long size) {
-    return new Memory(0, size, new ByteBuffer[0], true);
-  }
-
   static Memory mappedAt(long address, long size) {
     ByteBuffer[] windows = new ByteBuffer[(int) (size >>> WINDOW_SHIFT) + 1];
     for (int i = 0; i < windows.length; i++) {
@@ -75,14 +59,6 @@ public final class Memory {
 
   public long size() {
     return size;
-  }
-
-  public boolean isMapped() {
-    return windows.length > 0;
-  }
-
-  public boolean isFallible() {
-    return fallible;
   }
 
   /** Whether the range is inside. It subtracts, because offset + length can overflow. */

@@ -1,7 +1,7 @@
 package io.mpxyd.tools;
 
+import io.mpxyd.daemon.device.DeviceException;
 import io.mpxyd.daemon.engine.ibverbs.Devices;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.tools.console.Console;

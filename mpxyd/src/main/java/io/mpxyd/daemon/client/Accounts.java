@@ -57,7 +57,7 @@ public final class Accounts {
     budgets.computeIfAbsent(resource, Budget::new).capacity = amount;
   }
 
-  void setCapacity(Capacity capacity) {
+  public void setCapacity(Capacity capacity) {
     for (Resource resource : Resource.values()) {
       setCapacity(resource, capacity.of(resource));
     }

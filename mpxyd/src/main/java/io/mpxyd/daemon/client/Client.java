@@ -2,10 +2,11 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.config.Resource;
-import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.proxy.RingOwner;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
@@ -21,64 +22,51 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One client's session: it lives exactly as long as its socket. */
-public final class Client implements ClientSocket.Events, RingOwner {
+final class Client implements ClientSocket.Events, RingOwner {
   private static final Logger LOG = LoggerFactory.getLogger(Client.class);
   private static final int UNREAD_POLL_MS = 500;
 
-  final Services services;
   final ClientSocket socket;
   final Account account;
-  final Router router;
-  final Doorbell doorbell;
-  final MemoryRequests memoryRequests;
-  final QueueRequests queueRequests;
-  final CopyRequests copyRequests;
-  final SocketRequests socketRequests;
-
-  private final ConnectionRequests connectionRequests;
-  private final Opening opening;
-  private final StatRequests statRequests;
-  private final PingRequests pingRequests;
+  final Timers timers;
+  private final Counters counters;
+  private final ErrorLog errors;
+  private final MemoryTable memory;
+  private final Handlers handlers;
   private final Outbox outbox;
   private final Timers.Timer unread;
   private final ByteBuffer inbox = ByteBuffer.allocate(Mix.LENGTH_BYTES + Mix.MAX_MESSAGE_BYTES);
   private final Consumer<Client> onClosed;
-  private boolean serving;
+
   private boolean owesResponse;
   private boolean ending;
   private boolean closed;
   private boolean left;
 
-  public Client(Services services, ClientSocket socket, Consumer<Client> onClosed) {
-    this.services = services;
+  Client(
+      ClientSocket socket,
+      Timers timers,
+      Counters counters,
+      Accounts accounts,
+      MemoryTable memory,
+      Function<Client, Handlers> makeHandlers,
+      Consumer<Client> onClosed) {
     this.socket = socket;
+    this.timers = timers;
+    this.counters = counters;
+    this.errors = accounts.errors;
+    this.memory = memory;
     this.onClosed = onClosed;
-    account = new Account(services.accounts(), this, socket.credentials().uid());
-    router = new ClientRouter(services.fabrics(), account);
-    doorbell = new Doorbell(this);
+    account = new Account(accounts, this, socket.credentials().uid());
     outbox = new Outbox(socket);
-    unread = services.timers().create(this::leaveOnceRead);
-    opening = new Opening(this);
-    memoryRequests = new MemoryRequests(this);
-    queueRequests = new QueueRequests(this);
-    copyRequests = new CopyRequests(this);
-    socketRequests = new SocketRequests(this);
-    connectionRequests = new ConnectionRequests(this);
-    statRequests = new StatRequests(this);
-    pingRequests = new PingRequests(this);
+    unread = timers.create(this::leaveOnceRead);
+    handlers = makeHandlers.apply(this);
     socket.setEvents(this);
-  }
-
-  /** Tells a newcomer why it cannot be served, and hangs up. */
-  public static void turnAway(Services services, ClientSocket socket, String why) {
-    String who = "a client of uid " + Integer.toUnsignedString(socket.credentials().uid());
-    services.errors().report(Counter.CLIENTS_REFUSED, who, why);
-    socket.write(Mix.framed(explanation(MixStatus.ENOMEM, why)), false);
-    socket.close();
   }
 
   @Override
@@ -101,12 +89,12 @@ public final class Client implements ClientSocket.Events, RingOwner {
 
   @Override
   public void onDoorbell() {
-    doorbell.onRung();
+    handlers.doorbell().onRung();
   }
 
   @Override
   public MemoryTable memory() {
-    return memoryRequests.table;
+    return memory;
   }
 
   @Override
@@ -130,7 +118,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
   }
 
   /** Disconnects its peers, says goodbye and frees all that it holds. */
-  public void onDaemonStopping() {
+  void onDaemonStopping() {
     String text = "the daemon was stopped: start it, and open a new adapter";
     send(explanation(MixStatus.ECONNRESET, text));
     close(Cause.DAEMON_STOPPED, text);
@@ -141,16 +129,15 @@ public final class Client implements ClientSocket.Events, RingOwner {
   public String toString() {
     UnixSockets.Credentials who = socket.credentials();
     return "client '%s' (uid %s, pid %d)"
-        .formatted(opening.name(), Integer.toUnsignedString(who.uid()), who.pid());
+        .formatted(handlers.opening().name(), Integer.toUnsignedString(who.uid()), who.pid());
   }
 
   /** Its own row, then those of its listeners and endpoints. The names are a cache of peers'. */
-  public void describe(
-      long id, Map<Optional<InetSocketAddress>, String> names, Consumer<Row> rows) {
-    if (closed || opening.onlyObserves()) {
+  void describe(long id, Map<Optional<InetSocketAddress>, String> names, Consumer<Row> rows) {
+    if (closed || handlers.opening().onlyObserves()) {
       return;
     }
-    List<Endpoint> endpoints = queueRequests.endpoints.all();
+    List<Endpoint> endpoints = handlers.endpoints().all();
     rows.accept(
         new Row.Client(
             id,
@@ -160,7 +147,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
             memory().regionCount(),
             memory().regionBytes(),
             endpoints.size()));
-    connectionRequests.describe(id, rows);
+    handlers.connections().describe(id, rows);
     endpoints.forEach(endpoint -> rows.accept(endpoint.describe(id, names)));
   }
 
@@ -169,7 +156,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
   }
 
   String name() {
-    return opening.name();
+    return handlers.opening().name();
   }
 
   boolean isClosed() {
@@ -177,11 +164,15 @@ public final class Client implements ClientSocket.Events, RingOwner {
   }
 
   boolean can(int capability) {
-    return opening.can(capability);
+    return handlers.opening().can(capability);
   }
 
   void count(Counter counter) {
-    services.counters().increment(counter);
+    counters.increment(counter);
+  }
+
+  void report(Counter counter, String subject, String text) {
+    errors.report(counter, subject, text);
   }
 
   void send(ByteBuffer message) {
@@ -194,14 +185,17 @@ public final class Client implements ClientSocket.Events, RingOwner {
     send(request, MixHdr.OP.get(request) == MixOp.DOORBELL_OPEN.code && succeeded(request));
   }
 
-  /** Serves no further request until the result is run, which sends that response. */
+  /**
+   * Serves no further request until the result, which sends that response, is run in a later
+   * handler.
+   */
   Runnable respondLater(ByteBuffer response) {
     owesResponse = true;
     MixHdr.FLAGS.put(response, Mix.RESPONSE);
     return () -> {
       send(response);
       owesResponse = false;
-      if (!serving && !ending) {
+      if (!ending) {
         serve();
       }
     };
@@ -214,7 +208,7 @@ public final class Client implements ClientSocket.Events, RingOwner {
     send(message);
   }
 
-  private static ByteBuffer explanation(int status, String text) {
+  static ByteBuffer explanation(int status, String text) {
     ByteBuffer message = Mix.message(MixOp.ERROR_TEXT);
     MixHdr.STATUS.put(message, status);
     MixText.TEXT.put(message, 0, text);
@@ -224,10 +218,10 @@ public final class Client implements ClientSocket.Events, RingOwner {
   /** Ends the session after the current handler. */
   void drop(int status, String toClient, String toLog) {
     if (!ending) {
-      services.errors().report(Counter.CLIENTS_DROPPED, toString(), toLog);
+      errors.report(Counter.CLIENTS_DROPPED, toString(), toLog);
       send(explanation(status, toClient));
       ending = true;
-      services.timers().soon(this::onGone);
+      timers.soon(this::onGone);
     }
   }
 
@@ -238,12 +232,12 @@ public final class Client implements ClientSocket.Events, RingOwner {
   private void send(ByteBuffer message, boolean withDoorbell) {
     if (!ending && !outbox.send(message, withDoorbell)) {
       ending = true;
-      services.timers().soon(this::onGone);
+      timers.soon(this::onGone);
     }
   }
 
   private void serve() {
-    serving = true;
+
     inbox.flip();
     try {
       while (!ending && !owesResponse && !outbox.isStalled()) {
@@ -260,11 +254,11 @@ public final class Client implements ClientSocket.Events, RingOwner {
     } catch (ProtocolViolation violation) {
       brokeRule(String.valueOf(violation.getMessage()));
     } catch (RuntimeException fault) {
-      services.errors().reportInternal(toString(), fault);
+      errors.reportInternal(toString(), fault);
       drop(MixStatus.EFAULT, "the daemon had an internal error: see its log", "an internal error");
     }
     inbox.compact();
-    serving = false;
+
     if (!ending) {
       outbox.setInboxFull(owesResponse && !inbox.hasRemaining());
     }
@@ -278,12 +272,12 @@ public final class Client implements ClientSocket.Events, RingOwner {
         || (MixHdr.FLAGS.get(request) & Mix.REQUEST) == 0) {
       throw new ProtocolViolation("its " + op + " has the wrong size or flags");
     }
-    if (!opening.admits(op, request)) {
+    if (!handlers.opening().admits(op, request)) {
       return;
     }
     MixHdr.STATUS.put(request, MixStatus.SUCCESS);
     try {
-      dispatch(op, request);
+      handlers.dispatch(op, request);
     } catch (Refused refused) {
       explain(op, refused.status, String.valueOf(refused.getMessage()));
       if (op.hasResponse()) {
@@ -291,56 +285,6 @@ public final class Client implements ClientSocket.Events, RingOwner {
         MixHdr.STATUS.put(response, refused.status);
         send(response);
       }
-    }
-  }
-
-  private void dispatch(MixOp op, ByteBuffer request) {
-    switch (op) {
-      case HELLO -> opening.hello(request);
-      case IA_OPEN -> opening.open(request);
-      case PROV_ATTR -> send(Attributes.ofProvider(services.settings()));
-      case QUERY_DEVICE ->
-          send(Attributes.ofDevice(services.settings(), services.accounts().quotas));
-      case QUERY_PORT -> send(Attributes.ofPort(request));
-      case PZ_CREATE -> memoryRequests.createZone(request);
-      case PZ_FREE -> memoryRequests.freeZone(request);
-      case REGION_MAP -> memoryRequests.mapRegion(request);
-      case COPY_RING_OPEN -> copyRequests.openRing(request);
-      case STAGING_ADD -> copyRequests.addStaging(request);
-      case REGION_REGISTER -> memoryRequests.registerRegion(request);
-      case MR_FREE -> memoryRequests.freeRegion(request);
-      case GRANT_OPEN -> memoryRequests.openGrant(request);
-      case GRANT_CLOSE -> memoryRequests.closeGrant(request);
-      case DOORBELL_OPEN -> queueRequests.openDoorbell(request);
-      case RING_CQ_CREATE -> queueRequests.createCompletionQueue(request);
-      case CQ_CREATE -> socketRequests.createQueue(request);
-      case CQ_FREE -> freeCompletionQueue(request);
-      case QP_CREATE -> socketRequests.createEndpoint(request);
-      case SEND -> socketRequests.send(request);
-      case RECV -> socketRequests.receive(request);
-      case SRQ_CREATE -> queueRequests.createReceiveQueue(request);
-      case SRQ_FREE -> queueRequests.freeReceiveQueue(request);
-      case RING_QP_CREATE -> queueRequests.createEndpoint(request);
-      case QP_FREE -> queueRequests.freeEndpoint(request);
-      case LISTEN -> connectionRequests.listen(request);
-      case LISTEN_FREE -> connectionRequests.stopListening(request);
-      case CONNECT -> connectionRequests.connect(request);
-      case CONNECT_ANY -> connectionRequests.connectToAny(request);
-      case CM_ACCEPT -> connectionRequests.accept(request);
-      case CM_REJECT -> connectionRequests.reject(request);
-      case DISCONNECT -> connectionRequests.disconnect(request);
-      case STAT -> statRequests.stat(request);
-      case PING -> pingRequests.ping(request);
-      case CM_REQ, CM_REP, CM_RTU, DTO_EVENT, ERROR_TEXT, REGION_READY, ENDED, STAT_PAGE, PONG ->
-          throw new ProtocolViolation("it sent " + op + ", which only the daemon sends");
-    }
-  }
-
-  private void freeCompletionQueue(ByteBuffer request) {
-    if (can(Mix.CAN_USE_RINGS)) {
-      queueRequests.freeCompletionQueue(request);
-    } else {
-      socketRequests.freeQueue(request);
     }
   }
 
@@ -354,15 +298,9 @@ public final class Client implements ClientSocket.Events, RingOwner {
     }
     ending = true;
     closed = true;
-    statRequests.close();
-    pingRequests.close();
-    connectionRequests.close();
-    queueRequests.close(cause, text);
-    copyRequests.close();
-    socketRequests.close();
-    memoryRequests.close();
+    handlers.close(cause, text);
     socket.endSession();
-    opening.close();
+    handlers.opening().close();
     LOG.debug("{} has left", this);
     leaveOnceRead();
   }

@@ -27,6 +27,7 @@ import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.stat.Row;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -36,6 +37,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A client's requests to listen, connect, accept, reject and disconnect. */
@@ -44,12 +46,26 @@ final class ConnectionRequests {
 
   private final Client client;
   private final ConnectionManager manager;
+  private final Router router;
+  private final Predicate<InetSocketAddress> hasRoute;
+  private final HeldPorts heldPorts;
+  private final Endpoints endpoints;
   private final Map<Integer, Port> ports = new LinkedHashMap<>();
   private final Map<Integer, Pending> pending = new HashMap<>();
 
-  ConnectionRequests(Client client) {
+  ConnectionRequests(
+      Client client,
+      ConnectionManager manager,
+      Router router,
+      Predicate<InetSocketAddress> hasRoute,
+      HeldPorts heldPorts,
+      Endpoints endpoints) {
     this.client = client;
-    this.manager = client.services.connections();
+    this.manager = manager;
+    this.router = router;
+    this.hasRoute = hasRoute;
+    this.heldPorts = heldPorts;
+    this.endpoints = endpoints;
   }
 
   void listen(ByteBuffer request) {
@@ -95,7 +111,7 @@ final class ConnectionRequests {
   }
 
   void connect(ByteBuffer request) {
-    connect(request, client.router);
+    connect(request, router);
   }
 
   void connectToAny(ByteBuffer request) {
@@ -103,15 +119,10 @@ final class ConnectionRequests {
       throw new Refused(MixStatus.EPERM, "CONNECT_ANY needs its capability: ask for it in HELLO");
     }
     connect(
-        request,
-        new AddressRace(
-            client.router,
-            client.services.timers(),
-            MixConnectAny.others(request),
-            client.services.fabric()::hasRouteTo));
+        request, new AddressRace(router, client.timers, MixConnectAny.others(request), hasRoute));
   }
 
-  private void connect(ByteBuffer request, Router router) {
+  private void connect(ByteBuffer request, Router finder) {
     Endpoint endpoint = freshEndpoint(MixConnect.QP_ID.get(request));
     byte[] data = privateData(MixConnect.P_DATA.get(request, 0), MixConnect.P_SIZE.get(request));
     int daemonPort = MixConnect.DAEMON_PORT.get(request);
@@ -126,7 +137,7 @@ final class ConnectionRequests {
             MixConnect.TIMEOUT_MS.getLong(request));
     client.account.requireRoom(Resource.OUTGOING_PORTS, 1);
     client.account.requireRoom(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
-    CmConnection connection = manager.connect(router, target, party(endpoint, data));
+    CmConnection connection = manager.connect(finder, target, party(endpoint, data));
     chargeUntilFree(connection, 1);
     endpoint.attach(connection, target.daemon());
     MixConnect.CONNECTION_ID.put(request, connection.id());
@@ -155,7 +166,7 @@ final class ConnectionRequests {
   }
 
   void disconnect(ByteBuffer request) {
-    Endpoint endpoint = client.queueRequests.endpoints.get(MixDisconnect.QP_ID.get(request));
+    Endpoint endpoint = endpoints.get(MixDisconnect.QP_ID.get(request));
     long timeoutMs = MixDisconnect.TIMEOUT_MS.getLong(request);
     if (timeoutMs > 0 && endpoint.connection != null) {
       endpoint.connection.close(timeoutMs);
@@ -186,14 +197,13 @@ final class ConnectionRequests {
   }
 
   private boolean isAnothers(int port) {
-    return !client.socket.isPrivileged()
-        && client.services.accounts().heldPorts.isAnothers(port, client.uid());
+    return !client.socket.isPrivileged() && heldPorts.isAnothers(port, client.uid());
   }
 
   private void closePort(int number, Port port) {
     manager.stopListening(number);
     if (port.named) {
-      client.services.accounts().heldPorts.hold(number, client.uid());
+      heldPorts.hold(number, client.uid());
     }
     client.account.refund(Resource.LISTENING_PORTS, 1);
     client.account.refund(Quota.LISTENERS, 1);
@@ -216,7 +226,7 @@ final class ConnectionRequests {
   }
 
   private Endpoint freshEndpoint(int id) {
-    Endpoint endpoint = client.queueRequests.endpoints.get(id);
+    Endpoint endpoint = endpoints.get(id);
     if (!endpoint.pair.isFresh()) {
       throw Refused.inUse("an endpoint can be connected only once");
     }
@@ -261,14 +271,11 @@ final class ConnectionRequests {
     @Override
     public boolean offer(CmConnection request) {
       if (unanswered.size() >= backlog) {
-        client
-            .services
-            .errors()
-            .report(
-                Counter.BACKLOGS_FULL,
-                client + ", port " + request.ourPort(),
-                "a connection was refused, as the listener's backlog is full: accept sooner, or"
-                    + " raise the backlog");
+        client.report(
+            Counter.BACKLOGS_FULL,
+            client + ", port " + request.ourPort(),
+            "a connection was refused, as the listener's backlog is full: accept sooner, or"
+                + " raise the backlog");
         return false;
       }
       if (client.account.whyNoRoom(Quota.PENDING_REQUESTS, 1).isPresent()) {

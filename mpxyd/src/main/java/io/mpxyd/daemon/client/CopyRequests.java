@@ -1,14 +1,15 @@
 package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.CopySlot;
-import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.proxy.CopyRing;
+import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.proxy.QueuePair;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixQueue;
+import io.mpxyd.protocol.mix.MixRegion;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,38 +24,36 @@ final class CopyRequests {
   private record Opened(CopyRing ring, PlacedRing placed) {}
 
   private final Client client;
+  private final Proxy proxy;
+  private final MemoryRequests memory;
+  private final Doorbell doorbell;
+  private final Endpoints endpoints;
   private @Nullable Opened opened;
   private int stagingRegions;
 
-  CopyRequests(Client client) {
+  CopyRequests(
+      Client client, Proxy proxy, MemoryRequests memory, Doorbell doorbell, Endpoints endpoints) {
     this.client = client;
+    this.proxy = proxy;
+    this.memory = memory;
+    this.doorbell = doorbell;
+    this.endpoints = endpoints;
   }
 
-  void requireStaging() {
+  void registerRegion(ByteBuffer request) {
     if (stagingRegions == 0) {
       throw Refused.invalid("registered regions need STAGING_ADD first");
     }
-  }
-
-  /** What stands for the memory of a REGION_REGISTER. */
-  Memory standIn(ByteBuffer request, long size) {
-    return client.can(Mix.CAN_FAIL_COPIES)
-            && (MixHdr.REQ_ID.get(request) & Mix.REGION_FALLIBLE) != 0
-        ? Memory.unmappedAndFallible(size)
-        : Memory.unmapped(size);
+    boolean fallible =
+        client.can(Mix.CAN_FAIL_COPIES) && (MixHdr.REQ_ID.get(request) & Mix.REGION_FALLIBLE) != 0;
+    MixRegion.REGION_ID.put(request, memory.register(MixRegion.SIZE.getLong(request), fallible));
+    client.respond(request);
   }
 
   /** Lets the pair reach registered regions, if the client can have any. */
   void serve(QueuePair pair) {
     if (opened != null) {
       pair.stageThrough(opened.ring());
-    }
-  }
-
-  /** Shows the orders given so far, before a response after which the client expects no more. */
-  void publish() {
-    if (opened != null) {
-      opened.ring().publish();
     }
   }
 
@@ -72,21 +71,20 @@ final class CopyRequests {
     if (opened != null) {
       throw Refused.inUse("this client already has a copy ring");
     }
-    PlacedRing placed =
-        client.queueRequests.ring(request, MixQueue.RING_AT, CopySlot.BYTES, Limits.MAX_DEPTH);
+    PlacedRing placed = doorbell.place(request, MixQueue.RING_AT, CopySlot.BYTES, Limits.MAX_DEPTH);
     if (placed.ring().slots() < LEAST_SLOTS) {
       throw Refused.invalid("a copy ring needs at least %d slots".formatted(LEAST_SLOTS));
     }
-    opened = new Opened(new CopyRing(client.services.proxy(), client, placed.ring()), placed);
-    client.queueRequests.attach(placed, ring().watch());
-    client.queueRequests.endpoints.all().forEach(endpoint -> serve(endpoint.pair));
+    opened = new Opened(new CopyRing(proxy, client, placed.ring()), placed);
+    doorbell.attach(placed, ring().watch());
+    endpoints.all().forEach(endpoint -> serve(endpoint.pair));
     client.respond(request);
   }
 
   void addStaging(ByteBuffer request) {
     CopyRing ring = ring();
-    Region region = client.memoryRequests.mappedRegion(MixHdr.REQ_ID.get(request));
-    long size = region.memory().size();
+    Region region = memory.mappedRegion(MixHdr.REQ_ID.get(request));
+    long size = region.size();
     if (region.isPinned()) {
       throw Refused.inUse("staging needs a region of its own");
     }
@@ -104,7 +102,7 @@ final class CopyRequests {
   void close() {
     if (opened != null) {
       opened.ring().close();
-      client.queueRequests.detach(opened.placed());
+      doorbell.detach(opened.placed());
     }
   }
 }

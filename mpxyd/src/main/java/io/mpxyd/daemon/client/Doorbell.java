@@ -2,9 +2,16 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
+import io.mpxyd.daemon.config.Quota;
+import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.proxy.RingWatch;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixDoorbell;
+import io.mpxyd.protocol.mix.MixStatus;
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.function.IntConsumer;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -32,6 +39,7 @@ final class Doorbell {
   }
 
   private final Client client;
+  private final MemoryRequests memory;
   private final Timers.Timer unmute;
   private final Int2ObjectHashMap<Watched> byBit = new Int2ObjectHashMap<>();
   private final IntConsumer onReadyBit = this::onReadyBit;
@@ -40,29 +48,58 @@ final class Doorbell {
   private int credit = MAX_CREDIT;
   private boolean muted;
 
-  Doorbell(Client client) {
+  Doorbell(Client client, MemoryRequests memory) {
     this.client = client;
-    unmute = client.services.timers().create(this::unmute);
+    this.memory = memory;
+    unmute = client.timers.create(this::unmute);
   }
 
-  boolean isOpen() {
-    return readyMap != null;
+  void open(ByteBuffer request) {
+    if (!client.can(Mix.CAN_USE_RINGS)) {
+      throw new Refused(MixStatus.EPERM, "rings need the capability RINGS: ask for it in HELLO");
+    }
+    Region region = memory.mappedRegion(MixDoorbell.REGION_ID.get(request));
+    long offset = MixDoorbell.OFFSET.getLong(request);
+    if (readyMap != null) {
+      throw Refused.inUse("this client already has a doorbell");
+    }
+    if (offset % Ring.ALIGNMENT != 0 || !region.holds(offset, ReadyMap.BYTES)) {
+      throw Refused.invalid("the ready map must lie inside its region, at a multiple of 64");
+    }
+    try {
+      client.socket.openDoorbell();
+    } catch (IOException failure) {
+      throw new Refused(
+          MixStatus.ENOMEM, "the daemon cannot make a doorbell: " + failure.getMessage());
+    }
+    region.pin();
+    readyMap = new ReadyMap(region.memory(), offset);
+    client.respond(request);
   }
 
-  void open(ReadyMap map) {
-    readyMap = map;
-  }
-
-  boolean isTaken(int bit) {
-    return byBit.containsKey(bit);
+  /** Checks the ring that a request describes there, which is then to be attached. */
+  PlacedRing place(ByteBuffer request, int at, int slotBytes, int maxSlots) {
+    if (readyMap == null) {
+      throw Refused.invalid("rings need DOORBELL_OPEN first");
+    }
+    PlacedRing ring = PlacedRing.read(request, at, slotBytes, maxSlots, memory);
+    if (byBit.containsKey(ring.readyBit())) {
+      throw Refused.inUse("each ring needs a bit of its own");
+    }
+    client.account.requireRoom(Quota.QUEUE_BYTES, ring.bytes());
+    return ring;
   }
 
   void attach(PlacedRing placed, RingWatch watch) {
+    placed.region().pin();
+    client.account.charge(Quota.QUEUE_BYTES, placed.bytes());
     byBit.put(placed.readyBit(), new Watched(placed.ring(), watch));
     bitLimit = Math.max(bitLimit, placed.readyBit() + 1);
   }
 
   void detach(PlacedRing placed) {
+    placed.region().unpin();
+    client.account.refund(Quota.QUEUE_BYTES, placed.bytes());
     byBit.remove(placed.readyBit());
   }
 

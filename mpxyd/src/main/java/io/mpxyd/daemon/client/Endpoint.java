@@ -3,7 +3,9 @@ package io.mpxyd.daemon.client;
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionEvents;
 import io.mpxyd.daemon.proxy.Load;
+import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.proxy.QueuePair;
+import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Disconnects;
 import io.mpxyd.daemon.stats.EndpointState;
 import io.mpxyd.daemon.stats.Stall;
@@ -19,19 +21,22 @@ import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.stat.Row;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A client's queue pair, with its rings and its connection. It turns CM events into MIX ones. */
 final class Endpoint implements ConnectionEvents {
+
   final int id;
   final QueuePair pair;
-  final List<PlacedRing> rings;
+
   @Nullable CmConnection connection;
 
   private final Client client;
+  private final Proxy proxy;
+  private final Disconnects ends;
+  private final Runnable release;
 
   // The connection's names outlive it, so that an ended endpoint can still be told from others.
   private long connectionId;
@@ -39,11 +44,13 @@ final class Endpoint implements ConnectionEvents {
   private int peerPort;
   private Optional<InetSocketAddress> peer = Optional.empty();
 
-  Endpoint(Client client, int id, QueuePair pair, List<PlacedRing> rings) {
+  Endpoint(Client client, Proxy proxy, Disconnects ends, int id, Endpoints.Queues queues) {
     this.client = client;
+    this.proxy = proxy;
+    this.ends = ends;
     this.id = id;
-    this.pair = pair;
-    this.rings = rings;
+    pair = queues.pair();
+    release = queues.release();
   }
 
   /** The daemon is empty for this one. */
@@ -72,7 +79,7 @@ final class Endpoint implements ConnectionEvents {
         load.sentBytes(),
         load.receivedBytes(),
         stall == null ? "" : Words.of(stall.reason()),
-        stall == null ? 0 : client.services.timers().now() - stall.since());
+        stall == null ? 0 : client.timers.now() - stall.since());
   }
 
   /** Ends it now, whether or not it has ever had a connection. */
@@ -83,6 +90,15 @@ final class Endpoint implements ConnectionEvents {
       pair.end(cause, null);
       onEnded(cause, text, new byte[0]);
     }
+  }
+
+  void close(Cause cause, String text) {
+    end(cause, text);
+    // What has finished is shown now: once the rings are closed, it never would be.
+    proxy.publish();
+    pair.close();
+    release.run();
+    client.count(Counter.MCM_QP_FREE);
   }
 
   @Override
@@ -104,7 +120,7 @@ final class Endpoint implements ConnectionEvents {
     }
     connection = null;
     // A program whose disconnect returns on this event finds its last completions when it polls.
-    client.services.proxy().publish();
+    proxy.publish();
     ByteBuffer event = Mix.message(MixOp.ENDED);
     MixEnded.QP_ID.put(event, id);
     MixEnded.CAUSE.put(event, cause.code);
@@ -115,7 +131,7 @@ final class Endpoint implements ConnectionEvents {
   }
 
   private void record(Cause cause, String text) {
-    Disconnects ends = client.services.disconnects();
+
     Disconnects.Owner owner =
         new Disconnects.Owner(client.uid(), client.socket.credentials().pid(), client.name());
     if (cause != Cause.ACCESS_DENIED) {

@@ -3,11 +3,12 @@ package io.mpxyd.daemon.client;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Resource;
-import io.mpxyd.daemon.fabric.verbs.Fabrics;
+import io.mpxyd.daemon.fabric.choice.Fabrics;
 import io.mpxyd.daemon.memory.Grant;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Zone;
+import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mix.Mix;
@@ -20,7 +21,6 @@ import io.mpxyd.protocol.mix.MixRegion;
 import io.mpxyd.protocol.mix.MixStatus;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Objects;
 import java.util.Optional;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -34,24 +34,28 @@ final class MemoryRequests {
   private static final String NO_MORE_IDS =
       "this client has used up its region ids: open a new adapter";
 
-  final MemoryTable table;
   final Handles<Zone> zones;
 
   private final Client client;
   private final Account account;
+  private final MemoryTable table;
+  private final Proxy proxy;
+  private final Fabrics fabrics;
   private int lastRegionId;
   private int mapping;
 
-  MemoryRequests(Client client) {
+  MemoryRequests(Client client, Proxy proxy, Fabrics fabrics) {
     this.client = client;
+    this.proxy = proxy;
+    this.fabrics = fabrics;
     account = client.account;
     zones = new Handles<>("zone", account, Quota.HANDLES);
-    table = new MemoryTable(client.services.random());
+    table = client.memory();
   }
 
   Region region(int id) {
-    Region region = id > 0 ? table.region(id) : null;
-    if (region == null) {
+    Region region = table.region(id);
+    if (id <= 0 || !region.isOpen()) {
       throw Refused.unknown("region", id);
     }
     return region;
@@ -59,7 +63,7 @@ final class MemoryRequests {
 
   Region mappedRegion(int id) {
     Region region = region(id);
-    if (!region.memory().isMapped()) {
+    if (!region.isMapped()) {
       throw Refused.invalid("rings, the ready map and staging cannot lie in a registered region");
     }
     return region;
@@ -99,22 +103,20 @@ final class MemoryRequests {
     client.respond(request);
   }
 
-  void registerRegion(ByteBuffer request) {
-    client.copyRequests.requireStaging();
-    long size = MixRegion.SIZE.getLong(request);
+  /** Memory that stays the client's own, and is reached by its copies. Returns the id. */
+  int register(long size, boolean fallible) {
     if (size < 0) {
       throw Refused.invalid("a region's size must be below 2^63");
     }
     account.requireRoom(Quota.REGIONS, 1);
     int id = ++lastRegionId;
-    if (id <= 0 || table.region(id) != null) {
+    if (id <= 0 || table.region(id).isOpen()) {
       throw new Refused(MixStatus.ENOMEM, NO_MORE_IDS);
     }
     account.charge(Quota.REGIONS, 1);
-    table.add(id, client.copyRequests.standIn(request, size));
+    table.register(id, size, fallible);
     client.count(Counter.MCM_MR_CREATE);
-    MixRegion.REGION_ID.put(request, id);
-    client.respond(request);
+    return id;
   }
 
   /**
@@ -136,7 +138,7 @@ final class MemoryRequests {
     chargeMappings(1, memory.size());
     table.add(id, memory);
     client.count(Counter.MCM_MR_CREATE);
-    return Objects.requireNonNull(table.region(id));
+    return table.region(id);
   }
 
   void freeRegion(ByteBuffer request) {
@@ -144,8 +146,7 @@ final class MemoryRequests {
     if (region.isPinned()) {
       throw Refused.inUse("the region still holds a ring, the ready map or staging");
     }
-    client.copyRequests.publish();
-    free(region, client.respondLater(Mix.response(MixOp.MR_FREE, MixHdr.LAYOUT)));
+    free(region, respondWhenDetached(Mix.response(MixOp.MR_FREE, MixHdr.LAYOUT)));
   }
 
   void openGrant(ByteBuffer request) {
@@ -157,7 +158,7 @@ final class MemoryRequests {
             MixGrant.OFFSET.getLong(request),
             MixGrant.LENGTH.getLong(request),
             MixGrant.ADDRESS.getLong(request));
-    if (!region.memory().holds(range.offset(), range.length()) || (rights & ~ALL_RIGHTS) != 0) {
+    if (!region.holds(range.offset(), range.length()) || (rights & ~ALL_RIGHTS) != 0) {
       throw Refused.invalid("the grant reaches outside its region, or has an unknown right");
     }
     account.requireRoom(Quota.HANDLES, 1);
@@ -174,8 +175,7 @@ final class MemoryRequests {
     }
     table.close(grant);
     account.refund(Quota.HANDLES, 1);
-    client.copyRequests.publish();
-    client.services.fabrics().detach(client, grant.memory(), client.respondLater(request));
+    fabrics.detach(client, grant.region(), respondWhenDetached(request));
   }
 
   void close() {
@@ -192,21 +192,28 @@ final class MemoryRequests {
     table.close(region);
     account.refund(Quota.HANDLES, grantsBefore - table.grantCount());
     client.count(Counter.MCM_MR_FREE);
-    Memory memory = region.memory();
-    if (!memory.isMapped()) {
+    if (!region.isMapped()) {
       account.refund(Quota.REGIONS, 1);
-      detached.run();
+      client.timers.soon(detached);
       return;
     }
+    Memory memory = region.memory();
     chargeMappings(-1, memory.size());
-    Fabrics fabrics = client.services.fabrics();
-    fabrics.detach(
+    fabrics.release(
         client,
-        memory,
+        region,
         () -> {
-          fabrics.unpin(client, memory, () -> client.socket.unmap(memory));
+          client.socket.unmap(memory);
           detached.run();
         });
+  }
+
+  /**
+   * After the response the client expects no order to copy, so those given so far are shown now.
+   */
+  private Runnable respondWhenDetached(ByteBuffer response) {
+    proxy.publish();
+    return client.respondLater(response);
   }
 
   private Optional<String> whyNoMapping(long size) {
@@ -243,7 +250,7 @@ final class MemoryRequests {
 
     @Override
     public void onMapped(Memory memory) {
-      if (client.isClosed() || id <= 0 || table.region(id) != null) {
+      if (client.isClosed() || id <= 0 || table.region(id).isOpen()) {
         client.socket.unmap(memory);
         onRefused(NO_MORE_IDS);
         return;
@@ -262,7 +269,7 @@ final class MemoryRequests {
       if (overLimit.isEmpty()) {
         chargeMappings(-1, size);
         if (!client.isClosed()) {
-          client.services.errors().report(Counter.REGIONS_REFUSED, client.toString(), text);
+          client.report(Counter.REGIONS_REFUSED, client.toString(), text);
         }
       }
       client.explain(MixOp.REGION_MAP, MixStatus.ENOMEM, text);

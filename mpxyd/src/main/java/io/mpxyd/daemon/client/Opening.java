@@ -1,5 +1,7 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.fabric.choice.Fabrics;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.protocol.Field;
@@ -17,7 +19,7 @@ import java.nio.ByteBuffer;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The start of a session: HELLO, which is optional, and IA_OPEN. */
+/** The start of a session: HELLO, which is optional, IA_OPEN, and questions about the daemon. */
 final class Opening {
   private static final Logger LOG = LoggerFactory.getLogger(Opening.class);
   private static final int CAPABILITIES =
@@ -29,13 +31,26 @@ final class Opening {
   private static final int FULL_OFFLOAD = 4;
 
   private final Client client;
+  private final ProxySettings settings;
+  private final Accounts accounts;
+  private final Fabrics fabrics;
+  private final Counters counters;
   private String name = "";
   private int capabilities;
   private boolean open;
   private boolean observes;
 
-  Opening(Client client) {
+  Opening(
+      Client client,
+      ProxySettings settings,
+      Accounts accounts,
+      Fabrics fabrics,
+      Counters counters) {
     this.client = client;
+    this.settings = settings;
+    this.accounts = accounts;
+    this.fabrics = fabrics;
+    this.counters = counters;
   }
 
   String name() {
@@ -78,20 +93,15 @@ final class Opening {
     MixHello.MIN_VER.put(response, Mix.VERSION);
     MixHello.MAX_VER.put(response, Mix.VERSION);
     MixHello.CAPABILITIES.put(response, capabilities);
-    client
-        .services
-        .fabric()
+    fabrics
+        .tcp()
         .address()
         .ifPresent(
             address -> {
               MixHello.DAEMON_IP.put(response, 0, IpAddresses.encode(address.getAddress()));
               MixHello.DAEMON_PORT.put(response, address.getPort());
             });
-    client
-        .services
-        .fabrics()
-        .verbs()
-        .ifPresent(verbs -> verbs.address().put(response, MixHello.VERBS_ADDR_AT));
+    fabrics.verbs().ifPresent(verbs -> verbs.address().put(response, MixHello.VERBS_ADDR_AT));
     client.send(response);
   }
 
@@ -109,19 +119,30 @@ final class Opening {
     MixOpen.PORT.put(response, 1);
     Attributes.putTransport(response, MixOpen.DEV_ATTR_AT);
     McmAddr.EP_MAP.put(response, MixOpen.DEV_ADDR_AT, FULL_OFFLOAD);
-    client
-        .services
-        .fabric()
+    fabrics
+        .tcp()
         .address()
         .ifPresent(address -> Attributes.putAddress(response, MixOpen.DEV_ADDR_AT, address));
     client.send(response);
   }
 
+  void describeProvider() {
+    client.send(Attributes.ofProvider(settings));
+  }
+
+  void describeDevice() {
+    client.send(Attributes.ofDevice(settings, accounts.quotas));
+  }
+
+  void describePort(ByteBuffer request) {
+    client.send(Attributes.ofPort(request));
+  }
+
   void close() {
     if (open) {
       client.count(Counter.MCM_IA_CLOSE);
-      if (client.services.settings().logsCounters()) {
-        LoggerFactory.getLogger(Counters.class).info("{}", client.services.counters().toString());
+      if (settings.logsCounters()) {
+        LoggerFactory.getLogger(Counters.class).info("{}", counters.toString());
       }
     }
   }

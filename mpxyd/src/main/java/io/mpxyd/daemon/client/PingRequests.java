@@ -12,20 +12,26 @@ import io.mpxyd.protocol.mix.MixPong;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** A client's pings, one at a time. Each finds its route as a connection would. */
 final class PingRequests implements Router.Waiter, Route.Echo {
   private final Client client;
+  private final Router router;
+  private final Function<InetSocketAddress, Optional<String>> explainDial;
   private final Timers.Timer deadline;
   private boolean busy;
   private String fabric = "";
   private Runnable cancel = () -> {};
   private Supplier<Optional<String>> whyLate = Optional::empty;
 
-  PingRequests(Client client) {
+  PingRequests(
+      Client client, Router router, Function<InetSocketAddress, Optional<String>> explainDial) {
     this.client = client;
-    deadline = client.services.timers().create(this::onDeadline);
+    this.router = router;
+    this.explainDial = explainDial;
+    deadline = client.timers.create(this::onDeadline);
   }
 
   void ping(ByteBuffer request) {
@@ -36,14 +42,14 @@ final class PingRequests implements Router.Waiter, Route.Echo {
     fabric = "";
     deadline.startMs(MixPing.TIMEOUT_MS.getLong(request));
     client.respond(request);
-    Router router = client.router;
+
     int port = MixPing.DAEMON_PORT.get(request);
     if (port == 0) {
       onRoute(router.local());
     } else {
       InetSocketAddress daemon = IpAddresses.decode(MixPing.DAEMON_IP.get(request, 0), port);
       cancel = () -> router.cancel(daemon, this);
-      whyLate = () -> client.services.fabric().explainDelay(daemon);
+      whyLate = () -> explainDial.apply(daemon);
       router.find(daemon, this);
     }
   }

@@ -22,8 +22,7 @@ record PlacedRing(Ring ring, Region region, int readyBit) {
     if (slots < 1 || slots > maxSlots || Integer.bitCount(slots) != 1) {
       throw Refused.invalid("a ring's slots must be a power of two up to " + maxSlots);
     }
-    if (offset % Ring.ALIGNMENT != 0
-        || !region.memory().holds(offset, Ring.sizeOf(slots, slotBytes))) {
+    if (offset % Ring.ALIGNMENT != 0 || !region.holds(offset, Ring.sizeOf(slots, slotBytes))) {
       throw Refused.invalid("a ring must lie inside its region, at a multiple of 64");
     }
     if (readyBit < 0 || readyBit >= ReadyMap.BITS) {

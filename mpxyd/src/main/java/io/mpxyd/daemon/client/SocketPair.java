@@ -21,7 +21,7 @@ import java.nio.ByteBuffer;
  * on which it always sleeps.
  */
 final class SocketPair implements RingOwner {
-  final Region region;
+
   final SocketSide sends;
   final SocketSide receives;
   final QueuePair pair;
@@ -52,11 +52,10 @@ final class SocketPair implements RingOwner {
 
   record Parts(Zone zone, SocketQueue sendQueue, SocketQueue receiveQueue) {}
 
-  SocketPair(Client client, int id, Region region, Shape shape, Parts parts) {
+  SocketPair(Client client, Proxy proxy, int id, Region region, Shape shape, Parts parts) {
     this.client = client;
     this.id = id;
-    this.region = region;
-    Proxy proxy = client.services.proxy();
+
     int receivesAt = shape.sends().bytes();
     sends = new SocketSide(region, 0, shape.sends(), parts.sendQueue());
     receives = new SocketSide(region, receivesAt, shape.receives(), parts.receiveQueue());
@@ -74,10 +73,6 @@ final class SocketPair implements RingOwner {
             proxy,
             client,
             new QueuePair.Parts(id, parts.zone(), sends.ring, receiveQueue, true, completions));
-  }
-
-  int depths() {
-    return sends.ring.slots() + receives.ring.slots();
   }
 
   void post(ByteBuffer request, int opcode) {

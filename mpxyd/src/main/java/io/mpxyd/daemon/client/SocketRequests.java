@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.ProtocolViolation;
@@ -20,7 +21,6 @@ import io.mpxyd.protocol.mix.MixSr;
 import io.mpxyd.protocol.mix.MixStatus;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 
 /** The requests of a client without rings: its queues, its pairs, and its work. */
@@ -32,11 +32,17 @@ final class SocketRequests {
   private static final int CHARGE_PER_SLOT = 4096;
 
   private final Client client;
+  private final Proxy proxy;
+  private final MemoryRequests memory;
+  private final Endpoints endpoints;
   private final Handles<SocketQueue> queues;
-  private final Map<Endpoint, SocketPair> pairs = new HashMap<>();
+  private final Map<Integer, SocketPair> pairs = new HashMap<>();
 
-  SocketRequests(Client client) {
+  SocketRequests(Client client, Proxy proxy, MemoryRequests memory, Endpoints endpoints) {
     this.client = client;
+    this.proxy = proxy;
+    this.memory = memory;
+    this.endpoints = endpoints;
     queues = new Handles<>("completion queue", client.account, Quota.HANDLES);
   }
 
@@ -62,21 +68,21 @@ final class SocketRequests {
     requireNoRings();
     SocketPair.Parts parts =
         new SocketPair.Parts(
-            client.memoryRequests.zones.get(MixHdr.REQ_ID.get(request)),
+            memory.zones.get(MixHdr.REQ_ID.get(request)),
             queues.get(MixQpAttr.SCQ_ID.get(request, MixQp.QP_T_AT)),
             queues.get(MixQpAttr.RCQ_ID.get(request, MixQp.QP_R_AT)));
     SocketPair.Shape shape =
         new SocketPair.Shape(
             SocketSide.Shape.ofSends(depth(MixQpAttr.MAX_SEND_WR.get(request, MixQp.QP_T_AT))),
             SocketSide.Shape.ofReceives(depth(MixQpAttr.MAX_RECV_WR.get(request, MixQp.QP_R_AT))));
-    int id = client.queueRequests.endpoints.add(free -> newEndpoint(free, shape, parts));
+    int id = endpoints.add(free -> newQueues(free, shape, parts));
     MixQpAttr.QP_ID.put(request, MixQp.QP_T_AT, id);
     MixQpAttr.MAX_SEND_WR.put(request, MixQp.QP_T_AT, shape.sends().depth());
     MixQpAttr.MAX_RECV_WR.put(request, MixQp.QP_R_AT, shape.receives().depth());
     MixQpAttr.MAX_SEND_SGE.put(request, MixQp.QP_T_AT, Limits.MAX_SPANS);
     MixQpAttr.MAX_RECV_SGE.put(request, MixQp.QP_R_AT, Limits.MAX_SPANS);
     MixQp.M_INLINE.put(request, Limits.MAX_INLINE_BYTES);
-    client.count(Counter.MCM_QP_CREATE);
+
     client.respond(request);
   }
 
@@ -98,43 +104,39 @@ final class SocketRequests {
     pair(request).post(request, Opcode.RECEIVE);
   }
 
-  /** Frees what it holds for an endpoint whose pair has been closed, if anything. */
-  void release(Endpoint endpoint) {
-    SocketPair pair = pairs.remove(endpoint);
-    if (pair != null) {
-      pair.close();
-      pair.sends.queue.users--;
-      pair.receives.queue.users--;
-      client.account.refund(Quota.QUEUE_BYTES, (long) pair.depths() * CHARGE_PER_SLOT);
-      client.account.refund(Resource.HEAP_BYTES, (long) pair.depths() * HeapCosts.SOCKET_SLOT);
-      client.memoryRequests.free(pair.region);
-    }
-  }
-
   void close() {
     queues.all().forEach(queue -> client.count(Counter.MCM_CQ_FREE));
     queues.clear();
   }
 
-  private Endpoint newEndpoint(int id, SocketPair.Shape shape, SocketPair.Parts parts) {
+  private Endpoints.Queues newQueues(int id, SocketPair.Shape shape, SocketPair.Parts parts) {
     long charge = (long) shape.depths() * CHARGE_PER_SLOT;
     client.account.requireRoom(Quota.QUEUE_BYTES, charge);
     long heapBytes = (long) shape.depths() * HeapCosts.SOCKET_SLOT;
     client.account.requireRoom(Resource.HEAP_BYTES, heapBytes);
-    Region region = client.memoryRequests.addOwnRegion(-id, shape.bytes());
+    Region region = memory.addOwnRegion(-id, shape.bytes());
     client.account.charge(Quota.QUEUE_BYTES, charge);
     client.account.charge(Resource.HEAP_BYTES, heapBytes);
     parts.sendQueue().users++;
     parts.receiveQueue().users++;
-    SocketPair pair = new SocketPair(client, id, region, shape, parts);
-    Endpoint endpoint = new Endpoint(client, id, pair.pair, List.of());
-    pairs.put(endpoint, pair);
-    return endpoint;
+    SocketPair pair = new SocketPair(client, proxy, id, region, shape, parts);
+    pairs.put(id, pair);
+    return new Endpoints.Queues(
+        pair.pair,
+        () -> {
+          pairs.remove(id);
+          pair.close();
+          parts.sendQueue().users--;
+          parts.receiveQueue().users--;
+          client.account.refund(Quota.QUEUE_BYTES, charge);
+          client.account.refund(Resource.HEAP_BYTES, heapBytes);
+          memory.free(region);
+        });
   }
 
   private SocketPair pair(ByteBuffer request) {
     requireNoRings();
-    return requireNonNull(pairs.get(client.queueRequests.endpoints.get(MixSr.QP_ID.get(request))));
+    return requireNonNull(pairs.get(endpoints.get(MixSr.QP_ID.get(request)).id));
   }
 
   /** So no slot that a client writes can name one of the daemon's own regions. */

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.daemon.stats.Snapshots;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixStatPage;
@@ -15,15 +16,19 @@ final class StatRequests implements Consumer<Snapshot> {
   private static final int LEASE_MS = 10_000;
 
   private final Client client;
+  private final Snapshots snapshots;
+  private final Leases leases;
   private final Timers.Timer expiry;
   private final Runnable letGo = this::letGo;
   private Leases.@Nullable Lease lease;
   private boolean waiting;
   private @Nullable RowWriter pages;
 
-  StatRequests(Client client) {
+  StatRequests(Client client, Snapshots snapshots, Leases leases) {
     this.client = client;
-    expiry = client.services.timers().create(letGo);
+    this.snapshots = snapshots;
+    this.leases = leases;
+    expiry = client.timers.create(letGo);
   }
 
   void stat(ByteBuffer request) {
@@ -33,7 +38,7 @@ final class StatRequests implements Consumer<Snapshot> {
     if (MixHdr.REQ_ID.get(request) == MixStatPage.FIRST) {
       letGo();
       waiting = true;
-      client.services.snapshots().request(this);
+      snapshots.request(this);
       client.respond(request);
     } else if (pages == null) {
       throw Refused.invalid(
@@ -52,13 +57,13 @@ final class StatRequests implements Consumer<Snapshot> {
             client.socket.isPrivileged()
                 ? snapshot.rows().iterator()
                 : UserView.of(snapshot, client.uid()));
-    lease = client.services.accounts().leases.join(snapshot, letGo);
+    lease = leases.join(snapshot, letGo);
     expiry.startMs(LEASE_MS);
     sendPage(pages);
   }
 
   void close() {
-    client.services.snapshots().cancel(this);
+    snapshots.cancel(this);
     letGo();
   }
 

@@ -1,7 +1,7 @@
 package io.mpxyd.daemon.config;
 
 import io.mpxyd.channel.NativePaths;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
+import io.mpxyd.daemon.device.Gid;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.Text;
 import java.io.IOException;

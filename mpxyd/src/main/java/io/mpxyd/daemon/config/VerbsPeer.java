@@ -1,7 +1,7 @@
 package io.mpxyd.daemon.config;
 
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.Path;
 import io.mpxyd.protocol.mcm.GidText;
 
 /** An entry of verbs_peers: a LID, a GID, both, or with neither, any peer. */

@@ -1,6 +1,6 @@
 package io.mpxyd.daemon.config;
 
-import io.mpxyd.daemon.fabric.verbs.device.Path;
+import io.mpxyd.daemon.device.Path;
 import java.util.List;
 
 /**

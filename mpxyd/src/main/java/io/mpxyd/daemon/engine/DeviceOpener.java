@@ -3,12 +3,12 @@ package io.mpxyd.daemon.engine;
 import io.mpxyd.daemon.config.DeviceChoice;
 import io.mpxyd.daemon.config.Settings;
 import io.mpxyd.daemon.config.VerbsSettings;
+import io.mpxyd.daemon.device.DeviceException;
 import io.mpxyd.daemon.engine.ibverbs.Devices;
 import io.mpxyd.daemon.engine.ibverbs.IbDevice;
 import io.mpxyd.daemon.engine.ibverbs.OwnAddresses;
 import io.mpxyd.daemon.engine.linux.Affinity;
 import io.mpxyd.daemon.engine.linux.Poller;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -51,7 +51,7 @@ final class DeviceOpener implements AutoCloseable {
   /** On the engine. Takes new upstream peers, which a port that comes up later must have too. */
   void reconfigure(VerbsSettings changed) {
     settings = settings.withPeers(settings.lid(), changed.anyPeer(), changed.peers());
-    engine.services().fabrics().verbs().ifPresent(running -> running.reconfigure(changed));
+    engine.fabrics().verbs().ifPresent(running -> running.reconfigure(changed));
   }
 
   /** On the engine, after it has closed and before its poller does. */
@@ -108,7 +108,7 @@ final class DeviceOpener implements AutoCloseable {
   }
 
   private void await(Devices devices, String firstRefusal) {
-    engine.services().fabrics().expectVerbs();
+    engine.fabrics().expectVerbs();
     watcher =
         Affinity.helper(
             "mpxyd-port-watcher",
@@ -158,7 +158,7 @@ final class DeviceOpener implements AutoCloseable {
                 .formatted(opened.name()));
       }
       opened.joinPoller();
-      engine.useVerbs(opened, settings);
+      engine.fabrics().useVerbs(opened, settings);
     } catch (IOException refusal) {
       opened.close();
       throw refusal instanceof DeviceException

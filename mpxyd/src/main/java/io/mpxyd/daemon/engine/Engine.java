@@ -1,33 +1,22 @@
 package io.mpxyd.daemon.engine;
 
 import io.mpxyd.daemon.client.Accounts;
-import io.mpxyd.daemon.client.Client;
-import io.mpxyd.daemon.client.ClientSocket;
-import io.mpxyd.daemon.client.Services;
+import io.mpxyd.daemon.client.Clients;
 import io.mpxyd.daemon.cm.ConnectionManager;
+import io.mpxyd.daemon.config.Capacity;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.config.Quotas;
-import io.mpxyd.daemon.config.VerbsSettings;
-import io.mpxyd.daemon.fabric.local.LocalFabric;
+import io.mpxyd.daemon.fabric.Fabric;
+import io.mpxyd.daemon.fabric.choice.Fabrics;
 import io.mpxyd.daemon.fabric.tcp.Dialler;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
-import io.mpxyd.daemon.fabric.tcp.TcpFabric;
-import io.mpxyd.daemon.fabric.verbs.Fabrics;
 import io.mpxyd.daemon.fabric.verbs.VerbsFabric;
-import io.mpxyd.daemon.fabric.verbs.device.Device;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.stats.Counters;
-import io.mpxyd.daemon.stats.Disconnects;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.stats.Snapshots;
 import io.mpxyd.daemon.time.Timers;
-import io.mpxyd.protocol.stat.Snapshot;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.random.RandomGenerator;
 
 /**
@@ -38,18 +27,15 @@ public final class Engine {
   /** How long a stopping daemon waits for its peers to confirm their disconnects. */
   private static final int FAREWELL_MS = 1000;
 
-  private final Services services;
   private final Timers timers = new Timers();
+  private final Counters counters = new Counters();
+  private final ErrorLog errors = new ErrorLog(timers, counters);
+  private final Accounts accounts = new Accounts(Quotas.DEFAULTS, timers, errors);
+  private final Snapshots snapshots = new Snapshots(timers, () -> Census.take(this));
   private final Proxy proxy;
-  private final LocalFabric local;
+  private final ConnectionManager connections;
   private final Fabrics fabrics;
-  private final TcpFabric tcp;
-
-  /** Each with the id by which statistics know it. */
-  private final Map<Client, Long> clients = new LinkedHashMap<>();
-
-  private long lastClientId;
-  private boolean backlog;
+  private final Clients clients;
   private boolean stopping;
   private boolean outOfPatience;
 
@@ -60,102 +46,112 @@ public final class Engine {
       LinkSizes sizes,
       RandomGenerator random,
       Dialler dialler) {
-    Counters counters = new Counters();
-    ErrorLog errors = new ErrorLog(timers, counters);
-    ConnectionManager connections = new ConnectionManager(settings, timers, counters, random);
+
+    connections = new ConnectionManager(settings, timers, counters, random);
     proxy = new Proxy(settings, fabric.timeoutMs(), timers, counters, errors);
-    local = new LocalFabric(timers, connections);
     fabrics =
         new Fabrics(
             new VerbsFabric.Context(
                 settings, fabric.timeoutMs(), timers, counters, errors, random, connections),
-            events ->
-                new TcpFabric(
-                    fabric,
-                    sizes,
-                    new TcpFabric.Context(
-                        timers, counters, errors, random, dialler, events, local)));
-    tcp = fabrics.tcp();
-    services =
-        new Services(
-            settings,
-            timers,
-            counters,
-            errors,
-            random,
-            proxy,
-            connections,
-            fabrics,
-            new Disconnects(timers),
-            new Snapshots(timers, this::snapshot),
-            new Accounts(Quotas.DEFAULTS, timers, errors));
+            fabric,
+            sizes,
+            dialler);
+    clients =
+        new Clients(
+            timers, counters, errors, random, proxy, connections, fabrics, accounts, snapshots);
   }
 
-  /**
-   * Once: before the first turn, unless it is expected. The caller closes the device, after {@link
-   * #close}.
-   */
-  public void useVerbs(Device device, VerbsSettings settings) throws DeviceException {
-    fabrics.useVerbs(device, settings);
+  public Timers timers() {
+    return timers;
   }
 
-  public Services services() {
-    return services;
+  public Counters counters() {
+    return counters;
   }
 
-  public int clientCount() {
-    return clients.size();
+  public ErrorLog errors() {
+    return errors;
+  }
+
+  public Accounts accounts() {
+    return accounts;
+  }
+
+  public Snapshots snapshots() {
+    return snapshots;
+  }
+
+  public Proxy proxy() {
+    return proxy;
+  }
+
+  public ConnectionManager connections() {
+    return connections;
+  }
+
+  public Fabrics fabrics() {
+    return fabrics;
+  }
+
+  public Clients clients() {
+    return clients;
   }
 
   public void setQuotas(Quotas quotas) {
-    services.accounts().setQuotas(quotas);
-    tcp.setQuotas(quotas);
+    accounts.setQuotas(quotas);
+    fabrics.setQuotas(quotas);
   }
 
-  public void onClient(ClientSocket socket) {
-    Optional<String> refusal = services.accounts().whyNoClient(socket.credentials().uid());
-    if (refusal.isPresent()) {
-      Client.turnAway(services, socket, refusal.get());
-    } else {
-      clients.put(new Client(services, socket, clients::remove), ++lastClientId);
-    }
+  /** Derives the daemon's budgets from it. */
+  public void setCapacity(Capacity capacity) {
+    accounts.setCapacity(capacity);
+    proxy.keepSpare(capacity.spareRequests());
   }
 
   /** Sends what clients have posted, with all acknowledgements. Returns whether there was any. */
   public boolean transmit() {
-    boolean worked = proxy.poll() || tcp.hasWork();
-    backlog = tcp.flush(true);
-    return fabrics.flushVerbs() || worked;
+    boolean worked = proxy.poll();
+    for (Fabric fabric : fabrics.all()) {
+      worked |= fabric.transmit();
+    }
+    return worked;
   }
 
   /**
-   * Acts on this turn's input, and shows clients the results. Acknowledgements are left for the
-   * next turn, so that a client which answers at once has them ride with its answer.
+   * Acts on this turn's input, and shows clients the results. A fabric may leave acknowledgements
+   * for the next turn, so that a client which answers at once has them ride with its answer.
    */
   public boolean settle() {
     boolean worked = timers.runDue();
-    worked |= local.pump();
-    worked |= fabrics.pollVerbs();
+    for (Fabric fabric : fabrics.all()) {
+      worked |= fabric.receive();
+    }
     proxy.publish();
-    if (fabrics.flushVerbs()) {
-      worked = true;
-      proxy.publish();
+    for (Fabric fabric : fabrics.all()) {
+      fabric.reply();
     }
-    if (!backlog && tcp.hasWork()) {
-      backlog = tcp.flush(false);
-      proxy.publish();
-    }
+    proxy.publish();
     return worked;
   }
 
   /** Whether there is more to move at once, without letting anyone else run first. */
   public boolean hasBacklog() {
-    return backlog || local.hasWork() || fabrics.hasVerbsWork();
+    for (Fabric fabric : fabrics.all()) {
+      if (fabric.hasBacklog()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Leaves all rings to their doorbells. False if there is work after all. */
   public boolean prepareToSleep() {
-    if (tcp.hasWork() || local.hasWork() || !fabrics.prepareVerbsToSleep() || !proxy.unwatchAll()) {
+    for (Fabric fabric : fabrics.all()) {
+      if (!fabric.prepareToSleep()) {
+        return false;
+      }
+    }
+    if (!proxy.unwatchAll()) {
       return false;
     }
     proxy.publish();
@@ -165,22 +161,20 @@ public final class Engine {
   /** Disconnects every client's peers, and drops the clients. Turns go on until it has stopped. */
   public void beginStop() {
     stopping = true;
-    List.copyOf(clients.keySet()).forEach(Client::onDaemonStopping);
+    clients.dropAll();
     timers.create(() -> outOfPatience = true).startMs(FAREWELL_MS);
   }
 
   public boolean hasStopped() {
-    return stopping && (outOfPatience || services.connections().connectionCount() == 0);
+    return stopping && (outOfPatience || connections.connectionCount() == 0);
   }
 
-  /** Drops whatever is left. */
+  /** Drops whatever is left, and releases all clients' memory. */
   public void close() {
-    List.copyOf(clients.keySet()).forEach(Client::onDaemonStopping);
-    tcp.flush(true);
-    fabrics.close();
-  }
-
-  private Snapshot snapshot() {
-    return Census.take(services, clients);
+    clients.dropAll();
+    for (Fabric fabric : fabrics.all()) {
+      fabric.close();
+    }
+    timers.drain();
   }
 }

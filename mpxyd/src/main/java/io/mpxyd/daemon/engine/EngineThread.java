@@ -4,9 +4,7 @@ import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.NativeCalls;
 import io.mpxyd.channel.UnixTransfer;
-import io.mpxyd.daemon.client.Client;
 import io.mpxyd.daemon.client.ClientSocket;
-import io.mpxyd.daemon.client.Services;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.HostSettings;
 import io.mpxyd.daemon.config.Quotas;
@@ -74,7 +72,7 @@ final class EngineThread implements Daemon {
     TcpSockets tcp = new TcpSockets(poller);
     engine = new Engine(settings.proxy(), bound, LinkSizes.DEFAULT, new SecureRandom(), tcp);
     engine.setQuotas(settings.quotas());
-    engine.services().setCapacity(ProcessLimits.capacity());
+    engine.setCapacity(ProcessLimits.capacity());
     try {
       device = DeviceOpener.start(settings, poller, engine);
     } catch (IOException failure) {
@@ -87,7 +85,7 @@ final class EngineThread implements Daemon {
           accept(
               listener.fd(),
               (fd, source) ->
-                  engine.services().fabric().onAccepted(tcp.adopt(fd), TcpSockets.source(source))));
+                  engine.fabrics().tcp().onAccepted(tcp.adopt(fd), TcpSockets.source(source))));
     }
   }
 
@@ -125,7 +123,7 @@ final class EngineThread implements Daemon {
   public void reconfigure(FabricSettings fabric, VerbsSettings verbs) {
     onEngine(
         () -> {
-          engine.services().fabric().reconfigure(fabric);
+          engine.fabrics().tcp().reconfigure(fabric);
           device.reconfigure(verbs);
         });
   }
@@ -138,7 +136,7 @@ final class EngineThread implements Daemon {
   @Override
   public CompletableFuture<Snapshot> snapshot() {
     CompletableFuture<Snapshot> taken = new CompletableFuture<>();
-    onEngine(() -> engine.services().snapshots().request(taken::complete));
+    onEngine(() -> engine.snapshots().request(taken::complete));
     return taken;
   }
 
@@ -202,9 +200,9 @@ final class EngineThread implements Daemon {
 
   private void onClient(int fd, ClientSocket client) {
     if (Descriptors.suitsClient(fd)) {
-      engine.onClient(client);
+      engine.clients().admit(client);
     } else {
-      Client.turnAway(engine.services(), client, Descriptors.RUN_OUT);
+      engine.clients().turnAway(client, Descriptors.RUN_OUT);
     }
   }
 
@@ -214,8 +212,7 @@ final class EngineThread implements Daemon {
   }
 
   private Acceptor accept(int fd, Acceptor.Handler handler) throws IOException {
-    Services services = engine.services();
-    return new Acceptor(poller, services.timers(), services.errors(), fd, handler);
+    return new Acceptor(poller, engine.timers(), engine.errors(), fd, handler);
   }
 
   private void onEngine(Runnable task) {

@@ -25,7 +25,7 @@ final class Turns {
   Turns(Engine engine, Poller poller, boolean polls) {
     this.engine = engine;
     this.poller = poller;
-    this.timers = engine.services().timers();
+    this.timers = engine.timers();
     this.policy = new YieldPolicy(polls ? PATIENCE_NANOS : 0);
   }
 

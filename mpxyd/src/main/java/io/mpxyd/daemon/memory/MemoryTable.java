@@ -12,7 +12,7 @@ public final class MemoryTable {
   private final Int2ObjectHashMap<Region> regions = new Int2ObjectHashMap<>();
   private final Int2ObjectHashMap<Grant> grants = new Int2ObjectHashMap<>();
   private final RandomGenerator random;
-  private @Nullable Region recent;
+  private Region recent = Region.CLOSED;
   private long bytes;
 
   public MemoryTable(RandomGenerator random) {
@@ -36,17 +36,20 @@ public final class MemoryTable {
   }
 
   public void add(int id, Memory memory) {
-    regions.put(id, new Region(id, memory));
-    bytes += memory.isMapped() ? memory.size() : 0;
+    regions.put(id, new Region(id, memory.size(), memory, false));
+    bytes += memory.size();
   }
 
-  public @Nullable Region region(int id) {
-    Region region = recent;
-    if (region == null || region.id != id) {
-      region = regions.get(id);
-      recent = region;
+  public void register(int id, long size, boolean fallible) {
+    regions.put(id, new Region(id, size, null, fallible));
+  }
+
+  /** {@link Region#CLOSED} if there is none. */
+  public Region region(int id) {
+    if (recent.id != id) {
+      recent = regions.getOrDefault(id, Region.CLOSED);
     }
-    return region;
+    return recent;
   }
 
   /** Closes its grants too. The caller detaches and unmaps the memory. */
@@ -54,8 +57,8 @@ public final class MemoryTable {
     List.copyOf(region.grants).forEach(this::close);
     region.close();
     regions.remove(region.id);
-    bytes -= region.memory().isMapped() ? region.memory().size() : 0;
-    recent = null;
+    bytes -= region.isMapped() ? region.size() : 0;
+    recent = Region.CLOSED;
   }
 
   /** The range must lie in the region. */

@@ -1,16 +1,20 @@
 package io.mpxyd.daemon.memory;
 
 import io.mpxyd.channel.Memory;
+import io.mpxyd.protocol.Limits;
 import java.util.LinkedHashSet;
+import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A client's memory: mapped, or only registered. Once it is closed its memory may vanish, so check
- * before each use.
+ * A client's memory: mapped, or only registered. A registered region has no {@link Memory}, so no
+ * copy and no system call can be aimed at it. Once a region is closed its memory may vanish, so
+ * check before each use.
  */
 public final class Region {
   /** Stands for any that has gone. */
-  public static final Region CLOSED = new Region(0, Memory.allocate(0));
+  public static final Region CLOSED = new Region(0, 0, Memory.allocate(0), false);
 
   static {
     CLOSED.close();
@@ -18,21 +22,59 @@ public final class Region {
 
   final int id;
   final Set<Grant> grants = new LinkedHashSet<>();
-  private final Memory memory;
+  private final long size;
+  private final @Nullable Memory memory;
+  private final boolean fallible;
   private boolean open = true;
   private int pins;
 
-  Region(int id, Memory memory) {
+  /** Whether a span that a client has written may be used. */
+  public enum Fit {
+    INSIDE,
+    OUTSIDE,
+    TOO_LONG
+  }
+
+  Region(int id, long size, @Nullable Memory memory, boolean fallible) {
     this.id = id;
+    this.size = size;
     this.memory = memory;
+    this.fallible = fallible;
   }
 
   public int id() {
     return id;
   }
 
+  public long size() {
+    return size;
+  }
+
+  public boolean isMapped() {
+    return memory != null;
+  }
+
+  /** Whether the client may report that a copy of it has failed. */
+  public boolean isFallible() {
+    return fallible;
+  }
+
+  /** Only of a region that is mapped. */
   public Memory memory() {
-    return memory;
+    return Objects.requireNonNull(memory);
+  }
+
+  /** It subtracts, because offset + length can overflow. */
+  public boolean holds(long offset, long length) {
+    return open && offset >= 0 && length >= 0 && offset <= size - length;
+  }
+
+  /** The one check of a span in a request, whichever way that is read. */
+  public Fit fit(long offset, int length) {
+    if (!holds(offset, length)) {
+      return Fit.OUTSIDE;
+    }
+    return length > Limits.MAX_MESSAGE_BYTES ? Fit.TOO_LONG : Fit.INSIDE;
   }
 
   public boolean isOpen() {

@@ -53,7 +53,7 @@ public final class CopyRing {
 
   /** The region is mapped, pinned, and at most 1 GiB. */
   public void addStaging(Region region) {
-    int pages = (int) (region.memory().size() / StagingPool.PAGE_BYTES);
+    int pages = (int) (region.size() / StagingPool.PAGE_BYTES);
     askedForStaging = false;
     inbound.add(region, 0, pages / 2);
     outbound.add(region, pages / 2, pages);

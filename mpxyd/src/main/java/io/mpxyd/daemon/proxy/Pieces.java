@@ -117,7 +117,7 @@ final class Pieces {
   void order(int kind, Region region, long offset, Piece piece, int from, int bytes) {
     // What a peer has put in after a copy that failed must not take effect.
     int follows = pool == ring.inbound ? doubts.distanceFrom(ring.ordered()) : 0;
-    if (region.memory().isFallible()) {
+    if (region.isFallible()) {
       doubts.add(piece, ring.ordered());
     }
     ring.order(

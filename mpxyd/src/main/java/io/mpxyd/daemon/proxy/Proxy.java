@@ -45,6 +45,10 @@ public final class Proxy {
     this.errors = errors;
   }
 
+  public ProxySettings settings() {
+    return settings;
+  }
+
   /** Bounds the requests that are kept for reuse. */
   public void keepSpare(long requests) {
     pool.keepSpare(requests);

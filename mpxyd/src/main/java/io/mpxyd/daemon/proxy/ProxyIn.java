@@ -169,7 +169,7 @@ final class ProxyIn implements Landing {
         || !receives.work.peekReceives(run, Math.min(most, pair.completionRoom()), wr.length)) {
       return 0;
     }
-    if (!run.region.memory().isMapped()) {
+    if (!run.region.isMapped()) {
       if (staged == null || !staged.placeRun(run, source, at)) {
         return 0;
       }

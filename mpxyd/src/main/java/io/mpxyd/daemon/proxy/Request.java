@@ -80,9 +80,9 @@ final class Request {
     return !several || Objects.requireNonNull(spans).regionsAreOpen();
   }
 
-  /** Adds that part of the request's memory, whose regions are open. */
+  /** Adds that part of the request's memory, which is open and, unless it is empty, mapped. */
   void addRange(int from, int bytes, Spans list) {
-    if (region != null) {
+    if (region != null && bytes > 0) {
       list.add(region.memory(), offset + from, bytes);
     } else if (several) {
       Objects.requireNonNull(spans).addRange(from, bytes, list);
@@ -92,7 +92,7 @@ final class Request {
   /** Whether any of its bytes lie in a registered region. */
   boolean isStaged() {
     if (region != null) {
-      return !region.memory().isMapped() && length > 0;
+      return !region.isMapped() && length > 0;
     }
     return several && length > 0 && !Objects.requireNonNull(spans).regionsAreMapped();
   }

@@ -32,7 +32,7 @@ final class SpanList {
 
   boolean regionsAreMapped() {
     for (int i = 0; i < count; i++) {
-      if (!regions[i].memory().isMapped()) {
+      if (!regions[i].isMapped()) {
         return false;
       }
     }

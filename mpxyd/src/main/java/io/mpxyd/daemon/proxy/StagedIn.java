@@ -60,7 +60,7 @@ final class StagedIn implements Pieces.User {
     if (wr.length == 0 && !Opcode.isAtomic(wr.opcode)) {
       return false;
     }
-    if (grant == null ? receive.isStaged() : !grant.memory().isMapped()) {
+    if (grant == null ? receive.isStaged() : !grant.region().isMapped()) {
       detourBytes = 0;
       return true;
     }
@@ -109,7 +109,7 @@ final class StagedIn implements Pieces.User {
 
   /** Stages as much of a run for registered memory as the copy ring has room for, if any. */
   boolean placeRun(Run run, ByteBuffer source, int at) {
-    if (run.region.memory().isFallible() || !pieces.doubts.isEmpty()) {
+    if (run.region.isFallible() || !pieces.doubts.isEmpty()) {
       return false; // A run is completed at once.
     }
     run.count = Math.min(run.count, ring.room());

@@ -5,6 +5,7 @@ import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.daemon.memory.Region.Fit;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
@@ -95,10 +96,10 @@ final class WorkQueue {
     long span = slots.getLong(ring.slotAt(fetched) + WorkSlot.SPAN);
     int length = (int) (span >>> 32);
     Region region = memory.region((int) span);
-    if (length <= 0 || length > maxLength || region == null || !region.memory().isMapped()) {
+    if (length <= 0 || length > maxLength || !region.isMapped()) {
       return false;
     }
-    long lastOffset = region.memory().size() - length;
+
     int end = Math.min(most, Math.max(1, maxBytes / length));
     int heads = 0;
     int count = 0;
@@ -108,8 +109,7 @@ final class WorkQueue {
       long offset = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
       if (!WorkSlot.isPlainSend(head)
           || slots.getLong(at + WorkSlot.SPAN) != span
-          || offset < 0
-          || offset > lastOffset) {
+          || region.fit(offset, length) != Fit.INSIDE) {
         break;
       }
       heads |= head;
@@ -124,10 +124,6 @@ final class WorkQueue {
     ByteBuffer slots = ring.bytes();
     int regionId = slots.getInt(ring.slotAt(fetched) + WorkSlot.SPAN + WorkSlot.SPAN_REGION);
     Region region = memory.region(regionId);
-    if (region == null) {
-      return false;
-    }
-    long size = region.memory().size();
     int count = 0;
     for (; count < most; count++) {
       int at = ring.slotAt(fetched + count);
@@ -137,9 +133,7 @@ final class WorkQueue {
       if (WorkSlot.spanCount(slots.getInt(at + WorkSlot.OPCODE)) != 1
           || (int) span != regionId
           || room < length
-          || room > Limits.MAX_MESSAGE_BYTES
-          || offset < 0
-          || offset > size - room) {
+          || region.fit(offset, room) != Fit.INSIDE) {
         break;
       }
       run.ids[count] = slots.getLong(at + WorkSlot.ID);
@@ -172,8 +166,7 @@ final class WorkQueue {
     int length = lengthAt(position);
     long offset = ring.bytes().getLong(span + WorkSlot.SPAN_OFFSET);
     Region region = memory.region(ring.bytes().getInt(span + WorkSlot.SPAN_REGION));
-    boolean sound =
-        region != null && region.memory().isMapped() && region.memory().holds(offset, length);
+    boolean sound = region.isMapped() && region.fit(offset, length) == Fit.INSIDE;
     request.setSpan(sound ? region : Region.CLOSED, offset, length);
   }
 
@@ -274,15 +267,14 @@ final class WorkQueue {
     Region region = memory.region(slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_REGION));
     int length = slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_LENGTH);
     long offset = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
-    if (region == null || !region.memory().holds(offset, length)) {
-      outsideRegion(request);
-    } else if (length > Limits.MAX_MESSAGE_BYTES) {
-      reject(request, "a request is longer than 1 GiB");
-    } else if (spans == 1) {
+    if (!admits(request, region.fit(offset, length))) {
+      return;
+    }
+    if (spans == 1) {
       request.setSpan(region, offset, length);
     } else if (spans > Limits.MAX_SPANS || length != spans * WorkSlot.SPAN_BYTES) {
       reject(request, "a request has over 4 spans, or a list of the wrong length");
-    } else if (!region.memory().isMapped()) {
+    } else if (!region.isMapped()) {
       reject(request, "a request's list of spans lies in a registered region");
     } else {
       fetchSpans(request, region.memory(), offset, spans);
@@ -298,26 +290,32 @@ final class WorkQueue {
       Region region = memory.region(Integer.reverseBytes(bytes.getInt(at + WorkSlot.SPAN_REGION)));
       int length = Integer.reverseBytes(bytes.getInt(at + WorkSlot.SPAN_LENGTH));
       long offset = Long.reverseBytes(bytes.getLong(at + WorkSlot.SPAN_OFFSET));
-      if (region == null || !region.memory().holds(offset, length)) {
-        outsideRegion(request);
-        return;
-      }
-      if (length > Limits.MAX_MESSAGE_BYTES - request.length) {
-        reject(request, "a request is longer than 1 GiB");
+      Fit fit = region.fit(offset, length);
+      boolean tooLong = fit == Fit.INSIDE && length > Limits.MAX_MESSAGE_BYTES - request.length;
+      if (!admits(request, tooLong ? Fit.TOO_LONG : fit)) {
         return;
       }
       request.addSpan(region, offset, length);
     }
   }
 
-  /** Not a broken rule: a well-behaved client can close a region after posting from it. */
-  private static void outsideRegion(Request request) {
+  /** Outside breaks no rule: a well-behaved client can close a region after posting from it. */
+  private boolean admits(Request request, Fit fit) {
+    if (fit == Fit.TOO_LONG) {
+      reject(request, "a request is longer than 1 GiB");
+    } else if (fit == Fit.OUTSIDE) {
+      failSpans(request);
+    }
+    return fit == Fit.INSIDE;
+  }
+
+  private static void failSpans(Request request) {
     request.setSpan(null, 0, 0);
     request.fail(WcStatus.LOCAL_PROTECTION, false);
   }
 
   private void reject(Request request, String rule) {
-    outsideRegion(request);
+    failSpans(request);
     owner.brokeRule(rule);
   }
 }

@@ -53,6 +53,13 @@ public final class Timers {
     return queued;
   }
 
+  /** Runs all that is to run soon, and all that this adds. */
+  public void drain() {
+    while (!soon.isEmpty()) {
+      soon.remove().run();
+    }
+  }
+
   private void findEarliest() {
     earliest = waiting.isEmpty() ? Long.MAX_VALUE : waiting.first().deadline;
   }

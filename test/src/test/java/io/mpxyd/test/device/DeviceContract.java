@@ -4,23 +4,23 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.verbs.device.AddressHandle;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.Device;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.Limits;
-import io.mpxyd.daemon.fabric.verbs.device.Outcome;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
-import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest.Opcode;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.AddressHandle;
+import io.mpxyd.daemon.device.Device;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceLimits;
+import io.mpxyd.daemon.device.DeviceQueuePair;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.Outcome;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.Port;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.Registration;
+import io.mpxyd.daemon.device.ReliablePair;
+import io.mpxyd.daemon.device.SendRequest;
+import io.mpxyd.daemon.device.SendRequest.Opcode;
+import io.mpxyd.daemon.device.WorkCompletion;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -46,7 +46,7 @@ abstract class DeviceContract {
   final class End {
     final Device device;
     final Domain domain;
-    final CompletionQueue queue;
+    final DeviceCompletionQueue queue;
     final ReliablePair pair;
     final Memory memory = Memory.allocate(BYTES);
     final Registration keys;
@@ -210,16 +210,16 @@ abstract class DeviceContract {
   @Test
   void aDatagramNamesItsSender() throws DeviceException {
     QueueSizes sizes = new QueueSizes(4, 4, 1, 0);
-    QueuePair from = near.domain.createDatagramPair(sizes, near.queue, QUEUE_KEY);
-    QueuePair to = far.domain.createDatagramPair(sizes, far.queue, QUEUE_KEY);
+    DeviceQueuePair from = near.domain.createDatagramPair(sizes, near.queue, QUEUE_KEY);
+    DeviceQueuePair to = far.domain.createDatagramPair(sizes, far.queue, QUEUE_KEY);
     AddressHandle way = wayTo(far.device.port().path());
-    to.postReceive(8, far.keys, 1000, QueuePair.HEADER_BYTES + 256);
+    to.postReceive(8, far.keys, 1000, DeviceQueuePair.HEADER_BYTES + 256);
 
     from.post(request.begin(Opcode.SEND, 9).add(near.keys, 0, 256).to(way, to.number()));
 
     WorkCompletion got = far.next(8, WorkCompletion.SUCCESS);
     assertThat(List.of(got.bytes, got.senderQueuePair, got.hasHeader))
-        .isEqualTo(List.of(QueuePair.HEADER_BYTES + 256, from.number(), true));
+        .isEqualTo(List.of(DeviceQueuePair.HEADER_BYTES + 256, from.number(), true));
     assertThat(Gid.ofSender(far.memory, 1000, far.device.port().gid()))
         .isEqualTo(near.device.port().gid());
     assertThat(far.memory.slice(1040, 256)).isEqualTo(near.memory.slice(0, 256));
@@ -242,7 +242,7 @@ abstract class DeviceContract {
 
   @Test
   void aQueuePastTheLimitsIsRefusedWithItsSize() {
-    Limits limits = near.device.limits();
+    DeviceLimits limits = near.device.limits();
     int entries = limits.completionEntries() + 1;
     QueueSizes deep = new QueueSizes(limits.queueDepth() + 1, 1, 1, 0);
 

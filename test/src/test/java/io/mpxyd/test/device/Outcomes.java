@@ -1,6 +1,6 @@
 package io.mpxyd.test.device;
 
-import io.mpxyd.daemon.fabric.verbs.device.Outcome;
+import io.mpxyd.daemon.device.Outcome;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;

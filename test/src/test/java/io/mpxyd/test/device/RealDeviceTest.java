@@ -4,14 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
+import io.mpxyd.daemon.device.Device;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.SendRequest.Opcode;
+import io.mpxyd.daemon.device.WorkCompletion;
 import io.mpxyd.daemon.engine.ibverbs.Devices;
 import io.mpxyd.daemon.engine.ibverbs.IbDevice;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.Device;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest.Opcode;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
 import io.mpxyd.test.sim.rdma.SimSwitch;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -106,7 +106,7 @@ class RealDeviceTest extends DeviceContract {
     assertThat(List.of(completion.id, completion.status)).isEqualTo(List.of(499L, 0));
   }
 
-  private static void take(CompletionQueue queue, WorkCompletion into) {
+  private static void take(DeviceCompletionQueue queue, WorkCompletion into) {
     long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(30);
     while (!queue.poll(into)) {
       if (System.nanoTime() > deadline) {

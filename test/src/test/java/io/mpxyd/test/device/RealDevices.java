@@ -3,11 +3,11 @@ package io.mpxyd.test.device;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mpxyd.daemon.config.DeviceChoice;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Gid;
 import io.mpxyd.daemon.engine.ibverbs.Devices;
 import io.mpxyd.daemon.engine.ibverbs.IbDevice;
 import io.mpxyd.daemon.engine.linux.Poller;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;

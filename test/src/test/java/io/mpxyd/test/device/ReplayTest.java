@@ -2,7 +2,7 @@ package io.mpxyd.test.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.WorkCompletion;
 import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.mcm.McmAddr;

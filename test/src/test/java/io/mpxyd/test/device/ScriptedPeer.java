@@ -2,10 +2,10 @@ package io.mpxyd.test.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.ReliablePair;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.McmAddr;
 import io.mpxyd.protocol.mcm.McmAddress;

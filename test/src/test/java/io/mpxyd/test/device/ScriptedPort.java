@@ -3,19 +3,19 @@ package io.mpxyd.test.device;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.verbs.device.AddressHandle;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.Device;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest.Opcode;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.AddressHandle;
+import io.mpxyd.daemon.device.Device;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceQueuePair;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.Registration;
+import io.mpxyd.daemon.device.ReliablePair;
+import io.mpxyd.daemon.device.SendRequest;
+import io.mpxyd.daemon.device.SendRequest.Opcode;
+import io.mpxyd.daemon.device.WorkCompletion;
 import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mcm.McmMsg;
 import java.nio.ByteBuffer;
@@ -30,12 +30,12 @@ final class ScriptedPort {
 
   private static final int QUEUE_KEY = 0x78655322;
   private static final int DATAGRAMS = 64;
-  private static final int DATAGRAM_BYTES = QueuePair.HEADER_BYTES + 256;
+  private static final int DATAGRAM_BYTES = DeviceQueuePair.HEADER_BYTES + 256;
 
   final Device device;
   final Memory memory = Memory.allocate(MEMORY_BYTES);
   final Registration keys;
-  final QueuePair datagrams;
+  final DeviceQueuePair datagrams;
   final ArrayDeque<ByteBuffer> cmMessages = new ArrayDeque<>();
 
   /** Of reliable queue pairs. */
@@ -43,7 +43,7 @@ final class ScriptedPort {
 
   final RealDevices devices;
   private final Domain domain;
-  private final CompletionQueue queue;
+  private final DeviceCompletionQueue queue;
   private final Path daemon;
   private final AddressHandle toDaemon;
   private final int datagramsAt;
@@ -92,7 +92,7 @@ final class ScriptedPort {
   }
 
   /** Posts the request, and waits until it has succeeded. */
-  void run(QueuePair pair, SendRequest request) {
+  void run(DeviceQueuePair pair, SendRequest request) {
     assertThat(pair.post(request.signal(true))).as("posted").isTrue();
     sending++;
     await(() -> sending == 0);
@@ -119,7 +119,8 @@ final class ScriptedPort {
         receives.add(it);
       } else {
         assertThat(it.bytes).as("a CM datagram's length").isEqualTo(DATAGRAM_BYTES);
-        cmMessages.add(copy(datagramsAt + it.id * DATAGRAM_BYTES + QueuePair.HEADER_BYTES, 256));
+        cmMessages.add(
+            copy(datagramsAt + it.id * DATAGRAM_BYTES + DeviceQueuePair.HEADER_BYTES, 256));
         awaitDatagram((int) it.id);
       }
     }

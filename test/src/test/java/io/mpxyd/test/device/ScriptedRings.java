@@ -2,10 +2,10 @@ package io.mpxyd.test.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest.Opcode;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.ReliablePair;
+import io.mpxyd.daemon.device.SendRequest;
+import io.mpxyd.daemon.device.SendRequest.Opcode;
+import io.mpxyd.daemon.device.WorkCompletion;
 import io.mpxyd.protocol.mcm.ImmediateWord;
 import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mcm.McmWcRx;

@@ -2,7 +2,7 @@ package io.mpxyd.test.device;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mpxyd.daemon.fabric.verbs.device.Device;
+import io.mpxyd.daemon.device.Device;
 import io.mpxyd.test.sim.core.Clock;
 import io.mpxyd.test.sim.core.Dice;
 import io.mpxyd.test.sim.rdma.SimSwitch;

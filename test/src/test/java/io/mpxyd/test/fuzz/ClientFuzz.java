@@ -59,7 +59,7 @@ final class ClientFuzz {
 
   private static void sendAsNewcomer(Rig rig, Program model, Input input) {
     StubSocket socket = new StubSocket(rig);
-    rig.near.onClient(socket);
+    rig.near.clients().admit(socket);
     for (int left = input.below(4); left > 0; left--) {
       sendSpoiled(socket, model, input);
     }

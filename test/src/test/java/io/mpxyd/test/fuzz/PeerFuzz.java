@@ -106,13 +106,12 @@ final class PeerFuzz {
     LinkHello.MAX_VER.put(hello, LinkFrames.VERSION);
     input.spoil(hello, 0, LinkHello.LAYOUT);
     rig.settle(); // The real peer may be dialling again.
-    long links = rig.near.services().counters().get(Counter.LINKS_OPENED);
+    long links = rig.near.counters().get(Counter.LINKS_OPENED);
     Pipe stranger = rig.stranger();
     stranger.inject(hello);
     stranger.inject(input.bytes(input.below(64)));
     rig.settle();
-    Rig.require(
-        rig.near.services().counters().get(Counter.LINKS_OPENED) == links, "a stranger has a link");
+    Rig.require(rig.near.counters().get(Counter.LINKS_OPENED) == links, "a stranger has a link");
   }
 
   private void sendWr() {

@@ -2,7 +2,6 @@ package io.mpxyd.test.fuzz;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.ReadyMap;
-import io.mpxyd.daemon.client.Services;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.PeerPolicy;
 import io.mpxyd.daemon.config.ProxySettings;
@@ -75,7 +74,7 @@ final class Rig implements AutoCloseable {
 
   Program program(Engine engine, boolean usesRings) {
     StubSocket socket = new StubSocket(this);
-    engine.onClient(socket);
+    engine.clients().admit(socket);
     programs.add(new Program(socket, programs.size() + 1, usesRings));
     return programs.get(programs.size() - 1);
   }
@@ -99,7 +98,7 @@ final class Rig implements AutoCloseable {
   Pipe stranger() {
     Pipe pipe = new Pipe();
     pipes.add(pipe);
-    near.services().fabric().onAccepted(pipe, FAR.getAddress());
+    near.fabrics().tcp().onAccepted(pipe, FAR.getAddress());
     return pipe;
   }
 
@@ -150,7 +149,7 @@ final class Rig implements AutoCloseable {
 
   void pass(long milliseconds) {
     now += milliseconds * 1_000_000;
-    engines.forEach(engine -> engine.services().timers().advanceTo(now));
+    engines.forEach(engine -> engine.timers().advanceTo(now));
     settle();
   }
 
@@ -163,11 +162,10 @@ final class Rig implements AutoCloseable {
     for (Engine engine : engines) {
       engine.close();
       engine.settle();
-      Services services = engine.services();
-      if (services.counters().get(Counter.INTERNAL_ERRORS) != 0) {
-        throw new AssertionError(services.errors().entries());
+      if (engine.counters().get(Counter.INTERNAL_ERRORS) != 0) {
+        throw new AssertionError(engine.errors().entries());
       }
-      require(services.proxy().requestsHeld() == 0, "requests outlive their clients");
+      require(engine.proxy().requestsHeld() == 0, "requests outlive their clients");
     }
     require(mapped.isEmpty(), "a region outlives its client");
     for (Memory memory : unmapped) {
@@ -203,7 +201,7 @@ final class Rig implements AutoCloseable {
     Pipe dialler = new Pipe();
     Pipe accepted = dialler.otherEnd();
     pipes.addAll(List.of(dialler, accepted));
-    later(() -> far.services().fabric().onAccepted(accepted, NEAR.getAddress()));
+    later(() -> far.fabrics().tcp().onAccepted(accepted, NEAR.getAddress()));
     return dialler;
   }
 }

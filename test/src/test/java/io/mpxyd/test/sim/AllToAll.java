@@ -1,7 +1,7 @@
 package io.mpxyd.test.sim;
 
-import io.mpxyd.daemon.client.Services;
 import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.test.sim.core.Clock;
 import io.mpxyd.test.sim.core.Violation;
@@ -17,10 +17,10 @@ final class AllToAll {
     World world = new World(seed, new Coverage());
     Cluster cluster = connect(world, daemons);
     for (Host host : world.hosts) {
-      Services services = host.engine().services();
+      Engine engine = host.engine();
       Violation.unless(
-          services.fabric().linkCount() == daemons - 1
-              && services.connections().connectionCount() == 2 * (daemons - 1),
+          engine.fabrics().tcp().linkCount() == daemons - 1
+              && engine.connections().connectionCount() == 2 * (daemons - 1),
           host,
           "it has the wrong number of links or connections");
     }

@@ -76,9 +76,7 @@ final class Cluster {
       boolean mayKeep =
           world.hosts.stream().anyMatch(peer -> world.network.isDisturbed(host, peer));
       Violation.unless(
-          mayKeep || host.engine().services().proxy().requestsHeld() == 0,
-          host,
-          "idle, it holds requests");
+          mayKeep || host.engine().proxy().requestsHeld() == 0, host, "idle, it holds requests");
     }
   }
 
@@ -137,19 +135,17 @@ final class Cluster {
   }
 
   private static boolean hasConnections(Host host) {
-    return host.engine().services().connections().connectionCount() > 0;
+    return host.engine().connections().connectionCount() > 0;
   }
 
   private void requireEmpty(Host host) {
     Engine engine = host.engine();
-    Violation.unless(engine.clientCount() == 0, host, "it still has clients");
+    Violation.unless(engine.clients().count() == 0, host, "it still has clients");
     Violation.unless(!hasConnections(host), host, "it still has connections");
     engine
-        .services()
         .accounts()
         .describe(row -> Violation.unless(((Row.Budget) row).used() == 0, host, "it has " + row));
     engine
-        .services()
         .fabrics()
         .verbs()
         .ifPresent(
@@ -166,7 +162,7 @@ final class Cluster {
                               host,
                               "a region is still pinned"));
             });
-    int links = engine.services().fabric().linkCount();
+    int links = engine.fabrics().tcp().linkCount();
     int most =
         world.hosts.stream()
             .filter(peer -> peer != host)

@@ -5,9 +5,10 @@ import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.PeerPolicy;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.config.Resource;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceLimits;
 import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.Limits;
@@ -95,18 +96,18 @@ final class Host {
   }
 
   long count(Counter counter) {
-    return engine().services().counters().get(counter);
+    return engine().counters().get(counter);
   }
 
   void attach(SimSocket socket) {
     sockets.add(socket);
-    engine().onClient(socket);
+    engine().clients().admit(socket);
   }
 
   void accept(SimStream stream, Host from) {
     if (isServing()) {
       streams.add(stream);
-      poke(() -> engine().services().fabric().onAccepted(stream, from.address.getAddress()));
+      poke(() -> engine().fabrics().tcp().onAccepted(stream, from.address.getAddress()));
     } else {
       stream.resetOther();
     }
@@ -140,7 +141,7 @@ final class Host {
 
   /** Ends the engine for good, which must leave nothing behind. */
   void shutDown() {
-    Timers timers = engine().services().timers();
+    Timers timers = engine().timers();
     closeEngine();
     Violation.unless(timers.nextDeadline() == Long.MAX_VALUE, this, "a timer outlives the engine");
   }
@@ -173,7 +174,7 @@ final class Host {
     engine =
         new Engine(
             settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));
-    engine.services().accounts().setCapacity(Resource.REQUESTS, world.plan.requestBudget);
+    engine.accounts().setCapacity(Resource.REQUESTS, world.plan.requestBudget);
     if (world.plan.verbs) {
       awaitPort(world.plan.portDownNanos.applyAsLong(number));
     }
@@ -190,7 +191,7 @@ final class Host {
       return;
     }
     Engine waiting = engine();
-    waiting.services().fabrics().expectVerbs();
+    waiting.fabrics().expectVerbs();
     world.clock.after(
         nanos,
         () -> {
@@ -204,8 +205,8 @@ final class Host {
   private void openDevice() {
     Dice dice = world.dice;
     int depth = dice.of(4, 8, 64);
-    io.mpxyd.daemon.fabric.verbs.device.Limits limits =
-        new io.mpxyd.daemon.fabric.verbs.device.Limits(
+    DeviceLimits limits =
+        new DeviceLimits(
             1000,
             depth,
             4,
@@ -231,7 +232,7 @@ final class Host {
                 this,
                 "it pinned unmapped memory");
     try {
-      engine().useVerbs(device, world.plan.verbsSettings);
+      engine().fabrics().useVerbs(device, world.plan.verbsSettings);
     } catch (DeviceException refusal) {
       throw new AssertionError(refusal);
     }
@@ -281,7 +282,7 @@ final class Host {
       worked = true;
     }
     if (world.dice.oneIn(SNAPSHOT_ODDS)) {
-      engine().services().snapshots().request(reader);
+      engine().snapshots().request(reader);
     }
     worked |= engine().settle();
     idleTurns = worked ? 0 : idleTurns + 1;
@@ -303,12 +304,12 @@ final class Host {
   }
 
   private void tellTime() {
-    engine().services().timers().advanceTo(world.clock.now() - startedAt);
+    engine().timers().advanceTo(world.clock.now() - startedAt);
   }
 
   /** Only a timer that is really due ends a sleep, so no stray turn hides a lost wake-up. */
   private void setAlarm() {
-    long deadline = engine().services().timers().nextDeadline();
+    long deadline = engine().timers().nextDeadline();
     long at = deadline == Long.MAX_VALUE ? deadline : startedAt + deadline;
     if (at <= world.clock.now()) {
       wake();
@@ -330,13 +331,13 @@ final class Host {
   private void requireNoErrors() {
     for (Counter counter : NEVER) {
       if (count(counter) != 0) {
-        throw new Violation(this, counter + ": " + engine().services().errors().entries());
+        throw new Violation(this, counter + ": " + engine().errors().entries());
       }
     }
   }
 
   private void closeEngine() {
-    engine().services().snapshots().cancel(reader);
+    engine().snapshots().cancel(reader);
     engine().close();
     requireNoErrors();
     Violation.unless(sockets.isEmpty(), this, "a client's socket outlives the engine");

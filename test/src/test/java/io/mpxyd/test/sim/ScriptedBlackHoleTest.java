@@ -56,7 +56,7 @@ class ScriptedBlackHoleTest extends ScriptTestBase {
 
   private Stream<String> errors() {
     return world.hosts.stream()
-        .flatMap(host -> host.engine().services().errors().entries().stream())
+        .flatMap(host -> host.engine().errors().entries().stream())
         .map(ErrorLog.Entry::text);
   }
 }

@@ -50,8 +50,7 @@ class ScriptedConnectionTest extends ScriptTestBase {
     assertThat(conversation.sides())
         .hasSize(2)
         .allMatch(side -> side.established && side.cause == Cause.CLOSED && side.isOver());
-    assertThat(world.hosts)
-        .allMatch(host -> host.engine().services().connections().connectionCount() == 0);
+    assertThat(world.hosts).allMatch(host -> host.engine().connections().connectionCount() == 0);
   }
 
   @Test

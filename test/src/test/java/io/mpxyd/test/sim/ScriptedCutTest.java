@@ -2,7 +2,7 @@ package io.mpxyd.test.sim;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.mpxyd.daemon.client.Services;
+import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmOp;
@@ -71,11 +71,11 @@ class ScriptedCutTest extends ScriptTestBase {
     Host listeners = conversation.to.host;
     world.hosts.forEach(host -> host.streams.forEach(SimStream::resetOther));
     world.runFor(4 * UNTIL_RESUMED);
-    assertThat(listeners.engine().services().fabric().linkCount()).isZero();
+    assertThat(listeners.engine().fabrics().tcp().linkCount()).isZero();
 
-    Services daemon = listeners.engine().services();
+    Engine daemon = listeners.engine();
     listeners.poke(
-        () -> daemon.connections().onMessage(daemon.fabric().local(), all(CmOp.REQ).get(0)));
+        () -> daemon.connections().onMessage(daemon.fabrics().tcp().local(), all(CmOp.REQ).get(0)));
     cluster.settle();
 
     assertThat(listeners.count(Counter.MCM_CM_ERR_REQ_DUP)).isOne();

@@ -1,8 +1,8 @@
 package io.mpxyd.tools.doctor;
 
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Gid;
 import io.mpxyd.daemon.engine.ibverbs.Devices;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
 import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mcm.McmAddressText;
 import java.nio.file.Path;

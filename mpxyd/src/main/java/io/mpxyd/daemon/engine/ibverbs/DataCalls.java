@@ -6,7 +6,7 @@ import com.kenai.jffi.Invoker;
 import com.kenai.jffi.MemoryIO;
 import com.kenai.jffi.Type;
 import io.mpxyd.channel.NativeStruct;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceException;
 
 /** The four verbs that have no symbol: the header calls them through pointers in ibv_context. */
 final class DataCalls {

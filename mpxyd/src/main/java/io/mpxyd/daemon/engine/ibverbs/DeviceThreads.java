@@ -1,8 +1,8 @@
 package io.mpxyd.daemon.engine.ibverbs;
 
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Outcome;
 import io.mpxyd.daemon.engine.linux.Affinity;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Outcome;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;

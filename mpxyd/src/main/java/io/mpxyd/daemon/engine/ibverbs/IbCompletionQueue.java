@@ -1,13 +1,13 @@
 package io.mpxyd.daemon.engine.ibverbs;
 
 import io.mpxyd.channel.NativeStruct;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.WorkCompletion;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
 /** Takes completions from the device several at a time, and hands them out singly. */
-final class IbCompletionQueue implements CompletionQueue {
+final class IbCompletionQueue implements DeviceCompletionQueue {
   private static final int BATCH = 16;
   private static final int WC_BYTES = 48;
   private static final int STATUS_AT = 8;

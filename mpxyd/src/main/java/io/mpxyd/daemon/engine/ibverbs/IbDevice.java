@@ -6,15 +6,15 @@ import com.kenai.jffi.MemoryIO;
 import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.NativeStruct;
 import io.mpxyd.daemon.config.VerbsSettings;
+import io.mpxyd.daemon.device.Device;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceLimits;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Outcome;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.Port;
 import io.mpxyd.daemon.engine.linux.Poller;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.Device;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Limits;
-import io.mpxyd.daemon.fabric.verbs.device.Outcome;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
 import java.io.IOException;
 import java.util.Objects;
 import java.util.function.Consumer;
@@ -68,7 +68,7 @@ public final class IbDevice implements Device, AutoCloseable {
   private final PortReader portReader;
   private final VerbsSettings settings;
   private final Poller poller;
-  private final Limits limits;
+  private final DeviceLimits limits;
   private final NativeStruct event = new NativeStruct(EVENT_BYTES);
   private final Long2ObjectHashMap<IbCompletionQueue> queues = new Long2ObjectHashMap<>();
   private PortReader.Reading reading;
@@ -132,7 +132,7 @@ public final class IbDevice implements Device, AutoCloseable {
   }
 
   @Override
-  public Limits limits() {
+  public DeviceLimits limits() {
     return limits;
   }
 
@@ -151,7 +151,7 @@ public final class IbDevice implements Device, AutoCloseable {
   }
 
   @Override
-  public CompletionQueue createCompletionQueue(int entries, Runnable onReady)
+  public DeviceCompletionQueue createCompletionQueue(int entries, Runnable onReady)
       throws DeviceException {
     requireOpen();
     String action = "create a completion queue of " + entries + " entries";

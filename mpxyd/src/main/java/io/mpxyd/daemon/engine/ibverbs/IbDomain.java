@@ -2,16 +2,16 @@ package io.mpxyd.daemon.engine.ibverbs;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.NativeStruct;
-import io.mpxyd.daemon.fabric.verbs.device.AddressHandle;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Outcome;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
+import io.mpxyd.daemon.device.AddressHandle;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceQueuePair;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Outcome;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.Registration;
+import io.mpxyd.daemon.device.ReliablePair;
 
 final class IbDomain implements Domain {
   /** A datagram's destination. */
@@ -49,13 +49,13 @@ final class IbDomain implements Domain {
   }
 
   @Override
-  public QueuePair createDatagramPair(QueueSizes sizes, CompletionQueue completions, int queueKey)
-      throws DeviceException {
+  public DeviceQueuePair createDatagramPair(
+      QueueSizes sizes, DeviceCompletionQueue completions, int queueKey) throws DeviceException {
     return IbQueuePair.datagram(this, sizes, (IbCompletionQueue) completions, queueKey);
   }
 
   @Override
-  public ReliablePair createReliablePair(QueueSizes sizes, CompletionQueue completions)
+  public ReliablePair createReliablePair(QueueSizes sizes, DeviceCompletionQueue completions)
       throws DeviceException {
     return IbQueuePair.reliable(this, sizes, (IbCompletionQueue) completions);
   }

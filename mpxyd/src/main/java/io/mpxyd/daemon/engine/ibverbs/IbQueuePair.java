@@ -3,15 +3,15 @@ package io.mpxyd.daemon.engine.ibverbs;
 import com.kenai.jffi.MemoryIO;
 import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.NativeStruct;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceQueuePair;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Outcome;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.Registration;
+import io.mpxyd.daemon.device.ReliablePair;
+import io.mpxyd.daemon.device.SendRequest;
 import io.mpxyd.daemon.engine.ibverbs.PairAttributes.Field;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Outcome;
-import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair of either kind. */
@@ -64,7 +64,7 @@ final class IbQueuePair implements ReliablePair {
     number = numberOf(pointer);
   }
 
-  static QueuePair datagram(
+  static DeviceQueuePair datagram(
       IbDomain domain, QueueSizes sizes, IbCompletionQueue completions, int queueKey)
       throws DeviceException {
     IbQueuePair pair = new IbQueuePair(domain, sizes, completions, DATAGRAM, queueKey);

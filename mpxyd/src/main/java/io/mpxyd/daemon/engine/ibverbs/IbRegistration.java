@@ -3,9 +3,9 @@ package io.mpxyd.daemon.engine.ibverbs;
 import com.kenai.jffi.MemoryIO;
 import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Outcome;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Outcome;
+import io.mpxyd.daemon.device.Registration;
 import java.security.SecureRandom;
 
 final class IbRegistration implements Registration {

@@ -1,7 +1,7 @@
 package io.mpxyd.daemon.engine.ibverbs;
 
 import com.kenai.jffi.Library;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceException;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Objects;

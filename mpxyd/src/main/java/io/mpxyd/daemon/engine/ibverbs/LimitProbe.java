@@ -1,13 +1,13 @@
 package io.mpxyd.daemon.engine.ibverbs;
 
 import io.mpxyd.channel.NativeStruct;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.Device;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Limits;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
+import io.mpxyd.daemon.device.Device;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceLimits;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.SendRequest;
 import java.nio.ByteBuffer;
 
 /** Finds what a device allows. What it cannot be asked is tried. */
@@ -30,7 +30,7 @@ final class LimitProbe {
   private LimitProbe() {}
 
   /** Fails if the device lacks datagram or reliable queue pairs, as iWARP and EFA do. */
-  static Limits measure(Device device, NativeStruct attributes, long messageBytes)
+  static DeviceLimits measure(Device device, NativeStruct attributes, long messageBytes)
       throws DeviceException {
     ByteBuffer fields = attributes.bytes;
     int segments = fields.getInt(SEGMENTS_AT);
@@ -39,13 +39,13 @@ final class LimitProbe {
       segments = Math.min(segments, readSegments);
     }
     Domain domain = device.createDomain();
-    CompletionQueue queue = device.createCompletionQueue(2, () -> {});
+    DeviceCompletionQueue queue = device.createCompletionQueue(2, () -> {});
     domain.createDatagramPair(new QueueSizes(1, 1, 1, 0), queue, 0).close();
     int inlineBytes = inlineBytes(domain, queue, Math.min(segments, SendRequest.MAX_SEGMENTS));
     queue.close();
     domain.close();
     long registrationBytes = fields.getLong(REGISTRATION_BYTES_AT);
-    return new Limits(
+    return new DeviceLimits(
         fields.getInt(QUEUE_PAIRS_AT),
         fields.getInt(QUEUE_DEPTH_AT),
         segments,
@@ -57,7 +57,7 @@ final class LimitProbe {
         registrationBytes < 0 ? Long.MAX_VALUE : registrationBytes);
   }
 
-  private static int inlineBytes(Domain domain, CompletionQueue queue, int segments)
+  private static int inlineBytes(Domain domain, DeviceCompletionQueue queue, int segments)
       throws DeviceException {
     for (int bytes = MOST_INLINE; ; bytes -= INLINE_STEP) {
       try {

@@ -1,6 +1,6 @@
 package io.mpxyd.daemon.engine.ibverbs;
 
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
+import io.mpxyd.daemon.device.Gid;
 import io.mpxyd.protocol.IpAddresses;
 import java.io.IOException;
 import java.net.InetAddress;

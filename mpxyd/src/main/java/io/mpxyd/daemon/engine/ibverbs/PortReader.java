@@ -2,9 +2,9 @@ package io.mpxyd.daemon.engine.ibverbs;
 
 import io.mpxyd.channel.NativeStruct;
 import io.mpxyd.daemon.config.VerbsSettings;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.Port;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Comparator;

@@ -3,7 +3,7 @@ package io.mpxyd.daemon.engine.ibverbs;
 import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.Errno;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceException;
 
 /** Puts the library's failures into words. */
 final class Refusals {

@@ -1,8 +1,8 @@
 package io.mpxyd.daemon.engine.ibverbs;
 
 import io.mpxyd.channel.NativeStruct;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
+import io.mpxyd.daemon.device.Registration;
+import io.mpxyd.daemon.device.SendRequest;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.jspecify.annotations.Nullable;

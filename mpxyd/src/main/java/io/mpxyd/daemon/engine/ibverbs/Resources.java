@@ -1,7 +1,7 @@
 package io.mpxyd.daemon.engine.ibverbs;
 
 import io.mpxyd.channel.Errno;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceException;
 import java.util.Comparator;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

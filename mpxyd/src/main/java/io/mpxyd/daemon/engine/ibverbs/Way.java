@@ -1,7 +1,7 @@
 package io.mpxyd.daemon.engine.ibverbs;
 
 import io.mpxyd.daemon.config.VerbsSettings;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
+import io.mpxyd.daemon.device.Path;
 import java.nio.ByteBuffer;
 
 /** From our port, as it was at one moment, to another: all that an ibv_ah_attr holds. */

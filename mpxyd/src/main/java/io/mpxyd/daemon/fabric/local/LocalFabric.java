@@ -2,6 +2,7 @@ package io.mpxyd.daemon.fabric.local;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.FairQueue;
 import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.fabric.Lane;
@@ -19,7 +20,7 @@ import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** The route from this daemon to itself. It holds no memory between turns. */
-public final class LocalFabric implements Route {
+public final class LocalFabric implements Fabric, Route {
   /** One lane's share of a turn. A WR counts as at least 1 KiB. */
   private static final int TURN_BYTES = 1 << 20;
 
@@ -77,13 +78,19 @@ public final class LocalFabric implements Route {
     return lane;
   }
 
-  public boolean hasWork() {
+  @Override
+  public boolean hasBacklog() {
     return !awake.isEmpty();
   }
 
-  /** Moves a bounded amount. Returns whether any lane was awake. */
-  public boolean pump() {
-    boolean worked = hasWork();
+  @Override
+  public boolean prepareToSleep() {
+    return awake.isEmpty();
+  }
+
+  @Override
+  public boolean receive() {
+    boolean worked = hasBacklog();
     int budget = TURN_BYTES;
     while (budget > 0 && !awake.isEmpty()) {
       LocalLane lane = awake.next(TURN_BYTES);

@@ -1,12 +1,13 @@
 package io.mpxyd.daemon.fabric.tcp;
 
-import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.Quotas;
+import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.LinkedRoute;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.ErrorLog;
@@ -41,7 +42,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Finds or makes the link to each daemon, and flushes the links that have something to say. */
-public final class TcpFabric implements Router {
+public final class TcpFabric implements Fabric, Router {
   static final String NAME = "tcp";
 
   private static final Logger LOG = LoggerFactory.getLogger(TcpFabric.class);
@@ -77,6 +78,7 @@ public final class TcpFabric implements Router {
   private FabricSettings settings;
   private @Nullable BiConsumer<LinkedRoute, ControlFrame.Verbs> verbs;
   private long sessions;
+  private boolean backlog;
 
   /** The listen addresses have their real ports. */
   public TcpFabric(FabricSettings settings, LinkSizes sizes, Context context) {
@@ -128,7 +130,8 @@ public final class TcpFabric implements Router {
     return peers.values().stream().mapToInt(peer -> peer.links().size()).sum();
   }
 
-  /** The links, and the dials in progress. The credits are the endpoints', by peer. */
+  /** The links, and the dials in progress. */
+  @Override
   public void describe(ToLongFunction<String> credits, Consumer<Row> rows) {
     peers.values().forEach(peer -> peer.describe(credits, rows));
     dials.forEach(
@@ -210,39 +213,58 @@ public final class TcpFabric implements Router {
     handshake.start();
   }
 
-  public boolean hasWork() {
-    return !scheduled.isEmpty();
+  @Override
+  public boolean transmit() {
+    boolean worked = !scheduled.isEmpty();
+    flush(true);
+    return worked;
   }
 
-  /**
-   * Writes one batch on each link that has one. A link with nothing but acknowledgements is left
-   * out unless evenLazy. Returns whether any link could write more at once.
-   */
-  public boolean flush(boolean evenLazy) {
-    boolean more = false;
+  @Override
+  public void reply() {
+    if (!backlog) {
+      flush(false);
+    }
+  }
+
+  @Override
+  public boolean hasBacklog() {
+    return backlog;
+  }
+
+  @Override
+  public boolean prepareToSleep() {
+    return scheduled.isEmpty();
+  }
+
+  /** Writes one batch on each link that has one; if that is only acknowledgements, if evenLazy. */
+  private void flush(boolean evenLazy) {
+    backlog = false;
     for (int left = scheduled.size(); left > 0; left--) {
       Link link = scheduled.remove();
       if (!evenLazy && !link.isUrgent()) {
         scheduled.add(link);
       } else if (link.flush()) {
         scheduled.add(link);
-        more = true;
+        backlog = true;
       } else {
         link.listed = false;
       }
     }
-    return more;
   }
 
   /** Afterwards no link reads that memory. Landings guard against writing it. */
-  public void detach(Memory memory) {
-    for (Peer peer : peers.values()) {
-      peer.links().forEach(link -> link.detach(memory));
+  @Override
+  public void detach(Object owner, Region region, Runnable done) {
+    if (region.isMapped()) {
+      peers.values().forEach(peer -> peer.links().forEach(link -> link.detach(region.memory())));
     }
+    done.run();
   }
 
-  /** Drops every link and handshake. */
+  @Override
   public void close() {
+    flush(true);
     arrivals.abandonAll();
     dials.values().forEach(TcpFabric::abandon);
     dials.clear();

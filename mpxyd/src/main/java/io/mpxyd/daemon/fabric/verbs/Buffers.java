@@ -1,9 +1,9 @@
 package io.mpxyd.daemon.fabric.verbs;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Registration;
 import java.util.ArrayDeque;
 import java.util.HashMap;
 import java.util.Map;

@@ -1,12 +1,12 @@
 package io.mpxyd.daemon.fabric.verbs;
 
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
 import java.util.function.BooleanSupplier;
 
 /** A completion queue that is polled while it is busy, and otherwise left to its interrupt. */
 final class CompletionWatch {
-  final CompletionQueue queue;
+  final DeviceCompletionQueue queue;
 
   private final VerbsFabric fabric;
   private final BooleanSupplier server;

@@ -1,10 +1,10 @@
 package io.mpxyd.daemon.fabric.verbs;
 
 import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.Registration;
 import io.mpxyd.daemon.fabric.Landing;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.ProtocolViolation;

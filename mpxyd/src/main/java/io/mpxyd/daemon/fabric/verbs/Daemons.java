@@ -1,9 +1,10 @@
 package io.mpxyd.daemon.fabric.verbs;
 
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.Port;
 import io.mpxyd.daemon.fabric.LinkedRoute;
 import io.mpxyd.daemon.fabric.Route;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
+import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.LinkFrames;
@@ -20,7 +21,7 @@ import java.util.function.Consumer;
 import java.util.function.ToLongFunction;
 
 /** The routes to our own daemons, one for each that has a link, and their datagrams. */
-final class Daemons {
+public final class Daemons {
   private final VerbsFabric fabric;
   private final Map<Route, DaemonRoute> byLink = new LinkedHashMap<>();
   private final Map<Long, DaemonRoute> byToken = new HashMap<>();
@@ -39,7 +40,23 @@ final class Daemons {
         && VerbsExtension.PROBE_MAGIC.get(datagram) == LinkFrames.MAGIC;
   }
 
-  DaemonRoute at(LinkedRoute link) {
+  /**
+   * Tells the waiter of the route on the device if a probe gets through, and else of the link.
+   *
+   * @return what cancels the wait
+   */
+  public Runnable choose(LinkedRoute link, Router.Waiter waiter) {
+    Negotiation negotiation = at(link).negotiation;
+    negotiation.choose(waiter);
+    return () -> negotiation.cancel(waiter);
+  }
+
+  /** For a daemon that has been told that our port is down. */
+  public void announcePort(LinkedRoute link) {
+    at(link).negotiation.onPortChanged();
+  }
+
+  private DaemonRoute at(LinkedRoute link) {
     DaemonRoute route = byLink.get(link);
     if (route == null) {
       route = new DaemonRoute(fabric, link);
@@ -49,12 +66,12 @@ final class Daemons {
     return route;
   }
 
-  boolean needs(Route link) {
+  public boolean needs(Route link) {
     DaemonRoute route = byLink.get(link);
     return route != null && (fabric.events.isInUse(route) || route.negotiation.isAwaited());
   }
 
-  void onOffer(LinkedRoute link, ControlFrame.Verbs offer) {
+  public void onOffer(LinkedRoute link, ControlFrame.Verbs offer) {
     at(link).negotiation.onOffer(offer);
   }
 
@@ -77,14 +94,14 @@ final class Daemons {
     }
   }
 
-  void onForgotten(Route link, String text) {
+  public void onForgotten(Route link, String text) {
     DaemonRoute route = byLink.get(link);
     if (route != null) {
       fabric.events.onForgotten(route, text);
     }
   }
 
-  void onLost(Route link, Cause cause, String text) {
+  public void onLost(Route link, Cause cause, String text) {
     DaemonRoute route = byLink.remove(link);
     if (route != null) {
       byToken.remove(route.negotiation.token);

@@ -1,18 +1,18 @@
 package io.mpxyd.daemon.fabric.verbs;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.verbs.device.AddressHandle;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.Outcome;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.AddressHandle;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceQueuePair;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.Outcome;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.Registration;
+import io.mpxyd.daemon.device.SendRequest;
+import io.mpxyd.daemon.device.WorkCompletion;
 import io.mpxyd.protocol.mcm.CmDatagram;
 import io.mpxyd.protocol.mcm.VerbsExtension;
 import java.nio.ByteBuffer;
@@ -28,7 +28,7 @@ final class Datagrams {
   private static final int MOST_BYTES = 4096;
 
   /** A longer datagram would fail the queue pair, so each receive takes the largest MTU. */
-  private static final int RECEIVE_BYTES = QueuePair.HEADER_BYTES + MOST_BYTES;
+  private static final int RECEIVE_BYTES = DeviceQueuePair.HEADER_BYTES + MOST_BYTES;
 
   private static final int SEND_BYTES = VerbsExtension.CM.size();
   private static final long SEND_ID = -1;
@@ -48,7 +48,7 @@ final class Datagrams {
   private final Domain domain;
   private final Registration buffer;
   private final CompletionWatch watch;
-  private final QueuePair pair;
+  private final DeviceQueuePair pair;
   private final WorkCompletion completion = new WorkCompletion();
   private final SendRequest request = new SendRequest();
   private final ArrayDeque<Waiting> backlog = new ArrayDeque<>();
@@ -71,7 +71,7 @@ final class Datagrams {
         held.add(
             domain.createDatagramPair(
                 new QueueSizes(depth, depth, 2, 0), watch.queue, CmDatagram.QUEUE_KEY),
-            QueuePair::close);
+            DeviceQueuePair::close);
     for (int slot = 0; slot < depth; slot++) {
       if (!postReceive(slot)) {
         throw new DeviceException("the device refused a receive for CM messages");
@@ -83,7 +83,7 @@ final class Datagrams {
     return pair.number();
   }
 
-  boolean uses(CompletionQueue queue) {
+  boolean uses(DeviceCompletionQueue queue) {
     return watch.queue == queue;
   }
 
@@ -222,9 +222,10 @@ final class Datagrams {
   private void onReceived(int slot) {
     Memory memory = buffer.memory();
     int at = slot * RECEIVE_BYTES;
-    int length = Math.max(0, completion.bytes - QueuePair.HEADER_BYTES);
+    int length = Math.max(0, completion.bytes - DeviceQueuePair.HEADER_BYTES);
     ByteBuffer bytes =
-        ByteBuffer.allocate(length).put(0, memory.window(0), at + QueuePair.HEADER_BYTES, length);
+        ByteBuffer.allocate(length)
+            .put(0, memory.window(0), at + DeviceQueuePair.HEADER_BYTES, length);
     Gid sender = completion.hasHeader ? Gid.ofSender(memory, at, fabric.port().gid()) : Gid.NONE;
     Path from = fabric.pathTo(completion.senderLid, sender);
     if (postReceive(slot)) {

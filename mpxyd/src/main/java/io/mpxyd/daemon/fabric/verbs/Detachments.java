@@ -21,7 +21,6 @@ final class Detachments {
     this.patienceNanos = patienceNanos;
   }
 
-  /** Runs done before it returns, or else outside any handler. */
   void await(Tenant tenant, Runnable done) {
     List<VerbsLane> lanes = new ArrayList<>(tenant.lanes);
     lanes.removeIf(lane -> !lane.usesClosedMemory());
@@ -41,7 +40,7 @@ final class Detachments {
       if (wait.lanes().isEmpty()) {
         waits.remove(i);
         wait.deadline().cancel();
-        timers.soon(wait.done());
+        wait.done().run();
       }
     }
   }

@@ -1,7 +1,7 @@
 package io.mpxyd.daemon.fabric.verbs;
 
+import io.mpxyd.daemon.device.Registration;
 import io.mpxyd.daemon.fabric.Landing;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.RemoteSpans;

@@ -1,11 +1,11 @@
 package io.mpxyd.daemon.fabric.verbs;
 
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.Port;
 import io.mpxyd.daemon.fabric.LinkedRoute;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.Router;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.link.ControlFrame;

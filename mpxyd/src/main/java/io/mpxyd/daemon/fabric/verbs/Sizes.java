@@ -2,7 +2,7 @@ package io.mpxyd.daemon.fabric.verbs;
 
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.config.VerbsSettings;
-import io.mpxyd.daemon.fabric.verbs.device.Limits;
+import io.mpxyd.daemon.device.DeviceLimits;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.mcm.RingWr;
 
@@ -37,7 +37,7 @@ record Sizes(
   private static final int SEND_DEPTH = 128;
   private static final int WINDOW_BYTES = 1 << 30;
 
-  static Sizes cut(ProxySettings proxy, VerbsSettings verbs, Limits device) {
+  static Sizes cut(ProxySettings proxy, VerbsSettings verbs, DeviceLimits device) {
     // One completion queue serves two send queues and a receive queue.
     int depth = Math.min(RING_SLOTS, Math.min(device.queueDepth(), device.completionEntries() / 3));
     int slots = Math.max(2, Integer.highestOneBit(depth));

@@ -1,7 +1,7 @@
 package io.mpxyd.daemon.fabric.verbs;
 
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Registration;
 import io.mpxyd.protocol.mcm.Cause;
 import java.util.List;
 import java.util.Objects;

@@ -1,8 +1,8 @@
 package io.mpxyd.daemon.fabric.verbs;
 
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Path;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.CmDatagram;

@@ -1,9 +1,9 @@
 package io.mpxyd.daemon.fabric.verbs;
 
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.Path;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.Router;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmDatagram;
 import io.mpxyd.protocol.mcm.CmOp;

@@ -1,9 +1,9 @@
 package io.mpxyd.daemon.fabric.verbs;
 
 import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Domain;
 import io.mpxyd.daemon.fabric.Landing;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.ProtocolViolation;
@@ -22,19 +22,20 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Takes upstream's WRs: checks each as it arrives, fetches its payload into staging a piece at a
- * time, and hands the pieces to the proxy in order. To the proxy each WR of a write is a request,
- * as upstream states no total; the WRs of a SEND are one, which begins when its last has arrived.
+ * Takes upstream's WRs: checks each as it arrives, fetches its payload into staging a fragment at a
+ * time, and hands the fragments to the proxy in order. To the proxy each WR of a write is a
+ * request, as upstream states no total; the WRs of a SEND are one, which begins when its last has
+ * arrived.
  */
 final class UpstreamReceiver {
   private static final int END = Sizes.RING_SLOTS - 1;
 
   /** Part of a WR's payload, on its way to the proxy. */
-  private static final class Piece {
+  private static final class Fragment {
     int slot;
     boolean endsWr;
 
-    /** False for an empty piece of a request that has other pieces. */
+    /** False for an empty fragment of a request that has other fragments. */
     boolean forProxy;
 
     int requestBytes;
@@ -54,7 +55,7 @@ final class UpstreamReceiver {
 
   private final RingIndex wrs = new RingIndex(END);
   private final int[] requestBytes = new int[END + 1];
-  private final Piece[] pieces;
+  private final Fragment[] fragments;
   private final RingWr form = new RingWr();
   private final Wr wr = new Wr();
   private final Wc wc = new Wc();
@@ -67,14 +68,14 @@ final class UpstreamReceiver {
 
   private int joinedBytes;
 
-  // How far WRs have been cut into pieces.
+  // How far WRs have been cut into fragments.
   private long cut;
   private int span;
   private int spanOffset;
   private int requestOffset;
-  private long piecesCut;
+  private long fragmentsCut;
 
-  private long piecesPlaced;
+  private long fragmentsPlaced;
   private long placedByProxy;
   private int writtenBytes;
   private long lastAnswer;
@@ -85,8 +86,8 @@ final class UpstreamReceiver {
     staging = new Staging(lane, Domain.LOCAL_WRITE);
     Buffers buffers = lane.fabric.buffers;
     copies = lane.held.add(buffers.take(Sizes.RING_SLOTS * RingWr.SLOT_BYTES), buffers::give);
-    pieces = new Piece[lane.fabric.sizes.readsOut()];
-    Arrays.setAll(pieces, unused -> new Piece());
+    fragments = new Fragment[lane.fabric.sizes.readsOut()];
+    Arrays.setAll(fragments, unused -> new Fragment());
   }
 
   /** Nothing is placed before this. */
@@ -98,7 +99,7 @@ final class UpstreamReceiver {
   }
 
   boolean isIdle() {
-    return cut == whole && piecesPlaced == piecesCut;
+    return cut == whole && fragmentsPlaced == fragmentsCut;
   }
 
   boolean hasAnswersUnderWay() {
@@ -144,89 +145,89 @@ final class UpstreamReceiver {
     takeAnswers();
     boolean moved = true;
     while (moved) {
-      moved = cutPiece() || placePiece();
+      moved = cutFragment() || placeFragment();
     }
   }
 
-  private boolean cutPiece() {
-    if (cut == whole || piecesCut - piecesPlaced == pieces.length) {
+  private boolean cutFragment() {
+    if (cut == whole || fragmentsCut - fragmentsPlaced == fragments.length) {
       return false;
     }
-    Piece piece = pieces[(int) (piecesCut % pieces.length)];
-    piece.slot = wrs.slotOf(cut + 1);
-    load(piece.slot);
+    Fragment fragment = fragments[(int) (fragmentsCut % fragments.length)];
+    fragment.slot = wrs.slotOf(cut + 1);
+    load(fragment.slot);
     int left = span < form.source.count() ? form.source.length(span) - spanOffset : 0;
-    piece.bytes = Math.min(left, lane.fabric.sizes.upstreamSegmentBytes());
-    piece.inline = left == 0 || (span == 0 && form.has(RingWr.INLINE));
-    if (piece.inline) {
-      piece.at = lane.wrAt(piece.slot) + RingWr.INLINE_AT + spanOffset;
-    } else if (!fetch(piece)) {
+    fragment.bytes = Math.min(left, lane.fabric.sizes.upstreamSegmentBytes());
+    fragment.inline = left == 0 || (span == 0 && form.has(RingWr.INLINE));
+    if (fragment.inline) {
+      fragment.at = lane.wrAt(fragment.slot) + RingWr.INLINE_AT + spanOffset;
+    } else if (!fetch(fragment)) {
       return false;
     }
-    piece.endsWr = piece.bytes == left && span + 1 >= form.source.count();
-    piece.requestBytes = requestBytes[piece.slot];
-    piece.requestOffset = requestOffset;
-    boolean endsRequest = piece.endsWr && (form.opcode != Opcode.SEND || form.has(RingWr.LAST));
-    piece.forProxy = piece.bytes > 0 || (endsRequest && piece.requestBytes == 0);
-    requestOffset = endsRequest ? 0 : requestOffset + piece.bytes;
-    spanOffset = piece.bytes == left ? 0 : spanOffset + piece.bytes;
-    span = piece.endsWr ? 0 : piece.bytes == left ? span + 1 : span;
-    cut += piece.endsWr ? 1 : 0;
-    piecesCut++;
+    fragment.endsWr = fragment.bytes == left && span + 1 >= form.source.count();
+    fragment.requestBytes = requestBytes[fragment.slot];
+    fragment.requestOffset = requestOffset;
+    boolean endsRequest = fragment.endsWr && (form.opcode != Opcode.SEND || form.has(RingWr.LAST));
+    fragment.forProxy = fragment.bytes > 0 || (endsRequest && fragment.requestBytes == 0);
+    requestOffset = endsRequest ? 0 : requestOffset + fragment.bytes;
+    spanOffset = fragment.bytes == left ? 0 : spanOffset + fragment.bytes;
+    span = fragment.endsWr ? 0 : fragment.bytes == left ? span + 1 : span;
+    cut += fragment.endsWr ? 1 : 0;
+    fragmentsCut++;
     return true;
   }
 
-  private boolean fetch(Piece piece) {
-    piece.at = lane.receive.hasRoom() ? staging.take(piece.bytes) : Staging.NO_ROOM;
-    if (piece.at == Staging.NO_ROOM) {
+  private boolean fetch(Fragment fragment) {
+    fragment.at = lane.receive.hasRoom() ? staging.take(fragment.bytes) : Staging.NO_ROOM;
+    if (fragment.at == Staging.NO_ROOM) {
       return false;
     }
-    piece.stagingMark = staging.mark();
+    fragment.stagingMark = staging.mark();
     long address = form.source.address(span) + spanOffset;
-    piece.readId =
+    fragment.readId =
         lane.receive.postRead(
-            staging.buffer(), piece.at, piece.bytes, address, form.source.key(span));
+            staging.buffer(), fragment.at, fragment.bytes, address, form.source.key(span));
     return true;
   }
 
   /** It first makes sure of room for the WC, so that none is ever owed. */
-  private boolean placePiece() {
-    Piece piece = pieces[(int) (piecesPlaced % pieces.length)];
-    if (piecesPlaced == piecesCut
+  private boolean placeFragment() {
+    Fragment fragment = fragments[(int) (fragmentsPlaced % fragments.length)];
+    if (fragmentsPlaced == fragmentsCut
         || held
         || theirWcs == null
         || !lane.receive.hasRoom()
-        || !(piece.inline || lane.receive.hasCompleted(piece.readId))) {
+        || !(fragment.inline || lane.receive.hasCompleted(fragment.readId))) {
       return false;
     }
-    load(piece.slot);
+    load(fragment.slot);
     boolean answerDue =
-        piece.endsWr
+        fragment.endsWr
             && (form.has(RingWr.SIGNALLED) || (form.has(RingWr.LAST) && !form.has(RingWr.DIRECT)));
     if (answerDue && wcs.isFull()) {
       return false;
     }
-    if (piece.forProxy && !deliver(piece)) {
+    if (fragment.forProxy && !deliver(fragment)) {
       return !held;
     }
     if (answerDue) {
-      answer(piece.slot, WcStatus.SUCCESS);
+      answer(fragment.slot, WcStatus.SUCCESS);
     }
-    if (!piece.inline) {
-      staging.releaseTo(piece.stagingMark);
+    if (!fragment.inline) {
+      staging.releaseTo(fragment.stagingMark);
     }
-    piecesPlaced++;
+    fragmentsPlaced++;
     return true;
   }
 
-  private boolean deliver(Piece piece) {
+  private boolean deliver(Fragment fragment) {
     wr.slot = (int) (placedByProxy + 1) & UpstreamLane.OUR_PROXY_RINGS.wrEnd();
     wr.wcTail = wc.slot;
     wr.opcode = form.opcode;
-    wr.first = piece.requestOffset == 0;
-    wr.last = piece.requestOffset + piece.bytes == piece.requestBytes;
-    wr.length = piece.bytes;
-    wr.total = piece.requestBytes;
+    wr.first = fragment.requestOffset == 0;
+    wr.last = fragment.requestOffset + fragment.bytes == fragment.requestBytes;
+    wr.length = fragment.bytes;
+    wr.total = fragment.requestBytes;
     wr.immediate = form.immediate;
     wr.remoteAddress = form.remoteAddress;
     wr.key = form.key;
@@ -237,7 +238,8 @@ final class UpstreamReceiver {
     Landing landing = lane.connection.onWr(wr, target);
     held = landing == null;
     if (landing != null) {
-      target.fill(piece.inline ? copies : staging.buffer().memory(), piece.at, piece.bytes);
+      target.fill(
+          fragment.inline ? copies : staging.buffer().memory(), fragment.at, fragment.bytes);
       landing.landed();
       placedByProxy++;
       if (wr.last) {
@@ -247,7 +249,7 @@ final class UpstreamReceiver {
     }
     if (takeAnswers()) {
       if (!wcs.isFull()) {
-        answer(piece.slot, WcStatus.REMOTE_ACCESS);
+        answer(fragment.slot, WcStatus.REMOTE_ACCESS);
       }
       // Upstream would carry on after the refusal. The proxy keeps its own account of the cause.
       lane.connection.broken(Cause.ACCESS_DENIED, "a request of the peer's was refused");

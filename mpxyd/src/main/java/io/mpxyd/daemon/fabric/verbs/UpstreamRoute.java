@@ -1,9 +1,9 @@
 package io.mpxyd.daemon.fabric.verbs;
 
+import io.mpxyd.daemon.device.Gid;
 import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.LinkState;
 import io.mpxyd.daemon.stats.Words;

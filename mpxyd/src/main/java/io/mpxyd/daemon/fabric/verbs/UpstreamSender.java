@@ -1,9 +1,9 @@
 package io.mpxyd.daemon.fabric.verbs;
 
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Registration;
+import io.mpxyd.daemon.device.SendRequest;
+import io.mpxyd.daemon.device.WorkCompletion;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.ProtocolViolation;

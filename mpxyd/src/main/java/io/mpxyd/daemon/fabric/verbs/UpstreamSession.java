@@ -1,8 +1,8 @@
 package io.mpxyd.daemon.fabric.verbs;
 
+import io.mpxyd.daemon.device.Path;
 import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Lane;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.CmDatagram;
 import io.mpxyd.protocol.mcm.CmMessage;

@@ -3,20 +3,25 @@ package io.mpxyd.daemon.fabric.verbs;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.config.VerbsSettings;
+import io.mpxyd.daemon.device.Device;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.Port;
 import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.Fabric;
+import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.Device;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
+import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.McmAddress;
+import io.mpxyd.protocol.stat.Row;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -26,14 +31,16 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import java.util.random.RandomGenerator;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One RDMA port: its CM datagrams, its lanes, and the turns in which they are served. */
-public final class VerbsFabric {
+public final class VerbsFabric implements Fabric {
   static final String NAME = "verbs";
 
   private static final Logger LOG = LoggerFactory.getLogger(VerbsFabric.class);
@@ -67,7 +74,7 @@ public final class VerbsFabric {
   final RandomGenerator random;
   final RouteEvents events;
   final Buffers buffers = new Buffers();
-  final Daemons daemons = new Daemons(this);
+  public final Daemons daemons = new Daemons(this);
   final UpstreamPeers upstream = new UpstreamPeers(this);
   final Datagrams datagrams;
   VerbsSettings settings;
@@ -82,7 +89,8 @@ public final class VerbsFabric {
   private boolean failed;
 
   @SuppressWarnings("NullAway.Init") // It is handed to its parts, which use it only later.
-  VerbsFabric(Device device, VerbsSettings settings, Context context) throws DeviceException {
+  public VerbsFabric(Device device, VerbsSettings settings, Context context)
+      throws DeviceException {
     this.device = device;
     this.settings = settings;
     timers = context.timers();
@@ -141,30 +149,48 @@ public final class VerbsFabric {
     return port;
   }
 
-  boolean hasWork() {
+  /** The route to an upstream peer, or the local one if the address is our own. */
+  public void find(McmAddress peer, Route local, Router.Waiter waiter) {
+    upstream.find(peer, local, waiter);
+  }
+
+  @Override
+  public void describe(ToLongFunction<String> credits, Consumer<Row> rows) {
+    daemons.describe(credits, rows);
+    upstream.describe(rows);
+  }
+
+  @Override
+  public boolean hasBacklog() {
     return !awake.isEmpty();
   }
 
-  /** Serves the busy completion queues. Returns whether any had something. */
-  boolean poll() {
+  @Override
+  public boolean receive() {
     return sweep(timers.now() - WATCH_NANOS);
   }
 
-  /** Leaves every completion queue to its interrupt. False if there is work after all. */
-  boolean prepareToSleep() {
+  @Override
+  public boolean prepareToSleep() {
     return !sweep(Long.MAX_VALUE) && watched.isEmpty() && awake.isEmpty();
   }
 
-  /** Lets each lane that has something post a share. Returns whether there was any. */
-  boolean flush() {
-    boolean worked = hasWork();
+  @Override
+  public void reply() {
+    transmit();
+  }
+
+  @Override
+  public boolean transmit() {
+    boolean worked = hasBacklog();
     for (int left = awake.size(); left > 0; left--) {
       awake.remove().flush();
     }
     return worked;
   }
 
-  void detach(Object owner, Runnable done) {
+  @Override
+  public void detach(Object owner, Region region, Runnable done) {
     Tenant tenant = tenants.get(owner);
     if (tenant == null) {
       done.run();
@@ -173,7 +199,8 @@ public final class VerbsFabric {
     }
   }
 
-  void unpin(Object owner, Memory memory, Runnable done) {
+  @Override
+  public void unpin(Object owner, Memory memory, Runnable done) {
     Tenant tenant = tenants.get(owner);
     if (tenant == null) {
       done.run();
@@ -182,7 +209,8 @@ public final class VerbsFabric {
     }
   }
 
-  void close() {
+  @Override
+  public void close() {
     failed = true;
     String text = "our daemon was stopped";
     daemons.close(text);
@@ -347,7 +375,7 @@ public final class VerbsFabric {
     }
 
     @Override
-    public void onCompletionQueueFailed(CompletionQueue queue, String reason) {
+    public void onCompletionQueueFailed(DeviceCompletionQueue queue, String reason) {
       if (datagrams.uses(queue)) {
         onFatal(reason);
       } else {

@@ -1,13 +1,13 @@
 package io.mpxyd.daemon.fabric.verbs;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.Registration;
+import io.mpxyd.daemon.device.ReliablePair;
+import io.mpxyd.daemon.device.SendRequest;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.ImmediateWord;
 import io.mpxyd.protocol.mcm.RingAddress;
@@ -32,7 +32,12 @@ final class Wire {
   private long signalled;
   private long completed;
 
-  Wire(VerbsFabric fabric, Holdings held, Domain domain, CompletionQueue completions, int receives)
+  Wire(
+      VerbsFabric fabric,
+      Holdings held,
+      Domain domain,
+      DeviceCompletionQueue completions,
+      int receives)
       throws DeviceException {
     depth = fabric.sizes.sendDepth();
     inlineBytes = fabric.sizes.inlineBytes();

@@ -2,7 +2,7 @@ package io.mpxyd.daemon.engine.ibverbs;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceException;
 import org.junit.jupiter.api.Test;
 
 class IbverbsTest {

@@ -1,11 +1,11 @@
 package io.mpxyd.test.sim.rdma;
 
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.WorkCompletion;
 import io.mpxyd.test.sim.core.Violation;
 import java.util.ArrayDeque;
 
-final class SimCompletionQueue implements CompletionQueue {
+final class SimCompletionQueue implements DeviceCompletionQueue {
   private record Entry(WorkCompletion completion, Runnable onPolled) {}
 
   int pairs;

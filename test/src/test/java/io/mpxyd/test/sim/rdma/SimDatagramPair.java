@@ -1,10 +1,10 @@
 package io.mpxyd.test.sim.rdma;
 
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.Port;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.SendRequest;
+import io.mpxyd.daemon.device.WorkCompletion;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.List;

@@ -1,12 +1,12 @@
 package io.mpxyd.test.sim.rdma;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.Device;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Limits;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
+import io.mpxyd.daemon.device.Device;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceLimits;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Port;
 import io.mpxyd.test.sim.core.Violation;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -47,13 +47,13 @@ public final class SimDevice implements Device {
   long lockedBytes;
 
   private final String name;
-  private final Limits limits;
+  private final DeviceLimits limits;
   private Port port;
   private @Nullable Events events;
   private boolean broken;
   private boolean closed;
 
-  SimDevice(SimSwitch network, String name, Port port, Limits limits) {
+  SimDevice(SimSwitch network, String name, Port port, DeviceLimits limits) {
     this.network = network;
     this.name = name;
     this.port = port;
@@ -72,7 +72,7 @@ public final class SimDevice implements Device {
   }
 
   @Override
-  public Limits limits() {
+  public DeviceLimits limits() {
     return limits;
   }
 
@@ -88,7 +88,7 @@ public final class SimDevice implements Device {
   }
 
   @Override
-  public CompletionQueue createCompletionQueue(int entries, Runnable onReady)
+  public DeviceCompletionQueue createCompletionQueue(int entries, Runnable onReady)
       throws DeviceException {
     requireWorking();
     if (entries < 1 || entries > limits.completionEntries()) {

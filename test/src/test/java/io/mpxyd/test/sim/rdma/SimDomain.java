@@ -1,17 +1,17 @@
 package io.mpxyd.test.sim.rdma;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.verbs.device.AddressHandle;
-import io.mpxyd.daemon.fabric.verbs.device.CompletionQueue;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Limits;
-import io.mpxyd.daemon.fabric.verbs.device.Outcome;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
+import io.mpxyd.daemon.device.AddressHandle;
+import io.mpxyd.daemon.device.DeviceCompletionQueue;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceLimits;
+import io.mpxyd.daemon.device.DeviceQueuePair;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Outcome;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.Registration;
+import io.mpxyd.daemon.device.ReliablePair;
 import io.mpxyd.test.sim.core.Clock;
 import io.mpxyd.test.sim.core.Violation;
 import java.util.HashMap;
@@ -71,14 +71,14 @@ final class SimDomain implements Domain {
   }
 
   @Override
-  public QueuePair createDatagramPair(QueueSizes sizes, CompletionQueue completions, int queueKey)
-      throws DeviceException {
+  public DeviceQueuePair createDatagramPair(
+      QueueSizes sizes, DeviceCompletionQueue completions, int queueKey) throws DeviceException {
     requireRoom(sizes);
     return new SimDatagramPair(this, sizes, (SimCompletionQueue) completions, queueKey);
   }
 
   @Override
-  public ReliablePair createReliablePair(QueueSizes sizes, CompletionQueue completions)
+  public ReliablePair createReliablePair(QueueSizes sizes, DeviceCompletionQueue completions)
       throws DeviceException {
     requireRoom(sizes);
     return new SimReliablePair(this, sizes, (SimCompletionQueue) completions);
@@ -136,7 +136,7 @@ final class SimDomain implements Domain {
 
   private void requireRoom(QueueSizes sizes) throws DeviceException {
     requireOpen();
-    Limits limits = device.limits();
+    DeviceLimits limits = device.limits();
     if (device.pairs.size() >= limits.queuePairs()
         || Math.max(sizes.sends(), sizes.receives()) > limits.queueDepth()
         || sizes.segments() > limits.segments()

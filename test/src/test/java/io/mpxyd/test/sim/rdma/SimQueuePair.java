@@ -1,11 +1,11 @@
 package io.mpxyd.test.sim.rdma;
 
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.QueuePair;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.DeviceQueuePair;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.Registration;
+import io.mpxyd.daemon.device.SendRequest;
+import io.mpxyd.daemon.device.WorkCompletion;
 import io.mpxyd.test.sim.core.Violation;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -13,7 +13,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The queues, and the error state, that both kinds of queue pair have. */
-abstract class SimQueuePair implements QueuePair {
+abstract class SimQueuePair implements DeviceQueuePair {
   record Range(@Nullable SimRegistration keys, long offset, int length) {}
 
   record Receive(long id, Range range) {}

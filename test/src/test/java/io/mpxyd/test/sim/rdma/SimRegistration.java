@@ -1,7 +1,7 @@
 package io.mpxyd.test.sim.rdma;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.verbs.device.Registration;
+import io.mpxyd.daemon.device.Registration;
 import io.mpxyd.test.sim.core.Dice;
 import io.mpxyd.test.sim.core.Violation;
 

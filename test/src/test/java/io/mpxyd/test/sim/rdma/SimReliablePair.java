@@ -1,13 +1,13 @@
 package io.mpxyd.test.sim.rdma;
 
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Domain;
-import io.mpxyd.daemon.fabric.verbs.device.Outcome;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
-import io.mpxyd.daemon.fabric.verbs.device.QueueSizes;
-import io.mpxyd.daemon.fabric.verbs.device.ReliablePair;
-import io.mpxyd.daemon.fabric.verbs.device.SendRequest;
-import io.mpxyd.daemon.fabric.verbs.device.WorkCompletion;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.Domain;
+import io.mpxyd.daemon.device.Outcome;
+import io.mpxyd.daemon.device.Port;
+import io.mpxyd.daemon.device.QueueSizes;
+import io.mpxyd.daemon.device.ReliablePair;
+import io.mpxyd.daemon.device.SendRequest;
+import io.mpxyd.daemon.device.WorkCompletion;
 import io.mpxyd.test.sim.core.Clock;
 import java.util.ArrayDeque;
 import java.util.List;

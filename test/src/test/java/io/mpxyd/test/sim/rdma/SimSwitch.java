@@ -1,10 +1,10 @@
 package io.mpxyd.test.sim.rdma;
 
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
-import io.mpxyd.daemon.fabric.verbs.device.Gid;
-import io.mpxyd.daemon.fabric.verbs.device.Limits;
-import io.mpxyd.daemon.fabric.verbs.device.Path;
-import io.mpxyd.daemon.fabric.verbs.device.Port;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.device.DeviceLimits;
+import io.mpxyd.daemon.device.Gid;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.device.Port;
 import io.mpxyd.test.sim.core.Clock;
 import io.mpxyd.test.sim.core.Dice;
 import io.mpxyd.test.sim.core.Violation;
@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 /** Joins simulated devices. Nothing happens on it except as its clock runs. */
 public final class SimSwitch {
   /** Those of Soft-RoCE. */
-  public static final Limits AMPLE =
-      new Limits(1 << 20, 1 << 20, 32, 32_767, 512, 128, 128, 8 << 20, Long.MAX_VALUE);
+  public static final DeviceLimits AMPLE =
+      new DeviceLimits(1 << 20, 1 << 20, 32, 32_767, 512, 128, 128, 8 << 20, Long.MAX_VALUE);
 
   private static final long RESOLVING_TIMEOUT = Clock.SECOND;
   private static final long LINK_LOCAL = 0xfe80L << 48;
@@ -50,7 +50,7 @@ public final class SimSwitch {
   }
 
   /** Opens the port with LID number and GID fe80::number, whose earlier device must be closed. */
-  public SimDevice open(int number, Limits limits, int mtu, boolean requiresHeader) {
+  public SimDevice open(int number, DeviceLimits limits, int mtu, boolean requiresHeader) {
     Gid gid = new Gid(LINK_LOCAL, number);
     Port port =
         new Port(true, ethernet, ethernet || requiresHeader, ethernet ? 0 : number, gid, mtu);

@@ -1,4 +1,4 @@
-package io.mpxyd.daemon.fabric.verbs.device;
+package io.mpxyd.daemon.device;
 
 import org.jspecify.annotations.Nullable;
 
@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
  * A send queue and a receive queue. A send keeps its place in the queue until its completion, or a
  * later one, has been polled. In the error state every request, signalled or not, is flushed.
  */
-public interface QueuePair {
+public interface DeviceQueuePair {
   /** What a datagram's receive begins with, and counts in its length. */
   int HEADER_BYTES = 40;
 

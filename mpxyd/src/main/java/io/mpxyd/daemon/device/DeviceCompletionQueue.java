@@ -1,7 +1,7 @@
-package io.mpxyd.daemon.fabric.verbs.device;
+package io.mpxyd.daemon.device;
 
 /** Must have room for every completion that its queue pairs can make, flushes included. */
-public interface CompletionQueue {
+public interface DeviceCompletionQueue {
   /** Takes the oldest completion, which may be of a queue pair that has since been closed. */
   boolean poll(WorkCompletion into);
 

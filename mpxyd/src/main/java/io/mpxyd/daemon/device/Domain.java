@@ -1,4 +1,4 @@
-package io.mpxyd.daemon.fabric.verbs.device;
+package io.mpxyd.daemon.device;
 
 import io.mpxyd.channel.Memory;
 
@@ -20,11 +20,11 @@ public interface Domain {
       Memory memory, long offset, long length, int rights, Outcome<Registration> outcome);
 
   /** It is ready to send and receive at once. Its first packet number is 1. */
-  QueuePair createDatagramPair(QueueSizes sizes, CompletionQueue completions, int queueKey)
-      throws DeviceException;
+  DeviceQueuePair createDatagramPair(
+      QueueSizes sizes, DeviceCompletionQueue completions, int queueKey) throws DeviceException;
 
   /** It takes receives at once, and sends when connected. Peers may write and read through it. */
-  ReliablePair createReliablePair(QueueSizes sizes, CompletionQueue completions)
+  ReliablePair createReliablePair(QueueSizes sizes, DeviceCompletionQueue completions)
       throws DeviceException;
 
   /** On RoCE this asks the network, and takes a second to find that nobody is there. */

@@ -1,9 +1,9 @@
-package io.mpxyd.daemon.fabric.verbs.device;
+package io.mpxyd.daemon.device;
 
 /**
  * A reliably connected queue pair. Both first packet numbers are 1, as MCM never exchanges them.
  */
-public interface ReliablePair extends QueuePair {
+public interface ReliablePair extends DeviceQueuePair {
   /**
    * The other end, and the timers, as verbs numbers them.
    *

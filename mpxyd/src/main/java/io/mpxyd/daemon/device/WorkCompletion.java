@@ -1,4 +1,4 @@
-package io.mpxyd.daemon.fabric.verbs.device;
+package io.mpxyd.daemon.device;
 
 /** A reusable completion. Of a failed one, only the id, status and queue pair are defined. */
 public final class WorkCompletion {
@@ -32,7 +32,9 @@ public final class WorkCompletion {
   /** The four bytes on the wire, read as a big-endian number. */
   public int immediate;
 
-  /** Whether a datagram's first {@link QueuePair#HEADER_BYTES} are defined, as always on RoCE. */
+  /**
+   * Whether a datagram's first {@link DeviceQueuePair#HEADER_BYTES} are defined, as always on RoCE.
+   */
   public boolean hasHeader;
 
   /** Of a datagram. */

@@ -1,4 +1,4 @@
-package io.mpxyd.daemon.fabric.verbs.device;
+package io.mpxyd.daemon.device;
 
 /**
  * The most that a device allows. Each is asked of the device, or found by trying.
@@ -9,7 +9,7 @@ package io.mpxyd.daemon.fabric.verbs.device;
  * @param readsIn RDMA READs that one queue pair answers at a time
  * @param readsOut RDMA READs that one queue pair has outstanding
  */
-public record Limits(
+public record DeviceLimits(
     int queuePairs,
     int queueDepth,
     int segments,

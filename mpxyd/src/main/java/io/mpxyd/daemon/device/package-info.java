@@ -5,7 +5,7 @@
  */
 @Internal
 @NullMarked
-package io.mpxyd.daemon.fabric.verbs.device;
+package io.mpxyd.daemon.device;
 
 import io.mpxyd.protocol.Internal;
 import org.jspecify.annotations.NullMarked;

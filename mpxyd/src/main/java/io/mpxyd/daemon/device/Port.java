@@ -1,4 +1,4 @@
-package io.mpxyd.daemon.fabric.verbs.device;
+package io.mpxyd.daemon.device;
 
 /**
  * A port's state and address.

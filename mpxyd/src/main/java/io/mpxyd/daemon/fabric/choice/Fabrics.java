@@ -1,37 +1,46 @@
-package io.mpxyd.daemon.fabric.verbs;
+package io.mpxyd.daemon.fabric.choice;
 
-import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.config.FabricSettings;
+import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.config.VerbsSettings;
+import io.mpxyd.daemon.device.Device;
+import io.mpxyd.daemon.device.DeviceException;
+import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.LinkedRoute;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.fabric.local.LocalFabric;
+import io.mpxyd.daemon.fabric.tcp.Dialler;
+import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.tcp.TcpFabric;
-import io.mpxyd.daemon.fabric.verbs.device.Device;
-import io.mpxyd.daemon.fabric.verbs.device.DeviceException;
+import io.mpxyd.daemon.fabric.verbs.Daemons;
+import io.mpxyd.daemon.fabric.verbs.VerbsFabric;
+import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.McmAddress;
-import io.mpxyd.protocol.stat.Row;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.Consumer;
-import java.util.function.Function;
-import java.util.function.ToLongFunction;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Chooses the fabric to each daemon: verbs where both have a device and a probe gets through, and
- * otherwise tcp. Without a device it only passes calls on.
+ * Chooses the fabric to each daemon: local for this one, verbs where both have a device and a probe
+ * gets through, and otherwise tcp.
  */
 public final class Fabrics implements Router {
   private final VerbsFabric.Context context;
   private final TcpFabric tcp;
+  private Fabric[] all;
   private final Map<Waiter, Choice> choices = new HashMap<>();
 
   /** The daemons that have been told that our port is down, while there is no device. */
@@ -40,10 +49,33 @@ public final class Fabrics implements Router {
   private @Nullable VerbsFabric verbs;
   private boolean expected;
 
-  /** The tcp fabric is made with the events that it is to tell. */
-  public Fabrics(VerbsFabric.Context context, Function<RouteEvents, TcpFabric> makeTcp) {
+  /** The listen addresses have their real ports. */
+  public Fabrics(
+      VerbsFabric.Context context, FabricSettings settings, LinkSizes sizes, Dialler dialler) {
     this.context = context;
-    tcp = makeTcp.apply(new LinkEvents());
+    LocalFabric local = new LocalFabric(context.timers(), context.events());
+    tcp =
+        new TcpFabric(
+            settings,
+            sizes,
+            new TcpFabric.Context(
+                context.timers(),
+                context.counters(),
+                context.errors(),
+                context.random(),
+                dialler,
+                new LinkEvents(),
+                local));
+    all = new Fabric[] {local, tcp};
+  }
+
+  /** An array, as a loop over a list may allocate. It is replaced when a device comes up. */
+  public Fabric[] all() {
+    return all;
+  }
+
+  public void setQuotas(Quotas quotas) {
+    tcp.setQuotas(quotas);
   }
 
   /** Before there is any link: says that a device may follow, whose port is down now. */
@@ -52,12 +84,13 @@ public final class Fabrics implements Router {
     tcp.offerVerbs(this::onOffer);
   }
 
-  /** Once. The caller closes the device, after {@link #close}. */
+  /** Once: before the first turn, unless expected. The device is closed after the fabrics. */
   public void useVerbs(Device device, VerbsSettings settings) throws DeviceException {
     VerbsFabric fabric = new VerbsFabric(device, settings, context);
     verbs = fabric;
+    all = Stream.concat(Stream.of(all), Stream.of(fabric)).toArray(Fabric[]::new);
     expectVerbs();
-    putOff.forEach(link -> fabric.daemons.at(link).negotiation.onPortChanged());
+    putOff.forEach(fabric.daemons::announcePort);
     putOff.clear();
   }
 
@@ -88,8 +121,8 @@ public final class Fabrics implements Router {
   @Override
   public void cancel(InetSocketAddress daemon, Waiter waiter) {
     Choice choice = choices.remove(waiter);
-    if (choice != null && choice.negotiation != null) {
-      choice.negotiation.cancel(choice);
+    if (choice != null && choice.cancelNegotiation != null) {
+      choice.cancelNegotiation.run();
     } else {
       tcp.cancel(daemon, choice == null ? waiter : choice);
     }
@@ -98,7 +131,7 @@ public final class Fabrics implements Router {
   @Override
   public void find(McmAddress peer, Waiter waiter) {
     if (verbs != null) {
-      verbs.upstream.find(peer, local(), waiter);
+      verbs.find(peer, local(), waiter);
     } else if (expected) {
       waiter.onNoRoute(Cause.UNREACHABLE, "our daemon's RDMA port has not come up: see its log");
     } else {
@@ -106,59 +139,33 @@ public final class Fabrics implements Router {
     }
   }
 
-  /** The links and the routes on the device. The credits are the endpoints', by peer. */
-  public void describe(ToLongFunction<String> credits, Consumer<Row> rows) {
-    tcp.describe(credits, rows);
-    if (verbs != null) {
-      verbs.daemons.describe(credits, rows);
-      verbs.upstream.describe(rows);
-    }
-  }
-
   /**
-   * After the client has closed a grant of that memory, or all of it. Once done runs, no fabric and
-   * no peer touches what was closed. That is before this returns, or else outside any handler.
+   * After the owner has closed that region, or a grant of it. Once done runs, which is never inside
+   * a handler, no fabric and no peer touches what was closed.
    */
-  public void detach(Object owner, Memory memory, Runnable done) {
-    tcp.detach(memory);
-    if (verbs == null) {
-      done.run();
-    } else {
-      verbs.detach(owner, done);
+  public void detach(Object owner, Region region, Runnable done) {
+    askEach((fabric, answer) -> fabric.detach(owner, region, answer), done);
+  }
+
+  /** Detaches a closed region that is mapped. Once done runs, likewise, it may be unmapped. */
+  public void release(Object owner, Region region, Runnable done) {
+    detach(
+        owner,
+        region,
+        () -> askEach((fabric, answer) -> fabric.unpin(owner, region.memory(), answer), done));
+  }
+
+  private void askEach(BiConsumer<Fabric, Runnable> ask, Runnable done) {
+    Set<Fabric> owing = new HashSet<>(List.of(all));
+    for (Fabric fabric : all) {
+      ask.accept(
+          fabric,
+          () -> {
+            if (owing.remove(fabric) && owing.isEmpty()) {
+              context.timers().soon(done);
+            }
+          });
     }
-  }
-
-  /** After a closed region has been detached. Once done runs, it may be unmapped. */
-  public void unpin(Object owner, Memory memory, Runnable done) {
-    if (verbs == null) {
-      done.run();
-    } else {
-      verbs.unpin(owner, memory, done);
-    }
-  }
-
-  public boolean hasVerbsWork() {
-    return verbs != null && verbs.hasWork();
-  }
-
-  /** Takes what the device has completed. Returns whether there was anything. */
-  public boolean pollVerbs() {
-    return verbs != null && verbs.poll();
-  }
-
-  /** Posts a bounded amount to the device. Returns whether any lane was awake. */
-  public boolean flushVerbs() {
-    return verbs != null && verbs.flush();
-  }
-
-  /** Leaves the device to its interrupts. False if there is work after all. */
-  public boolean prepareVerbsToSleep() {
-    return verbs == null || verbs.prepareToSleep();
-  }
-
-  public void close() {
-    tcp.close();
-    verbs().ifPresent(VerbsFabric::close);
   }
 
   private void onOffer(LinkedRoute link, ControlFrame.Verbs offer) {
@@ -174,7 +181,8 @@ public final class Fabrics implements Router {
   private final class Choice implements Waiter {
     private final Daemons daemons;
     private final Waiter waiter;
-    private @Nullable Negotiation negotiation;
+    private boolean linked;
+    private @Nullable Runnable cancelNegotiation;
 
     Choice(Daemons daemons, Waiter waiter) {
       this.daemons = daemons;
@@ -183,9 +191,9 @@ public final class Fabrics implements Router {
 
     @Override
     public void onRoute(Route route) {
-      if (negotiation == null && route instanceof LinkedRoute link) {
-        negotiation = daemons.at(link).negotiation;
-        negotiation.choose(this);
+      if (!linked && route instanceof LinkedRoute link) {
+        linked = true;
+        cancelNegotiation = daemons.choose(link, this);
       } else {
         choices.remove(waiter);
         waiter.onRoute(route);

@@ -1,4 +1,4 @@
-package io.mpxyd.daemon.fabric.verbs.device;
+package io.mpxyd.daemon.device;
 
 /** One port of an open RDMA device. Whoever opened it closes it, with all that is left on it. */
 public interface Device {
@@ -14,7 +14,7 @@ public interface Device {
     void onQueuePairFailed(int number, String reason);
 
     /** The queue has overrun or failed, and so have the queue pairs that use it. */
-    void onCompletionQueueFailed(CompletionQueue queue, String reason);
+    void onCompletionQueueFailed(DeviceCompletionQueue queue, String reason);
   }
 
   /** Such as mlx5_0:1. */
@@ -23,12 +23,12 @@ public interface Device {
   /** As of the last event. */
   Port port();
 
-  Limits limits();
+  DeviceLimits limits();
 
   void setEvents(Events events);
 
   Domain createDomain() throws DeviceException;
 
-  /** Runs onReady once for each {@link CompletionQueue#arm}. */
-  CompletionQueue createCompletionQueue(int entries, Runnable onReady) throws DeviceException;
+  /** Runs onReady once for each {@link DeviceCompletionQueue#arm}. */
+  DeviceCompletionQueue createCompletionQueue(int entries, Runnable onReady) throws DeviceException;
 }

@@ -1,0 +1,124 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.daemon.cm.ConnectionManager;
+import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.fabric.choice.Fabrics;
+import io.mpxyd.daemon.memory.MemoryTable;
+import io.mpxyd.daemon.proxy.Proxy;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.stats.Disconnects;
+import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.stats.Snapshots;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixStatus;
+import io.mpxyd.protocol.stat.Row;
+import java.net.InetSocketAddress;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.random.RandomGenerator;
+
+/** Admits clients, and gives each handler of a session only those parts that it uses. */
+public final class Clients {
+  private final Timers timers;
+  private final Counters counters;
+  private final ErrorLog errors;
+  private final RandomGenerator random;
+  private final Proxy proxy;
+  private final ConnectionManager connections;
+  private final Fabrics fabrics;
+  private final Accounts accounts;
+  private final Snapshots snapshots;
+  private final Disconnects disconnects;
+
+  /** Each with the id by which statistics know it. */
+  private final Map<Client, Long> sessions = new LinkedHashMap<>();
+
+  private long lastId;
+
+  public Clients(
+      Timers timers,
+      Counters counters,
+      ErrorLog errors,
+      RandomGenerator random,
+      Proxy proxy,
+      ConnectionManager connections,
+      Fabrics fabrics,
+      Accounts accounts,
+      Snapshots snapshots) {
+    this.timers = timers;
+    this.counters = counters;
+    this.errors = errors;
+    this.random = random;
+    this.proxy = proxy;
+    this.connections = connections;
+    this.fabrics = fabrics;
+    this.accounts = accounts;
+    this.snapshots = snapshots;
+    disconnects = new Disconnects(timers);
+  }
+
+  public int count() {
+    return sessions.size();
+  }
+
+  public void admit(ClientSocket socket) {
+    Optional<String> refusal = accounts.whyNoClient(socket.credentials().uid());
+    if (refusal.isPresent()) {
+      turnAway(socket, refusal.get());
+    } else {
+      MemoryTable memory = new MemoryTable(random);
+      sessions.put(
+          new Client(socket, timers, counters, accounts, memory, this::handlers, sessions::remove),
+          ++lastId);
+    }
+  }
+
+  /** Tells a newcomer why it cannot be served, and hangs up. */
+  public void turnAway(ClientSocket socket, String why) {
+    String who = "a client of uid " + Integer.toUnsignedString(socket.credentials().uid());
+    errors.report(Counter.CLIENTS_REFUSED, who, why);
+    socket.write(Mix.framed(Client.explanation(MixStatus.ENOMEM, why)), false);
+    socket.close();
+  }
+
+  /** Disconnects their peers, says goodbye and frees all that they hold. */
+  public void dropAll() {
+    List.copyOf(sessions.keySet()).forEach(Client::onDaemonStopping);
+  }
+
+  /** Each client's row, then those of its listeners and endpoints. */
+  public void describe(Consumer<Row> rows) {
+    Map<Optional<InetSocketAddress>, String> peerNames = new HashMap<>();
+    sessions.forEach((client, id) -> client.describe(id, peerNames, rows));
+  }
+
+  public void describeDisconnects(Consumer<Row> rows) {
+    disconnects.describe(rows);
+  }
+
+  private Handlers handlers(Client client) {
+    Router router = new ClientRouter(fabrics, client.account);
+    MemoryRequests memory = new MemoryRequests(client, proxy, fabrics);
+    Doorbell doorbell = new Doorbell(client, memory);
+    Endpoints endpoints = new Endpoints(client, proxy, disconnects);
+    CopyRequests copies = new CopyRequests(client, proxy, memory, doorbell, endpoints);
+    return new Handlers(
+        new Opening(client, proxy.settings(), accounts, fabrics, counters),
+        memory,
+        doorbell,
+        endpoints,
+        copies,
+        new QueueRequests(client, proxy, memory, doorbell, endpoints, copies),
+        new SocketRequests(client, proxy, memory, endpoints),
+        new ConnectionRequests(
+            client, connections, router, fabrics.tcp()::hasRouteTo, accounts.heldPorts, endpoints),
+        new StatRequests(client, snapshots, accounts.leases),
+        new PingRequests(client, router, fabrics.tcp()::explainDelay));
+  }
+}

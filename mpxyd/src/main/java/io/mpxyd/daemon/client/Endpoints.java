@@ -1,0 +1,57 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.daemon.config.Quota;
+import io.mpxyd.daemon.proxy.Proxy;
+import io.mpxyd.daemon.proxy.QueuePair;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Disconnects;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mix.MixHdr;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.IntFunction;
+
+/** A client's endpoints, with rings or without. */
+final class Endpoints {
+  private final Client client;
+  private final Proxy proxy;
+  private final Disconnects disconnects;
+  private final Handles<Endpoint> handles;
+
+  /** An endpoint's queue pair, and what frees its rings once that has closed. */
+  record Queues(QueuePair pair, Runnable release) {}
+
+  Endpoints(Client client, Proxy proxy, Disconnects disconnects) {
+    this.client = client;
+    this.proxy = proxy;
+    this.disconnects = disconnects;
+    handles = new Handles<>("endpoint", client.account, Quota.ENDPOINTS);
+  }
+
+  /** Returns the id, which the maker is given too. */
+  int add(IntFunction<Queues> maker) {
+    int added = handles.add(id -> new Endpoint(client, proxy, disconnects, id, maker.apply(id)));
+    client.count(Counter.MCM_QP_CREATE);
+    return added;
+  }
+
+  Endpoint get(int id) {
+    return handles.get(id);
+  }
+
+  List<Endpoint> all() {
+    return handles.all();
+  }
+
+  void free(ByteBuffer request) {
+    int id = MixHdr.REQ_ID.get(request);
+    get(id).close(Cause.ABORTED, "its endpoint was freed");
+    handles.remove(id);
+    client.respond(request);
+  }
+
+  void close(Cause cause, String text) {
+    all().forEach(endpoint -> endpoint.close(cause, text));
+    handles.clear();
+  }
+}

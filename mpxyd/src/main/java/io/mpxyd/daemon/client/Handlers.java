@@ -1,0 +1,82 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.protocol.ProtocolViolation;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixOp;
+import java.nio.ByteBuffer;
+
+/** The handlers of one client's requests. Each uses only those before it. */
+record Handlers(
+    Opening opening,
+    MemoryRequests memory,
+    Doorbell doorbell,
+    Endpoints endpoints,
+    CopyRequests copies,
+    QueueRequests queues,
+    SocketRequests ringless,
+    ConnectionRequests connections,
+    StatRequests stats,
+    PingRequests pings) {
+  void dispatch(MixOp op, ByteBuffer request) {
+    switch (op) {
+      case HELLO -> opening.hello(request);
+      case IA_OPEN -> opening.open(request);
+      case PROV_ATTR -> opening.describeProvider();
+      case QUERY_DEVICE -> opening.describeDevice();
+      case QUERY_PORT -> opening.describePort(request);
+      case PZ_CREATE -> memory.createZone(request);
+      case PZ_FREE -> memory.freeZone(request);
+      case REGION_MAP -> memory.mapRegion(request);
+      case COPY_RING_OPEN -> copies.openRing(request);
+      case STAGING_ADD -> copies.addStaging(request);
+      case REGION_REGISTER -> copies.registerRegion(request);
+      case MR_FREE -> memory.freeRegion(request);
+      case GRANT_OPEN -> memory.openGrant(request);
+      case GRANT_CLOSE -> memory.closeGrant(request);
+      case DOORBELL_OPEN -> doorbell.open(request);
+      case RING_CQ_CREATE -> queues.createCompletionQueue(request);
+      case CQ_CREATE -> ringless.createQueue(request);
+      case CQ_FREE -> freeQueue(request);
+      case QP_CREATE -> ringless.createEndpoint(request);
+      case SEND -> ringless.send(request);
+      case RECV -> ringless.receive(request);
+      case SRQ_CREATE -> queues.createReceiveQueue(request);
+      case SRQ_FREE -> queues.freeReceiveQueue(request);
+      case RING_QP_CREATE -> queues.createEndpoint(request);
+      case QP_FREE -> endpoints.free(request);
+      case LISTEN -> connections.listen(request);
+      case LISTEN_FREE -> connections.stopListening(request);
+      case CONNECT -> connections.connect(request);
+      case CONNECT_ANY -> connections.connectToAny(request);
+      case CM_ACCEPT -> connections.accept(request);
+      case CM_REJECT -> connections.reject(request);
+      case DISCONNECT -> connections.disconnect(request);
+      case STAT -> stats.stat(request);
+      case PING -> pings.ping(request);
+      case CM_REQ, CM_REP, CM_RTU, DTO_EVENT, ERROR_TEXT, REGION_READY, ENDED, STAT_PAGE, PONG ->
+          throw new ProtocolViolation("it sent " + op + ", which only the daemon sends");
+    }
+  }
+
+  /** Frees all that the client holds. */
+  void close(Cause cause, String text) {
+    pings.close();
+    stats.close();
+    connections.close();
+    endpoints.close(cause, text);
+    ringless.close();
+    queues.close();
+    copies.close();
+    doorbell.close();
+    memory.close();
+  }
+
+  private void freeQueue(ByteBuffer request) {
+    if (opening.can(Mix.CAN_USE_RINGS)) {
+      queues.freeCompletionQueue(request);
+    } else {
+      ringless.freeQueue(request);
+    }
+  }
+}
