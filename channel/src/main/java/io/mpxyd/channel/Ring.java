@@ -13,22 +13,25 @@ import java.nio.ByteOrder;
  *   4  unwatched (u32): 1 while the daemon wants the doorbell for the client's next move
  *   8  blocked (u32): 1 while a finished request waits for room in its completion queue
  *  12  starved (u32): 1 while the program holds sends back until its peer has received
+ *  16  notify (u64): 0, or the notifier that is to hear of the next move, with a tag above it
  *  64  produced (u64): entries written; the client's in a work ring, the daemon's in a completion ring
  * 128  released (u64): entries finished with; written by the other side
  * 192  the slots
  * </pre>
  *
- * <p>Both wake-ups are a volatile store followed by a volatile load on each side. With only release
+ * <p>All wake-ups are a volatile store followed by a volatile load on each side. With only release
  * and acquire, a store can pass the load and the wake-up is lost.
  */
 public final class Ring {
   public static final int HEADER_BYTES = 192;
   public static final int ALIGNMENT = 64;
+  public static final int TAGS = 1 << 18;
 
   public static final int WAKE_AT = 0;
   public static final int UNWATCHED_AT = 4;
   public static final int BLOCKED_AT = 8;
   public static final int STARVED_AT = 12;
+  public static final int NOTIFY_AT = 16;
   public static final int PRODUCED_AT = 64;
   public static final int RELEASED_AT = 128;
   private static final VarHandle INT =
@@ -69,7 +72,7 @@ public final class Ring {
   /** Prepares used memory. The wake word stays, as a thread of its last user may yet touch it. */
   public void reset() {
     bytes.putInt(UNWATCHED_AT, 0).putInt(BLOCKED_AT, 0).putInt(STARVED_AT, 0);
-    bytes.putLong(PRODUCED_AT, 0).putLong(RELEASED_AT, 0);
+    bytes.putLong(NOTIFY_AT, 0).putLong(PRODUCED_AT, 0).putLong(RELEASED_AT, 0);
   }
 
   public long produced() {
@@ -128,5 +131,25 @@ public final class Ring {
   public boolean claimSleepers() {
     int word = (int) INT.getVolatile(bytes, WAKE_AT);
     return (word & 1) != 0 && (boolean) INT.compareAndSet(bytes, WAKE_AT, word, word + 1);
+  }
+
+  /** Asks for one notice. The caller must then check its condition once more. */
+  public void askForNotice(int notifier, int tag) {
+    LONG.setVolatile(bytes, NOTIFY_AT, (long) tag << 32 | Integer.toUnsignedLong(notifier));
+  }
+
+  /** The daemon's side, after it has moved the ring: the notice that it must send, or 0. */
+  public long claimNotice() {
+    return (long) LONG.getVolatile(bytes, NOTIFY_AT) == 0
+        ? 0
+        : (long) LONG.getAndSet(bytes, NOTIFY_AT, 0L);
+  }
+
+  public static int notifierOf(long notice) {
+    return (int) notice;
+  }
+
+  public static int tagOf(long notice) {
+    return (int) (notice >>> 32) & (TAGS - 1);
   }
 }

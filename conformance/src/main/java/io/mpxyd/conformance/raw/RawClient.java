@@ -58,7 +58,12 @@ public final class RawClient {
 
   /** A client that uses rings. */
   public static RawClient open(Trial trial) {
-    RawClient client = open(trial, Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT);
+    return openWithRings(trial, 0);
+  }
+
+  /** Likewise, with further capabilities. */
+  public static RawClient openWithRings(Trial trial, int capabilities) {
+    RawClient client = open(trial, Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT | capabilities);
     client.openDoorbell(client.allocate(ReadyMap.BYTES));
     return client;
   }

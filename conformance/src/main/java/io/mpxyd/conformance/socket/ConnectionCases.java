@@ -73,6 +73,14 @@ final class ConnectionCases {
     cases.add(
         "MIX-31", "a close that cannot deliver runs out of time", ConnectionCases::closeTimesOut);
     cases.add(
+        "MIX-31",
+        "a second close does not put the deadline off",
+        trial -> closeTwice(trial, 50, 3_600_000));
+    cases.add(
+        "MIX-31",
+        "a second close brings the deadline forward",
+        trial -> closeTwice(trial, 3_600_000, 50));
+    cases.add(
         "MIX-32 MIX-46",
         "an abort flushes both sides, and a second does nothing",
         ConnectionCases::abort);
@@ -202,6 +210,14 @@ final class ConnectionCases {
     duet.near().disconnect(50);
     duet.expectEnded(Cause.CLOSE_TIMED_OUT);
     duet.near().expectFailure(send, WcStatus.FLUSHED);
+  }
+
+  private static void closeTwice(Trial trial, long firstMs, long secondMs) {
+    Duet<RingPair> duet = Duet.open(trial);
+    duet.near().post(Work.send(duet.data(8)));
+    duet.near().disconnect(firstMs);
+    duet.near().disconnect(secondMs);
+    duet.expectEnded(Cause.CLOSE_TIMED_OUT);
   }
 
   private static void abort(Trial trial) {

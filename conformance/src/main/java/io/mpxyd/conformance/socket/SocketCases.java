@@ -11,6 +11,7 @@ public final class SocketCases {
     MemoryCases.declare(cases);
     QueueCases.declare(cases);
     RingCases.declare(cases);
+    NotifierCases.declare(cases);
     ConnectionCases.declare(cases);
     OperationCases.declare(cases);
     FailureCases.declare(cases);

@@ -45,6 +45,7 @@ final class Attributes {
     ByteBuffer response = Mix.response(MixOp.PROV_ATTR, MixAttr.LAYOUT);
     int at = MixAttr.ATTR_AT;
     MixProvAttr.MAX_MSG_SZ.put(response, at, Limits.MAX_MESSAGE_BYTES);
+    // The WC ring's slots, whatever the field is called. What a pair may have posted is MAX_QP_WR.
     MixProvAttr.MAX_TX_DTOS.put(response, at, settings.txDepth());
     MixProvAttr.MAX_RX_DTOS.put(response, at, settings.rxDepth());
     MixProvAttr.TX_SEGMENT_SZ.put(response, at, settings.segmentBytes());

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.memory.MemoryTable;
@@ -34,11 +35,11 @@ final class Client implements ClientSocket.Events, RingOwner {
   final ClientSocket socket;
   final Account account;
   final Timers timers;
+  final Outbox outbox;
   private final Counters counters;
   private final ErrorLog errors;
   private final MemoryTable memory;
   private final Handlers handlers;
-  private final Outbox outbox;
   private final Timers.Timer unread;
   private final ByteBuffer inbox = ByteBuffer.allocate(Mix.LENGTH_BYTES + Mix.MAX_MESSAGE_BYTES);
   private final Consumer<Client> onClosed;
@@ -81,6 +82,7 @@ final class Client implements ClientSocket.Events, RingOwner {
   @Override
   public void onWritable() {
     if (outbox.flush()) {
+      handlers.notifiers().onRoomInSocket();
       serve();
     } else {
       onGone();
@@ -98,8 +100,11 @@ final class Client implements ClientSocket.Events, RingOwner {
   }
 
   @Override
-  public void wake(long address) {
-    socket.wake(address);
+  public void wake(Ring ring) {
+    if (ring.claimSleepers()) {
+      socket.wake(ring.wakeAddress());
+    }
+    handlers.notifiers().onMoved(ring);
   }
 
   @Override
@@ -272,6 +277,9 @@ final class Client implements ClientSocket.Events, RingOwner {
         || (MixHdr.FLAGS.get(request) & Mix.REQUEST) == 0) {
       throw new ProtocolViolation("its " + op + " has the wrong size or flags");
     }
+    if (handlers.notifiers().isNotifier()) {
+      throw new ProtocolViolation("it sent " + op + " on a notifier");
+    }
     if (!handlers.opening().admits(op, request)) {
       return;
     }
@@ -288,7 +296,7 @@ final class Client implements ClientSocket.Events, RingOwner {
     }
   }
 
-  private void onGone() {
+  void onGone() {
     close(Cause.CLIENT_GONE, "its program has gone");
   }
 

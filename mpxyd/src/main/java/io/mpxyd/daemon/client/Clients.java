@@ -39,6 +39,9 @@ public final class Clients {
   /** Each with the id by which statistics know it. */
   private final Map<Client, Long> sessions = new LinkedHashMap<>();
 
+  /** The sessions that have asked for a notifier's key, by that key. */
+  private final Map<Long, Notifiers> notified = new HashMap<>();
+
   private long lastId;
 
   public Clients(
@@ -119,6 +122,7 @@ public final class Clients {
         new ConnectionRequests(
             client, connections, router, fabrics.tcp()::hasRouteTo, accounts.heldPorts, endpoints),
         new StatRequests(client, snapshots, accounts.leases),
-        new PingRequests(client, router, fabrics.tcp()::explainDelay));
+        new PingRequests(client, router, fabrics.tcp()::explainDelay),
+        new Notifiers(client, notified, random));
   }
 }

@@ -17,7 +17,8 @@ record Handlers(
     SocketRequests ringless,
     ConnectionRequests connections,
     StatRequests stats,
-    PingRequests pings) {
+    PingRequests pings,
+    Notifiers notifiers) {
   void dispatch(MixOp op, ByteBuffer request) {
     switch (op) {
       case HELLO -> opening.hello(request);
@@ -54,7 +55,18 @@ record Handlers(
       case DISCONNECT -> connections.disconnect(request);
       case STAT -> stats.stat(request);
       case PING -> pings.ping(request);
-      case CM_REQ, CM_REP, CM_RTU, DTO_EVENT, ERROR_TEXT, REGION_READY, ENDED, STAT_PAGE, PONG ->
+      case NOTIFIER_KEY -> notifiers.tellKey(request);
+      case NOTIFIER_OPEN -> notifiers.open(request);
+      case NOTICE,
+          CM_REQ,
+          CM_REP,
+          CM_RTU,
+          DTO_EVENT,
+          ERROR_TEXT,
+          REGION_READY,
+          ENDED,
+          STAT_PAGE,
+          PONG ->
           throw new ProtocolViolation("it sent " + op + ", which only the daemon sends");
     }
   }
@@ -70,6 +82,7 @@ record Handlers(
     copies.close();
     doorbell.close();
     memory.close();
+    notifiers.close();
   }
 
   private void freeQueue(ByteBuffer request) {

@@ -27,7 +27,8 @@ final class Opening {
           | Mix.CAN_PICK_PORT
           | Mix.CAN_REGISTER
           | Mix.CAN_FAIL_COPIES
-          | Mix.CAN_CONNECT_ANY;
+          | Mix.CAN_CONNECT_ANY
+          | Mix.CAN_NOTIFY;
   private static final int FULL_OFFLOAD = 4;
 
   private final Client client;
@@ -57,7 +58,7 @@ final class Opening {
     return name;
   }
 
-  /** Whether it has come only for statistics or pings. */
+  /** Whether it has come only for statistics, pings or notices. */
   boolean onlyObserves() {
     return observes && !open;
   }
@@ -78,9 +79,9 @@ final class Opening {
       client.drop(MixStatus.EAFNOSUPPORT, text, text);
       return false;
     }
-    if (op == MixOp.STAT || op == MixOp.PING) {
+    if (op == MixOp.STAT || op == MixOp.PING || (op == MixOp.NOTIFIER_OPEN && !open)) {
       observes = true;
-    } else if (open == (hello || op == MixOp.IA_OPEN)) {
+    } else if (open == (hello || op == MixOp.IA_OPEN || op == MixOp.NOTIFIER_OPEN)) {
       throw new ProtocolViolation(open ? "it opened twice" : "it sent " + op + " before IA_OPEN");
     }
     return true;

@@ -38,6 +38,14 @@ final class Outbox {
     return stalled || flush();
   }
 
+  /** Allocates only if the socket is full. That the client has gone shows in the next read. */
+  void sendCopy(ByteBuffer framed) {
+    if (stalled || (socket.write(framed, false) >= 0 && framed.hasRemaining())) {
+      entries.add(new Entry(ByteBuffer.allocate(framed.remaining()).put(framed).flip(), false));
+      flush();
+    }
+  }
+
   /** False if the client has gone. */
   boolean flush() {
     while (!entries.isEmpty()) {

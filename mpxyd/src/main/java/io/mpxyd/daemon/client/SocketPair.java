@@ -93,7 +93,10 @@ final class SocketPair implements RingOwner {
   }
 
   @Override
-  public void wake(long address) {
+  public void wake(Ring moved) {
+    if (!moved.claimSleepers()) {
+      return;
+    }
     ByteBuffer slots = finished.bytes();
     for (long position = finished.released(); position < finished.produced(); position++) {
       forward(slots, finished.slotAt(position));

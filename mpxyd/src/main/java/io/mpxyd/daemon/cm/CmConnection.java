@@ -235,7 +235,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   /** Delivers what is posted and then closes, or aborts when the time is up. */
   public void close(long timeoutMs) {
     if (party != null) {
-      closeDeadline.startMs(timeoutMs);
+      closeDeadline.startNoLaterThanMs(timeoutMs);
       party.pair().drain();
     }
   }

@@ -105,9 +105,7 @@ public final class CompletionQueue {
     changed = false;
     if (!closed) {
       ring.produce(produced);
-      if (ring.claimSleepers()) {
-        owner.wake(ring.wakeAddress());
-      }
+      owner.wake(ring);
     }
   }
 

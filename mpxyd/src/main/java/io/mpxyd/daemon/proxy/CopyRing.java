@@ -144,9 +144,7 @@ public final class CopyRing {
     published = ordered;
     if (!closed) {
       ring.produce(ordered);
-      if (ring.claimSleepers()) {
-        owner.wake(ring.wakeAddress());
-      }
+      owner.wake(ring);
     }
   }
 

@@ -1,13 +1,14 @@
 package io.mpxyd.daemon.proxy;
 
+import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.memory.MemoryTable;
 
 /** The client whose rings these are. */
 public interface RingOwner {
   MemoryTable memory();
 
-  /** Wakes the client's threads that sleep on that word of shared memory. */
-  void wake(long address);
+  /** The ring has moved: wakes whatever of the client's waits for that. */
+  void wake(Ring ring);
 
   /** Whether the daemon may hold so many more requests for it. If so, they are charged. */
   boolean borrow(int requests);

@@ -228,9 +228,7 @@ final class WorkQueue {
       blockedShown = blocked;
       ring.setBlocked(blocked);
     }
-    if (ring.claimSleepers()) {
-      owner.wake(ring.wakeAddress());
-    }
+    owner.wake(ring);
   }
 
   private boolean describe(Run run, Region region, int length, int count) {

@@ -78,6 +78,13 @@ public final class Timers {
       startAt(now + TimeUnit.MILLISECONDS.toNanos(Math.min(delayMs, 1L << 40)));
     }
 
+    /** Keeps a deadline that comes sooner. */
+    public void startNoLaterThanMs(long delayMs) {
+      if (!waiting.contains(this) || TimeUnit.MILLISECONDS.toNanos(delayMs) < deadline - now) {
+        startMs(delayMs);
+      }
+    }
+
     /** Replaces any earlier deadline. */
     public void startAt(long nanos) {
       cancel();

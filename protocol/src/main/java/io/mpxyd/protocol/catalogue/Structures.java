@@ -39,6 +39,7 @@ import io.mpxyd.protocol.mix.MixMmapAddr;
 import io.mpxyd.protocol.mix.MixMmapWr;
 import io.mpxyd.protocol.mix.MixMr;
 import io.mpxyd.protocol.mix.MixMrCompat;
+import io.mpxyd.protocol.mix.MixNotifier;
 import io.mpxyd.protocol.mix.MixOpen;
 import io.mpxyd.protocol.mix.MixPing;
 import io.mpxyd.protocol.mix.MixPong;
@@ -100,6 +101,7 @@ public final class Structures {
           MixRegion.LAYOUT,
           MixRing.LAYOUT,
           MixDoorbell.LAYOUT,
+          MixNotifier.LAYOUT,
           MixGrant.LAYOUT,
           MixQueue.LAYOUT,
           MixRingQp.LAYOUT,

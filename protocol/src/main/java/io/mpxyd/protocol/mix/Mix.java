@@ -34,6 +34,9 @@ public final class Mix {
   /** Capability: CONNECT_ANY, for a host with several addresses. */
   public static final int CAN_CONNECT_ANY = 16;
 
+  /** Capability: notifiers, which become readable when a ring moves. */
+  public static final int CAN_NOTIFY = 32;
+
   public static final int RIGHT_READ = 1;
   public static final int RIGHT_WRITE = 2;
   public static final int RIGHT_ATOMIC = 4;

@@ -48,6 +48,9 @@ public enum MixOp {
   COPY_RING_OPEN(82, MixQueue.LAYOUT),
   STAGING_ADD(83, MixHdr.LAYOUT),
   REGION_REGISTER(84, MixRegion.LAYOUT),
+  NOTIFIER_KEY(85, MixNotifier.LAYOUT),
+  NOTIFIER_OPEN(86, MixNotifier.LAYOUT),
+  NOTICE(87, MixHdr.LAYOUT),
   CONNECT_ANY(90, MixConnectAny.LAYOUT);
 
   public final int code;

@@ -113,6 +113,8 @@ class SpecificationTest {
                 Ring.BLOCKED_AT,
                 "starved",
                 Ring.STARVED_AT,
+                "notify",
+                Ring.NOTIFY_AT,
                 "produced",
                 Ring.PRODUCED_AT,
                 "released",
