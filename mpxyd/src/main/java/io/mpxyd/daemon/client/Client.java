@@ -4,7 +4,7 @@ import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.memory.MemoryTable;
-import io.mpxyd.daemon.proxy.RingOwner;
+import io.mpxyd.daemon.proxy.ring.RingOwner;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.ErrorLog;
@@ -32,6 +32,15 @@ final class Client implements ClientSocket.Events, RingOwner {
   private static final Logger LOG = LoggerFactory.getLogger(Client.class);
   private static final int UNREAD_POLL_MS = 500;
 
+  private enum Phase {
+    SERVING,
+    /** It is neither read nor written, and is closed after the current handler. */
+    ENDING,
+    /** It holds nothing but its socket. */
+    CLOSED,
+    LEFT
+  }
+
   final ClientSocket socket;
   final Account account;
   final Timers timers;
@@ -45,9 +54,8 @@ final class Client implements ClientSocket.Events, RingOwner {
   private final Consumer<Client> onClosed;
 
   private boolean owesResponse;
-  private boolean ending;
-  private boolean closed;
-  private boolean left;
+  private Phase phase = Phase.SERVING;
+  private boolean damaged;
 
   Client(
       ClientSocket socket,
@@ -58,20 +66,24 @@ final class Client implements ClientSocket.Events, RingOwner {
       Function<Client, Handlers> makeHandlers,
       Consumer<Client> onClosed) {
     this.socket = socket;
-    this.timers = timers;
+    this.timers = timers.guardedBy(this::onFault);
     this.counters = counters;
     this.errors = accounts.errors;
     this.memory = memory;
     this.onClosed = onClosed;
     account = new Account(accounts, this, socket.credentials().uid());
     outbox = new Outbox(socket);
-    unread = timers.create(this::leaveOnceRead);
+    unread = this.timers.create(this::leaveOnceRead);
     handlers = makeHandlers.apply(this);
     socket.setEvents(this);
   }
 
   @Override
   public void onReadable() {
+    timers.run(this::read);
+  }
+
+  private void read() {
     if (!outbox.isStalled() && inbox.hasRemaining() && socket.read(inbox) < 0) {
       onGone();
       return;
@@ -81,6 +93,10 @@ final class Client implements ClientSocket.Events, RingOwner {
 
   @Override
   public void onWritable() {
+    timers.run(this::write);
+  }
+
+  private void write() {
     if (outbox.flush()) {
       handlers.notifiers().onRoomInSocket();
       serve();
@@ -91,7 +107,11 @@ final class Client implements ClientSocket.Events, RingOwner {
 
   @Override
   public void onDoorbell() {
-    handlers.doorbell().onRung();
+    try {
+      handlers.doorbell().onRung();
+    } catch (RuntimeException fault) {
+      onFault(fault);
+    }
   }
 
   @Override
@@ -118,6 +138,18 @@ final class Client implements ClientSocket.Events, RingOwner {
   }
 
   @Override
+  public Timers timers() {
+    return timers;
+  }
+
+  @Override
+  public void onFault(RuntimeException fault) {
+    errors.reportInternal(toString(), fault);
+    damaged |= isClosed();
+    drop(MixStatus.EFAULT, "the daemon had an internal error: see its log", "an internal error");
+  }
+
+  @Override
   public void brokeRule(String rule) {
     drop(MixStatus.EINVAL, "the daemon dropped this client: " + rule, rule);
   }
@@ -139,7 +171,7 @@ final class Client implements ClientSocket.Events, RingOwner {
 
   /** Its own row, then those of its listeners and endpoints. The names are a cache of peers'. */
   void describe(long id, Map<Optional<InetSocketAddress>, String> names, Consumer<Row> rows) {
-    if (closed || handlers.opening().onlyObserves()) {
+    if (isClosed() || handlers.opening().onlyObserves()) {
       return;
     }
     List<Endpoint> endpoints = handlers.endpoints().all();
@@ -165,7 +197,12 @@ final class Client implements ClientSocket.Events, RingOwner {
   }
 
   boolean isClosed() {
-    return closed;
+    return phase == Phase.CLOSED || phase == Phase.LEFT;
+  }
+
+  /** Whether a fault has cut short its closing, so that something may still refer to its memory. */
+  boolean isDamaged() {
+    return damaged;
   }
 
   boolean can(int capability) {
@@ -197,13 +234,15 @@ final class Client implements ClientSocket.Events, RingOwner {
   Runnable respondLater(ByteBuffer response) {
     owesResponse = true;
     MixHdr.FLAGS.put(response, Mix.RESPONSE);
-    return () -> {
-      send(response);
-      owesResponse = false;
-      if (!ending) {
-        serve();
-      }
-    };
+    return () ->
+        timers.run(
+            () -> {
+              send(response);
+              owesResponse = false;
+              if (phase == Phase.SERVING) {
+                serve();
+              }
+            });
   }
 
   /** Sends the words for the failure that follows. */
@@ -222,11 +261,10 @@ final class Client implements ClientSocket.Events, RingOwner {
 
   /** Ends the session after the current handler. */
   void drop(int status, String toClient, String toLog) {
-    if (!ending) {
+    if (phase == Phase.SERVING) {
       errors.report(Counter.CLIENTS_DROPPED, toString(), toLog);
       send(explanation(status, toClient));
-      ending = true;
-      timers.soon(this::onGone);
+      endSoon();
     }
   }
 
@@ -235,8 +273,19 @@ final class Client implements ClientSocket.Events, RingOwner {
   }
 
   private void send(ByteBuffer message, boolean withDoorbell) {
-    if (!ending && !outbox.send(message, withDoorbell)) {
-      ending = true;
+    try {
+      if (phase == Phase.SERVING && !outbox.send(message, withDoorbell)) {
+        endSoon();
+      }
+    } catch (RuntimeException fault) {
+      endSoon();
+      onFault(fault);
+    }
+  }
+
+  private void endSoon() {
+    if (phase == Phase.SERVING) {
+      phase = Phase.ENDING;
       timers.soon(this::onGone);
     }
   }
@@ -245,7 +294,7 @@ final class Client implements ClientSocket.Events, RingOwner {
 
     inbox.flip();
     try {
-      while (!ending && !owesResponse && !outbox.isStalled()) {
+      while (phase == Phase.SERVING && !owesResponse && !outbox.isStalled()) {
         Optional<ByteBuffer> request = Mix.unframe(inbox);
         if (request.isEmpty()) {
           // A descriptor comes with the first byte of its message.
@@ -259,12 +308,11 @@ final class Client implements ClientSocket.Events, RingOwner {
     } catch (ProtocolViolation violation) {
       brokeRule(String.valueOf(violation.getMessage()));
     } catch (RuntimeException fault) {
-      errors.reportInternal(toString(), fault);
-      drop(MixStatus.EFAULT, "the daemon had an internal error: see its log", "an internal error");
+      onFault(fault);
     }
     inbox.compact();
 
-    if (!ending) {
+    if (phase == Phase.SERVING) {
       outbox.setInboxFull(owesResponse && !inbox.hasRemaining());
     }
   }
@@ -301,12 +349,11 @@ final class Client implements ClientSocket.Events, RingOwner {
   }
 
   private void close(Cause cause, String text) {
-    if (closed) {
+    if (isClosed()) {
       return;
     }
-    ending = true;
-    closed = true;
-    handlers.close(cause, text);
+    phase = Phase.CLOSED;
+    handlers.close(cause, text, timers::run);
     socket.endSession();
     handlers.opening().close();
     LOG.debug("{} has left", this);
@@ -326,8 +373,8 @@ final class Client implements ClientSocket.Events, RingOwner {
   }
 
   private void leave() {
-    if (!left) {
-      left = true;
+    if (phase != Phase.LEFT) {
+      phase = Phase.LEFT;
       unread.cancel();
       account.close();
       socket.close();

@@ -107,10 +107,10 @@ public final class Clients {
 
   private Handlers handlers(Client client) {
     Router router = new ClientRouter(fabrics, client.account);
-    MemoryRequests memory = new MemoryRequests(client, proxy, fabrics);
+    MemoryRequests memory = new MemoryRequests(client, proxy.rings(), fabrics);
     Doorbell doorbell = new Doorbell(client, memory);
-    Endpoints endpoints = new Endpoints(client, proxy, disconnects);
-    CopyRequests copies = new CopyRequests(client, proxy, memory, doorbell, endpoints);
+    Endpoints endpoints = new Endpoints(client, proxy.rings(), disconnects);
+    CopyRequests copies = new CopyRequests(client, proxy.rings(), memory, doorbell, endpoints);
     return new Handlers(
         new Opening(client, proxy.settings(), accounts, fabrics, counters),
         memory,

@@ -227,7 +227,7 @@ final class ConnectionRequests {
 
   private Endpoint freshEndpoint(int id) {
     Endpoint endpoint = endpoints.get(id);
-    if (!endpoint.pair.isFresh()) {
+    if (!endpoint.traffic.isFresh()) {
       throw Refused.inUse("an endpoint can be connected only once");
     }
     return endpoint;
@@ -235,7 +235,10 @@ final class ConnectionRequests {
 
   private Party party(Endpoint endpoint, byte[] privateData) {
     return new Party(
-        endpoint.pair, endpoint, client.socket.credentials().uid(), ByteBuffer.wrap(privateData));
+        endpoint.traffic,
+        endpoint,
+        client.socket.credentials().uid(),
+        ByteBuffer.wrap(privateData));
   }
 
   private static byte[] privateDataOf(ByteBuffer cm) {

@@ -1,10 +1,11 @@
 package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.CopySlot;
+import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.memory.Region;
-import io.mpxyd.daemon.proxy.CopyRing;
-import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.proxy.QueuePair;
+import io.mpxyd.daemon.proxy.ring.Rings;
+import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixHdr;
@@ -24,7 +25,7 @@ final class CopyRequests {
   private record Opened(CopyRing ring, PlacedRing placed) {}
 
   private final Client client;
-  private final Proxy proxy;
+  private final Rings rings;
   private final MemoryRequests memory;
   private final Doorbell doorbell;
   private final Endpoints endpoints;
@@ -32,9 +33,9 @@ final class CopyRequests {
   private int stagingRegions;
 
   CopyRequests(
-      Client client, Proxy proxy, MemoryRequests memory, Doorbell doorbell, Endpoints endpoints) {
+      Client client, Rings rings, MemoryRequests memory, Doorbell doorbell, Endpoints endpoints) {
     this.client = client;
-    this.proxy = proxy;
+    this.rings = rings;
     this.memory = memory;
     this.doorbell = doorbell;
     this.endpoints = endpoints;
@@ -50,9 +51,9 @@ final class CopyRequests {
     client.respond(request);
   }
 
-  /** Lets the pair reach registered regions, if the client can have any. */
-  void serve(QueuePair pair) {
-    if (opened != null) {
+  /** Lets a queue pair reach registered regions, if the client can have any. */
+  void serve(Traffic traffic) {
+    if (opened != null && traffic instanceof QueuePair pair) {
       pair.stageThrough(opened.ring());
     }
   }
@@ -75,9 +76,9 @@ final class CopyRequests {
     if (placed.ring().slots() < LEAST_SLOTS) {
       throw Refused.invalid("a copy ring needs at least %d slots".formatted(LEAST_SLOTS));
     }
-    opened = new Opened(new CopyRing(proxy, client, placed.ring()), placed);
+    opened = new Opened(new CopyRing(rings, client, placed.ring()), placed);
     doorbell.attach(placed, ring().watch());
-    endpoints.all().forEach(endpoint -> serve(endpoint.pair));
+    endpoints.all().forEach(endpoint -> serve(endpoint.traffic));
     client.respond(request);
   }
 

@@ -4,7 +4,7 @@ import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Region;
-import io.mpxyd.daemon.proxy.RingWatch;
+import io.mpxyd.daemon.proxy.ring.RingWatch;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mix.Mix;

@@ -2,12 +2,12 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionEvents;
-import io.mpxyd.daemon.proxy.Load;
-import io.mpxyd.daemon.proxy.Proxy;
-import io.mpxyd.daemon.proxy.QueuePair;
+import io.mpxyd.daemon.cm.Traffic;
+import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Disconnects;
 import io.mpxyd.daemon.stats.EndpointState;
+import io.mpxyd.daemon.stats.Load;
 import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.daemon.stats.Words;
 import io.mpxyd.protocol.IpAddresses;
@@ -25,16 +25,16 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A client's queue pair, with its rings and its connection. It turns CM events into MIX ones. */
+/** A client's end of a connection, whatever that carries. It turns CM events into MIX ones. */
 final class Endpoint implements ConnectionEvents {
 
   final int id;
-  final QueuePair pair;
+  final Traffic traffic;
 
   @Nullable CmConnection connection;
 
   private final Client client;
-  private final Proxy proxy;
+  private final Rings rings;
   private final Disconnects ends;
   private final Runnable release;
 
@@ -44,12 +44,12 @@ final class Endpoint implements ConnectionEvents {
   private int peerPort;
   private Optional<InetSocketAddress> peer = Optional.empty();
 
-  Endpoint(Client client, Proxy proxy, Disconnects ends, int id, Endpoints.Queues queues) {
+  Endpoint(Client client, Rings rings, Disconnects ends, int id, Endpoints.Queues queues) {
     this.client = client;
-    this.proxy = proxy;
+    this.rings = rings;
     this.ends = ends;
     this.id = id;
-    pair = queues.pair();
+    traffic = queues.traffic();
     release = queues.release();
   }
 
@@ -64,7 +64,7 @@ final class Endpoint implements ConnectionEvents {
 
   /** The names are those of peers, which many endpoints share. */
   Row.Endpoint describe(long clientId, Map<Optional<InetSocketAddress>, String> names) {
-    Load load = pair.load();
+    Load load = traffic.load();
     Stall stall = load.stall();
     return new Row.Endpoint(
         clientId,
@@ -86,8 +86,8 @@ final class Endpoint implements ConnectionEvents {
   void end(Cause cause, String text) {
     if (connection != null) {
       connection.endConnection(cause, text);
-    } else if (pair.isFresh()) {
-      pair.end(cause, null);
+    } else if (traffic.isFresh()) {
+      traffic.end(cause, null);
       onEnded(cause, text, new byte[0]);
     }
   }
@@ -95,8 +95,8 @@ final class Endpoint implements ConnectionEvents {
   void close(Cause cause, String text) {
     end(cause, text);
     // What has finished is shown now: once the rings are closed, it never would be.
-    proxy.publish();
-    pair.close();
+    rings.publish();
+    traffic.close();
     release.run();
     client.count(Counter.MCM_QP_FREE);
   }
@@ -120,7 +120,7 @@ final class Endpoint implements ConnectionEvents {
     }
     connection = null;
     // A program whose disconnect returns on this event finds its last completions when it polls.
-    proxy.publish();
+    rings.publish();
     ByteBuffer event = Mix.message(MixOp.ENDED);
     MixEnded.QP_ID.put(event, id);
     MixEnded.CAUSE.put(event, cause.code);
@@ -130,13 +130,19 @@ final class Endpoint implements ConnectionEvents {
     client.send(event);
   }
 
+  @Override
+  public void onFault(RuntimeException fault) {
+    client.onFault(fault);
+  }
+
   private void record(Cause cause, String text) {
 
     Disconnects.Owner owner =
         new Disconnects.Owner(client.uid(), client.socket.credentials().pid(), client.name());
     if (cause != Cause.ACCESS_DENIED) {
       // A peer could hide a violation, by ending the connection before it has the refusal.
-      pair.explain(Cause.ACCESS_DENIED)
+      traffic
+          .explain(Cause.ACCESS_DENIED)
           .ifPresent(why -> ends.log(owner, connectionId, name(peer), Cause.ACCESS_DENIED, why));
     }
     ends.add(owner, connectionId, name(peer), cause, text);
@@ -144,12 +150,12 @@ final class Endpoint implements ConnectionEvents {
 
   private EndpointState state() {
     if (connection == null) {
-      return pair.isFresh() ? EndpointState.CONNECTING : EndpointState.ENDED;
+      return traffic.isFresh() ? EndpointState.CONNECTING : EndpointState.ENDED;
     }
     if (connection.state() != CmConnection.State.CONNECTED) {
       return EndpointState.CONNECTING;
     }
-    return pair.isDraining() ? EndpointState.CLOSING : EndpointState.CONNECTED;
+    return traffic.isDraining() ? EndpointState.CLOSING : EndpointState.CONNECTED;
   }
 
   private static String name(Optional<InetSocketAddress> daemon) {

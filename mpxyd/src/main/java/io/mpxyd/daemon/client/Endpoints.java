@@ -1,8 +1,8 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.config.Quota;
-import io.mpxyd.daemon.proxy.Proxy;
-import io.mpxyd.daemon.proxy.QueuePair;
+import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Disconnects;
 import io.mpxyd.protocol.mcm.Cause;
@@ -14,23 +14,23 @@ import java.util.function.IntFunction;
 /** A client's endpoints, with rings or without. */
 final class Endpoints {
   private final Client client;
-  private final Proxy proxy;
+  private final Rings rings;
   private final Disconnects disconnects;
   private final Handles<Endpoint> handles;
 
-  /** An endpoint's queue pair, and what frees its rings once that has closed. */
-  record Queues(QueuePair pair, Runnable release) {}
+  /** What an endpoint carries, and what frees its rings once that has closed. */
+  record Queues(Traffic traffic, Runnable release) {}
 
-  Endpoints(Client client, Proxy proxy, Disconnects disconnects) {
+  Endpoints(Client client, Rings rings, Disconnects disconnects) {
     this.client = client;
-    this.proxy = proxy;
+    this.rings = rings;
     this.disconnects = disconnects;
     handles = new Handles<>("endpoint", client.account, Quota.ENDPOINTS);
   }
 
   /** Returns the id, which the maker is given too. */
   int add(IntFunction<Queues> maker) {
-    int added = handles.add(id -> new Endpoint(client, proxy, disconnects, id, maker.apply(id)));
+    int added = handles.add(id -> new Endpoint(client, rings, disconnects, id, maker.apply(id)));
     client.count(Counter.MCM_QP_CREATE);
     return added;
   }
@@ -51,7 +51,7 @@ final class Endpoints {
   }
 
   void close(Cause cause, String text) {
-    all().forEach(endpoint -> endpoint.close(cause, text));
+    all().forEach(endpoint -> client.timers.run(() -> endpoint.close(cause, text)));
     handles.clear();
   }
 }

@@ -5,6 +5,8 @@ import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixOp;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.function.Consumer;
 
 /** The handlers of one client's requests. Each uses only those before it. */
 record Handlers(
@@ -71,18 +73,20 @@ record Handlers(
     }
   }
 
-  /** Frees all that the client holds. */
-  void close(Cause cause, String text) {
-    pings.close();
-    stats.close();
-    connections.close();
-    endpoints.close(cause, text);
-    ringless.close();
-    queues.close();
-    copies.close();
-    doorbell.close();
-    memory.close();
-    notifiers.close();
+  /** Frees all that the client holds. Each step goes through the guard, and so spares the next. */
+  void close(Cause cause, String text, Consumer<Runnable> guard) {
+    List.<Runnable>of(
+            pings::close,
+            stats::close,
+            connections::close,
+            () -> endpoints.close(cause, text),
+            ringless::close,
+            queues::close,
+            copies::close,
+            doorbell::close,
+            memory::close,
+            notifiers::close)
+        .forEach(guard);
   }
 
   private void freeQueue(ByteBuffer request) {

@@ -8,7 +8,7 @@ import io.mpxyd.daemon.memory.Grant;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Zone;
-import io.mpxyd.daemon.proxy.Proxy;
+import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mix.Mix;
@@ -39,14 +39,14 @@ final class MemoryRequests {
   private final Client client;
   private final Account account;
   private final MemoryTable table;
-  private final Proxy proxy;
+  private final Rings rings;
   private final Fabrics fabrics;
   private int lastRegionId;
   private int mapping;
 
-  MemoryRequests(Client client, Proxy proxy, Fabrics fabrics) {
+  MemoryRequests(Client client, Rings rings, Fabrics fabrics) {
     this.client = client;
-    this.proxy = proxy;
+    this.rings = rings;
     this.fabrics = fabrics;
     account = client.account;
     zones = new Handles<>("zone", account, Quota.HANDLES);
@@ -179,7 +179,10 @@ final class MemoryRequests {
   }
 
   void close() {
-    table.regions().forEach(this::free);
+    // To touch unmapped memory would kill the daemon. It stays charged to the user instead.
+    if (!client.isDamaged()) {
+      table.regions().forEach(this::free);
+    }
     zones.clear();
   }
 
@@ -203,7 +206,7 @@ final class MemoryRequests {
         client,
         region,
         () -> {
-          client.socket.unmap(memory);
+          client.timers.run(() -> client.socket.unmap(memory));
           detached.run();
         });
   }
@@ -212,7 +215,7 @@ final class MemoryRequests {
    * After the response the client expects no order to copy, so those given so far are shown now.
    */
   private Runnable respondWhenDetached(ByteBuffer response) {
-    proxy.publish();
+    rings.publish();
     return client.respondLater(response);
   }
 
@@ -250,6 +253,10 @@ final class MemoryRequests {
 
     @Override
     public void onMapped(Memory memory) {
+      client.timers.run(() -> adopt(memory));
+    }
+
+    private void adopt(Memory memory) {
       if (client.isClosed() || id <= 0 || table.region(id).isOpen()) {
         client.socket.unmap(memory);
         onRefused(NO_MORE_IDS);

@@ -4,10 +4,10 @@ import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Zone;
-import io.mpxyd.daemon.proxy.CompletionQueue;
 import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.proxy.QueuePair;
-import io.mpxyd.daemon.proxy.ReceiveQueue;
+import io.mpxyd.daemon.proxy.queue.CompletionRing;
+import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mix.MixHdr;
@@ -29,7 +29,7 @@ final class QueueRequests {
   private final MemoryRequests memory;
   private final Endpoints endpoints;
   private final CopyRequests copies;
-  private final Handles<Placed<CompletionQueue>> completionQueues;
+  private final Handles<Placed<CompletionRing>> completionQueues;
   private final Handles<Placed<ReceiveQueue>> receiveQueues;
 
   QueueRequests(
@@ -54,7 +54,7 @@ final class QueueRequests {
     PlacedRing ring =
         doorbell.place(
             request, MixQueue.RING_AT, CompletionSlot.BYTES, Limits.MAX_COMPLETION_DEPTH);
-    CompletionQueue queue = new CompletionQueue(proxy, client, ring.ring());
+    CompletionRing queue = new CompletionRing(proxy.rings(), client, ring.ring(), client::wake);
     MixQueue.ID.put(request, completionQueues.add(id -> new Placed<>(queue, ring)));
     doorbell.attach(ring, queue.watch());
     client.count(Counter.MCM_CQ_CREATE);
@@ -63,7 +63,7 @@ final class QueueRequests {
 
   void freeCompletionQueue(ByteBuffer request) {
     int id = MixHdr.REQ_ID.get(request);
-    Placed<CompletionQueue> placed = completionQueues.get(id);
+    Placed<CompletionRing> placed = completionQueues.get(id);
     if (placed.queue().isInUse()) {
       throw Refused.inUse("the completion queue still has endpoints: close them first");
     }
@@ -75,7 +75,7 @@ final class QueueRequests {
   void createReceiveQueue(ByteBuffer request) {
     PlacedRing ring =
         doorbell.place(request, MixQueue.RING_AT, WorkSlot.RECEIVE_BYTES, Limits.MAX_DEPTH);
-    ReceiveQueue queue = new ReceiveQueue(proxy, client, ring.ring());
+    ReceiveQueue queue = new ReceiveQueue(proxy.rings(), client, ring.ring());
     MixQueue.ID.put(request, receiveQueues.add(id -> new Placed<>(queue, ring)));
     doorbell.attach(ring, queue.watch());
     client.count(Counter.MCM_SRQ_CREATE);
@@ -108,7 +108,7 @@ final class QueueRequests {
 
   private Endpoints.Queues newQueues(ByteBuffer request) {
     Zone zone = memory.zones.get(MixRingQp.ZONE.getLong(request));
-    CompletionQueue completions = completionQueues.get(MixRingQp.CQ_ID.get(request)).queue();
+    CompletionRing completions = completionQueues.get(MixRingQp.CQ_ID.get(request)).queue();
     PlacedRing sends =
         doorbell.place(request, MixRingQp.SEND_RING_AT, WorkSlot.SEND_BYTES, Limits.MAX_DEPTH);
     int sharedId = MixRingQp.SRQ_ID.get(request);
@@ -124,7 +124,7 @@ final class QueueRequests {
       }
       account.requireRoom(Quota.QUEUE_BYTES, sends.bytes() + own.bytes());
       rings.add(own);
-      receives = new ReceiveQueue(proxy, client, own.ring());
+      receives = new ReceiveQueue(proxy.rings(), client, own.ring());
       doorbell.attach(own, receives.watch());
     }
     int token = MixRingQp.TOKEN.get(request);
@@ -144,7 +144,7 @@ final class QueueRequests {
     client.count(Counter.MCM_SRQ_FREE);
   }
 
-  private void closeCompletionQueue(Placed<CompletionQueue> placed) {
+  private void closeCompletionQueue(Placed<CompletionRing> placed) {
     placed.queue().close();
     doorbell.detach(placed.ring());
     client.count(Counter.MCM_CQ_FREE);

@@ -2,14 +2,12 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Ring;
-import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Zone;
-import io.mpxyd.daemon.proxy.CompletionQueue;
 import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.proxy.QueuePair;
-import io.mpxyd.daemon.proxy.ReceiveQueue;
-import io.mpxyd.daemon.proxy.RingOwner;
+import io.mpxyd.daemon.proxy.queue.CompletionRing;
+import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
 import io.mpxyd.protocol.mcm.MixWr;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mix.MixSr;
@@ -17,18 +15,17 @@ import java.nio.ByteBuffer;
 
 /**
  * A queue pair of a client without rings. The daemon plays that client's part on rings in memory of
- * its own, so the proxy serves both kinds of client alike. It is the owner of the completion ring,
- * on which it always sleeps.
+ * its own, so the proxy serves both kinds of client alike. It always sleeps on the completion ring.
  */
-final class SocketPair implements RingOwner {
+final class SocketPair {
 
   final SocketSide sends;
   final SocketSide receives;
   final QueuePair pair;
-  private final Client client;
+
   private final int id;
   private final Ring finished;
-  private final CompletionQueue completions;
+  private final CompletionRing completions;
   private final ReceiveQueue receiveQueue;
   private boolean ended;
 
@@ -53,7 +50,7 @@ final class SocketPair implements RingOwner {
   record Parts(Zone zone, SocketQueue sendQueue, SocketQueue receiveQueue) {}
 
   SocketPair(Client client, Proxy proxy, int id, Region region, Shape shape, Parts parts) {
-    this.client = client;
+
     this.id = id;
 
     int receivesAt = shape.sends().bytes();
@@ -66,8 +63,8 @@ final class SocketPair implements RingOwner {
             shape.completionSlots(),
             CompletionSlot.BYTES);
     finished.announceSleep();
-    completions = new CompletionQueue(proxy, this, finished);
-    receiveQueue = new ReceiveQueue(proxy, client, receives.ring);
+    completions = new CompletionRing(proxy.rings(), client, finished, this::wake);
+    receiveQueue = new ReceiveQueue(proxy.rings(), client, receives.ring);
     pair =
         new QueuePair(
             proxy,
@@ -92,8 +89,7 @@ final class SocketPair implements RingOwner {
     completions.close();
   }
 
-  @Override
-  public void wake(Ring moved) {
+  private void wake(Ring moved) {
     if (!moved.claimSleepers()) {
       return;
     }
@@ -105,26 +101,6 @@ final class SocketPair implements RingOwner {
     finished.announceSleep();
     sends.queue.flush();
     receives.queue.flush();
-  }
-
-  @Override
-  public MemoryTable memory() {
-    return client.memory();
-  }
-
-  @Override
-  public boolean borrow(int requests) {
-    return client.borrow(requests);
-  }
-
-  @Override
-  public void giveBack(int requests) {
-    client.giveBack(requests);
-  }
-
-  @Override
-  public void brokeRule(String rule) {
-    client.brokeRule(rule);
   }
 
   private void forward(ByteBuffer slots, int at) {

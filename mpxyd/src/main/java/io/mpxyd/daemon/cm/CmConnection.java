@@ -6,8 +6,8 @@ import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.Router;
-import io.mpxyd.daemon.proxy.QueuePair;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
@@ -25,7 +25,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One connection's state machine. Any message may be lost, repeated or late. */
-public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
+public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
   private static final Logger LOG = LoggerFactory.getLogger(CmConnection.class);
   private static final byte[] NO_DATA = new byte[0];
 
@@ -47,6 +47,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   }
 
   private final ConnectionManager manager;
+  private final Timers timers;
   private final long id;
   private final boolean active;
   private final CmMessage.End ours;
@@ -74,14 +75,15 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
       CmMessage.End ours,
       CmMessage.End theirs) {
     this.manager = manager;
+    timers = manager.timers.guardedBy(this::onFault);
     this.id = id;
     this.active = active;
     this.ours = ours;
     this.theirs = theirs;
     state = active ? State.ROUTE_PENDING : State.ACCEPTING;
-    retransmitter = new Retransmitter(manager.timers, this::send, this::onNoAnswer);
-    connectDeadline = manager.timers.create(this::onNoAnswer);
-    closeDeadline = manager.timers.create(this::onCloseDeadline);
+    retransmitter = new Retransmitter(timers, this::send, this::onNoAnswer);
+    connectDeadline = timers.create(this::onNoAnswer);
+    closeDeadline = timers.create(this::onCloseDeadline);
   }
 
   public long id() {
@@ -129,6 +131,11 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     return "connection " + HexFormat.of().toHexDigits(id);
   }
 
+  /** A fault in the step ends only this connection. */
+  void guard(Runnable step) {
+    timers.run(step);
+  }
+
   int theirNumber() {
     return theirs.number();
   }
@@ -141,7 +148,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     adopt(requester);
     connectByMs = nowMs() + target.timeoutMs();
     connectDeadline.startMs(target.timeoutMs());
-    manager.timers.soon(() -> findRoute(router, target));
+    timers.soon(() -> findRoute(router, target));
   }
 
   private void findRoute(Router router, Target target) {
@@ -170,7 +177,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     ProxySettings settings = manager.settings;
     retransmitter.start(offer(CmOp.REQ), settings.requestTimeoutMs(), settings.retryCount());
     long patienceMs = Math.min(connectByMs - nowMs(), retransmitter.patienceMs());
-    silence = new Silence(manager.timers, found, patienceMs);
+    silence = new Silence(timers, found, patienceMs);
   }
 
   @Override
@@ -236,7 +243,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   public void close(long timeoutMs) {
     if (party != null) {
       closeDeadline.startNoLaterThanMs(timeoutMs);
-      party.pair().drain();
+      party.traffic().drain();
     }
   }
 
@@ -331,7 +338,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     manager.counters.increment(counter);
     LOG.debug("{} stands, from our port {} to port {}", this, ours.port(), theirs.port());
     party().events().onEstablished(answer);
-    party().pair().establish(ourRings, theirRings);
+    party().traffic().establish(ourRings, theirRings);
   }
 
   private void stopConnecting() {
@@ -343,7 +350,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   }
 
   private long nowMs() {
-    return TimeUnit.NANOSECONDS.toMillis(manager.timers.now());
+    return TimeUnit.NANOSECONDS.toMillis(timers.now());
   }
 
   private void onNoAnswer() {
@@ -365,6 +372,15 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
         });
   }
 
+  private void onFault(RuntimeException fault) {
+    manager.errors.reportInternal(toString(), fault);
+    if (party != null) {
+      endConnection(Cause.LINK_LOST, ErrorLog.INTERNAL);
+    } else if (state != State.FREE) {
+      endQuietly(Cause.LINK_LOST, ErrorLog.INTERNAL, null, NO_DATA);
+    }
+  }
+
   private void onCloseDeadline() {
     endConnection(
         Cause.CLOSE_TIMED_OUT,
@@ -373,7 +389,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   }
 
   private void endByPeer(Cause cause, @Nullable Ending ending, byte[] privateData) {
-    Optional<String> ownAccount = party == null ? Optional.empty() : party.pair().explain(cause);
+    Optional<String> ownAccount = party == null ? Optional.empty() : party.traffic().explain(cause);
     String text = ownAccount.orElseGet(() -> PeerCauses.explain(cause, theirs.port()));
     endQuietly(cause, text, ending, privateData);
   }
@@ -395,9 +411,14 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
     closeDeadline.cancel();
     manager.counters.increment(Counter.MCM_CM_DISC_EVENT);
     LOG.debug("{} has ended: {}", this, text);
-    // The pair ends first: the event tells the client that we have finished with its buffers.
-    Ending toPeer = told.pair().end(cause, ending);
-    told.events().onEnded(cause, text, privateData);
+    Ending toPeer = new Ending(cause, Ending.UNKNOWN, false);
+    try {
+      // The traffic ends first: the event tells the client that we have finished with its buffers.
+      toPeer = told.traffic().end(cause, ending);
+      told.events().onEnded(cause, text, privateData);
+    } catch (RuntimeException fault) {
+      told.events().onFault(fault);
+    }
     return toPeer;
   }
 
@@ -424,7 +445,7 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
 
   private void adopt(Party owner) {
     party = owner;
-    owner.pair().supervise(this, toString());
+    owner.traffic().supervise(this, toString());
   }
 
   private void join(Route found) {
@@ -437,14 +458,14 @@ public final class CmConnection implements Router.Waiter, QueuePair.Supervisor {
   }
 
   private void reserve() {
-    QueuePair pair = party().pair();
-    ourRings = route().reserve(ends(), pair, pair.rings());
+    Traffic traffic = party().traffic();
+    ourRings = route().reserve(ends(), traffic, traffic.rings());
   }
 
   private void openLane() {
-    QueuePair pair = party().pair();
-    lane = route().open(ends(), pair);
-    pair.start(lane, ourRings, theirRings);
+    Traffic traffic = party().traffic();
+    lane = route().open(ends(), traffic);
+    traffic.start(lane, ourRings, theirRings);
   }
 
   private CmMessage offer(CmOp op) {

@@ -10,4 +10,7 @@ public interface ConnectionEvents {
 
   /** The private data is that of a rejection. */
   void onEnded(Cause cause, String text, byte[] privateData);
+
+  /** The daemon has failed to end its traffic, or to say so. */
+  void onFault(RuntimeException fault);
 }

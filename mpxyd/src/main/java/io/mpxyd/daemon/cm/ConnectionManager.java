@@ -5,9 +5,9 @@ import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
-import io.mpxyd.daemon.proxy.QueuePair;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
@@ -20,6 +20,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Consumer;
 import java.util.function.IntPredicate;
 import java.util.random.RandomGenerator;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -30,6 +31,7 @@ public final class ConnectionManager implements RouteEvents {
   final ProxySettings settings;
   final Timers timers;
   final Counters counters;
+  final ErrorLog errors;
   final Ports ports = new Ports();
 
   private final RandomGenerator random;
@@ -54,13 +56,18 @@ public final class ConnectionManager implements RouteEvents {
       long timeoutMs) {}
 
   /** A client's side of a connection. */
-  public record Party(QueuePair pair, ConnectionEvents events, int user, ByteBuffer privateData) {}
+  public record Party(Traffic traffic, ConnectionEvents events, int user, ByteBuffer privateData) {}
 
   public ConnectionManager(
-      ProxySettings settings, Timers timers, Counters counters, RandomGenerator random) {
+      ProxySettings settings,
+      Timers timers,
+      Counters counters,
+      ErrorLog errors,
+      RandomGenerator random) {
     this.settings = settings;
     this.timers = timers;
     this.counters = counters;
+    this.errors = errors;
     this.random = random;
   }
 
@@ -98,7 +105,7 @@ public final class ConnectionManager implements RouteEvents {
     if (connection == null) {
       onUnmatched(route, table, message);
     } else if (connection.id() == message.id()) {
-      connection.onMessage(message);
+      connection.guard(() -> connection.onMessage(message));
     } else {
       counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_MSG);
     }
@@ -106,7 +113,7 @@ public final class ConnectionManager implements RouteEvents {
 
   @Override
   public void onLost(Route route, Cause cause, String text) {
-    table(route).connections().forEach(connection -> connection.onRouteLost(cause, text));
+    tellAll(route, connection -> connection.onRouteLost(cause, text));
     table(route).refusals().forEach(lostRoutes::remember);
     tables.remove(route);
   }
@@ -119,12 +126,12 @@ public final class ConnectionManager implements RouteEvents {
 
   @Override
   public void onResumed(Route route) {
-    table(route).connections().forEach(CmConnection::sendAgain);
+    tellAll(route, CmConnection::sendAgain);
   }
 
   @Override
   public void onForgotten(Route route, String text) {
-    table(route).connections().forEach(connection -> connection.onRouteLost(Cause.LINK_LOST, text));
+    tellAll(route, connection -> connection.onRouteLost(Cause.LINK_LOST, text));
   }
 
   RouteTable table(Route route) {
@@ -143,6 +150,10 @@ public final class ConnectionManager implements RouteEvents {
 
   void forget(CmConnection connection) {
     connections.remove(connection.number());
+  }
+
+  private void tellAll(Route route, Consumer<CmConnection> news) {
+    table(route).connections().forEach(each -> each.guard(() -> news.accept(each)));
   }
 
   private void onUnmatched(Route route, RouteTable table, CmMessage message) {
@@ -175,7 +186,7 @@ public final class ConnectionManager implements RouteEvents {
     CmMessage.End ours = new CmMessage.End(request.target().port(), nextNumber());
     CmConnection connection = new CmConnection(this, request.id(), false, ours, request.source());
     connections.put(ours.number(), connection);
-    connection.onRequest(route, request, ports.listener(ours.port()));
+    connection.guard(() -> connection.onRequest(route, request, ports.listener(ours.port())));
   }
 
   private static CmMessage refusal(CmMessage message, Cause cause) {

@@ -13,6 +13,7 @@ import io.mpxyd.daemon.fabric.tcp.Dialler;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.verbs.VerbsFabric;
 import io.mpxyd.daemon.proxy.Proxy;
+import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.stats.Snapshots;
@@ -27,11 +28,12 @@ public final class Engine {
   /** How long a stopping daemon waits for its peers to confirm their disconnects. */
   private static final int FAREWELL_MS = 1000;
 
-  private final Timers timers = new Timers();
+  private final Timers timers = new Timers(this::onFault);
   private final Counters counters = new Counters();
   private final ErrorLog errors = new ErrorLog(timers, counters);
   private final Accounts accounts = new Accounts(Quotas.DEFAULTS, timers, errors);
   private final Snapshots snapshots = new Snapshots(timers, () -> Census.take(this));
+  private final Rings rings = new Rings(timers);
   private final Proxy proxy;
   private final ConnectionManager connections;
   private final Fabrics fabrics;
@@ -47,8 +49,8 @@ public final class Engine {
       RandomGenerator random,
       Dialler dialler) {
 
-    connections = new ConnectionManager(settings, timers, counters, random);
-    proxy = new Proxy(settings, fabric.timeoutMs(), timers, counters, errors);
+    connections = new ConnectionManager(settings, timers, counters, errors, random);
+    proxy = new Proxy(settings, fabric.timeoutMs(), rings, counters, errors);
     fabrics =
         new Fabrics(
             new VerbsFabric.Context(
@@ -110,7 +112,7 @@ public final class Engine {
 
   /** Sends what clients have posted, with all acknowledgements. Returns whether there was any. */
   public boolean transmit() {
-    boolean worked = proxy.poll();
+    boolean worked = rings.poll();
     for (Fabric fabric : fabrics.all()) {
       worked |= fabric.transmit();
     }
@@ -126,11 +128,11 @@ public final class Engine {
     for (Fabric fabric : fabrics.all()) {
       worked |= fabric.receive();
     }
-    proxy.publish();
+    rings.publish();
     for (Fabric fabric : fabrics.all()) {
       fabric.reply();
     }
-    proxy.publish();
+    rings.publish();
     return worked;
   }
 
@@ -151,10 +153,10 @@ public final class Engine {
         return false;
       }
     }
-    if (!proxy.unwatchAll()) {
+    if (!rings.unwatchAll()) {
       return false;
     }
-    proxy.publish();
+    rings.publish();
     return true;
   }
 
@@ -176,5 +178,12 @@ public final class Engine {
       fabric.close();
     }
     timers.drain();
+  }
+
+  /**
+   * For a fault in work that is no one client's or link's. That work is lost, and all else goes on.
+   */
+  void onFault(RuntimeException fault) {
+    errors.reportInternal("the engine", fault);
   }
 }

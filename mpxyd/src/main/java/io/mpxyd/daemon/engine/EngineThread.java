@@ -71,6 +71,7 @@ final class EngineThread implements Daemon {
             listening(), wanted.aliases(), wanted.keys(), wanted.peers(), wanted.timeoutMs());
     TcpSockets tcp = new TcpSockets(poller);
     engine = new Engine(settings.proxy(), bound, LinkSizes.DEFAULT, new SecureRandom(), tcp);
+    poller.guardWith(engine::onFault);
     engine.setQuotas(settings.quotas());
     engine.setCapacity(ProcessLimits.capacity());
     try {

@@ -2,7 +2,7 @@ package io.mpxyd.daemon.fabric;
 
 /** The fabric's side of one connection. */
 public interface Lane {
-  /** For a connection that the fabric has had to report as broken before it began. */
+  /** Before a connection begins, after it ends, and if the fabric could not begin it. */
   Lane NONE =
       new Lane() {
         @Override

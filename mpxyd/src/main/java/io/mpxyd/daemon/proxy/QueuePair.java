@@ -1,38 +1,37 @@
 package io.mpxyd.daemon.proxy;
 
-import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Ring;
-import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
+import io.mpxyd.daemon.proxy.in.ProxyIn;
+import io.mpxyd.daemon.proxy.out.ProxyOut;
+import io.mpxyd.daemon.proxy.pair.PairState;
+import io.mpxyd.daemon.proxy.pair.PairState.Phase;
+import io.mpxyd.daemon.proxy.queue.CompletionRing;
+import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
+import io.mpxyd.daemon.proxy.queue.Reporter;
+import io.mpxyd.daemon.proxy.queue.WorkQueue;
+import io.mpxyd.daemon.proxy.ring.RingOwner;
+import io.mpxyd.daemon.proxy.ring.RingWatch;
+import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Load;
 import io.mpxyd.daemon.stats.Stall;
-import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Ending;
-import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.Wc;
-import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
 import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** One endpoint's queues: joins proxy-out and proxy-in to a lane and to a completion queue. */
-public final class QueuePair implements Connection {
-  private static final Logger LOG = LoggerFactory.getLogger(QueuePair.class);
-
-  /** Told of what needs the connection to end. Never called from inside a fabric's handler. */
-  public interface Supervisor {
-    void endConnection(Cause cause, String text);
-  }
-
+/** One endpoint's queues: joins proxy-out and proxy-in to a lane and to a completion ring. */
+public final class QueuePair implements Traffic {
   /**
    * What a queue pair is made of.
    *
@@ -44,54 +43,43 @@ public final class QueuePair implements Connection {
       Ring sendRing,
       ReceiveQueue receives,
       boolean ownsReceives,
-      CompletionQueue completions) {}
-
-  private record Failure(Cause cause, String text) {}
-
-  long sentBytes;
-  long receivedBytes;
+      CompletionRing completions) {}
 
   private final Proxy proxy;
-  private final RingOwner owner;
   private final Parts parts;
-  private final CompletionQueue completions;
+  private final PairState state;
+  private final Reporter reporter;
   private final WorkQueue sends;
   private final RingWatch watch;
+  private final Pace pace = new Pace();
   private final ProxyOut out;
   private final ProxyIn in;
 
-  private @Nullable Supervisor supervisor;
-  private final Pace pace = new Pace();
-  private @Nullable Lane lane;
-  private String name = "";
-  private @Nullable Failure failure;
-  private Timers.@Nullable Timer refusalDeadline;
-  private boolean supervisorTold;
-  private boolean draining;
-  private boolean ended;
-  private boolean freed;
-  private boolean establishmentDue;
-  private boolean endDue;
-  private boolean awaitingRoom;
-  private long awaitingRoomSince;
-
   public QueuePair(Proxy proxy, RingOwner owner, Parts parts) {
     this.proxy = proxy;
-    this.owner = owner;
     this.parts = parts;
-    completions = parts.completions();
-    sends = new WorkQueue(proxy, owner, parts.sendRing());
-    watch = new RingWatch(proxy, parts.sendRing(), this::lookForSends);
-    out = new ProxyOut(proxy, this, sends);
-    in = new ProxyIn(proxy, this, owner.memory(), parts.zone(), parts.receives());
+    state = new PairState(owner, proxy.counters, proxy.errors, this::review);
+    reporter =
+        new Reporter(
+            parts.completions(), parts.token(), state.timers, this::onNoRoom, this::onRoom);
+    sends = new WorkQueue(proxy.rings(), owner, parts.sendRing());
+    watch = new RingWatch(proxy.rings(), owner, parts.sendRing(), this::lookForSends);
+    out =
+        new ProxyOut(
+            state,
+            sends,
+            reporter,
+            proxy.windows,
+            proxy.shared.scratch(),
+            proxy.settings().segmentBytes());
+    in = new ProxyIn(state, reporter, parts.zone(), parts.receives(), proxy.shared);
     parts.zone().addUser();
     parts.receives().attach();
-    completions.attach();
   }
 
   /** From now on its requests and its peer's can reach registered regions. */
   public void stageThrough(CopyRing ring) {
-    out.stageThrough(ring);
+    out.stageThrough(ring, parts.zone());
     in.stageThrough(ring);
   }
 
@@ -99,112 +87,107 @@ public final class QueuePair implements Connection {
     return watch;
   }
 
-  /** Whether it has never been given a connection. */
+  @Override
   public boolean isFresh() {
-    return supervisor == null && !ended;
+    return state.supervisor == null && !state.isOver();
   }
 
+  @Override
   public boolean isDraining() {
-    return draining;
+    return state.phase == Phase.DRAINING;
   }
 
+  @Override
   public Load load() {
     return new Load(
         sends.depth(),
         parts.receives().work.depth(),
         out.credits(),
-        sentBytes,
-        receivedBytes,
+        state.sentBytes,
+        state.receivedBytes,
         stall());
   }
 
-  public void supervise(Supervisor connection, String connectionName) {
-    supervisor = connection;
-    name = connectionName;
+  @Override
+  public void supervise(Supervisor connection, String name) {
+    state.supervisor = connection;
+    state.name = name;
   }
 
-  /** Those that the settings ask for. A fabric may give others. */
+  @Override
   public CmMessage.Rings rings() {
-    return new CmMessage.Rings(proxy.settings.rxDepth() - 1, proxy.settings.txDepth() - 1);
+    return new CmMessage.Rings(proxy.settings().rxDepth() - 1, proxy.settings().txDepth() - 1);
   }
 
-  /** From now on the peer's WRs can arrive. They wait for {@link #establish}. */
-  public void start(Lane opened, CmMessage.Rings ours, CmMessage.Rings theirs) {
-    lane = opened;
+  @Override
+  public void start(Lane lane, CmMessage.Rings ours, CmMessage.Rings theirs) {
+    state.lane = lane;
     in.open(ours.wrEnd(), theirs.wcEnd());
   }
 
+  @Override
   public void establish(CmMessage.Rings ours, CmMessage.Rings theirs) {
-    establishmentDue = true;
     out.open(theirs.wrEnd(), ours.wcEnd());
     in.establish();
     watch.start();
-    wake();
-    report();
+    state.lane.wake();
+    reporter.established();
+    state.onProgress();
   }
 
-  /** Asks for the connection to be closed once all that is posted now has finished. */
+  @Override
   public void drain() {
-    draining = true;
+    state.phase = Phase.DRAINING;
     sends.freeze();
-    wake();
-    checkClosed();
+    state.lane.wake();
+    stopIfDrained();
+    state.onProgress();
   }
 
-  /**
-   * Ends it for good, and flushes what has not finished.
-   *
-   * @return what to tell the peer
-   */
+  @Override
   public Ending end(Cause cause, @Nullable Ending theirs) {
-    if (lane != null) {
-      lane.close();
-      lane = null;
-    }
-    if (refusalDeadline != null) {
-      refusalDeadline.cancel();
-    }
-    ended = true;
-    endDue = true;
+    state.phase = Phase.ENDING;
     watch.stop();
+    state.lane.close();
+    state.lane = Lane.NONE;
     parts.zone().removeUser();
     out.flush(theirs);
     Ending ours = in.flush(cause, parts.ownsReceives());
     report();
-    if (awaitingRoom) {
-      completions.serveWaiting(); // The client may have made room since the queue last looked.
-    }
+    reporter.lookForRoom();
     return ours;
   }
 
-  /** Its own account of a failure with that cause, which says more than the peer's can. */
+  @Override
   public Optional<String> explain(Cause cause) {
-    return Optional.ofNullable(failure).filter(seen -> seen.cause() == cause).map(Failure::text);
+    return Optional.ofNullable(state.failure)
+        .filter(seen -> seen.cause() == cause)
+        .map(PairState.Failure::text);
   }
 
-  /** Frees a pair that has no connection now. Afterwards its own rings are not touched. */
+  @Override
   public void close() {
-    if (!ended) {
+    if (!state.isOver()) {
       end(Cause.ABORTED, null);
     }
-    freed = true;
+    state.phase = Phase.FREED;
     out.close();
     in.close();
     parts.receives().detach();
     if (parts.ownsReceives()) {
       parts.receives().close();
     }
-    completions.detach(this);
+    reporter.close();
   }
 
   @Override
   public boolean nextWr(Wr wr, Spans source, int maxBytes) {
-    return failure == null && out.nextWr(wr, source, maxBytes);
+    return state.failure == null && out.nextWr(wr, source, maxBytes);
   }
 
   @Override
   public boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes) {
-    return failure == null && out.nextRun(wr, target, at, maxLength, maxBytes);
+    return state.failure == null && out.nextRun(wr, target, at, maxLength, maxBytes);
   }
 
   @Override
@@ -249,17 +232,17 @@ public final class QueuePair implements Connection {
 
   @Override
   public void broken(Cause cause, String text) {
-    fail(cause, text);
+    state.fail(cause, text);
   }
 
   @Override
   public String toString() {
-    return name;
+    return state.name;
   }
 
   @Override
   public Object owner() {
-    return owner;
+    return state.owner;
   }
 
   @Override
@@ -273,198 +256,66 @@ public final class QueuePair implements Connection {
     out.resume(theirs);
   }
 
-  Headroom newHeadroom() {
-    return new Headroom(owner);
-  }
-
-  void wake() {
-    if (lane != null) {
-      lane.wake();
-    }
-  }
-
-  void logStall(String awaited) {
-    LOG.debug("{} waits for {}", name, awaited);
-  }
-
-  void wakeLazily() {
-    if (lane != null) {
-      lane.wakeLazily();
-    }
-  }
-
-  /** Writes a request's completion. If there is no room, {@link #report} runs when there is. */
-  boolean complete(Request request) {
-    if (!hasRoom()) {
-      return false;
-    }
-    boolean succeeded = request.status == WcStatus.SUCCESS;
-    completions.put(
-        parts.token(),
-        request.id,
-        succeeded ? request.value : 0,
-        request.position,
-        succeeded ? request.length : 0,
-        CompletionSlot.outcome(request.opcode, request.status, request.reportedFlags()));
-    return true;
-  }
-
-  /** Likewise, for a SEND that has succeeded. */
-  boolean completeSend(long id, int position, int length) {
-    if (!hasRoom()) {
-      return false;
-    }
-    int outcome = CompletionSlot.outcome(Opcode.SEND, WcStatus.SUCCESS, 0);
-    completions.put(parts.token(), id, 0, position, length, outcome);
-    return true;
-  }
-
-  int completionRoom() {
-    return hasRoom() ? completions.room() : 0;
-  }
-
-  /** There must be room. */
-  void complete(Run receives) {
-    completions.put(parts.token(), receives);
-  }
-
-  void report() {
-    if (establishmentDue) {
-      hasRoom();
-    }
-    boolean sendsReported = out.report();
-    if (in.report() && sendsReported && endDue && hasRoom()) {
-      endDue = false;
-      putEvent(CompletionSlot.KIND_ENDED, sends.finished(), parts.receives().work.finished());
-    }
-    checkClosed();
-  }
-
-  /** Copies can outlast a pair. */
-  void reportUnlessFreed() {
-    if (!freed) {
-      report();
-    }
-  }
-
-  boolean awaitsRoom() {
-    return awaitingRoom;
-  }
-
-  Zone zone() {
-    return parts.zone();
-  }
-
-  void onCompletionRoom() {
-    awaitingRoom = false;
-    report();
-    if (sends.waiting() > 0) {
-      wake();
-    }
-  }
-
-  /** The peer ends the connection once it has the refusal, and so every result before it. */
-  void onRefused(Cause cause, String text) {
-    if (failure == null) {
-      failure = new Failure(cause, text);
-      awaitPeersEnd(failure);
-    }
-    wake();
-  }
-
-  /** A peer that is still taking those results is given more time; any other is not waited for. */
-  private void awaitPeersEnd(Failure refusal) {
-    long answered = in.answered();
-    refusalDeadline =
-        proxy.timers.create(
-            () -> {
-              if (in.answered() > answered) {
-                awaitPeersEnd(refusal);
-              } else {
-                tellSupervisor(refusal);
-              }
-            });
-    refusalDeadline.startMs(proxy.refusalTimeoutMs);
-  }
-
-  void fail(Cause cause, String text) {
-    if (failure == null) {
-      failure = new Failure(cause, text);
-    }
-    wake();
-    in.stop();
-    tellSupervisor(failure);
-  }
-
-  void peerBrokeRule(String rule) {
-    proxy.errors.report(Counter.PEER_PROTOCOL_ERRORS, name, rule);
-    fail(Cause.PROTOCOL_ERROR, "the peer's daemon broke the protocol: " + rule);
-  }
-
-  /** The entry for the establishment goes before any other. */
-  private boolean hasRoom() {
-    while (!awaitingRoom && completions.hasRoom()) {
-      if (!establishmentDue) {
-        return true;
-      }
-      establishmentDue = false;
-      putEvent(CompletionSlot.KIND_ESTABLISHED, 0, 0);
-    }
-    if (!awaitingRoom) {
-      awaitingRoom = true;
-      awaitingRoomSince = proxy.timers.now();
-      logStall("room in its completion queue");
-      completions.awaitRoom(this);
-    }
-    return false;
-  }
-
-  private @Nullable Stall stall() {
-    if (awaitingRoom) {
-      return new Stall(Stall.Reason.COMPLETION_QUEUE_FULL, awaitingRoomSince);
-    }
-    Stall receiving = in.stall();
-    if (receiving != null || lane == null) {
-      return receiving;
-    }
-    Stall sending = out.stall(lane.fullSince());
-    return sending == null && !draining && parts.sendRing().isStarved()
-        ? new Stall(Stall.Reason.NO_PEER_RECEIVE, watch.lastMoved())
-        : sending;
-  }
-
-  private void putEvent(int kind, long sendsEnded, long receivesEnded) {
-    completions.put(
-        parts.token(), sendsEnded, receivesEnded, 0, 0, CompletionSlot.outcome(kind, 0, 0));
-  }
-
   private boolean lookForSends() {
-    if (pace.isResting(proxy.timers.now())) {
+    long now = state.timers.now();
+    if (pace.isResting(now)) {
       return true;
     }
     int before = sends.waiting();
     boolean moved = sends.refresh();
-    pace.onLook(sends.waiting() - before, sends.slots(), proxy.timers.now());
+    pace.onLook(sends.waiting() - before, sends.slots(), now);
     if (moved) {
-      wake();
+      state.lane.wake();
     }
     return moved;
   }
 
-  void checkClosed() {
-    if (draining && failure == null && out.isIdle()) {
-      in.stop();
-      if (in.answersAreConfirmed()) {
-        tellSupervisor(new Failure(Cause.CLOSED, "it was closed"));
-      }
+  private void report() {
+    boolean sendsReported = out.report();
+    if (in.report()
+        && sendsReported
+        && state.phase == Phase.ENDING
+        && reporter.ended(sends.finished(), parts.receives().work.finished())) {
+      state.phase = Phase.ENDED;
     }
   }
 
-  private void tellSupervisor(Failure why) {
-    Supervisor told = supervisor;
-    if (told != null && !supervisorTold && !ended) {
-      supervisorTold = true;
-      proxy.timers.soon(() -> told.endConnection(why.cause(), why.text()));
+  private void review() {
+    if (state.phase == Phase.ENDING) {
+      report();
+    } else if (stopIfDrained() && in.answersAreConfirmed() && state.supervisor != null) {
+      state.supervisor.endConnection(Cause.CLOSED, "it was closed");
     }
+  }
+
+  private boolean stopIfDrained() {
+    boolean drained = isDraining() && state.failure == null && out.isIdle();
+    if (drained) {
+      in.stop();
+    }
+    return drained;
+  }
+
+  private void onNoRoom() {
+    state.counters.increment(Counter.COMPLETION_STALLS);
+    state.logStall("room in its completion queue");
+  }
+
+  private void onRoom() {
+    report();
+    if (sends.waiting() > 0) {
+      state.lane.wake();
+    }
+  }
+
+  private @Nullable Stall stall() {
+    Stall ours = reporter.awaitsRoom() ? reporter.stall() : in.stall();
+    if (ours != null || state.lane == Lane.NONE) {
+      return ours;
+    }
+    Stall sending = out.stall(state.lane.fullSince());
+    return sending == null && !isDraining() && parts.sendRing().isStarved()
+        ? new Stall(Stall.Reason.NO_PEER_RECEIVE, watch.lastMoved())
+        : sending;
   }
 }

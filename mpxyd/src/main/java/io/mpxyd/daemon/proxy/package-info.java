@@ -1,4 +1,7 @@
-/** Proxy-out and proxy-in: the order, slots, checks and completions of every request. */
+/**
+ * Queue pairs: the order, slots, checks and completions of every request. A request comes from
+ * {@code queue}, leaves through {@code out}, arrives through {@code in} and ends in {@code queue}.
+ */
 @Internal
 @NullMarked
 package io.mpxyd.daemon.proxy;

@@ -12,6 +12,9 @@ import org.slf4j.LoggerFactory;
  * Counts errors, and logs each distinct one when it is first seen and then once a minute at most.
  */
 public final class ErrorLog {
+  /** What a program is told of a fault of our own. */
+  public static final String INTERNAL = "our daemon had an internal error: see its log";
+
   private static final Logger LOG = LoggerFactory.getLogger(ErrorLog.class);
   private static final int MAX_DISTINCT = 256;
   private static final long QUIET_NANOS = TimeUnit.MINUTES.toNanos(1);

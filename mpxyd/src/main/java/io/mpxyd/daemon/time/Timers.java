@@ -4,64 +4,96 @@ import java.util.ArrayDeque;
 import java.util.Comparator;
 import java.util.TreeSet;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
-/** The time of the current turn, and the actions that wait for a later one. */
+/**
+ * The time of the current turn, and the actions that wait for a later one. Each action runs under
+ * the guard of whoever it was made for, so that a fault in it costs only that client or link.
+ */
 public final class Timers {
-  private final TreeSet<Timer> waiting =
-      new TreeSet<>(
-          Comparator.<Timer>comparingLong(timer -> timer.deadline)
-              .thenComparingLong(timer -> timer.sequence));
-  private final ArrayDeque<Runnable> soon = new ArrayDeque<>();
-  private long now;
-  private long earliest = Long.MAX_VALUE;
-  private long started;
+  private static final class Agenda {
+    final TreeSet<Timer> waiting =
+        new TreeSet<>(
+            Comparator.<Timer>comparingLong(timer -> timer.deadline)
+                .thenComparingLong(timer -> timer.sequence));
+    final ArrayDeque<Runnable> soon = new ArrayDeque<>();
+    long now;
+    long earliest = Long.MAX_VALUE;
+    long started;
+
+    void findEarliest() {
+      earliest = waiting.isEmpty() ? Long.MAX_VALUE : waiting.first().deadline;
+    }
+  }
+
+  private final Agenda agenda;
+  private final Consumer<RuntimeException> guard;
+
+  public Timers(Consumer<RuntimeException> guard) {
+    this(new Agenda(), guard);
+  }
+
+  private Timers(Agenda agenda, Consumer<RuntimeException> guard) {
+    this.agenda = agenda;
+    this.guard = guard;
+  }
+
+  /** The same time and turns, under another guard. A fault in that guard goes to this one's. */
+  public Timers guardedBy(Consumer<RuntimeException> inner) {
+    return new Timers(agenda, fault -> run(() -> inner.accept(fault)));
+  }
 
   /** Nanoseconds since the engine started. */
   public long now() {
-    return now;
+    return agenda.now;
   }
 
   public void advanceTo(long nanos) {
-    now = nanos;
+    agenda.now = nanos;
   }
 
   /** When there may next be something to run; Long.MAX_VALUE if never. */
   public long nextDeadline() {
-    return soon.isEmpty() ? earliest : now;
+    return agenda.soon.isEmpty() ? agenda.earliest : agenda.now;
   }
 
   public Timer create(Runnable action) {
     return new Timer(action);
   }
 
+  /** Runs the action now, under the guard. */
+  public void run(Runnable action) {
+    try {
+      action.run();
+    } catch (RuntimeException fault) {
+      guard.accept(fault);
+    }
+  }
+
   /** Runs the action once the current handler has returned, so that it may tear things down. */
   public void soon(Runnable action) {
-    soon.add(action);
+    agenda.soon.add(() -> run(action));
   }
 
   /** Runs what is due, but not what that schedules. Returns whether it ran anything queued. */
   public boolean runDue() {
-    boolean queued = !soon.isEmpty();
-    for (int left = soon.size(); left > 0; left--) {
-      soon.remove().run();
+    boolean queued = !agenda.soon.isEmpty();
+    for (int left = agenda.soon.size(); left > 0; left--) {
+      agenda.soon.remove().run();
     }
-    while (earliest <= now) {
-      Timer timer = waiting.first();
+    while (agenda.earliest <= agenda.now) {
+      Timer timer = agenda.waiting.first();
       timer.cancel();
-      timer.action.run();
+      timer.run();
     }
     return queued;
   }
 
   /** Runs all that is to run soon, and all that this adds. */
   public void drain() {
-    while (!soon.isEmpty()) {
-      soon.remove().run();
+    while (!agenda.soon.isEmpty()) {
+      agenda.soon.remove().run();
     }
-  }
-
-  private void findEarliest() {
-    earliest = waiting.isEmpty() ? Long.MAX_VALUE : waiting.first().deadline;
   }
 
   /** One action, which can be scheduled again and again. */
@@ -70,17 +102,22 @@ public final class Timers {
     private long deadline;
     private long sequence;
 
+    private void run() {
+      Timers.this.run(action);
+    }
+
     private Timer(Runnable action) {
       this.action = action;
     }
 
     public void startMs(long delayMs) {
-      startAt(now + TimeUnit.MILLISECONDS.toNanos(Math.min(delayMs, 1L << 40)));
+      startAt(agenda.now + TimeUnit.MILLISECONDS.toNanos(Math.min(delayMs, 1L << 40)));
     }
 
     /** Keeps a deadline that comes sooner. */
     public void startNoLaterThanMs(long delayMs) {
-      if (!waiting.contains(this) || TimeUnit.MILLISECONDS.toNanos(delayMs) < deadline - now) {
+      if (!agenda.waiting.contains(this)
+          || TimeUnit.MILLISECONDS.toNanos(delayMs) < deadline - agenda.now) {
         startMs(delayMs);
       }
     }
@@ -88,15 +125,15 @@ public final class Timers {
     /** Replaces any earlier deadline. */
     public void startAt(long nanos) {
       cancel();
-      deadline = Math.max(nanos, now + 1);
-      sequence = ++started;
-      waiting.add(this);
-      findEarliest();
+      deadline = Math.max(nanos, agenda.now + 1);
+      sequence = ++agenda.started;
+      agenda.waiting.add(this);
+      agenda.findEarliest();
     }
 
     public void cancel() {
-      if (waiting.remove(this)) {
-        findEarliest();
+      if (agenda.waiting.remove(this)) {
+        agenda.findEarliest();
       }
     }
   }

@@ -11,6 +11,7 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,10 @@ public final class Poller implements Executor, AutoCloseable {
   private @Nullable TcpStream busyStream;
   private int turnsUntilDirect;
   private int directTurnsLeft;
+  private Consumer<RuntimeException> guard =
+      fault -> {
+        throw fault;
+      };
   private boolean active;
   private boolean closed;
 
@@ -52,6 +57,11 @@ public final class Poller implements Executor, AutoCloseable {
     epoll = Errno.check(C.epoll_create1(CLOEXEC), "epoll_create1");
     wakeUp = EventFd.create();
     add(wakeUp, IN | EDGE, unused -> runTasks());
+  }
+
+  /** From now on a fault in a handler or a task goes there, and the others still run. */
+  public void guardWith(Consumer<RuntimeException> onFault) {
+    guard = onFault;
   }
 
   /** Runs the task on the engine thread. Any thread may call this. */
@@ -90,7 +100,11 @@ public final class Poller implements Executor, AutoCloseable {
         if (!handler.equals(busyStream)) {
           turnsUntilDirect = CALM_TURNS;
         }
-        handler.accept(events.bytes.getInt(i * EVENT_BYTES));
+        try {
+          handler.accept(events.bytes.getInt(i * EVENT_BYTES));
+        } catch (RuntimeException fault) {
+          guard.accept(fault);
+        }
       }
     }
     return count > 0;
@@ -148,7 +162,11 @@ public final class Poller implements Executor, AutoCloseable {
 
   private void runTasks() {
     for (Runnable task = tasks.poll(); task != null; task = tasks.poll()) {
-      task.run();
+      try {
+        task.run();
+      } catch (RuntimeException fault) {
+        guard.accept(fault);
+      }
     }
   }
 }

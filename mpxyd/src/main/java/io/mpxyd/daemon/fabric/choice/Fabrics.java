@@ -53,7 +53,7 @@ public final class Fabrics implements Router {
   public Fabrics(
       VerbsFabric.Context context, FabricSettings settings, LinkSizes sizes, Dialler dialler) {
     this.context = context;
-    LocalFabric local = new LocalFabric(context.timers(), context.events());
+    LocalFabric local = new LocalFabric(context.timers(), context.errors(), context.events());
     tcp =
         new TcpFabric(
             settings,

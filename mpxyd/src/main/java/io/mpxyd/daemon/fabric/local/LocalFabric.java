@@ -9,12 +9,15 @@ import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.Optional;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -33,6 +36,7 @@ public final class LocalFabric implements Fabric, Route {
 
   private final Memory run = Memory.allocate(RUN_BYTES);
   private final Timers timers;
+  private final ErrorLog errors;
   private final RouteEvents events;
   private final Int2ObjectHashMap<LocalLane> lanes = new Int2ObjectHashMap<>();
   private final FairQueue<LocalLane> awake = new FairQueue<>();
@@ -41,7 +45,8 @@ public final class LocalFabric implements Fabric, Route {
   private final Spans source = new Spans(Limits.MAX_SPANS);
   private final Spans target = new Spans(Limits.MAX_SPANS);
 
-  public LocalFabric(Timers timers, RouteEvents events) {
+  public LocalFabric(Timers timers, ErrorLog errors, RouteEvents events) {
+    this.errors = errors;
     this.timers = timers;
     this.events = events;
   }
@@ -143,6 +148,19 @@ public final class LocalFabric implements Fabric, Route {
       if (closed || other == null) {
         return 0;
       }
+      try {
+        return deliver(other);
+      } catch (RuntimeException fault) {
+        errors.reportInternal(connection.toString(), fault);
+        for (LocalLane end : List.of(this, other)) {
+          end.closed = true;
+          end.connection.broken(Cause.LINK_LOST, ErrorLog.INTERNAL);
+        }
+        return TURN_BYTES;
+      }
+    }
+
+    private int deliver(LocalLane other) {
       int cost = answer(other.connection);
       while (cost < TURN_BYTES) {
         if (connection.nextRun(wr, run.window(0), 0, RUN_LENGTH, RUN_BYTES)) {

@@ -11,6 +11,7 @@ import io.mpxyd.daemon.device.WorkCompletion;
 import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmDatagram;
@@ -232,7 +233,7 @@ abstract class VerbsLane implements Lane {
       connection.broken(Cause.PROTOCOL_ERROR, "the peer broke the protocol: " + rule);
     } else {
       fabric.errors.reportInternal(subject, failure);
-      connection.broken(Cause.LINK_LOST, "our daemon had an internal error: see its log");
+      connection.broken(Cause.LINK_LOST, ErrorLog.INTERNAL);
     }
   }
 

@@ -1,0 +1,569 @@
+package io.mpxyd.daemon.proxy.in;
+
+import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.memory.MemoryTable;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.memory.Zone;
+import io.mpxyd.daemon.proxy.pair.PairState;
+import io.mpxyd.daemon.proxy.pair.Refusal;
+import io.mpxyd.daemon.proxy.queue.Chain;
+import io.mpxyd.daemon.proxy.queue.Pool;
+import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
+import io.mpxyd.daemon.proxy.queue.Reporter;
+import io.mpxyd.daemon.proxy.queue.Request;
+import io.mpxyd.daemon.proxy.queue.Run;
+import io.mpxyd.daemon.proxy.ring.Headroom;
+import io.mpxyd.daemon.proxy.staging.CopyRing;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Progress;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A queue pair's receiving half: checks each request whole at its first WR, says where its bytes
+ * go, and answers. What it cannot place yet it skips, with all that follows, and asks for again.
+ */
+public final class ProxyIn implements Landing, ReceiveQueue.Waiter {
+  private enum Phase {
+    UNOPENED,
+    /** Data can overtake the RTU. It is skipped, and asked for afterwards. */
+    AWAITING_RTU,
+    OPEN,
+    /** It places nothing more, but still answers what it has placed. */
+    STOPPED,
+    /** Its receives are shared, and so outlast it. */
+    ENDED,
+    /** It has ended, and every receive that is posted fails. */
+    FLUSHING
+  }
+
+  /** What becomes of the WRs that arrive. In all but the first, they are skipped. */
+  private enum Flow {
+    PLACING,
+    BEFORE_RTU,
+    /** For a receive, or for the client's copies. */
+    HELD,
+    OVER_BUDGET,
+    /** The wait is over, and it goes on when the first WR that it skipped comes again. */
+    REWINDING
+  }
+
+  /** What upstream wrote in earlier WRs, which each count as a request. */
+  public int earlierBytes;
+
+  private final PairState pair;
+  private final Reporter reporter;
+  private final MemoryTable memory;
+  private final Zone zone;
+  private final ReceiveQueue receives;
+  private final Run scratch;
+  private final long refusalTimeoutMs;
+  private final Arrival arrival = new Arrival();
+  private final Answers answers;
+  private final Chain<Request> unreported;
+
+  /** For those and the results that are kept. */
+  private final Headroom headroom;
+
+  private Phase phase = Phase.UNOPENED;
+  private Flow flow = Flow.PLACING;
+  private Timers.@Nullable Timer refusalDeadline;
+
+  /** The count of a WR that had begun to land when a link was cut, or its copy failed. */
+  private long cutWr;
+
+  private long waitingSince;
+
+  private int landingBytes;
+
+  /** Null unless the client registers memory. */
+  private @Nullable StagedIn staged;
+
+  /**
+   * What the receiving halves of all queue pairs share.
+   *
+   * @param scratch good for one call
+   * @param refusalTimeoutMs how long a peer may take over a refusal
+   */
+  public record Shared(
+      Pool<Request> requests, Pool<Answer> answers, Run scratch, long refusalTimeoutMs) {}
+
+  public ProxyIn(
+      PairState pair, Reporter reporter, Zone zone, ReceiveQueue receives, Shared shared) {
+    this.pair = pair;
+    this.reporter = reporter;
+    this.zone = zone;
+    this.receives = receives;
+    memory = pair.owner.memory();
+    scratch = shared.scratch();
+    refusalTimeoutMs = shared.refusalTimeoutMs();
+    answers = new Answers(pair, shared.answers());
+    unreported = new Chain<>(shared.requests());
+    headroom = new Headroom(pair.owner);
+  }
+
+  public void stageThrough(CopyRing ring) {
+    staged = new StagedIn(ring, zone, pair, this, arrival, answers, unreported);
+  }
+
+  public void open(int ourWrEnd, int theirWcEnd) {
+    answers.open(ourWrEnd, theirWcEnd);
+    phase = Phase.AWAITING_RTU;
+  }
+
+  public void establish() {
+    if (phase == Phase.AWAITING_RTU) {
+      phase = Phase.OPEN;
+    }
+    if (flow == Flow.BEFORE_RTU) {
+      askForRewind();
+    }
+  }
+
+  public @Nullable Stall stall() {
+    Stall copying = staged == null ? null : staged.stall();
+    if (copying != null) {
+      return copying;
+    }
+    Stall.Reason reason =
+        flow == Flow.OVER_BUDGET ? Stall.Reason.OVER_BUDGET : Stall.Reason.NO_RECEIVE;
+    return isWaiting() ? new Stall(reason, waitingSince) : null;
+  }
+
+  public boolean usesClosedMemory() {
+    return (arrival.begun && (arrival.grantIsClosed() || arrival.receiveIsClosed()))
+        || answers.useClosedGrant();
+  }
+
+  public boolean answersAreConfirmed() {
+    return answers.areConfirmed();
+  }
+
+  public boolean nextWc(Wc wc, Spans readData, boolean mayCarryData) {
+    if (answers.withdrawClosedRead()) {
+      refuse(Refusal.ACCESS_DENIED, "a grant was closed while the peer was reading through it");
+    }
+    if (!answers.next(wc, readData, mayCarryData)) {
+      return false;
+    }
+    wc.credits = receives.credits();
+
+    return true;
+  }
+
+  public void onTail(int wcSlot) {
+    if (!answers.releaseThrough(wcSlot)) {
+      violation("a WC tail names a WC that is not outstanding");
+    } else if (answers.isDue()) {
+      pair.lane.wake();
+    }
+    onAnswersConfirmed();
+  }
+
+  /** Takes only what needs no second look, and leaves all else to {@link #onWr}. */
+  public int onRun(Wr wr, int count, ByteBuffer source, int at) {
+    if (answers.isNewTail(wr.wcTail)) {
+      onTail(wr.wcTail);
+    }
+    if (phase != Phase.OPEN
+        || pair.failure != null
+        || flow != Flow.PLACING
+        || arrival.begun
+        || arrival.hasReceive
+        || !unreported.isEmpty()) {
+      return 0;
+    }
+    int most = receives.ready(Math.min(count, answers.roomFrom(wr.slot)));
+    Run run = scratch;
+    if (most == 0 || !receives.work.peekReceives(run, Math.min(most, reporter.room()), wr.length)) {
+      return 0;
+    }
+    if (!run.region.isMapped()) {
+      if (staged == null || !staged.placeRun(run, source, at)) {
+        return 0;
+      }
+    } else if (staged == null || staged.isIdle()) {
+      run.fillFrom(source, at);
+    } else {
+      return 0;
+    }
+    reporter.complete(run);
+    receives.work.skip(run.count);
+    receives.work.finish(run.count);
+    answers.placedRun(run.count);
+    pair.counters.add(Counter.MCM_QP_RECV, run.count);
+    countReceived(run.count * run.length);
+    return run.count;
+  }
+
+  public @Nullable Landing onWr(Wr wr, Spans target) {
+    if (answers.isNewTail(wr.wcTail)) {
+      onTail(wr.wcTail);
+    }
+    // While skipping, WRs that were already on their way all have later slots.
+    if (!isOpen()
+        || (flow != Flow.PLACING && (flow != Flow.REWINDING || !answers.isNextWr(wr.slot)))) {
+      return null;
+    }
+    flow = Flow.PLACING;
+    if (!answers.isNextWr(wr.slot)) {
+      return violation("a WR came out of turn");
+    }
+    if (!arrival.isWellFormed(wr)) {
+      return violation("a WR does not fit the request that it is part of");
+    }
+    if (!hasHeadroom(wr) || (wr.first ? !begin(wr) : !mayContinue())) {
+      return null;
+    }
+    landingBytes = wr.length;
+
+    target.clear();
+    if (staged != null && staged.takes(wr)) {
+      return stage(staged, wr, target);
+    }
+    arrival.aim(wr, target, answers);
+    return this;
+  }
+
+  @Override
+  public boolean mayContinue() {
+    if (isOpen() && arrival.grantIsClosed()) {
+      refuse(Refusal.ACCESS_DENIED, "a grant was closed while the peer was using it");
+    } else if (isOpen() && arrival.receiveIsClosed()) {
+      refuseClosedReceive();
+    }
+    return isOpen();
+  }
+
+  @Override
+  public void landed() {
+    if (staged != null) {
+      staged.onLanded();
+    }
+    arrival.placedBytes += landingBytes;
+    answers.placedOne();
+    if (!Opcode.carriesData(arrival.opcode)) {
+      pair.lane.wake();
+    } else {
+      countReceived(landingBytes);
+    }
+    if (arrival.placedBytes == arrival.total) {
+      arrival.begun = false;
+      if (Opcode.takesReceive(arrival.opcode)) {
+        finishReceive();
+      }
+    }
+  }
+
+  @Override
+  public void onReceivePosted() {
+    receives.work.fetchReceive(arrival.receive);
+    arrival.hasReceive = true;
+    onWaitOver();
+  }
+
+  void onWaitOver() {
+    if (isWaiting()) {
+      askForRewind();
+    }
+  }
+
+  /** Forgets a WR that had only begun to land. Its receive stays set aside. */
+  public Progress pause(long answered) {
+    if (arrival.begun && arrival.placedBytes == 0) {
+      arrival.begun = false;
+      cutWr = answers.placed() + 1;
+    }
+    if (staged != null) {
+      staged.cancelLanding();
+    }
+    if (flow == Flow.REWINDING) {
+      flow = Flow.PLACING;
+    }
+    answers.cancelSignal();
+    int withdrawn = answers.bytesBeforeWithdrawn();
+    int bytes = withdrawn >= 0 ? withdrawn : arrival.begun ? arrival.placedBytes : 0;
+    return new Progress(answers.placed(), bytes, isPartial(), flow != Flow.PLACING, answered);
+  }
+
+  public void resume(long answered) {
+    if (!answers.repeatAfter(answered)) {
+      violation("it resumed from a WR that is not outstanding");
+    }
+    onAnswersConfirmed();
+  }
+
+  /** The next WR has been taken back, as its copy failed. */
+  void refuseUncopied(boolean forReceiveInHand, String text) {
+    cutWr = answers.placed() + 1;
+    if (forReceiveInHand) {
+      failReceive(WcStatus.LOCAL_PROTECTION);
+    }
+    refuse(Refusal.MEMORY_GONE, text);
+  }
+
+  /** Places nothing more, but still answers what it has placed. */
+  public void stop() {
+    if (!hasEnded()) {
+      phase = Phase.STOPPED;
+    }
+    if (isWaiting()) {
+      flow = Flow.REWINDING;
+      receives.stopWaiting(this);
+      if (staged != null) {
+        staged.stopWaiting();
+      }
+    }
+  }
+
+  /** Fails the receive in hand and, unless they are shared, all that are posted. */
+  public Ending flush(Cause cause, boolean ownsReceives) {
+    stop();
+    phase = ownsReceives ? Phase.FLUSHING : Phase.ENDED;
+    if (refusalDeadline != null) {
+      refusalDeadline.cancel();
+    }
+    failReceive(WcStatus.FLUSHED);
+    if (ownsReceives) {
+
+      receives.work.freeze();
+    }
+    answers.close();
+    onRequestsDropped();
+    if (staged != null) {
+      staged.close();
+    }
+    long placed = answers.areAllInEffect() ? answers.placed() : Ending.UNKNOWN;
+    return new Ending(cause, placed, isPartial());
+  }
+
+  /** Reports finished receives, as far as the completion queue has room. True if none is left. */
+  public boolean report() {
+    while (true) {
+      if (unreported.isEmpty() && phase == Phase.FLUSHING && receives.work.waiting() > 0) {
+        receives.work.fetchReceive(arrival.receive);
+        arrival.receive.fail(WcStatus.FLUSHED, false);
+        reportLater();
+      }
+      Request request = unreported.first();
+      // A failure waits for the end, which is when the client learns its cause.
+      if (request == null
+          || (request.status != WcStatus.SUCCESS && !hasEnded())
+          || isInDoubt(request.lastWr)
+          || !reporter.complete(request)) {
+        return request == null;
+      }
+      unreported.dropFirst();
+      onRequestsDropped();
+      receives.work.finish(1);
+    }
+  }
+
+  /** After a flush: forgets what has not been reported. */
+  public void close() {
+    while (!unreported.isEmpty()) {
+      unreported.dropFirst();
+      receives.work.finish(1);
+    }
+    headroom.release();
+  }
+
+  private boolean isOpen() {
+    return (phase == Phase.OPEN || phase == Phase.AWAITING_RTU) && pair.failure == null;
+  }
+
+  private boolean hasEnded() {
+    return phase == Phase.ENDED || phase == Phase.FLUSHING;
+  }
+
+  private boolean isWaiting() {
+    return flow == Flow.HELD || flow == Flow.OVER_BUDGET;
+  }
+
+  private void onAnswersConfirmed() {
+    if (staged != null) {
+      staged.catchUp();
+    }
+    onRequestsDropped();
+    pair.onProgress();
+  }
+
+  private int requestsHeld() {
+    return unreported.size() + answers.resultsKept();
+  }
+
+  /** A WR can leave a result or a completion behind, unless it is a plain write's. */
+  private boolean hasHeadroom(Wr wr) {
+    if (wr.opcode == Opcode.WRITE || headroom.reach(requestsHeld() + 1)) {
+      return true;
+    }
+    hold(Flow.OVER_BUDGET, "its client's share of the requests in flight");
+    return false;
+  }
+
+  private void onRequestsDropped() {
+    if (flow == Flow.OVER_BUDGET && requestsHeld() <= headroom.size() / 2) {
+      askForRewind();
+    }
+    if (requestsHeld() == 0) {
+      headroom.release();
+    }
+  }
+
+  private void countReceived(int bytes) {
+    pair.countReceived(bytes);
+    pair.lane.wakeLazily();
+  }
+
+  private boolean isPartial() {
+    return arrival.begun || cutWr == answers.placed() + 1;
+  }
+
+  private boolean begin(Wr wr) {
+    if (phase == Phase.AWAITING_RTU) {
+      flow = Flow.BEFORE_RTU;
+      return false;
+    }
+    arrival.begin(wr);
+    arrival.begun =
+        (Opcode.isSend(arrival.opcode) || findGrant(wr))
+            && (!Opcode.takesReceive(arrival.opcode) || findReceive());
+    return arrival.begun;
+  }
+
+  private boolean findGrant(Wr wr) {
+    Arrival.Denial denial = arrival.findGrant(wr, memory, zone);
+    return denial == null || refuse(denial.refusal(), denial.text());
+  }
+
+  private boolean findReceive() {
+    arrival.hasReceive = arrival.hasReceive || receives.take(arrival.receive);
+    if (!arrival.hasReceive) {
+      pair.counters.increment(Counter.RECEIVE_STALLS);
+      hold(Flow.HELD, "a receive");
+      receives.await(this);
+      return false;
+    }
+
+    if (!Opcode.isSend(arrival.opcode)) {
+      return true;
+    }
+    if (arrival.receive.status != WcStatus.SUCCESS || !arrival.receive.regionsAreOpen()) {
+      return refuseClosedReceive();
+    }
+    if (arrival.total > arrival.receive.length) {
+      String text =
+          "a message of %d bytes met a receive of %d: post larger receives"
+              .formatted(arrival.total, arrival.receive.length);
+      failReceive(WcStatus.LOCAL_LENGTH);
+      return refuse(Refusal.RECEIVE_TOO_SMALL, text);
+    }
+    return true;
+  }
+
+  private @Nullable Landing stage(StagedIn staging, Wr wr, Spans target) {
+    if (wr.length > Limits.MAX_STAGED_BYTES) {
+      return violation("a WR for registered memory has over 4 MiB");
+    }
+    if (staging.place(wr, target)) {
+      return this;
+    }
+    arrival.begun = !wr.first;
+    hold(Flow.HELD, "its program's copies");
+    return null;
+  }
+
+  private void hold(Flow why, String awaited) {
+    flow = why;
+    waitingSince = pair.timers.now();
+    pair.logStall(awaited);
+    answers.signal(Wc.HELD);
+    pair.lane.wakeLazily();
+  }
+
+  private void finishReceive() {
+    pair.counters.increment(Counter.MCM_QP_RECV);
+    arrival.finishReceive(earlierBytes);
+    if (unreported.isEmpty()
+        && !isInDoubt(answers.placed())
+        && reporter.complete(arrival.receive)) {
+      receives.work.finish(1);
+    } else {
+      reportLater();
+    }
+  }
+
+  private void failReceive(int status) {
+    if (arrival.hasReceive) {
+      arrival.hasReceive = false;
+      arrival.receive.fail(status, isPartial());
+      reportLater();
+    }
+  }
+
+  private void reportLater() {
+    unreported.add().copyOutcome(arrival.receive).lastWr = answers.placed();
+  }
+
+  private boolean isInDoubt(long wr) {
+    return staged != null && staged.doubts(wr);
+  }
+
+  private void askForRewind() {
+    flow = Flow.REWINDING;
+    answers.signal(Wc.REWIND);
+    pair.lane.wake();
+  }
+
+  private boolean refuseClosedReceive() {
+    failReceive(WcStatus.LOCAL_PROTECTION);
+    return refuse(
+        Refusal.MEMORY_GONE,
+        "a message came for a receive whose region has been closed: keep a region open until its"
+            + " requests end");
+  }
+
+  private boolean refuse(Refusal refusal, String text) {
+    pair.counters.increment(Counter.REQUESTS_REFUSED);
+    stop();
+    answers.refuse(refusal.status, isPartial());
+    if (pair.failure == null) {
+      awaitPeersEnd(refusal.cause, text);
+    }
+    pair.stop(refusal.cause, text);
+    return false;
+  }
+
+  /**
+   * The peer ends the connection once it has the refusal, and so every result before it. One that
+   * is still taking those results is given more time; any other is not waited for.
+   */
+  private void awaitPeersEnd(Cause cause, String text) {
+    long answered = answers.answered();
+    refusalDeadline =
+        pair.timers.create(
+            () -> {
+              if (answers.answered() > answered) {
+                awaitPeersEnd(cause, text);
+              } else {
+                pair.fail(cause, text);
+              }
+            });
+    refusalDeadline.startMs(refusalTimeoutMs);
+  }
+
+  private @Nullable Landing violation(String rule) {
+    stop();
+    pair.peerBrokeRule(rule);
+    return null;
+  }
+}

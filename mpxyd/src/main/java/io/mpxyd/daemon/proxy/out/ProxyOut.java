@@ -1,0 +1,599 @@
+package io.mpxyd.daemon.proxy.out;
+
+import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.memory.Zone;
+import io.mpxyd.daemon.proxy.pair.PairState;
+import io.mpxyd.daemon.proxy.pair.Refusal;
+import io.mpxyd.daemon.proxy.queue.Reporter;
+import io.mpxyd.daemon.proxy.queue.Request;
+import io.mpxyd.daemon.proxy.queue.Run;
+import io.mpxyd.daemon.proxy.queue.WorkQueue;
+import io.mpxyd.daemon.proxy.ring.Headroom;
+import io.mpxyd.daemon.proxy.staging.CopyRing;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Progress;
+import io.mpxyd.protocol.mcm.RingIndex;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A queue pair's sending half: cuts requests into WRs, and finishes them in order by their WCs. */
+public final class ProxyOut implements Landing {
+  /** While so many finished requests wait for room in the completion queue, no more are taken. */
+  private static final int MOST_UNREPORTED = 256;
+
+  private enum State {
+    UNOPENED,
+    SENDING,
+    /** The peer skips WRs until it asks for a rewind. */
+    HELD,
+    /** Nothing more is sent, and all that is posted fails. */
+    FLUSHING
+  }
+
+  private final PairState pair;
+  private final Reporter reporter;
+  private final int segmentBytes;
+  private final WorkQueue queue;
+
+  /** Oldest first: finished ones that wait to be reported, then sent ones, then rewound ones. */
+  private final SendWindow requests;
+
+  /** Newer than all of those. */
+  private final SentRuns runs;
+
+  /** The positions of the oldest request that has not finished, and that is not wholly sent. */
+  private long unfinished;
+
+  private long sending;
+  private int sentBytes;
+  private int readBytes;
+  private int landingBytes;
+
+  private RingIndex wrs = new RingIndex(1);
+  private final WcRing wcs = new WcRing();
+  private State state = State.UNOPENED;
+
+  private int unansweredReads;
+
+  private final Credits credits = new Credits();
+  private final SendStalls stalls;
+
+  /** Null unless the client registers memory. */
+  private @Nullable StagedOut staged;
+
+  public ProxyOut(
+      PairState pair,
+      WorkQueue queue,
+      Reporter reporter,
+      RequestArrays arrays,
+      Run scratch,
+      int segmentBytes) {
+    this.pair = pair;
+    this.queue = queue;
+    this.reporter = reporter;
+    this.segmentBytes = segmentBytes;
+    this.stalls = new SendStalls(pair);
+    this.requests = new SendWindow(arrays, new Headroom(pair.owner));
+    this.runs = new SentRuns(queue, scratch);
+  }
+
+  public void stageThrough(CopyRing ring, Zone zone) {
+    staged = new StagedOut(ring, zone, pair, this, requests);
+  }
+
+  public void open(int theirWrEnd, int ourWcEnd) {
+    wrs = new RingIndex(theirWrEnd);
+    wcs.open(ourWcEnd);
+    state = State.SENDING;
+  }
+
+  /** Whether everything posted has finished, though perhaps not been reported. */
+  public boolean isIdle() {
+    return settled() == requests.end() && runs.count() == 0 && queue.waiting() == 0;
+  }
+
+  public boolean usesClosedMemory() {
+    return requests.useClosedMemory(unfinished, sending);
+  }
+
+  public int credits() {
+    return isOpen() ? credits.ready : 0;
+  }
+
+  public @Nullable Stall stall(long linkFullSince) {
+    if (!isOpen() || isIdle()) {
+      return null;
+    }
+    Stall copying = staged == null ? null : staged.pieces.stall();
+    return copying != null
+        ? copying
+        : stalls.describe(state == State.HELD, oldest(), linkFullSince, wrs);
+  }
+
+  public boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes) {
+    if (state != State.SENDING
+        || queue.waiting() == 0
+        || sending != requests.end()
+        || unansweredReads > 0
+        || (staged != null && !staged.readsHaveLanded())) {
+      return false;
+    }
+    int most = Math.min(Math.min(queue.waiting(), Wr.MAX_RUN), wrs.roomInARow());
+    int longest = Math.min(maxLength, segmentBytes);
+    int count =
+        runs.send(wr, roomFor(Math.min(most, credits.left())), target, at, longest, maxBytes);
+    if (count == 0) {
+      return false;
+    }
+    stalls.beforeWr(wrs);
+    wr.slot = wrs.nextSlot();
+    wr.wcTail = wcs.takeTail();
+    wrs.take(count);
+    credits.used += count;
+    pair.counters.add(Counter.MCM_MX_SEND, count);
+    return true;
+  }
+
+  public boolean nextWr(Wr wr, Spans source, int maxBytes) {
+    if (state != State.SENDING) {
+      return false;
+    }
+    if (wrs.isFull()) {
+      if (sending < requests.end() || queue.waiting() > 0) {
+        stalls.onRingFull(wrs);
+      }
+      return false;
+    }
+    if (sending == requests.end() && (runAwaitsCredit() || !fetch())) {
+      return false;
+    }
+    Request request = requests.get(sending);
+    if (!isSound(request)
+        || (sentBytes > 0 && !requests.hasRoomForSegment(sending, unfinished, wrs))) {
+      return false;
+    }
+    int most = Math.min(Math.min(maxBytes, Limits.MAX_STAGED_BYTES), segmentBytes);
+    if (staged != null) {
+      most = staged.prepare(sending, sentBytes, most, unansweredReads > 0);
+    }
+    wr.first = request.firstWr == Request.UNSENT;
+    if (most < 0 || (wr.first && !begin(request, wr))) {
+      return false;
+    }
+    wr.opcode = request.opcode;
+    wr.repeats = 0;
+    wr.length = Math.min(request.length - sentBytes, most);
+    stalls.beforeWr(wrs);
+    wr.slot = wrs.take();
+    wr.wcTail = wcs.takeTail();
+    source.clear();
+    if (staged != null && request.isStaged()) {
+      staged.onSent(wr, wrs.head(), source);
+    } else if (Opcode.carriesData(request.opcode)) {
+      request.addRange(sentBytes, wr.length, source);
+    }
+    if (!wr.first) {
+      requests.segmentStarts.put(wrs.head(), sentBytes, wrs.tail());
+    }
+    sentBytes += wr.length;
+    wr.last = sentBytes == request.length;
+    if (wr.last) {
+      request.lastWr = wrs.head();
+      sending++;
+      sentBytes = 0;
+    }
+    return true;
+  }
+
+  /** Takes the next posted request into the window. False if there is none, or no room. */
+  boolean fetch() {
+    if (queue.waiting() == 0 || roomFor(1) == 0) {
+      return false;
+    }
+    spellOutRuns();
+    Request fetched = requests.add();
+    queue.fetchSend(fetched);
+    pair.countRequest(fetched.opcode);
+    return true;
+  }
+
+  public int nextTail() {
+    return isOpen() && wcs.isTailDue() ? wcs.takeTail() : -1;
+  }
+
+  public @Nullable Landing onWc(Wc wc, Spans readTarget) {
+    if (!isOpen()) {
+      return null;
+    }
+    if (!wcs.isNext(wc.slot)) {
+      return violation("a WC came out of turn");
+    }
+    long answered = wrs.countOf(wc.wrTail);
+    if (answered < 0 || (wc.has(Wc.DATA) && answered == wrs.tail())) {
+      return violation("a WC answers a WR that is not outstanding");
+    }
+    if (wc.flags != 0 || wc.status != WcStatus.SUCCESS) {
+      spellOutRuns();
+    }
+    // A WC with data counts only once that has landed: until then the peer must keep it.
+    if (wc.has(Wc.DATA)) {
+      wrs.releaseTo(answered - 1);
+    } else {
+      wrs.releaseTo(answered);
+      wcs.take(wc.has(Wc.VALUE));
+    }
+    stalls.onProgress();
+    credits.ready = wc.credits;
+    finishDataRequestsThrough(wrs.tail());
+    finishRuns();
+    Landing landing = null;
+    if (wc.has(Wc.DATA)) {
+      landing = onReadData(wc, readTarget);
+    } else if (wc.has(Wc.VALUE)) {
+      onAtomicValue(wc);
+    } else if (unfinished < requests.end() && requests.get(unfinished).lastWr <= wrs.tail()) {
+      violation("a READ or an atomic was acknowledged without its result");
+    } else if (wc.status != WcStatus.SUCCESS) {
+      onRefusal(wc);
+    } else if (wc.has(Wc.HELD | Wc.REWIND)) {
+      rewind(wc.has(Wc.HELD));
+    }
+    progressed();
+    return landing;
+  }
+
+  @Override
+  public boolean mayContinue() {
+    if (isOpen() && !requests.get(unfinished).regionsAreOpen()) {
+      failLocally(requests.get(unfinished));
+    }
+    return isOpen();
+  }
+
+  @Override
+  public void landed() {
+    Request read = requests.get(unfinished);
+    if (staged != null && read.isStaged()) {
+      staged.onLanded(read, readBytes);
+    }
+    wrs.releaseTo(wrs.tail() + 1);
+    wcs.take(true);
+    readBytes += landingBytes;
+    pair.countReceived(landingBytes);
+    if (read.lastWr == wrs.tail()) {
+      if (readBytes != read.length) {
+        violation("a READ was answered with too few bytes");
+        return;
+      }
+      readBytes = 0;
+      unansweredReads--;
+      finish(1);
+    }
+    progressed();
+  }
+
+  /** For how many WRs the whole answer has come. */
+  public long answered() {
+    return wrs.tail();
+  }
+
+  public void resume(Progress theirs) {
+    if (!isOpen()) {
+      return;
+    }
+    if (theirs.placed() < wrs.tail() || theirs.placed() > wrs.head()) {
+      violation("it resumed from a WR that is not outstanding");
+      return;
+    }
+    spellOutRuns();
+    wcs.restart();
+    rewindTo(theirs.placed(), theirs.placedBytes(), theirs.held());
+    Request next = sending < requests.end() ? requests.get(sending) : null;
+    int limit = next != null && next.firstWr != Request.UNSENT ? next.length : 0;
+    if (limit == 0 ? sentBytes != 0 : (sentBytes <= 0 || sentBytes >= limit)) {
+      violation("it resumed from a byte that was never sent");
+    } else if (next != null && theirs.partial()) {
+      next.markPartlyDelivered();
+    }
+  }
+
+  /** Fails all that has not finished. The peer's ending, if any, tells what became of it there. */
+  public void flush(@Nullable Ending theirs) {
+    spellOutRuns();
+    long placed = wrs.head();
+    boolean partial = false;
+    if (isOpen() && theirs != null && theirs.placed() >= 0 && theirs.placed() <= wrs.head()) {
+      placed = theirs.placed();
+      partial = theirs.partial();
+      finishDataRequestsThrough(placed);
+    }
+    flushRest(partial ? placed + 1 : placed);
+    if (staged != null) {
+      staged.pieces.close();
+    }
+  }
+
+  /** Reports finished requests, as far as the completion queue has room. True if none is left. */
+  public boolean report() {
+    boolean blocked = !reportFinished();
+    while (state == State.FLUSHING && !blocked && queue.waiting() > 0) {
+      Request unsent = requests.add();
+      queue.fetchSend(unsent);
+      unsent.fail(WcStatus.FLUSHED, false);
+      unfinished++;
+      sending++;
+      blocked = !reportFinished();
+    }
+    queue.setBlocked(blocked && reporter.awaitsRoom());
+    if (runs.count() == 0) {
+      requests.releaseIfEmpty();
+    }
+    return requests.first() == requests.end();
+  }
+
+  public void close() {
+
+    requests.dropTo(requests.end());
+    requests.releaseIfEmpty();
+    queue.close();
+  }
+
+  /** How many more may be taken, up to the most. A pair that is closing sends all that it can. */
+  private int roomFor(int most) {
+    boolean blocked =
+        unfinished - requests.first() >= MOST_UNREPORTED && pair.phase != PairState.Phase.DRAINING;
+    return blocked ? 0 : requests.roomFor(most, runs.count());
+  }
+
+  /** The end of the finished requests, less any whose copies can still fail. */
+  private long settled() {
+    return staged == null ? unfinished : Math.min(unfinished, staged.pieces.doubts.from());
+  }
+
+  private boolean reportFinished() {
+    long next = requests.first();
+    for (long end = settled(); next < end; next++) {
+      Request request = requests.get(next);
+      if ((request.signalled || request.status != WcStatus.SUCCESS)
+          && !reporter.complete(request)) {
+        break;
+      }
+    }
+    if (next > requests.first()) {
+      queue.finish((int) (next - requests.first()));
+      requests.dropTo(next);
+    }
+    return next == unfinished;
+  }
+
+  private boolean isOpen() {
+    return state == State.SENDING || state == State.HELD;
+  }
+
+  private @Nullable Request oldest() {
+    return unfinished < requests.end() ? requests.get(unfinished) : null;
+  }
+
+  /** A faulty request fails only once it is the oldest, so that earlier ones keep their success. */
+  private boolean isSound(Request request) {
+    if (request.status == WcStatus.SUCCESS && request.regionsAreOpen()) {
+      return true;
+    }
+    if (sending == unfinished) {
+      failLocally(request);
+    }
+    return false;
+  }
+
+  private boolean begin(Request request, Wr wr) {
+    // The peer reads its memory as late as it can, so a later write could change what a READ sees.
+    if (unansweredReads > 0 && request.opcode != Opcode.READ) {
+      return false;
+    }
+    if (Opcode.takesReceive(request.opcode)) {
+      if (credits.left() == 0) {
+        return false;
+      }
+      credits.used++;
+    } else if (request.opcode == Opcode.READ) {
+      unansweredReads++;
+    }
+    request.firstWr = wrs.head() + 1;
+    request.describe(wr);
+    return true;
+  }
+
+  /** Fetching the next request would only cost the runs their short form. */
+  private boolean runAwaitsCredit() {
+    return runs.count() > 0 && credits.left() == 0 && queue.nextTakesReceive();
+  }
+
+  private void spellOutRuns() {
+    if (runs.count() > 0) {
+      runs.spellOut(requests, wrs.head());
+      sending = requests.end();
+    }
+  }
+
+  private void finishRuns() {
+    int acknowledged = runs.count() - wrs.outstanding();
+    if (acknowledged <= 0) {
+      return;
+    }
+    if (unfinished == requests.end() && reportFinished()) {
+      int done = runs.finish(acknowledged, reporter);
+      acknowledged -= done;
+      credits.used -= done;
+      pair.countSent(runs.finishedBytes);
+      pair.counters.add(Counter.REQUESTS_DONE, done);
+    }
+    if (acknowledged > 0) {
+      spellOutRuns();
+      finishDataRequestsThrough(wrs.tail());
+    }
+  }
+
+  private void progressed() {
+    if (staged != null) {
+      staged.pieces.freeThrough(wrs.tail());
+    }
+    report();
+    pair.onProgress();
+    if (sending < requests.end() || queue.waiting() > 0) {
+      pair.lane.wake();
+    } else if (wcs.isTailDue()) {
+      pair.lane.wakeLazily();
+    }
+  }
+
+  private void finishDataRequestsThrough(long wr) {
+    long bytes = 0;
+    int receivesTaken = 0;
+    long next = unfinished;
+    for (; next < sending; next++) {
+      Request request = requests.get(next);
+      if (request.lastWr > wr || !Opcode.carriesData(request.opcode)) {
+        break;
+      }
+      receivesTaken += Opcode.takesReceive(request.opcode) ? 1 : 0;
+      bytes += request.length;
+    }
+    credits.used -= receivesTaken;
+    pair.countSent(bytes);
+    finish(next - unfinished);
+  }
+
+  private void finish(long count) {
+    pair.counters.add(Counter.REQUESTS_DONE, count);
+    unfinished += count;
+  }
+
+  private @Nullable Landing onReadData(Wc wc, Spans target) {
+    Request read = oldest();
+    if (read == null
+        || read.opcode != Opcode.READ
+        || wrs.tail() + 1 < read.firstWr
+        || wrs.tail() >= read.lastWr
+        || wc.length > read.length - readBytes) {
+      return violation("READ data came that nothing asked for");
+    }
+    if (!mayContinue()) {
+      return null;
+    }
+    read.markPartlyDelivered();
+    landingBytes = wc.length;
+    target.clear();
+    if (staged == null || !read.isStaged()) {
+      read.addRange(readBytes, wc.length, target);
+    } else if (!staged.aim(wrs.tail() + 1, wc.length, target)) {
+      return violation("READ data does not have the length that its WR asked for");
+    }
+    return this;
+  }
+
+  private void onAtomicValue(Wc wc) {
+    Request atomic = oldest();
+    if (atomic == null || !Opcode.isAtomic(atomic.opcode) || atomic.lastWr != wrs.tail()) {
+      violation("an atomic's result came that nothing asked for");
+      return;
+    }
+
+    atomic.value = wc.value;
+    atomic.length = Long.BYTES;
+    finish(1);
+  }
+
+  private void onRefusal(Wc wc) {
+    Request request = oldest();
+    Optional<Refusal> refusal =
+        request == null ? Optional.empty() : Refusal.of(wc.status, request.opcode);
+    if (request == null || refusal.isEmpty()) {
+      violation("a WC has an unknown status, or refuses a request that was not sent");
+      return;
+    }
+    request.fail(
+        refusal.get().status, wc.has(Wc.PARTIAL | Wc.GOES_ON) || request.firstWr <= wrs.tail());
+    unfinished++;
+    flushRest(wc.has(Wc.GOES_ON) ? wrs.head() : wrs.tail());
+    pair.fail(refusal.get().cause, refusal.get().explainToSender(request.length));
+  }
+
+  private void rewind(boolean andWait) {
+    Request oldest = oldest();
+    if (oldest == null) {
+      violation("a rewind does not start at an unanswered request");
+      return;
+    }
+    if (state != State.HELD) {
+      pair.counters.increment(Counter.REWINDS);
+    }
+    int placedBytes = 0;
+    if (oldest.firstWr <= wrs.tail()) {
+      placedBytes = wrs.outstanding() == 0 ? sentBytes : requests.segmentStarts.get(wrs.tail() + 1);
+    }
+    rewindTo(wrs.tail(), placedBytes, andWait);
+  }
+
+  /** Takes back the WRs after that count. A request that they cut goes on after its first bytes. */
+  private void rewindTo(long placed, int placedBytes, boolean andWait) {
+    credits.used = 0;
+    unansweredReads = 0;
+    for (long at = Math.min(sending, requests.end() - 1); at >= unfinished; at--) {
+      Request request = requests.get(at);
+      if (request.lastWr > placed) {
+        request.lastWr = Request.UNSENT;
+        sending = at;
+      }
+      if (request.firstWr > placed) {
+        request.firstWr = Request.UNSENT;
+      } else {
+        credits.used += Opcode.takesReceive(request.opcode) ? 1 : 0;
+        unansweredReads += request.opcode == Opcode.READ ? 1 : 0;
+      }
+    }
+    if (staged != null) {
+      staged.rewindTo(placed);
+    }
+    wrs.retractTo(placed);
+    sentBytes = placedBytes;
+    state = andWait ? State.HELD : State.SENDING;
+    stalls.onHeld();
+  }
+
+  private void failLocally(Request oldest) {
+    oldest.fail(WcStatus.LOCAL_PROTECTION, oldest.firstWr != Request.UNSENT);
+    String fault = staged == null ? null : staged.faultOf(unfinished);
+    unfinished++;
+    flushRest(wrs.head());
+    String closed = "a region that has been closed: keep a region open until its requests end";
+    pair.fail(Cause.REGION_CLOSED, "a request needed " + (fault == null ? closed : fault));
+  }
+
+  /** A request whose first WR is among the first so many may have taken effect. */
+  void flushRest(long wrsThatMayHaveLanded) {
+    spellOutRuns();
+    for (; unfinished < requests.end(); unfinished++) {
+      Request request = requests.get(unfinished);
+      request.fail(WcStatus.FLUSHED, request.firstWr <= wrsThatMayHaveLanded);
+    }
+    sending = unfinished;
+    state = State.FLUSHING;
+    queue.freeze();
+  }
+
+  private @Nullable Landing violation(String rule) {
+    flushRest(wrs.head());
+    pair.peerBrokeRule(rule);
+    return null;
+  }
+}

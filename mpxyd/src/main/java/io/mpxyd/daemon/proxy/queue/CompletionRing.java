@@ -1,0 +1,124 @@
+package io.mpxyd.daemon.proxy.queue;
+
+import io.mpxyd.channel.CompletionSlot;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.daemon.proxy.ring.ClientRing;
+import io.mpxyd.daemon.proxy.ring.RingOwner;
+import io.mpxyd.daemon.proxy.ring.RingWatch;
+import io.mpxyd.daemon.proxy.ring.Rings;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.WcStatus;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.function.Consumer;
+
+/**
+ * A client's completion ring. When it is full, its queue pairs wait their turns; it never overruns.
+ */
+public final class CompletionRing extends ClientRing {
+
+  private final RingWatch watch;
+  private final Consumer<Ring> wake;
+  private final ArrayDeque<Reporter> waiting = new ArrayDeque<>();
+  private long produced;
+  private long limit;
+
+  private int users;
+
+  public CompletionRing(Rings rings, RingOwner owner, Ring ring, Consumer<Ring> wake) {
+    super(rings, Rings.Kind.COMPLETIONS, owner, ring);
+
+    this.wake = wake;
+    this.limit = ring.slots();
+    this.watch = new RingWatch(rings, owner, ring, this::serveWaiting);
+  }
+
+  public RingWatch watch() {
+    return watch;
+  }
+
+  public boolean isInUse() {
+    return users > 0;
+  }
+
+  /** Afterwards the ring is not touched. */
+  @Override
+  public void close() {
+    super.close();
+    watch.stop();
+  }
+
+  void attach() {
+    users++;
+  }
+
+  void detach(Reporter reporter) {
+    users--;
+    waiting.remove(reporter);
+  }
+
+  boolean hasRoom() {
+    if (produced < limit) {
+      return true;
+    }
+    long released = ring.released();
+    if (released > produced || released < limit - ring.slots()) {
+      owner.brokeRule("a completion ring's position moved backwards or past its entries");
+      return false;
+    }
+    limit = released + ring.slots();
+    return produced < limit;
+  }
+
+  /** There must be room. */
+  void put(int token, long id, long value, int position, int length, int outcome) {
+    CompletionSlot.put(
+        ring.bytes(), ring.slotAt(produced++), id, value, token, position, length, outcome);
+    markChanged();
+  }
+
+  /** The room that {@link #hasRoom} last found. */
+  int room() {
+    return (int) (limit - produced);
+  }
+
+  /** Completes its receives. There must be room. */
+  void put(int token, Run run) {
+    ByteBuffer slots = ring.bytes();
+    int outcome = CompletionSlot.outcome(Opcode.RECEIVE, WcStatus.SUCCESS, 0);
+    int position = (int) run.position;
+    int length = run.length;
+    long first = produced;
+    for (int i = 0, end = run.count; i < end; i++) {
+      CompletionSlot.put(
+          slots, ring.slotAt(first + i), run.ids[i], 0, token, position + i, length, outcome);
+    }
+    produced += run.count;
+    markChanged();
+  }
+
+  /** Calls its onRoom once, when there is some. */
+  void awaitRoom(Reporter reporter) {
+
+    waiting.add(reporter);
+    watch.start();
+  }
+
+  @Override
+  protected void show() {
+    ring.produce(produced);
+    wake.accept(ring);
+  }
+
+  boolean serveWaiting() {
+    boolean served = false;
+    while (!waiting.isEmpty() && hasRoom()) {
+      waiting.remove().onRoom();
+      served = true;
+    }
+    if (waiting.isEmpty()) {
+      watch.stop();
+    }
+    return served;
+  }
+}

@@ -1,0 +1,310 @@
+package io.mpxyd.daemon.proxy.queue;
+
+import io.mpxyd.channel.Memory;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.channel.WorkSlot;
+import io.mpxyd.daemon.memory.MemoryTable;
+import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.daemon.memory.Region.Fit;
+import io.mpxyd.daemon.proxy.ring.ClientRing;
+import io.mpxyd.daemon.proxy.ring.RingOwner;
+import io.mpxyd.daemon.proxy.ring.Rings;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.WcStatus;
+import java.nio.ByteBuffer;
+
+/**
+ * A client's send or receive ring. The client can rewrite it at any time, so each slot is read once
+ * into a {@link Request}, that copy is checked, and the positions that count are our own.
+ */
+public final class WorkQueue extends ClientRing {
+
+  private final MemoryTable memory;
+
+  private long posted;
+  private long fetched;
+  private long finished;
+  private boolean blocked;
+  private boolean blockedShown;
+
+  private boolean frozen;
+
+  public WorkQueue(Rings rings, RingOwner owner, Ring ring) {
+    super(rings, Rings.Kind.WORK, owner, ring);
+
+    this.memory = owner.memory();
+  }
+
+  /** Reads the client's position. Returns whether it has posted more. */
+  public boolean refresh() {
+    if (frozen) {
+      return false;
+    }
+    long produced = ring.produced();
+    if (produced == posted) {
+      return false;
+    }
+    if (produced < posted || produced - finished > ring.slots()) {
+      frozen = true;
+      owner.brokeRule("a ring's position moved backwards or past the ring's size");
+      return false;
+    }
+    posted = produced;
+    return true;
+  }
+
+  /** Takes in what is posted now, and nothing later. */
+  public void freeze() {
+    refresh();
+    frozen = true;
+  }
+
+  /** Requests known to be posted and not yet fetched. */
+  public int waiting() {
+    return (int) (posted - fetched);
+  }
+
+  public void fetchSend(Request request) {
+    int at = ring.slotAt(fetched);
+    fetch(at, request);
+    ByteBuffer slots = ring.bytes();
+    if (!Opcode.isSend(request.opcode)) {
+      request.remoteAddress = slots.getLong(at + WorkSlot.REMOTE_ADDRESS);
+      request.key = slots.getInt(at + WorkSlot.REMOTE_KEY);
+    }
+    if (Opcode.isAtomic(request.opcode)) {
+      request.setSpan(null, 0, 0);
+      request.value = slots.getLong(at + WorkSlot.OPERAND);
+      request.swap = slots.getLong(at + WorkSlot.SWAP);
+    } else if (!Opcode.isOutbound(request.opcode)) {
+      request.opcode = Opcode.SEND;
+      reject(request, "a request has an unknown opcode");
+    }
+    request.firstWr = Request.UNSENT;
+    request.lastWr = Request.UNSENT;
+  }
+
+  public void fetchReceive(Request request) {
+    fetch(ring.slotAt(fetched), request);
+    request.opcode = Opcode.RECEIVE;
+  }
+
+  /** Describes the next small plain SENDs of one length, if there are any. It fetches none. */
+  public boolean peekSends(Run run, int most, int maxLength, int maxBytes) {
+    ByteBuffer slots = ring.bytes();
+    long span = slots.getLong(ring.slotAt(fetched) + WorkSlot.SPAN);
+    int length = (int) (span >>> 32);
+    Region region = memory.region((int) span);
+    if (length <= 0 || length > maxLength || !region.isMapped()) {
+      return false;
+    }
+
+    int end = Math.min(most, Math.max(1, maxBytes / length));
+    int heads = 0;
+    int count = 0;
+    for (; count < end; count++) {
+      int at = ring.slotAt(fetched + count);
+      int head = slots.getInt(at + WorkSlot.OPCODE);
+      long offset = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
+      if (!WorkSlot.isPlainSend(head)
+          || slots.getLong(at + WorkSlot.SPAN) != span
+          || region.fit(offset, length) != Fit.INSIDE) {
+        break;
+      }
+      heads |= head;
+      run.offsets[count] = offset;
+    }
+    run.signalled = WorkSlot.isSignalled(heads);
+    return describe(run, region, length, count);
+  }
+
+  /** Likewise for the next receives, as long as each can hold that length. */
+  public boolean peekReceives(Run run, int most, int length) {
+    ByteBuffer slots = ring.bytes();
+    int regionId = slots.getInt(ring.slotAt(fetched) + WorkSlot.SPAN + WorkSlot.SPAN_REGION);
+    Region region = memory.region(regionId);
+    int count = 0;
+    for (; count < most; count++) {
+      int at = ring.slotAt(fetched + count);
+      long span = slots.getLong(at + WorkSlot.SPAN);
+      long offset = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
+      int room = (int) (span >>> 32);
+      if (WorkSlot.spanCount(slots.getInt(at + WorkSlot.OPCODE)) != 1
+          || (int) span != regionId
+          || room < length
+          || region.fit(offset, room) != Fit.INSIDE) {
+        break;
+      }
+      run.ids[count] = slots.getLong(at + WorkSlot.ID);
+      run.offsets[count] = offset;
+    }
+    return describe(run, region, length, count);
+  }
+
+  /** Counts what has been peeked at as fetched. */
+  public void skip(int count) {
+    fetched += count;
+  }
+
+  /** A hint, as the slot is read again when it is fetched. */
+  public boolean nextTakesReceive() {
+    return Opcode.takesReceive(ring.bytes().get(ring.slotAt(fetched) + WorkSlot.OPCODE));
+  }
+
+  /** Reads again a SEND that went in a run, and is so many before the next to be fetched. */
+  public void refetchSend(Request request, int back) {
+    long position = fetched - back;
+    int span = ring.slotAt(position) + WorkSlot.SPAN;
+    request.position = (int) position;
+    request.id = idAt(position);
+    request.opcode = Opcode.SEND;
+    request.signalled = isSignalledAt(position);
+    request.value = 0;
+    request.status = WcStatus.SUCCESS;
+    request.completionFlags = 0;
+    int length = lengthAt(position);
+    long offset = ring.bytes().getLong(span + WorkSlot.SPAN_OFFSET);
+    Region region = memory.region(ring.bytes().getInt(span + WorkSlot.SPAN_REGION));
+    boolean sound = region.isMapped() && region.fit(offset, length) == Fit.INSIDE;
+    request.setSpan(sound ? region : Region.CLOSED, offset, length);
+  }
+
+  public long idAt(long position) {
+    return ring.bytes().getLong(ring.slotAt(position) + WorkSlot.ID);
+  }
+
+  public boolean isSignalledAt(long position) {
+    return WorkSlot.isSignalled(ring.bytes().getInt(ring.slotAt(position) + WorkSlot.OPCODE));
+  }
+
+  /** Of a SEND that went in a run, and so is short unless its slot has been rewritten. */
+  public int lengthAt(long position) {
+    return ring.bytes().getChar(ring.slotAt(position) + WorkSlot.SPAN + WorkSlot.SPAN_LENGTH);
+  }
+
+  public int slots() {
+    return ring.slots();
+  }
+
+  public long finished() {
+    return finished;
+  }
+
+  /** What is posted and unfinished by the client's own word. It is only to be shown. */
+  public int depth() {
+    long produced = frozen ? posted : ring.produced();
+    return (int) Math.max(0, Math.min(produced - finished, ring.slots()));
+  }
+
+  /** So many more slots are free for the client. */
+  public void finish(int count) {
+    finished += count;
+    markChanged();
+  }
+
+  /** Whether the oldest request waits only for room in the completion queue. */
+  public void setBlocked(boolean waitsForRoom) {
+    if (blocked != waitsForRoom) {
+      blocked = waitsForRoom;
+      markChanged();
+    }
+  }
+
+  /** Afterwards the ring is not touched. */
+  @Override
+  public void close() {
+    frozen = true;
+    super.close();
+    posted = fetched;
+  }
+
+  @Override
+  protected void show() {
+    ring.release(finished);
+    if (blocked != blockedShown) {
+      blockedShown = blocked;
+      ring.setBlocked(blocked);
+    }
+    owner.wake(ring);
+  }
+
+  private boolean describe(Run run, Region region, int length, int count) {
+    run.region = region;
+    run.position = fetched;
+    run.length = length;
+    run.count = count;
+    return count > 0;
+  }
+
+  private void fetch(int at, Request request) {
+    ByteBuffer slots = ring.bytes();
+
+    request.position = (int) fetched++;
+    request.id = slots.getLong(at + WorkSlot.ID);
+    long head = slots.getLong(at + WorkSlot.OPCODE);
+    request.opcode = WorkSlot.opcode(head);
+    request.signalled = WorkSlot.isSignalled(head);
+    request.value = WorkSlot.immediate(head);
+    request.status = WcStatus.SUCCESS;
+    request.completionFlags = 0;
+    int spans = WorkSlot.spanCount(head);
+    if (spans == 0) {
+      request.setSpan(null, 0, 0);
+      return;
+    }
+    Region region = memory.region(slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_REGION));
+    int length = slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_LENGTH);
+    long offset = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
+    if (!admits(request, region.fit(offset, length))) {
+      return;
+    }
+    if (spans == 1) {
+      request.setSpan(region, offset, length);
+    } else if (spans > Limits.MAX_SPANS || length != spans * WorkSlot.SPAN_BYTES) {
+      reject(request, "a request has over 4 spans, or a list of the wrong length");
+    } else if (!region.isMapped()) {
+      reject(request, "a request's list of spans lies in a registered region");
+    } else {
+      fetchSpans(request, region.memory(), offset, spans);
+    }
+  }
+
+  private void fetchSpans(Request request, Memory list, long listAt, int count) {
+    ByteBuffer bytes = list.window(listAt);
+    request.beginSpans();
+    for (int i = 0; i < count; i++) {
+      int at = Memory.index(listAt) + i * WorkSlot.SPAN_BYTES;
+      // A memory's own window is big-endian, and spans are not.
+      Region region = memory.region(Integer.reverseBytes(bytes.getInt(at + WorkSlot.SPAN_REGION)));
+      int length = Integer.reverseBytes(bytes.getInt(at + WorkSlot.SPAN_LENGTH));
+      long offset = Long.reverseBytes(bytes.getLong(at + WorkSlot.SPAN_OFFSET));
+      Fit fit = region.fit(offset, length);
+      boolean tooLong = fit == Fit.INSIDE && length > Limits.MAX_MESSAGE_BYTES - request.length;
+      if (!admits(request, tooLong ? Fit.TOO_LONG : fit)) {
+        return;
+      }
+      request.addSpan(region, offset, length);
+    }
+  }
+
+  /** Outside breaks no rule: a well-behaved client can close a region after posting from it. */
+  private boolean admits(Request request, Fit fit) {
+    if (fit == Fit.TOO_LONG) {
+      reject(request, "a request is longer than 1 GiB");
+    } else if (fit == Fit.OUTSIDE) {
+      failSpans(request);
+    }
+    return fit == Fit.INSIDE;
+  }
+
+  private static void failSpans(Request request) {
+    request.setSpan(null, 0, 0);
+    request.fail(WcStatus.LOCAL_PROTECTION, false);
+  }
+
+  private void reject(Request request, String rule) {
+    failSpans(request);
+    owner.brokeRule(rule);
+  }
+}
