@@ -28,6 +28,9 @@ final class Experiments {
   /** TCP needs about a second to find its share of a route. */
   private static final Effort ON_ROUTES = new Effort(5, 0.9, 1);
 
+  /** Two streams' shares swing between a quarter and three quarters for seconds at a time. */
+  private static final Effort BESIDE_RIVAL = new Effort(5, 4, 1);
+
   private interface Ours {
     Contender start(Mpxyd build) throws IOException;
   }
@@ -129,7 +132,8 @@ final class Experiments {
           Route.CONNECTIONS.stream().map(count -> new Work(Kind.STREAM, 0, count)).toList();
       try (Network network = new Network(route)) {
         Contender[] contenders = start(network::carrying, network::carryingPlainTcp);
-        routes.put(route, new Experiments(ON_ROUTES, mpxyd, other).compare(works, contenders));
+        Effort each = route == Route.RIVAL ? BESIDE_RIVAL : ON_ROUTES;
+        routes.put(route, new Experiments(each, mpxyd, other).compare(works, contenders));
       }
     }
     return Objects.requireNonNull(routes.get(route)).get(Route.CONNECTIONS.indexOf(connections));

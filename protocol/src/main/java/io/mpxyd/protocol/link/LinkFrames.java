@@ -47,6 +47,9 @@ public final class LinkFrames {
   public static final int LAST = 2;
   public static final int PAD_BACK = 1;
 
+  /** In a PING: its sender keeps its bytes in flight few. */
+  public static final int NARROW = 1;
+
   /** Only to a daemon whose hello has {@link LinkHello#HAS_VERBS}. */
   public static final int VERBS = 12;
 
@@ -225,8 +228,8 @@ public final class LinkFrames {
   }
 
   /** Puts a PING or a PONG. */
-  public static int putEcho(ByteBuffer buffer, int at, int type, long token) {
-    buffer.putLong(at, pair(ImmediateWord.of(0, type, 0), 0)).putLong(at + PREFIX_BYTES, token);
+  public static int putEcho(ByteBuffer buffer, int at, int flags, int type, long token) {
+    buffer.putLong(at, pair(ImmediateWord.of(flags, type, 0), 0)).putLong(at + PREFIX_BYTES, token);
     return at + FIXED_BYTES;
   }
 

@@ -81,7 +81,7 @@ class LinkFramesTest {
     assertThat(ImmediateWord.slot(buffer.getInt(AT))).isEqualTo(slot);
 
     for (int type : new int[] {LinkFrames.PING, LinkFrames.PONG}) {
-      assertFramed(LinkFrames.putEcho(buffer, AT, type, token), type, 0);
+      assertFramed(LinkFrames.putEcho(buffer, AT, 0, type, token), type, 0);
       assertThat(LinkFrames.echoToken(buffer, AT)).isEqualTo(token);
     }
 

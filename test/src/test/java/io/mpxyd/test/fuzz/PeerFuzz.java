@@ -81,7 +81,8 @@ final class PeerFuzz {
           send(
               0,
               frame ->
-                  LinkFrames.putEcho(frame, 0, LinkFrames.PING + input.below(2), input.number()));
+                  LinkFrames.putEcho(
+                      frame, 0, 0, LinkFrames.PING + input.below(2), input.number()));
       case 6, 7 -> send(0, frame -> LinkFrames.putTail(frame, 0, connection(), input.below(9)));
       case 8, 9, 10, 11, 12, 13, 14, 15 -> victim.work(1, input);
       case 16, 17, 18, 19, 20, 21 -> sendWc();

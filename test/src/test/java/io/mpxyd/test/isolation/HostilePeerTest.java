@@ -114,7 +114,7 @@ class HostilePeerTest extends IsolationTestBase {
         () -> third.connect(listener.address(), PATIENCE),
         "limit_peer_links");
 
-    second.send(0, frame -> LinkFrames.putEcho(frame, 0, 15, 0));
+    second.send(0, frame -> LinkFrames.putEcho(frame, 0, 0, 15, 0));
     second.awaitHangUp();
     assertWorks(connect(third, PLAIN, listener.address(), listener, PLAIN));
   }
@@ -126,7 +126,7 @@ class HostilePeerTest extends IsolationTestBase {
     Wr unknown = write(0, 0, 0);
     unknown.opcode = 99;
 
-    assertLinkEnds(frame -> LinkFrames.putEcho(frame, 0, 15, 0), "unknown type");
+    assertLinkEnds(frame -> LinkFrames.putEcho(frame, 0, 0, 15, 0), "unknown type");
     assertLinkEnds(frame -> LinkFrames.putWr(frame, 0, 1, vast), "longer than 8 MiB");
     assertLinkEnds(frame -> LinkFrames.putWr(frame, 0, 1, unknown), "unknown opcode");
   }

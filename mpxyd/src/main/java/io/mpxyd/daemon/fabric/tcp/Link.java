@@ -67,8 +67,7 @@ final class Link implements Stream.Events {
     timers = fabric.timers;
     pings = new Pings(this, timers);
     reader = new LinkReader(this, stream, fabric.buffers);
-    writer =
-        new LinkWriter(stream, fabric.buffers, new Sharing(timers, stream, fabric.buffers.sizes));
+    writer = new LinkWriter(stream, fabric.buffers, timers);
     heartbeat = timers.create(this::onHeartbeat);
     lastHeard = timers.now();
     lastEchoed = lastHeard;
@@ -213,7 +212,10 @@ final class Link implements Stream.Events {
       case LinkFrames.RESUME -> peer.onResume(this, ControlFrame.Resume.get(buffer, at));
       case LinkFrames.VERBS -> fabric.onVerbs(peer, ControlFrame.Verbs.get(buffer, at));
       case LinkFrames.BYE -> onBye(Cause.of(ImmediateWord.slot(buffer.getInt(at))));
-      case LinkFrames.PING -> echo(LinkFrames.PONG, LinkFrames.echoToken(buffer, at));
+      case LinkFrames.PING -> {
+        writer.onPing(ImmediateWord.flags(buffer.getInt(at)), LinkFrames.echoToken(buffer, at));
+        schedule(true);
+      }
       default -> onPong(LinkFrames.echoToken(buffer, at));
     }
   }
@@ -231,7 +233,8 @@ final class Link implements Stream.Events {
   }
 
   void ping() {
-    echo(LinkFrames.PING, timers.now());
+    writer.echo(LinkFrames.PING, timers.now());
+    schedule(true);
   }
 
   /** Ends this link, but not its connections. */
@@ -274,12 +277,11 @@ final class Link implements Stream.Events {
   private void onPong(long token) {
     roundTripNanos = Math.max(0, timers.now() - token);
     lastEchoed = Math.max(lastEchoed, Math.min(token, timers.now()));
+    writer.onPong(token, roundTripNanos);
+    if (writer.hasWork()) {
+      schedule(true);
+    }
     pings.onPong(token, roundTripNanos);
-  }
-
-  private void echo(int type, long token) {
-    writer.echo(type, token);
-    schedule(true);
   }
 
   private void schedule(boolean atOnce) {

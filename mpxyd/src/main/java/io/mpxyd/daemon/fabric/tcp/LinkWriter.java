@@ -4,6 +4,7 @@ import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.FairQueue;
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.LinkFrames;
@@ -18,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gathers all that a link has to say into batches, and writes each with one system call. Control
  * goes first; then each connection that has just woken gets its acknowledgements out, and a little
- * data; then the backlog is shared between clients.
+ * data; then the backlog is shared between clients, as far as the window allows.
  */
 final class LinkWriter {
   /** What a client may send past the backlog, in each batch. */
@@ -33,7 +34,9 @@ final class LinkWriter {
 
   private final Stream stream;
   private final LinkBuffers buffers;
+  private final Timers timers;
   private final Sharing sharing;
+  private final Window window;
   private final ArrayDeque<ControlFrame> control = new ArrayDeque<>();
   private final ArrayDeque<Seat> awake = new ArrayDeque<>();
   private final FairQueue<Seat> backlog = new FairQueue<>();
@@ -49,10 +52,22 @@ final class LinkWriter {
   private @Nullable Batch unsent;
   private long batches;
 
-  LinkWriter(Stream stream, LinkBuffers buffers, Sharing sharing) {
+  LinkWriter(Stream stream, LinkBuffers buffers, Timers timers) {
     this.stream = stream;
     this.buffers = buffers;
-    this.sharing = sharing;
+    this.timers = timers;
+    sharing = new Sharing(timers, stream, buffers.sizes);
+    window = new Window(timers, buffers.sizes);
+  }
+
+  void onPing(int flags, long token) {
+    window.onPing((flags & LinkFrames.NARROW) != 0);
+    echo(LinkFrames.PONG, token);
+  }
+
+  void onPong(long token, long roundTripNanos) {
+    window.onPong(
+        token, roundTripNanos, !backlog.isEmpty() && sharing.isShared(), sharing.isPrompt());
   }
 
   void add(ControlFrame frame) {
@@ -103,7 +118,7 @@ final class LinkWriter {
         || !control.isEmpty()
         || echoesDue != 0
         || paddingFlags != NO_PADDING
-        || !backlog.isEmpty();
+        || (!backlog.isEmpty() && window.hasRoom());
   }
 
   /** Writes one batch, or the rest of one. False if the stream is full. */
@@ -163,16 +178,32 @@ final class LinkWriter {
       int type = ECHO_TYPES[i];
       if ((echoesDue & 1 << type) != 0) {
         echoesDue &= ~(1 << type);
-        batch.headerEndsAt(LinkFrames.putEcho(batch.buffer(), batch.end(), type, echoTokens[type]));
+        addEcho(batch, type, echoTokens[type]);
       }
     }
     for (int left = awake.size(); left > 0 && batch.hasRoom(); left--) {
       serveAwake(batch, awake.remove());
     }
-    while (!backlog.isEmpty() && batch.hasRoom() && batch.bytes() < sharing.batchBytes()) {
-      serveBacklog(batch);
+    if (!backlog.isEmpty() && window.hasRoom()) {
+      int most = batch.bytes() + Math.min(sharing.batchBytes(), window.batchBytes());
+      while (!backlog.isEmpty() && batch.hasRoom() && batch.bytes() < most) {
+        serveBacklog(batch);
+      }
+      if (sharing.isShared() || window.isNarrow()) {
+        addEcho(batch, LinkFrames.PING, timers.now());
+        window.onMarked(batch.bytes());
+      }
     }
     sharing.onBatch(batch.bytes());
+  }
+
+  private void addEcho(Batch batch, int type, long token) {
+    int flags = type == LinkFrames.PING && window.isNarrow() ? LinkFrames.NARROW : 0;
+    batch.headerEndsAt(LinkFrames.putEcho(batch.buffer(), batch.end(), flags, type, token));
+  }
+
+  private int pieceBytes() {
+    return Math.min(sharing.pieceBytes(), window.batchBytes());
   }
 
   private void addPadding(Batch batch) {
@@ -199,7 +230,7 @@ final class LinkWriter {
         seat.share.chargeAllowance(batch.bytes() - before);
       }
     } else {
-      more = serve(batch, seat, sharing.pieceBytes());
+      more = serve(batch, seat, pieceBytes());
     }
     if (!more && !seat.backlogged) {
       sharing.onDrained(seat);
@@ -211,13 +242,13 @@ final class LinkWriter {
   }
 
   private void serveBacklog(Batch batch) {
-    Seat seat = backlog.next(sharing.pieceBytes());
+    Seat seat = backlog.next(pieceBytes());
     if (!seat.running) {
       return;
     }
     sharing.onUse(seat.ourNumber);
     int before = batch.bytes();
-    seat.backlogged = serve(batch, seat, sharing.pieceBytes());
+    seat.backlogged = serve(batch, seat, pieceBytes());
     seat.share.charge(batch.bytes() - before);
     if (batch.bytes() - before > ALLOWANCE_BYTES) {
       sharing.onStreaming(seat);
@@ -234,7 +265,7 @@ final class LinkWriter {
   private boolean serve(Batch batch, Seat seat, int budgetBytes) {
     Connection connection = seat.connection;
     int limit = batch.bytes() + budgetBytes;
-    int pieceBytes = sharing.pieceBytes();
+    int pieceBytes = pieceBytes();
     // A READ's answer takes turns with the requests, so that neither direction starves the other.
     boolean requests = !seat.answeredLast || addRequests(batch, seat, limit, pieceBytes);
     seat.answeredLast = false;

@@ -37,6 +37,9 @@ final class Pings {
 
   /** Only the latest PING is answered, and it stands for the earlier ones. */
   void onPong(long token, long roundTripNanos) {
+    if (waits.isEmpty()) {
+      return;
+    }
     for (Route.Echo echo : List.copyOf(waits.keySet())) {
       Wait wait = waits.get(echo);
       if (wait == null || wait.askedAt() > token) {

@@ -4,8 +4,7 @@ import io.mpxyd.daemon.time.Timers;
 
 /**
  * Keeps short what a small message must wait behind on this host: the batch that is being written,
- * and the bytes that the kernel has taken but not sent. Both follow the kernel's own rate. What is
- * in flight is left to TCP.
+ * and the bytes that the kernel has taken but not sent. Both follow the kernel's own rate.
  */
 final class Sharing {
   private static final int LEAST_BATCH_BYTES = 16 << 10;
@@ -75,7 +74,7 @@ final class Sharing {
 
   /** If a socket that was full has run dry, the engine came too late: it is short of a core. */
   void onRoom() {
-    if (timers.now() < promptUntil && promptSeconds < STREAMING_SECONDS && stream.hasRunDry()) {
+    if (isPrompt() && promptSeconds < STREAMING_SECONDS && stream.hasRunDry()) {
       promptSeconds = Math.min(2 * promptSeconds, STREAMING_SECONDS);
       review();
     }
@@ -83,6 +82,11 @@ final class Sharing {
 
   boolean isShared() {
     return timers.now() < sharedUntil;
+  }
+
+  /** Whether a connection that sends little shares the link. */
+  boolean isPrompt() {
+    return timers.now() < promptUntil;
   }
 
   int batchBytes() {
@@ -95,7 +99,7 @@ final class Sharing {
   }
 
   private void review() {
-    boolean prompt = timers.now() < promptUntil;
+    boolean prompt = isPrompt();
     double wanted = stream.bytesPerSecond() * (prompt ? promptSeconds : STREAMING_SECONDS);
     int unsent = Math.max(2 * LEAST_BATCH_BYTES, (int) wanted);
     batchBytes = Math.min(unsent / 2, prompt ? largestBatchBytes / 4 : largestBatchBytes);
