@@ -53,7 +53,7 @@ final class StagedOut implements Pieces.User {
   /** How many pieces there had been after the latest READ's. */
   private long readsEnd;
 
-  /** The position of the first request whose copy has failed, or -1, and why it has. */
+  /** The position of the oldest request whose copy has failed, or -1, and why it has. */
   private long failed = -1;
 
   private String fault = "";
@@ -156,7 +156,8 @@ final class StagedOut implements Pieces.User {
 
   @Override
   public void onCopyFailed(Piece piece, String cause) {
-    if (failed >= 0 || piece.subject < requests.first()) {
+    // After a rewind, a request before the one that has failed is fetched again, and can fail too.
+    if ((failed >= 0 && failed <= piece.subject) || piece.subject < requests.first()) {
       return;
     }
     Request request = requests.get(piece.subject);
