@@ -240,7 +240,8 @@ final class StagedOut implements Pieces.User {
   }
 
   private @Nullable Piece take(long position, int bytes, int cost, int share) {
-    if (pieces.cost() > 0 && pieces.cost() + cost > share) {
+    // Working ahead leaves slots for what comes in. Else that is rewound, and fetched ahead again.
+    if (pieces.cost() > 0 && (pieces.cost() + cost > share || !ring.hasAmpleRoom())) {
       return null;
     }
     Piece piece = pieces.take(bytes, requests.get(position).mostSpans(), cost);

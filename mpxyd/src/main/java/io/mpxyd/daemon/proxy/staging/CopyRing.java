@@ -86,6 +86,11 @@ public final class CopyRing extends ClientRing {
     return room() >= Limits.MAX_SPANS;
   }
 
+  /** Whether half of the slots are free. */
+  public boolean hasAmpleRoom() {
+    return room() > ring.slots() / 2;
+  }
+
   public int room() {
     return (int) (done + ring.slots() - ordered - reservedSlots);
   }
