@@ -46,6 +46,23 @@ final class Buffers {
     return spans.stream().anyMatch(span -> span.region().closing);
   }
 
+  boolean hasFailedCopy() {
+    return spans.stream().anyMatch(SimRegion.Block::hasFailedCopy);
+  }
+
+  boolean contain(SimRegion.Block range) {
+    return spans.stream().anyMatch(span -> span.contains(range));
+  }
+
+  void requireColourOf(Side side) {
+    spans.forEach(span -> side.conversation.colour.require(span.bytes(), side));
+  }
+
+  void copyTo(byte[] content) {
+    ByteBuffer target = ByteBuffer.wrap(content);
+    spans.forEach(span -> target.put(span.bytes()));
+  }
+
   void fill(byte[] content) {
     int at = 0;
     for (SimRegion.Block span : spans) {

@@ -19,7 +19,9 @@ final class Chaos {
   void start() {
     int rarity = world.dice.of(1, 2, 3, 5, 10, 30);
     for (Fault fault : Fault.values()) {
-      left[fault.ordinal()] = world.dice.oneIn(rarity) ? world.dice.between(1, fault.limit) : 0;
+      boolean used =
+          fault.isOfCopier() ? world.plan.stages && world.dice.oneIn(3) : world.dice.oneIn(rarity);
+      left[fault.ordinal()] = used ? world.dice.between(1, fault.limit) : 0;
     }
   }
 

@@ -50,6 +50,9 @@ final class Completions {
     wasFull |= waiting == ring.ring().slots();
     Violation.unless(
         waiting >= 0 && waiting <= ring.ring().slots(), program, "a completion queue has overrun");
+    if (waiting > 0) {
+      program.catchUp();
+    }
     for (long left = Math.min(waiting, limit); left > 0; left--) {
       Entry entry = Entry.read(ring.ring().bytes(), ring.ring().slotAt(consumed++));
       program.world.absorb(entry.hashCode());

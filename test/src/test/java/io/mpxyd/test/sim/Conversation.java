@@ -28,6 +28,7 @@ final class Conversation {
   final int number;
   final Program from;
   final Program to;
+  final Colour colour;
   final Side requester;
   @Nullable Side acceptor;
 
@@ -57,6 +58,10 @@ final class Conversation {
     boolean hasty = world.chaos.strikes(Fault.CONNECTED_IN_HASTE, this);
     mayTimeOut = hasty || world.plan.hasFewRetries();
     int timeoutMs = hasty ? world.dice.of(0, 1, 30) : Plan.AMPLE_MS;
+    colour =
+        world.plan.stages
+            ? world.dice.of(List.of(Colour.FIRST_ZONE, Colour.SECOND_ZONE))
+            : Colour.ANY;
     requester = new Side(from, this, side -> connect(timeoutMs));
   }
 
@@ -132,6 +137,7 @@ final class Conversation {
       case REGION_CLOSED ->
           anyIsDoomed(WcStatus.LOCAL_PROTECTION)
               || lostRegion()
+              || any(Side::hasFailedCopy)
               || (world.plan.verbs && troubled && any(side -> side.closedGrant));
       default -> false;
     };
@@ -146,7 +152,7 @@ final class Conversation {
   /** When it is over: the two sides' accounts agree with each other, and with memory. */
   void verify() {
     for (Side side : sides()) {
-      side.windows.forEach(window -> window.verify(side));
+      side.windows.forEach(window -> window.verify(side, colour));
       Side peer = peerOf(side);
       int received = peer == null ? 0 : peer.received;
       List<Posted> messages = side.sends.messages;

@@ -16,6 +16,8 @@ enum Fault {
   DAEMON_PAUSED_TOO_LONG(1200, 1),
   DAEMON_KILLED(1200, 2),
   DAEMON_STOPPED(1200, 2),
+  COPIER_SLOW(10, 1),
+  COPIER_PAUSED(20, 4),
   CLIENT_PAUSED(60, 4),
   CLIENT_KILLED(300, 2),
   TRANSFER_UNDERCUT(12, 6),
@@ -37,7 +39,11 @@ enum Fault {
   BAD_RIGHTS(60, 2),
   BAD_ZONE(80, 2),
   BAD_SPAN(100, 2),
-  MISALIGNED(30, 2);
+  MISALIGNED(30, 2),
+  COPIER_KILLED(80, 2),
+  RELEASE_FALSIFIED(150, 1),
+  FETCH_LEFT_UNDONE(4, 20),
+  COPY_FAILED(12, 4);
 
   final int odds;
   final int limit;
@@ -45,6 +51,10 @@ enum Fault {
   Fault(int odds, int limit) {
     this.odds = odds;
     this.limit = limit;
+  }
+
+  boolean isOfCopier() {
+    return this == COPIER_SLOW || this == COPIER_PAUSED || compareTo(COPIER_KILLED) >= 0;
   }
 
   /** Whether work may then rightly wait for a timer, or for a pause to end. */

@@ -53,6 +53,9 @@ final class Host {
   /** Every region that a client has passed to this host, mapped or not. */
   final Map<Memory, SimRegion> regions = new IdentityHashMap<>();
 
+  /** How many of this engine's clients have broken a rule on purpose. */
+  int clientsToDrop;
+
   private final World world;
   private final int number;
   private final Consumer<Host> onRestart;
@@ -182,6 +185,7 @@ final class Host {
     alarmAt = Long.MAX_VALUE;
     patienceTurns = world.dice.of(0, 0, 1, 3);
     stopping = false;
+    clientsToDrop = 0;
     asleep = true;
   }
 
@@ -330,7 +334,7 @@ final class Host {
 
   private void requireNoErrors() {
     for (Counter counter : NEVER) {
-      if (count(counter) != 0) {
+      if (count(counter) > (counter == Counter.CLIENTS_DROPPED ? clientsToDrop : 0)) {
         throw new Violation(this, counter + ": " + engine().errors().entries());
       }
     }

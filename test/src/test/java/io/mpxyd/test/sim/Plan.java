@@ -26,6 +26,9 @@ final class Plan {
 
   boolean severalRails;
 
+  /** Whether programs register memory, and so copy it to and from staging. */
+  boolean stages;
+
   /** Whether daemons have RDMA devices. */
   boolean verbs;
 

@@ -63,7 +63,8 @@ final class Posted {
                     dice.between(1, most));
     immediate = (int) dice.word();
     buffers = new Buffers(dice, side.program.memory, length);
-    payload = Opcode.carriesData(opcode) ? dice.bytes(length) : new byte[0];
+    payload =
+        Opcode.carriesData(opcode) ? side.conversation.colour.bytes(dice, length) : new byte[0];
     if (Opcode.carriesData(opcode)) {
       buffers.fill(payload);
     }
@@ -134,8 +135,10 @@ final class Posted {
     int slack = target.block.length() - reach();
     offset = dice.of(0, slack, dice.between(0, slack)) & (atomic ? -Long.BYTES : -1);
     if (atomic) {
-      swap = dice.word();
-      operand = dice.oneIn(3) ? dice.word() : target.expectedWord(offset);
+      Colour colour = side.conversation.colour;
+      swap = colour.word(dice);
+      operand = dice.oneIn(3) ? colour.word(dice) : target.expectedWord(offset);
+      operand = opcode == Opcode.FETCH_AND_ADD ? colour.addend(operand) : operand;
     }
     if (chaos.strikes(Fault.BAD_KEY, side)) {
       keyError = 1 << dice.between(0, 31);

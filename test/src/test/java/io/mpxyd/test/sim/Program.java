@@ -35,11 +35,13 @@ final class Program {
   final int port;
   final SimSocket socket;
   final ProgramMemory memory;
+  final Copier copier;
   final List<Side> sides = new ArrayList<>();
   final List<Completions> queues = new ArrayList<>();
   final boolean hasSmallBacklog;
   int sharedReceivesId;
   boolean killed;
+  boolean brokeRule;
   boolean closedListener;
   boolean lostDaemon;
 
@@ -52,7 +54,6 @@ final class Program {
   private final Set<Long> sleepingOn = new HashSet<>();
   private final Receives sharedReceives;
   private @Nullable Completions sharedCompletions;
-  private int regionsReady;
   private boolean ready;
   private boolean awake;
   private boolean leaving;
@@ -66,6 +67,7 @@ final class Program {
     world.programs.add(this);
     hasSmallBacklog = world.chaos.strikes(Fault.SMALL_BACKLOG, this);
     socket = new SimSocket(world, host, this);
+    copier = new Copier(this);
     memory = new ProgramMemory(this, socket);
     sharedReceives = new Receives(this, true);
     host.attach(socket);
@@ -82,7 +84,7 @@ final class Program {
 
   /** Whether it has gone, or sleeps with nothing asked of the daemon. */
   boolean isIdle() {
-    return finished || (isReady() && !awake && !socket.awaitsResponses());
+    return finished || (isReady() && !awake && !copier.isAwake() && !socket.awaitsResponses());
   }
 
   long zone(boolean other) {
@@ -119,7 +121,27 @@ final class Program {
     }
   }
 
+  void kill() {
+    killed = true;
+    socket.hangUp();
+  }
+
+  /** It does nothing more, and it is for the daemon to hang up. */
+  void breakRule() {
+    killed = true;
+    brokeRule = true;
+    host.clientsToDrop++;
+    socket.discardUnread();
+  }
+
+  /** Makes true what its rings say of its memory. False if it has died owing copies. */
+  boolean catchUp() {
+    copier.catchUp();
+    return !copier.owesCopies();
+  }
+
   void onFutexWake(long address) {
+    copier.onFutexWake(address);
     if (!awake && sleepingOn.contains(address)) {
       world.coverage.count(Sight.CLIENT_WOKEN);
       wake();
@@ -127,8 +149,9 @@ final class Program {
   }
 
   /** A link is part-way through a frame in that region: the worst moment to take it away. */
-  void onMidTransfer(SimRegion region) {
+  void onMidTransfer(SimRegion used) {
     if (isReady() && world.chaos.strikes(Fault.TRANSFER_UNDERCUT, this)) {
+      SimRegion region = used instanceof Staging ? memory.anyOpenRegion() : used;
       if (world.dice.oneIn(3)) {
         memory.close(region);
       } else if (!sides.isEmpty()) {
@@ -143,7 +166,7 @@ final class Program {
 
   void onEvent(MixOp op, ByteBuffer event) {
     switch (op) {
-      case REGION_READY -> onRegionReady();
+      case REGION_READY -> memory.onRegionReady(event);
       case CM_REQ -> onRequest(event);
       case CM_REJECT -> {
         Conversation offer = offers.get(MixCm.CM_ID.get(event));
@@ -199,11 +222,14 @@ final class Program {
       Violation.unless(killed || lostDaemon || leaving, this, "the daemon hung up on it");
       finished = true;
       socket.hangUp();
-      queues.forEach(queue -> queue.drain(Integer.MAX_VALUE));
+      if (catchUp()) {
+        queues.forEach(queue -> queue.drain(Integer.MAX_VALUE));
+      }
       List.copyOf(sides).forEach(Side::release);
       List.copyOf(queues).forEach(Completions::release);
       sharedReceives.release();
       memory.release();
+      copier.close();
     }
   }
 
@@ -216,19 +242,20 @@ final class Program {
     ByteBuffer hello = Mix.message(MixOp.HELLO);
     MixHello.MIN_VER.put(hello, Mix.VERSION);
     MixHello.MAX_VER.put(hello, Mix.VERSION);
-    MixHello.CAPABILITIES.put(hello, Mix.CAN_USE_RINGS | Mix.CAN_CONNECT_ANY);
+    MixHello.CAPABILITIES.put(
+        hello, Mix.CAN_USE_RINGS | Mix.CAN_CONNECT_ANY | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES);
     socket.call(hello);
     socket.call(Mix.message(MixOp.IA_OPEN));
     socket.call(Mix.message(MixOp.PZ_CREATE), made -> zones[0] = MixPz.IB_PD.getLong(made));
     socket.call(Mix.message(MixOp.PZ_CREATE), made -> zones[1] = MixPz.IB_PD.getLong(made));
-    memory.map();
+    memory.map(
+        () -> {
+          memory.openDoorbell();
+          memory.register(this::listen);
+        });
   }
 
-  private void onRegionReady() {
-    if (++regionsReady < memory.all().size()) {
-      return;
-    }
-    memory.openDoorbell();
+  private void listen() {
     sharedCompletions = new Completions(this, () -> {});
     ByteBuffer create = Mix.message(MixOp.SRQ_CREATE);
     sharedReceives.ring.describe(create, MixQueue.RING_AT);
@@ -260,8 +287,7 @@ final class Program {
       return;
     }
     if (world.chaos.strikes(Fault.CLIENT_KILLED, this)) {
-      killed = true;
-      socket.hangUp();
+      kill();
       return;
     }
     socket.receive();
@@ -274,9 +300,10 @@ final class Program {
       more |= side.step();
     }
     if (isReady()) {
+      memory.perhapsRegisterLate();
       more |= sharedReceives.topUp();
       if (memory.canSpareRegion() && world.chaos.strikes(Fault.REGION_CLOSED, this)) {
-        memory.closeAnyRegion();
+        memory.close(memory.anyOpenRegion());
       }
     }
     awake = false;

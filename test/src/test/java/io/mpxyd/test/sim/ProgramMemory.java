@@ -4,15 +4,19 @@ import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixDoorbell;
+import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixMr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixRegion;
+import io.mpxyd.test.sim.SimRegion.Kind;
 import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
-/** A program's regions: an arena for rings and span lists, and three for data. */
+/** A program's regions: an arena for rings and span lists, three for data, and staging. */
 final class ProgramMemory {
   private static final int DATA_REGIONS = 3;
   private static final int ARENA_BYTES = 2 << 20;
@@ -20,36 +24,88 @@ final class ProgramMemory {
   final SimRegion arena;
   private final World world;
   private final SimSocket socket;
-  private final List<SimRegion> data = new ArrayList<>();
+  private final Copier copier;
+  private final List<SimRegion> all = new ArrayList<>();
+  private final List<SimRegion> unregistered = new ArrayList<>();
+  private final Map<Integer, Runnable> onMapped = new HashMap<>();
   private final List<SimRegion> open = new ArrayList<>();
   private final SimRegion.Block readyBlock;
   private final ReadyMap readyMap;
   private int lastBit;
+  private boolean closedRegion;
+  private boolean registering;
 
   ProgramMemory(Program program, SimSocket socket) {
     this.world = program.world;
     this.socket = socket;
-    arena = new SimRegion(program, ARENA_BYTES);
+    copier = program.copier;
+    arena = new SimRegion(program, ARENA_BYTES, Kind.SHARED);
+    boolean stages = world.plan.stages && !world.dice.oneIn(5);
     for (int i = 0; i < DATA_REGIONS; i++) {
-      data.add(new SimRegion(program, world.plan.regionBytes));
+      Kind kind =
+          stages
+              ? world.dice.of(List.of(Kind.SHARED, Kind.REGISTERED, Kind.FALLIBLE, Kind.FALLIBLE))
+              : Kind.SHARED;
+      SimRegion region = new SimRegion(program, world.plan.regionBytes, kind);
+      (kind == Kind.SHARED ? open : unregistered).add(region);
     }
-    open.addAll(data);
     readyBlock = zeroed(ReadyMap.BYTES);
     readyMap = new ReadyMap(arena.memory, readyBlock.offset());
   }
 
   List<SimRegion> all() {
-    List<SimRegion> all = new ArrayList<>(data);
-    all.add(arena);
     return all;
   }
 
-  void map() {
-    for (SimRegion region : all()) {
-      ByteBuffer request = Mix.message(MixOp.REGION_MAP);
-      MixRegion.SIZE.put(request, region.memory.size());
-      socket.pass(region);
-      socket.call(request, response -> region.id = MixRegion.REGION_ID.get(response));
+  SimRegion withId(int id) {
+    return all.stream()
+        .filter(region -> region.id == id)
+        .findAny()
+        .orElseThrow(() -> new Violation(arena.owner, "it has no region " + id));
+  }
+
+  /** Maps what it shares from the start. */
+  void map(Runnable then) {
+    for (SimRegion region : open) {
+      map(region, () -> {});
+    }
+    map(arena, then);
+  }
+
+  void map(SimRegion region, Runnable then) {
+    ByteBuffer request = Mix.message(MixOp.REGION_MAP);
+    MixRegion.SIZE.put(request, region.memory.size());
+    all.add(region);
+    socket.pass(region);
+    socket.call(
+        request,
+        response -> {
+          region.id = MixRegion.REGION_ID.get(response);
+          onMapped.put(region.id, then);
+        });
+  }
+
+  void onRegionReady(ByteBuffer event) {
+    Runnable then = onMapped.remove(MixRegion.REGION_ID.get(event));
+    Violation.unless(then != null, arena.owner, "a region is ready twice, or before its response");
+    then.run();
+  }
+
+  /** Registers the rest, or leaves that until there is traffic. */
+  void register(Runnable then) {
+    if (unregistered.isEmpty() || (!open.isEmpty() && world.dice.oneIn(5))) {
+      then.run();
+    } else {
+      registering = true;
+      copier.open(() -> registerEach(then));
+    }
+  }
+
+  void perhapsRegisterLate() {
+    if (!unregistered.isEmpty() && !registering && world.dice.oneIn(8)) {
+      world.coverage.count(Sight.REGISTERED_LATE);
+      registering = true;
+      copier.open(() -> registerEach(() -> {}));
     }
   }
 
@@ -82,11 +138,11 @@ final class ProgramMemory {
   }
 
   boolean hasClosedRegion() {
-    return open.size() < DATA_REGIONS;
+    return closedRegion;
   }
 
-  void closeAnyRegion() {
-    close(world.dice.of(open));
+  SimRegion anyOpenRegion() {
+    return world.dice.of(open);
   }
 
   /** Nothing happens if it is closed already, or is the last. */
@@ -95,6 +151,7 @@ final class ProgramMemory {
       return;
     }
     region.closing = true;
+    closedRegion = true;
     ByteBuffer request = Mix.message(MixOp.MR_FREE);
     MixMr.MR_ID.put(request, region.id);
     socket.call(
@@ -102,13 +159,35 @@ final class ProgramMemory {
         response -> {
           // A device that is still pinning it puts off the unmapping, but must not touch it.
           Violation.unless(
-              region.isUnmapped() || world.plan.verbs, region, "it is freed but still mapped");
+              region.isUnmapped() || !region.mapped || world.plan.verbs,
+              region,
+              "it is freed but still mapped");
           region.unmap();
+          region.freed = true;
         });
   }
 
   void release() {
     readyBlock.poison();
+  }
+
+  private void registerEach(Runnable then) {
+    if (unregistered.isEmpty()) {
+      then.run();
+      return;
+    }
+    SimRegion region = unregistered.remove(0);
+    ByteBuffer request = Mix.message(MixOp.REGION_REGISTER);
+    MixHdr.REQ_ID.put(request, region.kind == Kind.FALLIBLE ? Mix.REGION_FALLIBLE : 0);
+    MixRegion.SIZE.put(request, region.memory.size());
+    socket.call(
+        request,
+        response -> {
+          region.id = MixRegion.REGION_ID.get(response);
+          all.add(region);
+          open.add(region);
+          registerEach(then);
+        });
   }
 
   private SimRegion.Block zeroed(int length) {

@@ -6,7 +6,9 @@ import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +27,7 @@ final class Receives {
   private final World world;
   private final int sloth;
   private final Map<Long, Buffers> pending = new LinkedHashMap<>();
+  private final List<Buffers> all = new ArrayList<>();
   private long posted;
   private long postedEarly;
 
@@ -68,9 +71,10 @@ final class Receives {
           switch (entry.status()) {
             case WcStatus.FLUSHED -> true;
             case WcStatus.LOCAL_LENGTH -> message != null && message.length > buffers.length;
-            case WcStatus.LOCAL_PROTECTION -> buffers.isInClosedRegion();
+            case WcStatus.LOCAL_PROTECTION -> buffers.isInClosedRegion() || buffers.hasFailedCopy();
             default -> false;
           };
+      buffers.requireColourOf(side);
       Violation.unless(justified, side, "a receive failed for no reason");
       Violation.unless(
           entry.has(CompletionSlot.DELIVERY_UNKNOWN) || buffers.isUntouched(),
@@ -85,6 +89,14 @@ final class Receives {
     Violation.unless(
         posted - pending.size() == finished, owner, "a receive ended without its completion");
     Violation.unless(finished >= postedEarly, owner, "a receive was left unflushed");
+  }
+
+  boolean hasFailedCopy() {
+    return all.stream().anyMatch(Buffers::hasFailedCopy);
+  }
+
+  boolean anyHolds(Posted message) {
+    return pending.values().stream().anyMatch(buffers -> buffers.holds(message.payload));
   }
 
   void release() {
@@ -105,6 +117,7 @@ final class Receives {
     WorkSlot.putHead(slots, at, posted, Opcode.RECEIVE, WorkSlot.SIGNALLED, buffers.spanCount(), 0);
     buffers.describe(slots, at);
     pending.put(posted++, buffers);
+    all.add(buffers);
   }
 
   private void checkMessage(Side side, Entry entry, Buffers buffers, Posted message) {

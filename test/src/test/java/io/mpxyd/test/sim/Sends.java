@@ -7,6 +7,7 @@ import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.test.sim.core.Violation;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** One side's outbound requests: posts them, and holds each ending to the model. */
 final class Sends {
@@ -54,6 +55,18 @@ final class Sends {
     return all.stream().anyMatch(request -> request.doom == status);
   }
 
+  boolean hasFailedCopy() {
+    return all.stream().anyMatch(request -> request.buffers.hasFailedCopy());
+  }
+
+  /** The request that is to send those bytes, if any is. */
+  @Nullable Posted pendingWith(SimRegion.Block range) {
+    return all.subList(ended, all.size()).stream()
+        .filter(request -> Opcode.carriesData(request.opcode) && request.buffers.contain(range))
+        .findAny()
+        .orElse(null);
+  }
+
   /** Posts a batch. Returns whether more could be posted at once. */
   boolean post() {
     if (!canPost()) {
@@ -79,7 +92,10 @@ final class Sends {
 
   /** With the completion queue drained, what the daemon has released has succeeded in silence. */
   void reap() {
-    succeedSilentlyBefore(ring.ring().released());
+    long released = ring.ring().released();
+    if (released > ended && side.program.catchUp()) {
+      succeedSilentlyBefore(released);
+    }
   }
 
   void onEntry(Entry entry) {
@@ -164,6 +180,11 @@ final class Sends {
     Window window = request.window;
     if (window == null) {
       world.coverage.count(Sight.SEND);
+      Side peer = side.peer();
+      Violation.unless(
+          request.length == 0 || (peer != null && peer.holds(messages.indexOf(request), request)),
+          request,
+          "it succeeded, yet no receive holds it");
     } else if (Opcode.isAtomic(request.opcode)) {
       world.coverage.count(Sight.ATOMIC);
       long old = window.expectedWord(request.offset);
@@ -212,17 +233,22 @@ final class Sends {
           // A side's own orderly close flushes nothing of its own.
           case WcStatus.FLUSHED ->
               broken || side.conversation.mayBreak() || (peer != null && peer.hasAskedToEnd());
-          case WcStatus.LOCAL_PROTECTION -> request.buffers.isInClosedRegion();
+          case WcStatus.LOCAL_PROTECTION ->
+              request.buffers.isInClosedRegion() || request.buffers.hasFailedCopy();
           case WcStatus.REMOTE_ACCESS -> request.window != null && request.window.isClosing();
           case WcStatus.REMOTE_INVALID_REQUEST ->
               sentToPeer && peer.receives.smallest < request.length;
-          case WcStatus.REMOTE_OPERATION -> sentToPeer && peer.program.memory.hasClosedRegion();
+          case WcStatus.REMOTE_OPERATION ->
+              sentToPeer
+                  ? peer.program.memory.hasClosedRegion() || peer.receives.hasFailedCopy()
+                  : request.window != null && request.window.block.hasFailedCopy();
           default -> false;
         };
   }
 
   private void end(Posted request, Posted.Fate fate) {
     request.fate = fate;
+    request.buffers.requireColourOf(side);
     if (fate == Posted.Fate.UNKNOWN && request.changesWindow()) {
       request.window.doubt(request.offset, request.reach(), Opcode.isAtomic(request.opcode));
     }

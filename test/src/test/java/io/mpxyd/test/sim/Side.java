@@ -44,6 +44,10 @@ final class Side {
   private final boolean postsEarly;
   private final boolean sharesCompletions;
   private final Completions completions;
+
+  /** The messages that its receives held, unreported, when it went. */
+  private final List<Posted> heldAtEnd = new ArrayList<>();
+
   private boolean sawFirstEntry;
   private boolean receiveFailed;
   private long lastReceive = -1;
@@ -110,6 +114,23 @@ final class Side {
         && received == peer.sends.messages.size();
   }
 
+  boolean hasFailedCopy() {
+    return sends.hasFailedCopy()
+        || receives.hasFailedCopy()
+        || windows.stream().anyMatch(window -> window.block.hasFailedCopy());
+  }
+
+  /** Whether the peer may get those bytes, from a request or through a grant. */
+  boolean offers(SimRegion.Block range) {
+    return sends.pendingWith(range) != null
+        || windows.stream().anyMatch(window -> !window.inOtherZone && window.block.contains(range));
+  }
+
+  /** Whether that message, the peer's with that index, has reached this program's memory. */
+  boolean holds(int index, Posted message) {
+    return index < received || (over ? heldAtEnd.contains(message) : receives.anyHolds(message));
+  }
+
   /** Does a little. Returns whether it has more to do without waiting. */
   boolean step() {
     if (!isOpen() || freeing) {
@@ -158,7 +179,7 @@ final class Side {
   /** A real program could read the event at once, in the middle of the daemon's turn. */
   void onEndAnnounced() {
     Violation.unless(
-        sawLastEntry || completions.showsEndOf(token()),
+        sawLastEntry || completions.showsEndOf(token()) || program.copier.mayHoldUpCompletions(),
         this,
         "its end was announced before its last completions");
   }
@@ -201,6 +222,13 @@ final class Side {
   /** The daemon has let go of it, and the program has drained what there was. */
   void release() {
     over = true;
+    Side peer = peer();
+    if (peer != null) {
+      peer.sends.messages.stream()
+          .skip(received)
+          .filter(receives::anyHolds)
+          .forEach(heldAtEnd::add);
+    }
     program.sides.remove(this);
     program.lostReceives |= receives.shared && !sawLastEntry;
     sends.abandon();
@@ -219,17 +247,26 @@ final class Side {
     return !hasAskedToEnd() && cause == null && !sawLastEntry && !over;
   }
 
+  private long zone(boolean other) {
+    return program.zone(other ^ (conversation.colour == Colour.SECOND_ZONE));
+  }
+
   private void addWindow(int rights, boolean inOtherZone) {
     int length = world.plan.messageBytes + world.dice.of(0, 8, world.plan.messageBytes);
     Window window =
-        new Window(world.dice, program.memory.take(length, Long.BYTES), rights, inOtherZone);
-    window.open(program.socket, program.zone(inOtherZone));
+        new Window(
+            world.dice,
+            conversation.colour,
+            program.memory.take(length, Long.BYTES),
+            rights,
+            inOtherZone);
+    window.open(program.socket, zone(inOtherZone));
     windows.add(window);
   }
 
   private void createQueuePair(Consumer<Side> onOpen) {
     ByteBuffer request = Mix.message(MixOp.RING_QP_CREATE);
-    MixRingQp.ZONE.put(request, program.zone(false));
+    MixRingQp.ZONE.put(request, zone(false));
     MixRingQp.CQ_ID.put(request, completions.id);
     MixRingQp.SRQ_ID.put(request, receives.shared ? program.sharedReceivesId : 0);
     MixRingQp.TOKEN.put(request, token());

@@ -5,16 +5,19 @@ import io.mpxyd.test.sim.core.Dice;
 import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /**
  * A client's region. Every byte that the daemon has no business with holds poison: the gaps between
  * blocks, a block that has been given back, and all of it once it is unmapped. No block is used
  * twice, so a stray or late store is still there at the end of the run.
  */
-final class SimRegion {
+class SimRegion {
   static final byte POISON = Dice.POISON;
 
   private static final int GAP_BYTES = 8;
@@ -22,6 +25,14 @@ final class SimRegion {
 
   /** By size. Direct memory is too slow to allocate for each run. */
   private static final Map<Long, ArrayDeque<Memory>> SPARE = new HashMap<>();
+
+  /** The daemon maps only the first two. */
+  enum Kind {
+    SHARED,
+    STAGING,
+    REGISTERED,
+    FALLIBLE
+  }
 
   /** A range of the region. */
   record Block(SimRegion region, int offset, int length) {
@@ -33,6 +44,20 @@ final class SimRegion {
       region.view.put(offset, POISONED, 0, length);
     }
 
+    boolean hasPoison() {
+      return IntStream.range(offset, offset + length).anyMatch(at -> region.view.get(at) == POISON);
+    }
+
+    boolean contains(Block other) {
+      return region == other.region
+          && other.offset >= offset
+          && other.offset + other.length <= offset + length;
+    }
+
+    boolean hasFailedCopy() {
+      return region.failedCopies.stream().anyMatch(this::contains);
+    }
+
     boolean isPoisonFrom(int index) {
       return isPoison(region.view, offset + index, length - index);
     }
@@ -40,6 +65,7 @@ final class SimRegion {
 
   final Memory memory;
   final Program owner;
+  final Kind kind;
   int id;
   boolean mapped;
   boolean unmappedByDaemon;
@@ -47,17 +73,26 @@ final class SimRegion {
   /** Whether the client has asked for it to be freed. */
   boolean closing;
 
+  /** Whether the daemon has said that it is freed. */
+  boolean freed;
+
+  /** Whether every copy of it fails from now on. */
+  boolean broken;
+
+  private final List<Block> failedCopies = new ArrayList<>();
+
   /** The client's own mapping, which outlives the daemon's. */
   private ByteBuffer view;
 
   private int used = GAP_BYTES;
 
-  SimRegion(Program owner, int bytes) {
+  SimRegion(Program owner, int bytes, Kind kind) {
+    this.kind = kind;
     this.owner = owner;
     Memory spare = spares(bytes).poll();
     memory = spare != null ? spare : Memory.allocate(bytes);
     view = memory.window(0);
-    if (spare == null) {
+    if (spare == null && kind != Kind.STAGING) {
       view.put(0, POISONED, 0, bytes);
     }
     owner.world.regions.add(this);
@@ -70,6 +105,18 @@ final class SimRegion {
       throw new IllegalStateException("the plan's regions are too small for its requests");
     }
     return new Block(this, offset, length);
+  }
+
+  /** The range that an order names. */
+  Block blockAt(long offset, int length) {
+    Violation.unless(!freed, this, "an order names it after it was freed");
+    Violation.unless(
+        offset >= 0 && offset <= used - length, this, "an order is outside its blocks");
+    return new Block(this, (int) offset, length);
+  }
+
+  void markFailed(Block copied) {
+    failedCopies.add(copied);
   }
 
   boolean isUnmapped() {
@@ -86,11 +133,15 @@ final class SimRegion {
   /** At the end of a run, when every block has been given back. */
   void verifyAndRecycle() {
     Violation.unless(!mapped || isUnmapped(), this, "it was never unmapped");
+    verify();
+    spares(memory.size()).push(memory);
+  }
+
+  void verify() {
     Violation.unless(isPoison(view, 0, used), this, "bytes changed that no request was to change");
     int watched = (int) Math.min(used + 4096, memory.size());
     Violation.unless(
         isPoison(memory.window(0), 0, watched), this, "it changed after it was unmapped");
-    spares(memory.size()).push(memory);
   }
 
   @Override

@@ -29,6 +29,10 @@ final class SimSocket implements ClientSocket, Host.Source {
   private final ByteQueue toClient = new ByteQueue();
   private final ArrayDeque<Descriptor> descriptors = new ArrayDeque<>();
   private final ArrayDeque<Consumer<ByteBuffer>> awaited = new ArrayDeque<>();
+
+  /** For each unread message: how many orders had been published when it was sent. */
+  private final ArrayDeque<Long> ordersBefore = new ArrayDeque<>();
+
   private ClientSocket.@Nullable Events events;
   private long bytesRead;
   private boolean wantsRead = true;
@@ -80,6 +84,11 @@ final class SimSocket implements ClientSocket, Host.Source {
     host.poke(this);
   }
 
+  void discardUnread() {
+    toClient.skip(toClient.size());
+    host.poke(this);
+  }
+
   void hangUp() {
     hungUp = true;
     host.poke(this);
@@ -103,6 +112,10 @@ final class SimSocket implements ClientSocket, Host.Source {
 
   private void handle(ByteBuffer message) {
     MixOp op = MixOp.of(MixHdr.OP.get(message)).orElseThrow();
+    long orders = ordersBefore.remove();
+    if (op == MixOp.MR_FREE || op == MixOp.GRANT_CLOSE || op == MixOp.ENDED) {
+      program.copier.catchUpTo(orders);
+    }
     if (op == MixOp.ERROR_TEXT) {
       lastWords = MixText.TEXT.get(message, 0);
       Violation.unless(program.lostDaemon, program, "the daemon says: " + lastWords);
@@ -186,8 +199,14 @@ final class SimSocket implements ClientSocket, Host.Source {
       program.onEndAnnounced(MixEnded.QP_ID.get(source, Mix.LENGTH_BYTES));
     }
     int count = Math.min(source.remaining(), capacity - toClient.size());
+    if (source.position() == 0 && count > 0) {
+      ordersBefore.add(program.copier.published());
+    }
     toClient.add(source, source.position(), count);
     source.position(source.position() + count);
+    if (program.brokeRule) {
+      discardUnread();
+    }
     program.wake();
     return count;
   }
@@ -214,7 +233,7 @@ final class SimSocket implements ClientSocket, Host.Source {
     SimRegion region = Objects.requireNonNull(host.regions.get(memory));
     Violation.unless(!region.unmappedByDaemon, program, "a region was unmapped twice");
     region.unmappedByDaemon = true;
-    if (region == program.memory.arena) {
+    if (region == program.memory.arena || region instanceof Staging) {
       program.finish();
     }
     region.unmap();

@@ -28,6 +28,7 @@ final class Simulation {
 
   private static void play(World world, int daemons) {
     Dice dice = world.dice;
+    world.plan.stages = world.seed % 3 == 0;
     world.plan.severalRails = dice.oneIn(2);
     if (dice.oneIn(5)) {
       world.plan.useVerbs(dice);

@@ -35,12 +35,12 @@ final class Window {
   /** What it held when its owner took it back. */
   private byte @Nullable [] last;
 
-  Window(Dice dice, SimRegion.Block block, int rights, boolean inOtherZone) {
+  Window(Dice dice, Colour colour, SimRegion.Block block, int rights, boolean inOtherZone) {
     this.block = block;
     this.rights = rights;
     this.inOtherZone = inOtherZone;
     address = dice.oneIn(4) ? dice.of(0, -8) : dice.word();
-    expected = dice.bytes(block.length());
+    expected = colour.bytes(dice, block.length());
     block.bytes().put(expected);
   }
 
@@ -99,8 +99,9 @@ final class Window {
     (atomic ? undefined : torn).set(offset, offset + length);
   }
 
-  void verify(Object owner) {
+  void verify(Object owner, Colour colour) {
     ByteBuffer actual = actual();
+    colour.require(actual, owner);
     int first = actual.mismatch(ByteBuffer.wrap(expected));
     for (int i = first; i >= 0 && i < expected.length; i++) {
       byte found = actual.get(i);
