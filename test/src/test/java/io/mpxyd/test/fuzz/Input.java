@@ -7,7 +7,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /** A fuzzer's bytes, read as choices. Past their end every choice is 0. */
-final class Input {
+class Input {
   private static final long[] EDGES = {
     -1,
     -8,
@@ -38,6 +38,26 @@ final class Input {
 
   Input(byte[] bytes) {
     this.bytes = bytes;
+  }
+
+  /** Its every choice is the first, and every value the right one. */
+  static Input plain() {
+    return new Input(new byte[0]);
+  }
+
+  /** Makes the choices that this would, but every value is the right one. */
+  Input unspoiled() {
+    return new Input(new byte[0]) {
+      @Override
+      int below(int bound) {
+        return Input.this.below(bound);
+      }
+
+      @Override
+      long mostly(long right) {
+        return right;
+      }
+    };
   }
 
   boolean hasMore() {

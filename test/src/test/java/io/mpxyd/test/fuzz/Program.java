@@ -1,6 +1,7 @@
 package io.mpxyd.test.fuzz;
 
 import io.mpxyd.channel.CompletionSlot;
+import io.mpxyd.channel.CopySlot;
 import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.WorkSlot;
@@ -9,6 +10,7 @@ import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.MixSge;
 import io.mpxyd.protocol.mcm.MixWr;
 import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixConnect;
@@ -31,8 +33,10 @@ import io.mpxyd.protocol.mix.MixSr;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * A client with one of everything. Its region 1 holds its rings, and its region 2, which is granted
@@ -40,10 +44,14 @@ import java.util.List;
  */
 final class Program {
   private static final int SLOTS = 8;
+  private static final int COPY_SLOTS = 16;
   private static final int RINGS = 16;
   private static final int RING_BYTES = 1024;
   private static final int DATA = 2;
   private static final int SPAN_LIST_AT = 8192;
+
+  /** Of a request or a receive. */
+  record Outcome(int status, int length) {}
 
   final StubSocket socket;
   final int port;
@@ -53,31 +61,73 @@ final class Program {
   private final Ring completions;
   private final Ring sends;
   private final Ring receives;
-  private int ringsPlaced;
+  private final AtomicInteger ringsPlaced;
+  private final int zone;
+  private final int region;
+  private final List<Outcome> outcomes = new ArrayList<>();
+  private long entriesRead;
 
   Program(StubSocket socket, int port, boolean usesRings) {
+    this(socket, port, usesRings, DATA, new AtomicInteger());
+  }
+
+  Program(Program first, int port, int region) {
+    this(first.socket, port, true, region, first.ringsPlaced);
+  }
+
+  private Program(
+      StubSocket socket, int port, boolean usesRings, int region, AtomicInteger ringsPlaced) {
     this.usesRings = usesRings;
     createPair = usesRings ? MixOp.RING_QP_CREATE : MixOp.QP_CREATE;
     this.socket = socket;
     this.port = port;
-    for (MixOp op :
-        List.of(
-            MixOp.HELLO,
-            MixOp.IA_OPEN,
-            MixOp.PZ_CREATE,
-            MixOp.REGION_MAP,
-            MixOp.REGION_MAP,
-            MixOp.DOORBELL_OPEN,
-            usesRings ? MixOp.RING_CQ_CREATE : MixOp.CQ_CREATE,
-            createPair,
-            MixOp.GRANT_OPEN,
-            MixOp.LISTEN)) {
-      socket.send(request(op));
+    this.region = region;
+    this.ringsPlaced = ringsPlaced;
+    int firstRing = ringsPlaced.get();
+    if (firstRing == 0) {
+      send(MixOp.HELLO, MixOp.IA_OPEN, MixOp.REGION_MAP, MixOp.REGION_MAP, MixOp.DOORBELL_OPEN);
     }
+    send(MixOp.PZ_CREATE);
+    zone = (int) MixPz.IB_PD.getLong(socket.latest(MixOp.PZ_CREATE));
+    send(
+        usesRings ? MixOp.RING_CQ_CREATE : MixOp.CQ_CREATE,
+        createPair,
+        MixOp.GRANT_OPEN,
+        MixOp.LISTEN);
     key = MixGrant.KEY.get(socket.latest(MixOp.GRANT_OPEN));
-    completions = new Ring(socket.regions.get(0), ringAt(0), SLOTS, CompletionSlot.BYTES);
-    sends = new Ring(socket.regions.get(0), ringAt(1), SLOTS, WorkSlot.SEND_BYTES);
-    receives = new Ring(socket.regions.get(0), ringAt(2), SLOTS, WorkSlot.RECEIVE_BYTES);
+    completions = ring(firstRing, SLOTS, CompletionSlot.BYTES);
+    sends = ring(firstRing + 1, SLOTS, WorkSlot.SEND_BYTES);
+    receives = ring(firstRing + 2, SLOTS, WorkSlot.RECEIVE_BYTES);
+  }
+
+  Ring openCopyRing() {
+    int index = ringsPlaced.get();
+    send(MixOp.COPY_RING_OPEN);
+    return ring(index, COPY_SLOTS, CopySlot.BYTES);
+  }
+
+  ByteBuffer firstSendSlot() {
+    return sends.bytes().slice(sends.slotAt(0), WorkSlot.SEND_BYTES).order(ByteOrder.LITTLE_ENDIAN);
+  }
+
+  /** All so far, if it is asked before each release of its completions. */
+  List<Outcome> outcomes() {
+    for (; entriesRead < completions.produced(); entriesRead++) {
+      int at = completions.slotAt(entriesRead);
+      int outcome = completions.bytes().getInt(at + CompletionSlot.KIND);
+      if (CompletionSlot.kind(outcome) < CompletionSlot.KIND_ESTABLISHED) {
+        int length = completions.bytes().getInt(at + CompletionSlot.LENGTH);
+        outcomes.add(new Outcome(CompletionSlot.status(outcome), length));
+      }
+    }
+    return outcomes;
+  }
+
+  long bytesSucceeded() {
+    return outcomes().stream()
+        .filter(outcome -> outcome.status == WcStatus.SUCCESS)
+        .mapToLong(Outcome::length)
+        .sum();
   }
 
   ByteBuffer data() {
@@ -95,7 +145,10 @@ final class Program {
       case HELLO -> {
         MixHello.MAX_VER.put(request, Mix.VERSION);
         MixHello.CAPABILITIES.put(
-            request, (usesRings ? Mix.CAN_USE_RINGS : 0) | Mix.CAN_PICK_PORT | Mix.CAN_CONNECT_ANY);
+            request,
+            (usesRings ? Mix.CAN_USE_RINGS | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES : 0)
+                | Mix.CAN_PICK_PORT
+                | Mix.CAN_CONNECT_ANY);
       }
       case REGION_MAP -> {
         socket.passDescriptor();
@@ -103,9 +156,16 @@ final class Program {
       }
       case DOORBELL_OPEN -> MixDoorbell.REGION_ID.put(request, 1);
       case RING_CQ_CREATE, SRQ_CREATE -> placeRing(request, MixQueue.RING_AT);
+      case COPY_RING_OPEN -> {
+        placeRing(request, MixQueue.RING_AT);
+        MixRing.SLOTS.put(request, MixQueue.RING_AT, COPY_SLOTS);
+      }
+      case STAGING_ADD ->
+          MixHdr.REQ_ID.put(request, MixRegion.REGION_ID.get(socket.latest(MixOp.REGION_MAP)));
+      case REGION_REGISTER -> MixRegion.SIZE.put(request, Rig.REGION_BYTES);
       case RING_QP_CREATE -> {
-        MixRingQp.ZONE.put(request, 1);
-        MixRingQp.CQ_ID.put(request, 1);
+        MixRingQp.ZONE.put(request, zone);
+        MixRingQp.CQ_ID.put(request, MixQueue.ID.get(socket.latest(MixOp.RING_CQ_CREATE)));
         MixRingQp.SRQ_ID.put(request, MixQueue.ID.get(socket.latest(MixOp.SRQ_CREATE)));
         placeRing(request, MixRingQp.SEND_RING_AT);
         placeRing(request, MixRingQp.RECV_RING_AT);
@@ -113,8 +173,8 @@ final class Program {
       case QP_CREATE -> describeSocketPair(request);
       case SEND, RECV -> MixSr.QP_ID.put(request, endpoint);
       case GRANT_OPEN -> {
-        MixGrant.ZONE.put(request, 1);
-        MixGrant.REGION_ID.put(request, DATA);
+        MixGrant.ZONE.put(request, zone);
+        MixGrant.REGION_ID.put(request, region);
         MixGrant.RIGHTS.put(request, Mix.RIGHT_READ | Mix.RIGHT_WRITE | Mix.RIGHT_ATOMIC);
         MixGrant.LENGTH.put(request, Rig.REGION_BYTES);
       }
@@ -134,8 +194,8 @@ final class Program {
         MixDisconnect.QP_ID.put(request, endpoint);
         MixDisconnect.TIMEOUT_MS.put(request, 1000);
       }
-      case MR_FREE -> MixMr.MR_ID.put(request, DATA);
-      case PZ_FREE -> MixPz.IB_PD.put(request, 1);
+      case MR_FREE -> MixMr.MR_ID.put(request, region);
+      case PZ_FREE -> MixPz.IB_PD.put(request, zone);
       case QP_FREE -> MixHdr.REQ_ID.put(request, endpoint);
       case GRANT_CLOSE -> MixHdr.REQ_ID.put(request, key);
       case LISTEN_FREE -> MixHdr.REQ_ID.put(request, port);
@@ -221,13 +281,15 @@ final class Program {
 
   private int fill(Ring ring, int opcode, Input input) {
     int at = ring.slotAt(ring.produced());
-    int spans = (int) input.mostly(input.of(List.of(1, 0, 1, 2, 4)));
+    int spans = input.of(List.of(1, 0, 1, 2, 4));
+    spans = region == DATA ? (int) input.mostly(spans) : spans;
     WorkSlot.putHead(ring.bytes(), at, 0, opcode & 0xff, input.below(2), spans & 0xff, 0);
     if (spans == 1) {
       putSpan(ring.bytes(), at + WorkSlot.SPAN, input);
       return at;
     }
-    ByteBuffer list = socket.regions.get(0).slice(SPAN_LIST_AT, 64).order(ByteOrder.LITTLE_ENDIAN);
+    int listAt = SPAN_LIST_AT + 64 * zone;
+    ByteBuffer list = socket.regions.get(0).slice(listAt, 64).order(ByteOrder.LITTLE_ENDIAN);
     for (int i = 0; i < Math.min(spans, Limits.MAX_SPANS); i++) {
       putSpan(list, i * WorkSlot.SPAN_BYTES, input);
     }
@@ -235,29 +297,40 @@ final class Program {
         ring.bytes(),
         at + WorkSlot.SPAN,
         1,
-        input.mostly(SPAN_LIST_AT),
+        region == DATA ? input.mostly(listAt) : listAt,
         spans * WorkSlot.SPAN_BYTES);
     return at;
   }
 
-  private static void putSpan(ByteBuffer buffer, int at, Input input) {
+  private void putSpan(ByteBuffer buffer, int at, Input input) {
     int length = input.of(List.of(8, 0, 300, 4096, 10_000));
-    WorkSlot.putSpan(
-        buffer, at, (int) input.mostly(DATA), input.mostly(0), (int) input.mostly(length));
+    // An endpoint in a zone of its own never names another's region: that would be its own leak.
+    int id = region == DATA ? (int) input.mostly(DATA) : region;
+    WorkSlot.putSpan(buffer, at, id, input.mostly(0), (int) input.mostly(length));
   }
 
-  private void move(Runnable change) {
+  void move(Runnable change) {
     change.run();
     socket.regions.get(0).window(0).putLong(0, -1);
     socket.ringDoorbell();
   }
 
   private void placeRing(ByteBuffer request, int at) {
-    int index = ringsPlaced++ % RINGS;
+    int index = ringsPlaced.getAndIncrement() % RINGS;
     MixRing.REGION_ID.put(request, at, 1);
     MixRing.SLOTS.put(request, at, SLOTS);
     MixRing.OFFSET.put(request, at, ringAt(index));
     MixRing.READY_BIT.put(request, at, index);
+  }
+
+  private void send(MixOp... ops) {
+    for (MixOp op : ops) {
+      socket.send(request(op));
+    }
+  }
+
+  private Ring ring(int index, int slots, int slotBytes) {
+    return new Ring(socket.regions.get(0), ringAt(index), slots, slotBytes);
   }
 
   private static long ringAt(int index) {

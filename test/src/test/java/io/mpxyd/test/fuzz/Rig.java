@@ -34,11 +34,12 @@ import javax.crypto.spec.SecretKeySpec;
  */
 final class Rig implements AutoCloseable {
   static final int REGION_BYTES = ReadyMap.BYTES + (16 << 10);
+  static final int STAGING_BYTES = 8 << 20;
   static final InetSocketAddress NEAR = new InetSocketAddress(InetAddress.getLoopbackAddress(), 1);
   static final InetSocketAddress FAR = new InetSocketAddress(InetAddress.getLoopbackAddress(), 2);
 
   private static final int MAX_TURNS = 10_000;
-  private static final byte[] ZEROS = new byte[REGION_BYTES];
+  private static final ByteBuffer ZEROS = ByteBuffer.allocate(STAGING_BYTES);
   private static final SecretKey KEY = new SecretKeySpec(new byte[32], "HmacSHA256");
 
   /** Native memory is freed only by the collector, so runs share it. */
@@ -79,6 +80,12 @@ final class Rig implements AutoCloseable {
     return programs.get(programs.size() - 1);
   }
 
+  /** Another endpoint of that program's session, whose requests and grant all use that region. */
+  Program inNewZone(Program first, int region) {
+    programs.add(new Program(first, programs.size() + 1, region));
+    return programs.get(programs.size() - 1);
+  }
+
   /** The daemon is null for the requester's own. */
   void connect(Program from, Program to, InetSocketAddress daemon) {
     from.socket.send(from.connect(daemon, to.port));
@@ -106,20 +113,24 @@ final class Rig implements AutoCloseable {
     tasks.add(task);
   }
 
-  Memory map() {
-    int index = mapped.size() + unmapped.size();
-    if (index == POOL.size()) {
-      POOL.add(Memory.allocate(REGION_BYTES));
+  Memory map(int size) {
+    Memory memory =
+        POOL.stream()
+            .filter(each -> each.size() == size && !mapped.contains(each))
+            .filter(each -> !unmapped.contains(each))
+            .findFirst()
+            .orElseGet(() -> Memory.allocate(size));
+    if (!POOL.contains(memory)) {
+      POOL.add(memory);
     }
-    Memory memory = POOL.get(index);
-    memory.window(0).put(0, ZEROS);
+    memory.zero(0, size);
     mapped.add(memory);
     return memory;
   }
 
   void unmap(Memory memory) {
     require(mapped.remove(memory), "a region was unmapped twice");
-    memory.window(0).put(0, ZEROS);
+    memory.zero(0, (int) memory.size());
     unmapped.add(memory);
   }
 
@@ -169,18 +180,19 @@ final class Rig implements AutoCloseable {
     }
     require(mapped.isEmpty(), "a region outlives its client");
     for (Memory memory : unmapped) {
-      require(
-          memory.slice(0, REGION_BYTES).equals(ByteBuffer.wrap(ZEROS)),
-          "unmapped memory was written");
+      require(isZero(memory.slice(0, (int) memory.size())), "unmapped memory was written");
     }
   }
 
+  private static boolean isZero(ByteBuffer bytes) {
+    return bytes.equals(ZEROS.slice(0, bytes.limit()));
+  }
+
   private void requireBystandersWork() {
-    require(receiver.data().equals(ByteBuffer.wrap(ZEROS)), "a bystander's memory was written");
+    require(isZero(receiver.data()), "a bystander's memory was written");
     sender.data().putLong(0, 6868);
-    Input plain = new Input(new byte[0]);
-    receiver.postReceive(plain);
-    sender.post(Opcode.SEND, 0, plain);
+    receiver.postReceive(Input.plain());
+    sender.post(Opcode.SEND, 0, Input.plain());
     settle();
     require(receiver.data().getLong(0) == 6868, "a bystander's message was lost");
   }

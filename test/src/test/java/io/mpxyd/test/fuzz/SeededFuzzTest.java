@@ -45,6 +45,11 @@ class SeededFuzzTest {
   }
 
   @Test
+  void noCopierBringsAPeerAFalseSuccessOrAnotherZonesBytes() {
+    run(StagingFuzz::run, 1000);
+  }
+
+  @Test
   void noLinkFrameHarmsTheDaemonOrABystander() {
     run(PeerFuzz::linkFrames, 300);
   }

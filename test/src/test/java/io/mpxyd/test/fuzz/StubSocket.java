@@ -126,8 +126,8 @@ final class StubSocket implements ClientSocket {
     descriptors--;
     rig.later(
         () -> {
-          if (size == Rig.REGION_BYTES && regions.size() < 4) {
-            Memory memory = rig.map();
+          if ((size == Rig.REGION_BYTES || size == Rig.STAGING_BYTES) && regions.size() < 4) {
+            Memory memory = rig.map((int) size);
             regions.add(memory);
             outcome.onMapped(memory);
           } else {
@@ -141,7 +141,7 @@ final class StubSocket implements ClientSocket {
     if (size > Rig.REGION_BYTES) {
       throw new IOException("Cannot allocate memory");
     }
-    return rig.map();
+    return rig.map(Rig.REGION_BYTES);
   }
 
   @Override

@@ -1,0 +1,86 @@
+package io.mpxyd.test.fuzz;
+
+import io.mpxyd.channel.CopySlot;
+import io.mpxyd.protocol.mix.MixOp;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/**
+ * What a copier can do: lag, stop, skip orders, fail them and release any position. Its program has
+ * two zones, each with a registered region, a peer, and a byte that fills the memory of both.
+ */
+final class StagingFuzz {
+  private static final List<MixOp> UNDERCUTS =
+      List.of(MixOp.GRANT_CLOSE, MixOp.MR_FREE, MixOp.DISCONNECT, MixOp.QP_FREE);
+
+  private record Zone(Copier.Registered region, Program owner, Program peer) {
+    static Zone open(Rig rig, Program first, Copier copier, int content, Input input) {
+      Copier.Registered region = copier.register(content, input.flag());
+      Program owner = rig.inNewZone(first, region.id);
+      boolean linked = input.flag();
+      Program peer = rig.program(linked ? rig.far : rig.near);
+      rig.connect(owner, peer, linked ? Rig.FAR : null);
+      for (ByteBuffer data = peer.data(); data.hasRemaining(); ) {
+        data.putLong(region.content * 0x0101_0101_0101_0101L);
+      }
+      return new Zone(region, owner, peer);
+    }
+
+    void audit() {
+      Rig.require(
+          peer.bytesSucceeded() <= region.bytesClaimed, "a peer's success rests on no copy");
+      long foreign = ~(region.content * 0x0101_0101_0101_0101L);
+      for (ByteBuffer data = peer.data(); data.hasRemaining(); ) {
+        Rig.require((data.getLong() & foreign) == 0, "a peer has got another zone's bytes");
+      }
+    }
+  }
+
+  private StagingFuzz() {}
+
+  static void run(Input input) {
+    try (Rig rig = new Rig()) {
+      Program first = rig.program(rig.near);
+      Copier copier = new Copier(first);
+      List<Zone> zones =
+          List.of(
+              Zone.open(rig, first, copier, 0x11, input),
+              Zone.open(rig, first, copier, 0x22, input));
+      while (input.hasMore()) {
+        step(rig, input.of(zones), copier, input);
+        copier.passOverReleased();
+        zones.forEach(Zone::audit);
+      }
+    }
+  }
+
+  private static void step(Rig rig, Zone zone, Copier copier, Input input) {
+    int kind = input.below(128);
+    if (kind == 0) {
+      Program program = input.flag() ? zone.owner : zone.peer;
+      program.socket.send(program.request(input.of(UNDERCUTS)));
+    } else if (kind == 1) {
+      copier.release(input.number());
+    } else if (kind < 6) {
+      rig.pass(input.below(256));
+    } else if (kind < 32) {
+      rig.settle();
+    } else if (kind < 64) {
+      copy(copier, input);
+    } else if (kind < 96) {
+      // Mostly right, as the first request that is wrong ends its connection.
+      zone.owner.work(zone.peer.key, input.below(16) == 0 ? input : input.unspoiled());
+    } else {
+      zone.peer.work(zone.owner.key, input.unspoiled());
+    }
+  }
+
+  private static void copy(Copier copier, Input input) {
+    for (int left = Math.min(1 + input.below(8), copier.owed()); left > 0; left--) {
+      copier.next(input.flag(), input.below(16) == 0 ? input.below(256) : CopySlot.DONE);
+    }
+    if (input.below(4) != 0) {
+      copier.release();
+    }
+  }
+}
