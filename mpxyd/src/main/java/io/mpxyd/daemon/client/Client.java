@@ -145,7 +145,7 @@ final class Client implements ClientSocket.Events, RingOwner {
   @Override
   public void onFault(RuntimeException fault) {
     errors.reportInternal(toString(), fault);
-    damaged |= isClosed();
+
     drop(MixStatus.EFAULT, "the daemon had an internal error: see its log", "an internal error");
   }
 
@@ -200,7 +200,21 @@ final class Client implements ClientSocket.Events, RingOwner {
     return phase == Phase.CLOSED || phase == Phase.LEFT;
   }
 
-  /** Whether a fault has cut short its closing, so that something may still refer to its memory. */
+  /** A fault in such a step spares the next. */
+  void closeGuarded(Runnable step) {
+    try {
+      step.run();
+    } catch (RuntimeException fault) {
+      onDamaged(fault);
+    }
+  }
+
+  /** A fault has cut short the closing of something, which may still refer to its memory. */
+  void onDamaged(RuntimeException fault) {
+    damaged = true;
+    onFault(fault);
+  }
+
   boolean isDamaged() {
     return damaged;
   }
@@ -353,7 +367,7 @@ final class Client implements ClientSocket.Events, RingOwner {
       return;
     }
     phase = Phase.CLOSED;
-    handlers.close(cause, text, timers::run);
+    handlers.close(cause, text, this::closeGuarded);
     socket.endSession();
     handlers.opening().close();
     LOG.debug("{} has left", this);

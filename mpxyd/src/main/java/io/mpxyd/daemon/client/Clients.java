@@ -74,11 +74,16 @@ public final class Clients {
     Optional<String> refusal = accounts.whyNoClient(socket.credentials().uid());
     if (refusal.isPresent()) {
       turnAway(socket, refusal.get());
-    } else {
+      return;
+    }
+    try {
       MemoryTable memory = new MemoryTable(random);
       sessions.put(
           new Client(socket, timers, counters, accounts, memory, this::handlers, sessions::remove),
           ++lastId);
+    } catch (RuntimeException fault) {
+      errors.reportInternal("a new client", fault);
+      socket.close();
     }
   }
 

@@ -132,7 +132,7 @@ final class Endpoint implements ConnectionEvents {
 
   @Override
   public void onFault(RuntimeException fault) {
-    client.onFault(fault);
+    client.onDamaged(fault);
   }
 
   private void record(Cause cause, String text) {

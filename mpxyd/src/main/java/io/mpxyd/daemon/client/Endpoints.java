@@ -51,7 +51,7 @@ final class Endpoints {
   }
 
   void close(Cause cause, String text) {
-    all().forEach(endpoint -> client.timers.run(() -> endpoint.close(cause, text)));
+    all().forEach(endpoint -> client.closeGuarded(() -> endpoint.close(cause, text)));
     handles.clear();
   }
 }

@@ -51,6 +51,10 @@ final class StatRequests implements Consumer<Snapshot> {
 
   @Override
   public void accept(Snapshot snapshot) {
+    client.timers.run(() -> begin(snapshot));
+  }
+
+  private void begin(Snapshot snapshot) {
     waiting = false;
     pages =
         new RowWriter(

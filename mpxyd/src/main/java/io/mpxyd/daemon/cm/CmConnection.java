@@ -171,6 +171,10 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
 
   @Override
   public void onRoute(Route found) {
+    guard(() -> ask(found));
+  }
+
+  private void ask(Route found) {
     join(found);
     reserve();
     state = State.REP_PENDING;

@@ -1,53 +1,16 @@
 package io.mpxyd.daemon.fabric;
 
-import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Progress;
-import io.mpxyd.protocol.mcm.Wc;
-import io.mpxyd.protocol.mcm.Wr;
-import java.nio.ByteBuffer;
-import org.jspecify.annotations.Nullable;
 
 /**
- * The proxy's side of one connection. A fabric pulls from it and pushes into it, in stream order.
- * No call here closes a lane. The spans that it fills are good until the fabric is told to detach
- * their memory or to close the lane.
+ * One connection as a fabric sees it, whatever it carries. No call here closes a lane. The spans
+ * that it fills are good until the fabric is told to detach their memory or to close the lane.
  */
 public interface Connection {
-  /** Describes the next WR and its payload, of at most maxBytes. False if none can go now. */
-  boolean nextWr(Wr wr, Spans source, int maxBytes);
+  Frames frames();
 
-  /**
-   * If small plain SENDs are next, copies a run of them to the target, and describes it. Each has
-   * at most maxLength, which is below 64 KiB, and all but the first must fit in maxBytes. If it
-   * says no, ask {@link #nextWr}.
-   */
-  boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes);
-
-  /**
-   * Places up to count plain SENDs like that one, whose payloads lie in the source, and returns how
-   * many. If none, the first must go through {@link #onWr}.
-   */
-  int onRun(Wr wr, int count, ByteBuffer source, int at);
-
-  /** Describes the next WC and any READ data. False if none is due, or it has data and may not. */
-  boolean nextWc(Wc wc, Spans readData, boolean mayCarryData);
-
-  /** The WC tail if it must travel alone, because no WR has carried it; otherwise -1. */
-  int nextTail();
-
-  /** Says where the WR's payload goes. Null means discard it. */
-  @Nullable Landing onWr(Wr wr, Spans target);
-
-  /** Says where the WC's READ data goes. Null means discard any. */
-  @Nullable Landing onWc(Wc wc, Spans readTarget);
-
-  void onTail(int wcSlot);
-
-  /** A write with immediate that begins now is the last of requests that had this many bytes. */
-  void countEarlierBytes(int bytes);
-
-  /** Whether a landing, or a WR or WC that is out and unanswered, names memory that is closed. */
+  /** Whether a landing, or a frame that is out and unanswered, names memory that is closed. */
   boolean usesClosedMemory();
 
   /** The fabric can carry it no further. It is ended after the current handler. */

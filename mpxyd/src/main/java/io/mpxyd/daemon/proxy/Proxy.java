@@ -8,6 +8,7 @@ import io.mpxyd.daemon.proxy.queue.Pool;
 import io.mpxyd.daemon.proxy.queue.Request;
 import io.mpxyd.daemon.proxy.queue.Run;
 import io.mpxyd.daemon.proxy.ring.Rings;
+import io.mpxyd.daemon.proxy.wire.WorkFrames;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.ErrorLog;
 
@@ -16,6 +17,7 @@ public final class Proxy {
   final Counters counters;
   final ErrorLog errors;
   final RequestArrays windows = new RequestArrays();
+  final WorkFrames.Scratch frames = new WorkFrames.Scratch();
   final ProxyIn.Shared shared;
   private final ProxySettings settings;
   private final Rings rings;

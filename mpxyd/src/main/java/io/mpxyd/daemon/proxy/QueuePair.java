@@ -2,8 +2,10 @@ package io.mpxyd.daemon.proxy;
 
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.cm.Traffic;
+import io.mpxyd.daemon.fabric.Frames;
 import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.proxy.in.ProxyIn;
@@ -17,6 +19,7 @@ import io.mpxyd.daemon.proxy.queue.WorkQueue;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
 import io.mpxyd.daemon.proxy.ring.RingWatch;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
+import io.mpxyd.daemon.proxy.wire.WorkFrames;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Load;
 import io.mpxyd.daemon.stats.Stall;
@@ -31,7 +34,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One endpoint's queues: joins proxy-out and proxy-in to a lane and to a completion ring. */
-public final class QueuePair implements Traffic {
+public final class QueuePair implements Traffic, WorkConnection {
   /**
    * What a queue pair is made of.
    *
@@ -54,6 +57,7 @@ public final class QueuePair implements Traffic {
   private final Pace pace = new Pace();
   private final ProxyOut out;
   private final ProxyIn in;
+  private final WorkFrames frames;
 
   public QueuePair(Proxy proxy, RingOwner owner, Parts parts) {
     this.proxy = proxy;
@@ -73,6 +77,7 @@ public final class QueuePair implements Traffic {
             proxy.shared.scratch(),
             proxy.settings().segmentBytes());
     in = new ProxyIn(state, reporter, parts.zone(), parts.receives(), proxy.shared);
+    frames = new WorkFrames(this, proxy.frames);
     parts.zone().addUser();
     parts.receives().attach();
   }
@@ -178,6 +183,11 @@ public final class QueuePair implements Traffic {
       parts.receives().close();
     }
     reporter.close();
+  }
+
+  @Override
+  public Frames frames() {
+    return frames;
   }
 
   @Override

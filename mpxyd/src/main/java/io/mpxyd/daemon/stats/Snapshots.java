@@ -46,11 +46,12 @@ public final class Snapshots {
   }
 
   private void take() {
+    List<Consumer<Snapshot>> readers = List.copyOf(waiting);
+    waiting.clear();
     Snapshot snapshot = census.get();
     long pause = Math.min(PAUSE_NANOS_PER_ROW * snapshot.rows().size(), LONGEST_PAUSE_NANOS);
     earliest = timers.now() + Math.max(LEAST_PAUSE_NANOS, pause);
-    List<Consumer<Snapshot>> readers = List.copyOf(waiting);
-    waiting.clear();
+
     readers.forEach(reader -> reader.accept(snapshot));
   }
 }

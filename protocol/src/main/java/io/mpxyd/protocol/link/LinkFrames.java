@@ -92,6 +92,40 @@ public final class LinkFrames {
     };
   }
 
+  /** Whether frames of that type belong to a connection's traffic, and not to the link. */
+  public static boolean isTraffic(int type) {
+    return type == WR || type == WC || type == TAIL;
+  }
+
+  /**
+   * What follows the header at that offset.
+   *
+   * @throws ProtocolViolation if the end of the frame cannot be trusted
+   */
+  public static long payloadBytes(ByteBuffer buffer, int at) {
+    int word = buffer.getInt(at);
+    int flags = ImmediateWord.flags(word);
+    return switch (ImmediateWord.type(word)) {
+      case WR -> checkedPayloadBytes(flags, buffer.getLong(at + 8));
+      case WC -> (flags & Wc.DATA) != 0 ? Wr.checkedLength(buffer.getInt(at + FIXED_BYTES)) : 0;
+      case PAD -> ImmediateWord.slot(word);
+      default -> 0;
+    };
+  }
+
+  private static long checkedPayloadBytes(int flags, long fields) {
+    int opcode = (int) (fields >>> 56);
+    long repeats = fields >>> 48 & 0xff;
+    int length = Wr.checkedLength((int) fields);
+    if (!Opcode.isOutbound(opcode)) {
+      throw new ProtocolViolation("a WR has an unknown opcode");
+    }
+    if (repeats > 0 && (opcode != Opcode.SEND || (~flags & (FIRST | LAST)) != 0 || length == 0)) {
+      throw new ProtocolViolation("a WR has repeats, but is not a whole plain SEND");
+    }
+    return Opcode.carriesData(opcode) ? (repeats + 1) * length : 0;
+  }
+
   private static int wrBytes(int flags, int opcode) {
     if ((flags & FIRST) == 0) {
       return FIXED_BYTES;
@@ -140,14 +174,9 @@ public final class LinkFrames {
     wr.last = (ImmediateWord.flags(word) & LAST) != 0;
     wr.opcode = (int) (fields >>> 56);
     wr.wcTail = (int) (fields >>> 32) & 0xffff;
-    wr.length = Wr.checkedLength((int) fields);
-    if (!Opcode.isOutbound(wr.opcode)) {
-      throw new ProtocolViolation("a WR has an unknown opcode");
-    }
+    wr.length = (int) fields;
     wr.repeats = (int) (fields >>> 48) & 0xff;
-    if (wr.repeats > 0 && !wr.isPlainSend()) {
-      throw new ProtocolViolation("a WR has repeats, but is not a whole plain SEND");
-    }
+    checkedPayloadBytes(ImmediateWord.flags(word), fields);
     if (!wr.first) {
       return;
     }

@@ -1,9 +1,11 @@
 package io.mpxyd.test.architecture;
 
 import static com.tngtech.archunit.base.DescribedPredicate.describe;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.belongToAnyOf;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAPackage;
 import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.base.DescribedPredicate;
@@ -16,8 +18,13 @@ import com.tngtech.archunit.core.domain.JavaPackage;
 import com.tngtech.archunit.core.domain.ReferencedClassObject;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
 import io.mpxyd.channel.Libc;
+import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.protocol.Internal;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.Wr;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
@@ -85,6 +92,63 @@ class ArchitectureTest {
         .check(PRODUCT);
   }
 
+  /** At each level of the tree, a package's own classes and each of its branches count as one. */
+  @Test
+  void noPackagesDependOnEachOtherInACycle() {
+    List<String> parents =
+        PRODUCT.stream()
+            .map(JavaClass::getPackageName)
+            .flatMap(
+                name ->
+                    Stream.iterate(
+                        name,
+                        each -> each.contains("."),
+                        each -> each.substring(0, each.lastIndexOf('.'))))
+            .distinct()
+            .toList();
+    assertThat(parents)
+        .contains(
+            "io.mpxyd",
+            "io.mpxyd.daemon.proxy",
+            "io.mpxyd.protocol",
+            "io.mpxyd.provider",
+            "io.mpxyd.tools",
+            "io.mpxyd.conformance",
+            "io.mpxyd.disni",
+            "io.mpxyd.bench");
+    assertThat(parents)
+        .allSatisfy(
+            parent ->
+                slices()
+                    .assignedFrom(new Branches(parent))
+                    .should()
+                    .beFreeOfCycles()
+                    .check(PRODUCT));
+  }
+
+  /** So a new kind of traffic is a new package, and changes none of these. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "daemon.cm",
+        "daemon.fabric.tcp",
+        "daemon.fabric.local",
+        "daemon.fabric.choice",
+        "daemon.proxy.ring"
+      })
+  void whatAllTrafficSharesKnowsNothingOfQueuePairs(String part) {
+    noClasses()
+        .that()
+        .resideInAPackage(tree(part))
+        .should()
+        .dependOnClassesThat(
+            belongToAnyOf(Wr.class, Wc.class, WorkConnection.class)
+                .or(
+                    resideInAPackage(tree("daemon.proxy"))
+                        .and(DescribedPredicate.not(resideInAPackage(tree("daemon.proxy.ring"))))))
+        .check(PRODUCT);
+  }
+
   /** A simulation can run these parts only because they are handed all that varies. */
   @ParameterizedTest
   @ValueSource(
@@ -92,6 +156,7 @@ class ArchitectureTest {
         "protocol",
         "daemon.client",
         "daemon.cm",
+        "daemon.device",
         "daemon.fabric",
         "daemon.memory",
         "daemon.proxy",
@@ -164,6 +229,23 @@ class ArchitectureTest {
             method ->
                 method.getRawParameterTypes().stream().filter(JavaClass::isPrimitive).count() == 6)
         .isEmpty();
+  }
+
+  private record Branches(String parent) implements SliceAssignment {
+    @Override
+    public SliceIdentifier getIdentifierOf(JavaClass type) {
+      String name = type.getPackageName() + ".";
+      if (!name.startsWith(parent + ".")) {
+        return SliceIdentifier.ignore();
+      }
+      int end = name.indexOf('.', parent.length() + 1);
+      return SliceIdentifier.of(end < 0 ? parent : name.substring(0, end));
+    }
+
+    @Override
+    public String getDescription() {
+      return "the branches of " + parent;
+    }
   }
 
   private static String tree(String part) {

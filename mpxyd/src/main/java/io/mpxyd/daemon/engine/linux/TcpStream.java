@@ -25,12 +25,14 @@ final class TcpStream implements Stream, IntConsumer {
 
   private final Poller poller;
   private final MessageHeader header;
-  private final int fd;
+
   private final int[] info = new int[UNSENT + 1];
   private final int[] option = new int[1];
   private Stream.@Nullable Events events;
   private boolean awaitingRoom;
-  private boolean closed;
+
+  /** Negative once it is closed, so that a late call cannot reach another socket. */
+  private int fd;
 
   TcpStream(Poller poller, MessageHeader header, int fd) throws IOException {
     this.poller = poller;
@@ -103,11 +105,11 @@ final class TcpStream implements Stream, IntConsumer {
 
   @Override
   public void close() {
-    if (!closed) {
-      closed = true;
+    if (fd >= 0) {
       events = null;
       poller.remove(fd);
       C.close(fd);
+      fd = -1;
     }
   }
 

@@ -1,21 +1,15 @@
 package io.mpxyd.daemon.fabric.local;
 
-import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.FairQueue;
-import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
-import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
-import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
-import io.mpxyd.protocol.mcm.Wc;
-import io.mpxyd.protocol.mcm.Wr;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.Optional;
@@ -24,26 +18,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The route from this daemon to itself. It holds no memory between turns. */
 public final class LocalFabric implements Fabric, Route {
-  /** One lane's share of a turn. A WR counts as at least 1 KiB. */
+  /** One lane's share of a turn. */
   private static final int TURN_BYTES = 1 << 20;
 
-  private static final int LEAST_COST_BYTES = 1 << 10;
-
-  /** Up to this length, a second copy costs less than handling each SEND alone. */
-  private static final int RUN_LENGTH = 256;
-
-  private static final int RUN_BYTES = 16 << 10;
-
-  private final Memory run = Memory.allocate(RUN_BYTES);
   private final Timers timers;
   private final ErrorLog errors;
   private final RouteEvents events;
   private final Int2ObjectHashMap<LocalLane> lanes = new Int2ObjectHashMap<>();
   private final FairQueue<LocalLane> awake = new FairQueue<>();
-  private final Wr wr = new Wr();
-  private final Wc wc = new Wc();
-  private final Spans source = new Spans(Limits.MAX_SPANS);
-  private final Spans target = new Spans(Limits.MAX_SPANS);
 
   public LocalFabric(Timers timers, ErrorLog errors, RouteEvents events) {
     this.errors = errors;
@@ -149,7 +131,11 @@ public final class LocalFabric implements Fabric, Route {
         return 0;
       }
       try {
-        return deliver(other);
+        int cost = connection.frames().deliverTo(other.connection.frames(), TURN_BYTES);
+        if (cost >= TURN_BYTES) {
+          wake();
+        }
+        return cost;
       } catch (RuntimeException fault) {
         errors.reportInternal(connection.toString(), fault);
         for (LocalLane end : List.of(this, other)) {
@@ -158,61 +144,6 @@ public final class LocalFabric implements Fabric, Route {
         }
         return TURN_BYTES;
       }
-    }
-
-    private int deliver(LocalLane other) {
-      int cost = answer(other.connection);
-      while (cost < TURN_BYTES) {
-        if (connection.nextRun(wr, run.window(0), 0, RUN_LENGTH, RUN_BYTES)) {
-          cost += placeRun(other.connection);
-        } else if (connection.nextWr(wr, source, TURN_BYTES)) {
-          cost += copy(other.connection.onWr(wr, target));
-        } else {
-          break;
-        }
-      }
-      int tail = connection.nextTail();
-      if (tail >= 0) {
-        other.connection.onTail(tail);
-      }
-      if (cost >= TURN_BYTES) {
-        // Answering now keeps completions flowing while this lane waits for its next share.
-        cost += other.answer(connection);
-        wake();
-      }
-      return cost;
-    }
-
-    private int placeRun(Connection receiver) {
-      int count = wr.repeats + 1;
-      for (int placed = 0; placed < count; ) {
-        int taken = receiver.onRun(wr, count - placed, run.window(0), placed * wr.length);
-        if (taken == 0) {
-          taken = 1;
-          source.clear();
-          source.add(run, (long) placed * wr.length, wr.length);
-          copy(receiver.onWr(wr, target));
-        }
-        placed += taken;
-        wr.slot += taken;
-      }
-      return count * LEAST_COST_BYTES;
-    }
-
-    private int answer(Connection requester) {
-      int cost = 0;
-      while (cost < TURN_BYTES && connection.nextWc(wc, source, true)) {
-        cost += copy(requester.onWc(wc, target));
-      }
-      return cost;
-    }
-
-    private int copy(@Nullable Landing landing) {
-      if (landing != null) {
-        target.fill(source);
-        landing.landed();
-      }
-      return Math.max(source.bytes(), LEAST_COST_BYTES);
     }
   }
 }

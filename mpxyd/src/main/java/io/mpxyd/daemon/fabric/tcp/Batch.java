@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.fabric.Outflow;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.LinkFrames;
@@ -8,7 +9,7 @@ import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Frames on their way into a stream: headers and small payloads copied, large ones in place. */
-final class Batch {
+final class Batch implements Outflow {
   private static final int ECHO_BYTES = 64;
 
   private final LinkSizes sizes;
@@ -21,6 +22,13 @@ final class Batch {
   private int end;
   private @Nullable Memory aside;
 
+  // The turn of the connection that is being served.
+  private int connection;
+  private int limit;
+  private int pieceBytes;
+  private boolean borrowed;
+  private boolean worked;
+
   Batch(LinkSizes sizes) {
     this.sizes = sizes;
     staging = Memory.allocate(sizes.bufferBytes());
@@ -32,16 +40,18 @@ final class Batch {
     end = 0;
   }
 
-  ByteBuffer buffer() {
+  @Override
+  public ByteBuffer buffer() {
     return staging.window(0);
   }
 
-  /** Where the next header goes. */
-  int end() {
+  @Override
+  public int position() {
     return end;
   }
 
-  void headerEndsAt(int offset) {
+  @Override
+  public void advanceTo(int offset) {
     end = offset;
   }
 
@@ -50,26 +60,67 @@ final class Batch {
   }
 
   /** Whether any one more frame fits, and the echoes besides. */
-  boolean hasRoom() {
+  @Override
+  public boolean hasRoom() {
     return copyRoom() >= sizes.copyBelowBytes()
         && bytes() < sizes.batchBytes()
         && spans.room() >= Limits.MAX_SPANS + 2;
   }
 
-  /** For the payload of the next frame. */
-  int copyRoom() {
+  @Override
+  public int copyRoom() {
     return sizes.bufferBytes() - LinkFrames.MAX_HEADER_BYTES - ECHO_BYTES - end;
   }
 
-  /** Returns whether the batch now refers to the payload's memory. */
-  boolean addPayload(Spans payload, boolean neverCopy) {
-    if (payload.bytes() < sizes.copyBelowBytes() && !neverCopy) {
+  /**
+   * Gives the connection a turn at this batch, which has that number. Returns whether it has more.
+   */
+  boolean serve(Seat seat, long number, int budgetBytes, int longestPiece) {
+    connection = seat.theirNumber;
+    limit = bytes() + budgetBytes;
+    pieceBytes = longestPiece;
+    borrowed = seat.borrowedBy == number;
+    worked = false;
+    boolean more = seat.frames.write(this);
+    seat.borrowedBy = borrowed ? number : seat.borrowedBy;
+    seat.sentWork |= worked;
+    return more;
+  }
+
+  @Override
+  public int connection() {
+    return connection;
+  }
+
+  @Override
+  public int budgetBytes() {
+    return limit - bytes();
+  }
+
+  @Override
+  public int pieceBytes() {
+    return pieceBytes;
+  }
+
+  @Override
+  public int longestCopy() {
+    return Math.min(pieceBytes, sizes.copyBelowBytes() - 1);
+  }
+
+  @Override
+  public void countWork() {
+    worked = true;
+  }
+
+  @Override
+  public void addPayload(Spans payload, boolean inOrder) {
+    if (payload.bytes() < sizes.copyBelowBytes() && !(inOrder && borrowed)) {
       payload.copyTo(staging, end);
       end += payload.bytes();
-      return false;
+    } else {
+      unsent().addFrom(payload, payload.bytes());
+      borrowed = true;
     }
-    unsent().addFrom(payload, payload.bytes());
-    return true;
   }
 
   Spans unsent() {

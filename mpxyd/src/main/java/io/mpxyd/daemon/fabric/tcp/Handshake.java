@@ -4,6 +4,7 @@ import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
@@ -61,6 +62,7 @@ final class Handshake implements Stream.Events {
   private final TcpFabric fabric;
   private final Stream stream;
   private final ByteBuffer ourHello;
+  private final Timers timers;
   private final Timers.Timer deadline;
 
   /** What we receive lies in the first half, and what we send in the second. */
@@ -92,10 +94,15 @@ final class Handshake implements Stream.Events {
     InetSocketAddress other = dialled != null ? dialled : new InetSocketAddress(source, 0);
     ourHello = Greeting.hello(fabric.incarnation, fabric.advertised(), other, fabric.random);
     LinkHello.FEATURES.put(ourHello, fabric.features());
-    deadline = fabric.timers.create(this::onDeadline);
+    timers = fabric.timers.guardedBy(this::onFault);
+    deadline = timers.create(this::onDeadline);
   }
 
   void start() {
+    timers.run(this::begin);
+  }
+
+  private void begin() {
     stream.setEvents(this);
     deadline.startMs(fabric.settings().timeoutMs());
     expect(Step.HELLO, LinkHello.LAYOUT.size());
@@ -121,8 +128,8 @@ final class Handshake implements Stream.Events {
 
   /** Closes the stream and tells nobody. */
   void abandon() {
-    finish();
     stream.close();
+    finish();
   }
 
   @Override
@@ -144,6 +151,8 @@ final class Handshake implements Stream.Events {
       }
     } catch (IOException failure) {
       unreachable(failure);
+    } catch (RuntimeException fault) {
+      onFault(fault);
     }
   }
 
@@ -161,6 +170,8 @@ final class Handshake implements Stream.Events {
       }
     } catch (IOException failure) {
       unreachable(failure);
+    } catch (RuntimeException fault) {
+      onFault(fault);
     }
   }
 
@@ -322,6 +333,13 @@ final class Handshake implements Stream.Events {
     step = next;
     expected.clear();
     expected.add(buffer, 0, bytes);
+  }
+
+  private void onFault(RuntimeException fault) {
+    fabric.errors.reportInternal("a handshake", fault);
+    if (step != Step.DONE) {
+      unreachable(ErrorLog.INTERNAL);
+    }
   }
 
   private void onDeadline() {

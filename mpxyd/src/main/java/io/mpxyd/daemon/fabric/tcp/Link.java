@@ -1,7 +1,7 @@
 package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.Frames;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.LinkState;
 import io.mpxyd.daemon.stats.Words;
@@ -64,7 +64,7 @@ final class Link implements Stream.Events {
     this.peer = peer;
     this.stream = stream;
     this.met = met;
-    timers = fabric.timers;
+    timers = peer.timers;
     pings = new Pings(this, timers);
     reader = new LinkReader(this, stream, fabric.buffers);
     writer = new LinkWriter(stream, fabric.buffers, timers);
@@ -89,7 +89,7 @@ final class Link implements Stream.Events {
     } catch (ProtocolViolation violation) {
       brokeRule(String.valueOf(violation.getMessage()));
     } catch (RuntimeException fault) {
-      onFault(fault);
+      peer.onFault(fault);
     }
   }
 
@@ -164,7 +164,7 @@ final class Link implements Stream.Events {
       onReadable();
       cut(String.valueOf(failure.getMessage()));
     } catch (RuntimeException fault) {
-      onFault(fault);
+      peer.onFault(fault);
     }
     urgent = !closed && !streamFull && writer.hasWork();
     return urgent;
@@ -193,7 +193,7 @@ final class Link implements Stream.Events {
   }
 
   /** Null for a connection that has ended or moved, as is normal for its last few frames. */
-  @Nullable Connection connection(int number) {
+  @Nullable Frames frames(int number) {
     Seat seat = recent;
     if (seat == null || seat.ourNumber != number) {
       if (!seats.containsKey(number)) {
@@ -202,7 +202,7 @@ final class Link implements Stream.Events {
       seat = seats.get(number);
       recent = seat;
     }
-    return seat != null && seat.running ? seat.connection : null;
+    return seat != null && seat.running ? seat.frames : null;
   }
 
   void onControl(int type, ByteBuffer buffer, int at) {
@@ -216,11 +216,12 @@ final class Link implements Stream.Events {
         writer.onPing(ImmediateWord.flags(buffer.getInt(at)), LinkFrames.echoToken(buffer, at));
         schedule(true);
       }
+      case LinkFrames.PAD -> onPadding(ImmediateWord.flags(buffer.getInt(at)));
       default -> onPong(LinkFrames.echoToken(buffer, at));
     }
   }
 
-  void onPadding(int flags) {
+  private void onPadding(int flags) {
     if ((flags & LinkFrames.PAD_BACK) != 0) {
       writer.pad(0);
       schedule(true);
@@ -313,17 +314,12 @@ final class Link implements Stream.Events {
     return fabric.timeoutNanos() / SILENCES_PER_TIMEOUT;
   }
 
-  /** Resuming would only meet the same again, so this and a fault end the peer's connections. */
+  /** Resuming would only meet the same again, so this ends the peer's connections. */
   private void brokeRule(String rule) {
     if (!closed) {
       fabric.errors.report(Counter.PEER_PROTOCOL_ERRORS, peer.toString(), rule);
       writer.sayBye(Cause.PROTOCOL_ERROR);
       peer.close(Cause.PROTOCOL_ERROR, peer + " broke the protocol: " + rule);
     }
-  }
-
-  private void onFault(RuntimeException fault) {
-    fabric.errors.reportInternal(peer.toString(), fault);
-    peer.lose("an internal error", "see our daemon's log, and connect again");
   }
 }

@@ -1,14 +1,13 @@
 package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.Connection;
+import io.mpxyd.daemon.fabric.Frames;
+import io.mpxyd.daemon.fabric.Inflow;
 import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.mcm.ImmediateWord;
-import io.mpxyd.protocol.mcm.Wc;
-import io.mpxyd.protocol.mcm.Wr;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Reads a link's frames, and never stops reading: what cannot be placed is discarded. A large
  * payload is read straight into its target, together with the next header.
  */
-final class LinkReader {
+final class LinkReader implements Inflow {
   private static final int TURN_BYTES = 2 << 20;
 
   /** Enough for a frame's last byte and the next header. */
@@ -28,18 +27,25 @@ final class LinkReader {
   private final Memory inbound;
   private final ByteBuffer buffer;
   private final LinkSizes sizes;
-  private final Wr wr = new Wr();
-  private final Wc wc = new Wc();
+
   private final Spans target = new Spans(Limits.MAX_SPANS);
   private final Spans reading = new Spans(Limits.MAX_SPANS + 1);
   private final byte[] partialHeader = new byte[LinkFrames.MAX_HEADER_BYTES];
   private int partialBytes;
+
+  // What has been read into the buffer, and not yet taken.
+  private int position;
+  private int end;
+
+  /** The latest frame's connection, unless that is gone, and the payload that it has not taken. */
+  private int lastConnection;
+
+  private @Nullable Frames taker;
+  private long frameLeft;
+
+  /** Of the part that is landing. */
   private int payloadLeft;
 
-  /** Those of the latest run that have not begun. */
-  private int wrsLeft;
-
-  private int lastConnection;
   private @Nullable Landing landing;
 
   /** Small after a large payload, lest the next be copied; it grows while small frames fill it. */
@@ -82,8 +88,41 @@ final class LinkReader {
   /** Discards the rest of any frame that is landing for that connection. */
   void forget(int connection) {
     if (connection == lastConnection) {
+      taker = null;
       landing = null;
     }
+  }
+
+  @Override
+  public ByteBuffer buffer() {
+    return buffer;
+  }
+
+  @Override
+  public int position() {
+    return position;
+  }
+
+  @Override
+  public int available() {
+    return end - position;
+  }
+
+  @Override
+  public void skip(int bytes) {
+    position += bytes;
+    frameLeft -= bytes;
+  }
+
+  @Override
+  public Spans target() {
+    return target;
+  }
+
+  @Override
+  public void land(@Nullable Landing placing, int bytes) {
+    frameLeft -= bytes;
+    takePayload(placing, bytes);
   }
 
   /** Lists where the next read goes, and returns how much of that is the target itself. */
@@ -103,97 +142,68 @@ final class LinkReader {
     return direct;
   }
 
-  private void parse(int end) {
-    int at = payloadLeft > 0 ? continuePayload(end) : 0;
-    at = takeWrs(at, end);
-    while (at < end) {
-      int headerBytes = LinkFrames.headerBytes(buffer, at, end - at);
-      if (headerBytes > end - at) {
-        break;
-      }
-      int word = buffer.getInt(at);
-      at =
-          ImmediateWord.type(word) == LinkFrames.WR
-              ? onWr(at, at + headerBytes, end)
-              : onOtherFrame(word, at, at + headerBytes, end);
+  private void parse(int bytes) {
+    position = 0;
+    end = bytes;
+    if (payloadLeft > 0) {
+      Landing placing = landing;
+      int left = payloadLeft;
+      landing = null;
+      payloadLeft = 0;
+      takePayload(placing, left);
     }
-    partialBytes = end - at;
-    buffer.get(at, partialHeader, 0, partialBytes);
-  }
-
-  /** Like the next four, returns the offset after what it has taken. */
-  private int onWr(int at, int payloadAt, int end) {
-    LinkFrames.getWr(buffer, at, wr);
-    lastConnection = LinkFrames.connection(buffer, at);
-    wrsLeft = wr.repeats + 1;
-    return takeWrs(payloadAt, end);
-  }
-
-  private int takeWrs(int start, int end) {
-    int at = start;
-    while (wrsLeft > 0 && payloadLeft == 0) {
-      Connection connection = link.connection(lastConnection);
-      int whole = wr.isPlainSend() ? Math.min(wrsLeft, (end - at) / wr.length) : 0;
-      int taken = connection == null || whole == 0 ? 0 : connection.onRun(wr, whole, buffer, at);
-      if (taken > 0) {
-        at += taken * wr.length;
+    while (payloadLeft == 0 && !link.isClosed()) {
+      if (frameLeft == 0) {
+        if (!takeHeader()) {
+          break;
+        }
+      } else if (taker != null) {
+        taker.onPayload(this);
       } else {
-        taken = 1;
-        Landing placing = connection == null ? null : connection.onWr(wr, target);
-        at = takePayload(placing, wr.payloadBytes(), at, end);
+        land(null, (int) Math.min(frameLeft, LinkFrames.MAX_SEGMENT_BYTES));
       }
-      wrsLeft -= taken;
-      wr.slot += taken;
     }
-    return at;
+    partialBytes = link.isClosed() ? 0 : available();
+    buffer.get(position, partialHeader, 0, partialBytes);
   }
 
-  private int onOtherFrame(int word, int at, int payloadAt, int end) {
-    int type = ImmediateWord.type(word);
-    if (type == LinkFrames.PAD) {
-      link.onPadding(ImmediateWord.flags(word));
-      return takePayload(null, ImmediateWord.slot(word), payloadAt, end);
+  /** False if it has not all come. */
+  private boolean takeHeader() {
+    int at = position;
+    int headerBytes = LinkFrames.headerBytes(buffer, at, available());
+    if (headerBytes > available()) {
+      return false;
     }
-    if (type != LinkFrames.WC && type != LinkFrames.TAIL) {
+    position += headerBytes;
+    frameLeft = LinkFrames.payloadBytes(buffer, at);
+    int type = ImmediateWord.type(buffer.getInt(at));
+    if (!LinkFrames.isTraffic(type)) {
+      taker = null;
       link.onControl(type, buffer, at);
-      return link.isClosed() ? end : payloadAt;
+      return true;
     }
-    Connection connection = connectionAt(at);
-    if (type == LinkFrames.WC) {
-      LinkFrames.getWc(buffer, at, wc);
-      Landing placing = connection == null ? null : connection.onWc(wc, target);
-      return takePayload(placing, wc.length, payloadAt, end);
+    lastConnection = LinkFrames.connection(buffer, at);
+    Frames frames = link.frames(lastConnection);
+    if (taker != frames) { // Storing a reference costs more than comparing one.
+      taker = frames;
     }
-    if (connection != null) {
-      connection.onTail(ImmediateWord.slot(word));
+    if (frames != null) {
+      frames.onHeader(this, at);
     }
-    return payloadAt;
+    return true;
   }
 
-  private int continuePayload(int end) {
-    Landing placing = landing;
-    int bytes = payloadLeft;
-    landing = null;
-    payloadLeft = 0;
-    return takePayload(placing, bytes, 0, end);
-  }
-
-  private int takePayload(@Nullable Landing placing, int bytes, int at, int end) {
-    int count = Math.min(bytes, end - at);
+  private void takePayload(@Nullable Landing placing, int bytes) {
+    int count = Math.min(bytes, available());
     if (placing != null) {
-      target.fill(inbound, at, count);
+      target.fill(inbound, position, count);
     }
+    position += count;
     if (count < bytes) {
       landing = placing;
       payloadLeft = bytes - count;
     } else if (placing != null) {
       placing.landed();
     }
-    return at + count;
-  }
-
-  private @Nullable Connection connectionAt(int at) {
-    lastConnection = LinkFrames.connection(buffer, at);
-    return link.connection(lastConnection);
   }
 }

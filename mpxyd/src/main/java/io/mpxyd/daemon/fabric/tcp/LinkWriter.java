@@ -1,18 +1,13 @@
 package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.FairQueue;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.time.Timers;
-import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.mcm.Cause;
-import io.mpxyd.protocol.mcm.Wc;
-import io.mpxyd.protocol.mcm.Wr;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
@@ -40,9 +35,6 @@ final class LinkWriter {
   private final ArrayDeque<ControlFrame> control = new ArrayDeque<>();
   private final ArrayDeque<Seat> awake = new ArrayDeque<>();
   private final FairQueue<Seat> backlog = new FairQueue<>();
-  private final Wr wr = new Wr();
-  private final Wc wc = new Wc();
-  private final Spans payload = new Spans(Limits.MAX_SPANS);
 
   /** By frame type. Only the latest of each is kept, so a peer that floods us fills nothing. */
   private final long[] echoTokens = new long[LinkFrames.PONG + 1];
@@ -145,7 +137,7 @@ final class LinkWriter {
   void sayBye(Cause cause) {
     if (unsent == null) {
       unsent = buffers.takeBatch();
-      unsent.headerEndsAt(LinkFrames.putBye(unsent.buffer(), unsent.end(), cause));
+      unsent.advanceTo(LinkFrames.putBye(unsent.buffer(), unsent.position(), cause));
       try {
         write();
       } catch (IOException closed) {
@@ -169,7 +161,7 @@ final class LinkWriter {
 
   private void fill(Batch batch) {
     while (!control.isEmpty() && batch.hasRoom()) {
-      batch.headerEndsAt(control.remove().put(batch.buffer(), batch.end()));
+      batch.advanceTo(control.remove().put(batch.buffer(), batch.position()));
     }
     if (paddingFlags != NO_PADDING) {
       addPadding(batch);
@@ -199,7 +191,7 @@ final class LinkWriter {
 
   private void addEcho(Batch batch, int type, long token) {
     int flags = type == LinkFrames.PING && window.isNarrow() ? LinkFrames.NARROW : 0;
-    batch.headerEndsAt(LinkFrames.putEcho(batch.buffer(), batch.end(), flags, type, token));
+    batch.advanceTo(LinkFrames.putEcho(batch.buffer(), batch.position(), flags, type, token));
   }
 
   private int pieceBytes() {
@@ -208,9 +200,9 @@ final class LinkWriter {
 
   private void addPadding(Batch batch) {
     int bytes = Math.max(0, Math.min(PADDING.length, batch.copyRoom()));
-    int at = LinkFrames.putPad(batch.buffer(), batch.end(), paddingFlags, bytes);
+    int at = LinkFrames.putPad(batch.buffer(), batch.position(), paddingFlags, bytes);
     batch.buffer().put(at, PADDING, 0, bytes);
-    batch.headerEndsAt(at + bytes);
+    batch.advanceTo(at + bytes);
     paddingFlags = NO_PADDING;
   }
 
@@ -258,59 +250,7 @@ final class LinkWriter {
     }
   }
 
-  /**
-   * Adds frames until they have used up the budget; with none, only what carries no data. Returns
-   * whether the connection may have more.
-   */
   private boolean serve(Batch batch, Seat seat, int budgetBytes) {
-    Connection connection = seat.connection;
-    int limit = batch.bytes() + budgetBytes;
-    int pieceBytes = pieceBytes();
-    // A READ's answer takes turns with the requests, so that neither direction starves the other.
-    boolean requests = !seat.answeredLast || addRequests(batch, seat, limit, pieceBytes);
-    seat.answeredLast = false;
-    while (batch.hasRoom() && connection.nextWc(wc, payload, batch.bytes() < limit)) {
-      seat.answeredLast |= wc.has(Wc.DATA);
-      seat.sentWork |= seat.answeredLast;
-      batch.headerEndsAt(LinkFrames.putWc(batch.buffer(), batch.end(), seat.theirNumber, wc));
-      // After data that is read late, as the stream takes it, none may be read early.
-      if (batch.addPayload(payload, seat.borrowedBy == batches)) {
-        seat.borrowedBy = batches;
-      }
-    }
-    requests = requests && addRequests(batch, seat, limit, pieceBytes);
-    if (!batch.hasRoom()) {
-      return true;
-    }
-    int tail = connection.nextTail();
-    if (tail >= 0) {
-      batch.headerEndsAt(LinkFrames.putTail(batch.buffer(), batch.end(), seat.theirNumber, tail));
-    }
-    return requests || batch.bytes() >= limit;
-  }
-
-  /** Returns whether there may be more. */
-  private boolean addRequests(Batch batch, Seat seat, int limit, int pieceBytes) {
-    ByteBuffer buffer = batch.buffer();
-    int longest = Math.min(pieceBytes, buffers.sizes.copyBelowBytes() - 1);
-    while (batch.bytes() < limit && batch.hasRoom()) {
-      int payloadAt = batch.end() + LinkFrames.FIXED_BYTES;
-      int room = Math.min(limit - batch.bytes(), batch.copyRoom());
-      if (seat.connection.nextRun(wr, buffer, payloadAt, longest, room)) {
-        LinkFrames.putWr(buffer, batch.end(), seat.theirNumber, wr);
-        batch.headerEndsAt(payloadAt + (wr.repeats + 1) * wr.length);
-        seat.sentWork = true;
-        continue;
-      }
-      if (!seat.connection.nextWr(wr, payload, pieceBytes)) {
-        return false;
-      }
-      seat.sentWork = true;
-      batch.headerEndsAt(LinkFrames.putWr(buffer, batch.end(), seat.theirNumber, wr));
-      if (batch.addPayload(payload, false)) {
-        seat.borrowedBy = batches;
-      }
-    }
-    return true;
+    return batch.serve(seat, batches, budgetBytes, pieceBytes());
   }
 }

@@ -36,6 +36,10 @@ final class Peer implements LinkedRoute {
   private static final Logger LOG = LoggerFactory.getLogger(Peer.class);
 
   final long incarnation;
+
+  /** A fault in any of its timers loses this peer. */
+  final Timers timers;
+
   boolean hasVerbs;
 
   private final TcpFabric fabric;
@@ -66,11 +70,12 @@ final class Peer implements LinkedRoute {
   Peer(TcpFabric fabric, Handshake.Met met, long ourSession) {
     this.fabric = fabric;
     this.ourSession = ourSession;
+    timers = fabric.timers.guardedBy(this::onFault);
     incarnation = met.incarnation();
     address = Objects.requireNonNullElse(met.dialled(), met.address());
     weDialled = met.dialled() != null;
     Arrays.setAll(rails, index -> new Rail(fabric, this, index));
-    deadline = fabric.timers.create(this::onDeadline);
+    deadline = timers.create(this::onDeadline);
   }
 
   @Override
@@ -312,6 +317,12 @@ final class Peer implements LinkedRoute {
     } else {
       links.forEach(Link::ping); // A host that has restarted resets them.
     }
+  }
+
+  /** Resuming might only meet the same again, so its connections end. */
+  void onFault(RuntimeException fault) {
+    fabric.errors.reportInternal(toString(), fault);
+    lose("an internal error", "see our daemon's log, and connect again");
   }
 
   void lose(String why, String remedy) {

@@ -29,7 +29,7 @@ final class Rail implements Router.Waiter {
     this.number = number;
     this.fabric = fabric;
     this.peer = peer;
-    timer = fabric.timers.create(this::onTimer);
+    timer = peer.timers.create(this::onTimer);
   }
 
   boolean hasLedTo(InetSocketAddress other) {

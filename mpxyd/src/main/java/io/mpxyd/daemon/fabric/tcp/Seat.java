@@ -1,14 +1,14 @@
 package io.mpxyd.daemon.fabric.tcp;
 
-import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.FairQueue;
+import io.mpxyd.daemon.fabric.Frames;
 
 /** One connection's place on one link. A connection that moves gets a new one. */
 final class Seat {
   final Link link;
   final int ourNumber;
   final int theirNumber;
-  final Connection connection;
+  final Frames frames;
   final FairQueue.Share<Seat> share;
 
   /** False until both sides know how far the other has come, and again once the seat is left. */
@@ -17,9 +17,8 @@ final class Seat {
   boolean awake;
   boolean backlogged;
   long streamingUntil;
-  boolean answeredLast;
 
-  /** Whether a request or a READ's data has gone out from here. */
+  /** Whether anything that the peer must answer has gone out from here. */
   boolean sentWork;
 
   /** The last batch that referred to this connection's memory. */
@@ -29,7 +28,7 @@ final class Seat {
     this.link = link;
     this.ourNumber = lane.ourNumber;
     this.theirNumber = lane.theirNumber;
-    this.connection = lane.connection;
+    this.frames = lane.connection.frames();
     this.share = share;
   }
 }

@@ -208,9 +208,14 @@ public final class TcpFabric implements Fabric, Router {
       stream.close();
       return;
     }
-    Handshake handshake = new Handshake(this, stream, null, source);
-    arrivals.add(handshake, source);
-    handshake.start();
+    try {
+      Handshake handshake = new Handshake(this, stream, null, source);
+      arrivals.add(handshake, source);
+      handshake.start();
+    } catch (RuntimeException fault) {
+      errors.reportInternal(Arrivals.nameOf(source), fault);
+      stream.close();
+    }
   }
 
   @Override
@@ -377,7 +382,14 @@ public final class TcpFabric implements Fabric, Router {
       peers.put(met.incarnation(), peer);
     }
     peer.hasVerbs = (met.features() & LinkHello.HAS_VERBS) != 0;
-    peer.addLink(stream, met);
+    try {
+      peer.addLink(stream, met);
+    } catch (RuntimeException fault) {
+      peer.onFault(fault);
+      stream.close();
+      waiters.forEach(waiter -> waiter.onNoRoute(Cause.LINK_LOST, ErrorLog.INTERNAL));
+      return;
+    }
     if (dialled != null) {
       peer.prove(met.rail(), dialled);
       onFound(dialled, peer, waiters);
@@ -429,12 +441,19 @@ public final class TcpFabric implements Fabric, Router {
   void connect(InetSocketAddress daemon) {
     LOG.debug("dialling {}", IpAddresses.format(daemon));
     Dial dial = Objects.requireNonNull(dials.get(daemon));
+    Stream stream = null;
     try {
-      Stream stream = dialler.dial(own().pathTo(daemon, dial.rail, dialler));
+      stream = dialler.dial(own().pathTo(daemon, dial.rail, dialler));
       dial.handshake = new Handshake(this, stream, daemon, null);
       dial.handshake.start();
     } catch (IOException failure) {
       onDialFailed(daemon, Cause.UNREACHABLE, NetworkFailure.explainDial(failure));
+    } catch (RuntimeException fault) {
+      errors.reportInternal(noLinkTo(daemon), fault);
+      if (stream != null) {
+        stream.close();
+      }
+      onDialFailed(daemon, Cause.UNREACHABLE, ErrorLog.INTERNAL);
     }
   }
 

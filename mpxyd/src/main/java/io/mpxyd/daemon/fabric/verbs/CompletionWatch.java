@@ -33,6 +33,15 @@ final class CompletionWatch {
 
   /** Returns whether anything had completed. */
   boolean poll(long idleBefore) {
+    try {
+      return serveOrArm(idleBefore);
+    } catch (RuntimeException fault) {
+      fabric.errors.reportInternal(fabric.deviceName(), fault);
+      return true;
+    }
+  }
+
+  private boolean serveOrArm(long idleBefore) {
     boolean moved = !closed && server.getAsBoolean();
     if (!moved && !closed && lastActive < idleBefore) {
       queue.arm();

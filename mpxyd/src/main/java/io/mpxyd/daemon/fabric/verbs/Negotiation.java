@@ -7,6 +7,7 @@ import io.mpxyd.daemon.fabric.LinkedRoute;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.LinkFrames;
@@ -63,7 +64,7 @@ final class Negotiation {
     this.link = link;
     this.route = route;
     token = fabric.random.nextLong(1, Long.MAX_VALUE);
-    retry = fabric.timers.create(this::tryAgain);
+    retry = fabric.timers.guardedBy(this::onFault).create(this::tryAgain);
   }
 
   boolean isAwaited() {
@@ -278,6 +279,11 @@ final class Negotiation {
     String text = "verbs does not reach %s (%s): try again".formatted(link, found);
     take(echoes.keySet()).forEach(echo -> echo.onNoRoute(Cause.UNREACHABLE, text));
     take(waiters).forEach(waiter -> waiter.onRoute(found.isEmpty() ? route : link));
+  }
+
+  private void onFault(RuntimeException fault) {
+    fabric.errors.reportInternal(link.toString(), fault);
+    settle(ErrorLog.INTERNAL);
   }
 
   private void unsettle() {

@@ -41,8 +41,9 @@ final class UpstreamLane extends VerbsLane {
     super(parts, domain, Sizes.RING_SLOTS, Sizes.RING_SLOTS, twoPairs);
     sender = staging.add(new UpstreamSender(this), UpstreamSender::close);
     receiver = staging.add(new UpstreamReceiver(this), UpstreamReceiver::close);
-    linger = fabric.timers.create(this::onLingered);
-    heartbeat = fabric.timers.create(this::onHeartbeat);
+    Timers timers = fabric.timers.guardedBy(this::onFailure);
+    linger = timers.create(this::onLingered);
+    heartbeat = timers.create(this::onHeartbeat);
   }
 
   static UpstreamLane create(Parts parts, boolean twoPairs) throws DeviceException {

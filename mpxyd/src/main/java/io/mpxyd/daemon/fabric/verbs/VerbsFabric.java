@@ -14,6 +14,7 @@ import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
@@ -223,10 +224,14 @@ public final class VerbsFabric implements Fabric {
 
   /** Null if the device refuses it, in which case the connection is being ended. */
   <L extends VerbsLane> @Nullable L createLane(Connection connection, LaneMaker<L> maker) {
+    if (!(connection instanceof WorkConnection work)) {
+      connection.broken(Cause.NOT_SUPPORTED, "an RDMA device carries only queue pairs");
+      return null;
+    }
     Tenant tenant = tenants.computeIfAbsent(connection.owner(), owner -> new Tenant(this, owner));
     Holdings holdings = new Holdings();
     try {
-      L lane = maker.make(new VerbsLane.Parts(this, connection, tenant, holdings));
+      L lane = maker.make(new VerbsLane.Parts(this, work, tenant, holdings));
       lanes.add(lane);
       tenant.lanes.add(lane);
       return lane;

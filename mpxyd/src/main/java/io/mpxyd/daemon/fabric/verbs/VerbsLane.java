@@ -8,8 +8,8 @@ import io.mpxyd.daemon.device.Path;
 import io.mpxyd.daemon.device.Registration;
 import io.mpxyd.daemon.device.ReliablePair;
 import io.mpxyd.daemon.device.WorkCompletion;
-import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.protocol.ProtocolViolation;
@@ -34,7 +34,7 @@ abstract class VerbsLane implements Lane {
   private static final long TIMEOUT_UNIT_NANOS = 4096;
 
   final VerbsFabric fabric;
-  final Connection connection;
+  final WorkConnection connection;
   final Tenant tenant;
   final Holdings held;
   final Domain domain;
@@ -62,7 +62,7 @@ abstract class VerbsLane implements Lane {
   private boolean released;
 
   /** What a lane is made from. The holdings already have all that the domain needs. */
-  record Parts(VerbsFabric fabric, Connection connection, Tenant tenant, Holdings held) {}
+  record Parts(VerbsFabric fabric, WorkConnection connection, Tenant tenant, Holdings held) {}
 
   VerbsLane(Parts parts, Domain domain, int wrSlots, int wcSlots, boolean twoPairs)
       throws DeviceException {

@@ -53,7 +53,11 @@ class WindowTest {
   }
 
   private static Outcome run(LongUnaryOperator roundTripAt) {
-    Timers timers = new Timers();
+    Timers timers =
+        new Timers(
+            fault -> {
+              throw fault;
+            });
     Window window = new Window(timers, LinkSizes.DEFAULT);
     ArrayDeque<Mark> marks = new ArrayDeque<>();
     List<Long> roundTrips = new ArrayList<>();

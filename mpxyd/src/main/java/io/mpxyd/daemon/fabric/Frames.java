@@ -1,0 +1,21 @@
+package io.mpxyd.daemon.fabric;
+
+/** How one connection's traffic crosses a link, or stays on this host. Each kind has its own. */
+public interface Frames {
+  /**
+   * Adds frames until the budget is used up; with none, only what carries no data. Returns whether
+   * there may be more.
+   */
+  boolean write(Outflow link);
+
+  /** A frame has come, whose header lies at that offset of the buffer. */
+  void onHeader(Inflow link, int at);
+
+  /** Takes some more of that frame's payload. It is called until all has been taken. */
+  void onPayload(Inflow link);
+
+  /**
+   * Hands about so many bytes to the other end, which is on this host. Returns the cost in bytes.
+   */
+  int deliverTo(Frames other, int budgetBytes);
+}

@@ -1,0 +1,79 @@
+package io.mpxyd.daemon.proxy.wire;
+
+import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.fabric.WorkConnection;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.Wr;
+import org.jspecify.annotations.Nullable;
+
+/** Joins two queue pairs of this daemon, by one copy from region to region. */
+final class LocalCopier {
+  /** What a WR or a WC counts as, at least. */
+  private static final int LEAST_COST_BYTES = 1 << 10;
+
+  /** Up to this length, a second copy costs less than handling each SEND alone. */
+  private static final int RUN_LENGTH = 256;
+
+  private static final int RUN_BYTES = 16 << 10;
+
+  private final Memory run = Memory.allocate(RUN_BYTES);
+  private final Wr wr = new Wr();
+  private final Wc wc = new Wc();
+  private final Spans source = new Spans(Limits.MAX_SPANS);
+  private final Spans target = new Spans(Limits.MAX_SPANS);
+
+  /** Returns the cost. */
+  int deliver(WorkConnection from, WorkConnection to, int budgetBytes) {
+    int cost = answer(from, to, budgetBytes);
+    while (cost < budgetBytes) {
+      if (from.nextRun(wr, run.window(0), 0, RUN_LENGTH, RUN_BYTES)) {
+        cost += placeRun(to);
+      } else if (from.nextWr(wr, source, budgetBytes)) {
+        cost += copy(to.onWr(wr, target));
+      } else {
+        break;
+      }
+    }
+    int tail = from.nextTail();
+    if (tail >= 0) {
+      to.onTail(tail);
+    }
+    // Answering now keeps completions flowing while the sender waits for its next share.
+    return cost < budgetBytes ? cost : cost + answer(to, from, budgetBytes);
+  }
+
+  private int placeRun(WorkConnection receiver) {
+    int count = wr.repeats + 1;
+    for (int placed = 0; placed < count; ) {
+      int taken = receiver.onRun(wr, count - placed, run.window(0), placed * wr.length);
+      if (taken == 0) {
+        taken = 1;
+        source.clear();
+        source.add(run, (long) placed * wr.length, wr.length);
+        copy(receiver.onWr(wr, target));
+      }
+      placed += taken;
+      wr.slot += taken;
+    }
+    return count * LEAST_COST_BYTES;
+  }
+
+  private int answer(WorkConnection responder, WorkConnection requester, int budgetBytes) {
+    int cost = 0;
+    while (cost < budgetBytes && responder.nextWc(wc, source, true)) {
+      cost += copy(requester.onWc(wc, target));
+    }
+    return cost;
+  }
+
+  private int copy(@Nullable Landing landing) {
+    if (landing != null) {
+      target.fill(source);
+      landing.landed();
+    }
+    return Math.max(source.bytes(), LEAST_COST_BYTES);
+  }
+}

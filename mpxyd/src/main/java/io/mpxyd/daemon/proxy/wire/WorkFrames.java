@@ -1,0 +1,123 @@
+package io.mpxyd.daemon.proxy.wire;
+
+import io.mpxyd.daemon.fabric.Frames;
+import io.mpxyd.daemon.fabric.Inflow;
+import io.mpxyd.daemon.fabric.Outflow;
+import io.mpxyd.daemon.fabric.WorkConnection;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.ProtocolViolation;
+import io.mpxyd.protocol.link.LinkFrames;
+import io.mpxyd.protocol.mcm.ImmediateWord;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
+
+/** Turns one queue pair's WRs and WCs into a link's frames, and back. */
+public final class WorkFrames implements Frames {
+  /** What all connections share, as each part is good for one call. */
+  public static final class Scratch {
+    private final Wr wr = new Wr();
+    private final Wc wc = new Wc();
+    private final Spans payload = new Spans(Limits.MAX_SPANS);
+    private final LocalCopier copier = new LocalCopier();
+  }
+
+  private final WorkConnection pair;
+  private final Scratch scratch;
+
+  /** A run can take many reads. */
+  private final Wr arriving = new Wr();
+
+  private boolean answeredLast;
+
+  public WorkFrames(WorkConnection pair, Scratch scratch) {
+    this.pair = pair;
+    this.scratch = scratch;
+  }
+
+  @Override
+  public boolean write(Outflow link) {
+    // A READ's answer takes turns with the requests, so that neither direction starves the other.
+    boolean requests = !answeredLast || writeRequests(link);
+    answeredLast = false;
+    Wc wc = scratch.wc;
+    while (link.hasRoom() && pair.nextWc(wc, scratch.payload, link.budgetBytes() > 0)) {
+      link.advanceTo(LinkFrames.putWc(link.buffer(), link.position(), link.connection(), wc));
+      if (wc.has(Wc.DATA)) {
+        answeredLast = true;
+        link.countWork();
+        link.addPayload(scratch.payload, true);
+      }
+    }
+    requests = requests && writeRequests(link);
+    if (!link.hasRoom()) {
+      return true;
+    }
+    int tail = pair.nextTail();
+    if (tail >= 0) {
+      link.advanceTo(LinkFrames.putTail(link.buffer(), link.position(), link.connection(), tail));
+    }
+    return requests || link.budgetBytes() <= 0;
+  }
+
+  @Override
+  public void onHeader(Inflow link, int at) {
+    int word = link.buffer().getInt(at);
+    switch (ImmediateWord.type(word)) {
+      case LinkFrames.WR -> {
+        LinkFrames.getWr(link.buffer(), at, arriving);
+        onPayload(link);
+      }
+      case LinkFrames.WC -> {
+        Wc wc = scratch.wc;
+        LinkFrames.getWc(link.buffer(), at, wc);
+        link.land(pair.onWc(wc, link.target()), wc.length);
+      }
+      case LinkFrames.TAIL -> pair.onTail(ImmediateWord.slot(word));
+      default -> throw new ProtocolViolation("a frame is not of its connection's kind");
+    }
+  }
+
+  /** Takes as much of a run as lies whole in the buffer, or else one WR. */
+  @Override
+  public void onPayload(Inflow link) {
+    Wr wr = arriving;
+    int whole = wr.isPlainSend() ? Math.min(wr.repeats + 1, link.available() / wr.length) : 0;
+    int taken = whole == 0 ? 0 : pair.onRun(wr, whole, link.buffer(), link.position());
+    if (taken > 0) {
+      link.skip(taken * wr.length);
+    } else {
+      taken = 1;
+      link.land(pair.onWr(wr, link.target()), wr.payloadBytes());
+    }
+    wr.repeats -= taken;
+    wr.slot += taken;
+  }
+
+  @Override
+  public int deliverTo(Frames other, int budgetBytes) {
+    return scratch.copier.deliver(pair, ((WorkFrames) other).pair, budgetBytes);
+  }
+
+  /** Returns whether there may be more. */
+  private boolean writeRequests(Outflow link) {
+    ByteBuffer buffer = link.buffer();
+    Wr wr = scratch.wr;
+    while (link.budgetBytes() > 0 && link.hasRoom()) {
+      int payloadAt = link.position() + LinkFrames.FIXED_BYTES;
+      int room = Math.min(link.budgetBytes(), link.copyRoom());
+      if (pair.nextRun(wr, buffer, payloadAt, link.longestCopy(), room)) {
+        LinkFrames.putWr(buffer, link.position(), link.connection(), wr);
+        link.advanceTo(payloadAt + (wr.repeats + 1) * wr.length);
+      } else if (pair.nextWr(wr, scratch.payload, link.pieceBytes())) {
+        link.advanceTo(LinkFrames.putWr(buffer, link.position(), link.connection(), wr));
+        link.addPayload(scratch.payload, false);
+      } else {
+        return false;
+      }
+      link.countWork();
+    }
+    return true;
+  }
+}
