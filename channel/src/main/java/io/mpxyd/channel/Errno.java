@@ -14,8 +14,11 @@ public final class Errno {
   public static final int ENFILE = 23;
   public static final int EMFILE = 24;
   public static final int EFBIG = 27;
+  public static final int EPIPE = 32;
   public static final int ENOSYS = 38;
   public static final int EAFNOSUPPORT = 97;
+  public static final int ECONNRESET = 104;
+  public static final int ETOOMANYREFS = 109;
   public static final int EINPROGRESS = 115;
 
   private static final jnr.ffi.Runtime RUNTIME = jnr.ffi.Runtime.getRuntime(Libc.C);

@@ -19,6 +19,8 @@ public interface Libc {
 
   int fchmod(int fd, int mode);
 
+  long read(int fd, long buffer, long bytes);
+
   long write(int fd, long buffer, long bytes);
 
   long lseek(int fd, long offset, int whence);

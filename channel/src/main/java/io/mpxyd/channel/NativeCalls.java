@@ -8,6 +8,7 @@ import java.io.StringWriter;
 import java.net.URL;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.FutureTask;
 import java.util.function.Supplier;
 
 /** Whether this JVM can make system calls at all, and if it cannot, why. */
@@ -27,6 +28,8 @@ public final class NativeCalls {
     }
   }
 
+  private static boolean loadTried;
+
   private NativeCalls() {}
 
   /** Loads the bindings. Returns the cause and the remedy if they cannot be loaded. */
@@ -40,11 +43,41 @@ public final class NativeCalls {
     }
     // jffi's jar has no module name, so a build tool may leave it on the class path.
     NativeCalls.class.getModule().addReads(ClassLoader.getSystemClassLoader().getUnnamedModule());
+    loadUninterrupted();
     try {
       Errno.describe(0);
       return Optional.empty();
     } catch (LinkageError | RuntimeException failure) {
       return Optional.of(Text.printable("cannot load the native bindings: " + explain(failure)));
+    }
+  }
+
+  /**
+   * jffi unpacks itself through a channel that an interrupt closes, and never tries again. So the
+   * first load has a thread that nobody knows.
+   */
+  private static synchronized void loadUninterrupted() {
+    if (loadTried) {
+      return;
+    }
+    loadTried = true;
+    boolean interrupted = Thread.interrupted();
+    FutureTask<String> load = new FutureTask<>(() -> Errno.describe(0));
+    Thread loader = new Thread(load, "mpxyd-loader");
+    try {
+      loader.start();
+    } catch (OutOfMemoryError noThread) {
+      load.run();
+    }
+    while (loader.isAlive()) {
+      try {
+        loader.join();
+      } catch (InterruptedException interrupt) {
+        interrupted = true;
+      }
+    }
+    if (interrupted) {
+      Thread.currentThread().interrupt();
     }
   }
 

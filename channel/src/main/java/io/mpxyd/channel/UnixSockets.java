@@ -88,6 +88,16 @@ public final class UnixSockets {
     await(socket, POLLOUT, timeoutMs);
   }
 
+  /** Waits for input, perhaps for room, or for an eventfd, which it then resets. */
+  public static void await(int socket, boolean room, int eventFd) {
+    NativeStruct pollfds = NativeStruct.scratch();
+    pollfds.bytes.putInt(0, socket).putShort(4, room ? POLLIN | POLLOUT : POLLIN);
+    pollfds.bytes.putInt(8, eventFd).putShort(12, POLLIN);
+    if (C.poll(pollfds.address, 2, -1) > 0 && pollfds.bytes.getShort(14) != 0) {
+      C.read(eventFd, pollfds.address, Long.BYTES);
+    }
+  }
+
   private static void await(int socket, short events, int timeoutMs) {
     NativeStruct pollfd = NativeStruct.scratch();
     pollfd.bytes.putInt(0, socket).putShort(4, events);

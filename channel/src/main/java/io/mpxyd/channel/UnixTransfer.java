@@ -21,7 +21,7 @@ public final class UnixTransfer {
    * Sends what fits of the remaining bytes, and moves the position.
    *
    * @return the bytes sent, with which the descriptor has gone; 0 if the socket is full; -1 if it
-   *     is broken
+   *     is broken, or refused them: {@link Errno#last} says which
    */
   public int send(int socket, ByteBuffer source, int descriptor) {
     int length = Math.min(source.remaining(), BOUNCE_BYTES);

@@ -67,7 +67,8 @@ public interface Adapter extends AutoCloseable {
   Endpoint connect(Address address, Duration timeout, EndpointOptions options);
 
   /**
-   * Starts to connect, without waiting for the peer; a host name is still resolved first. The
+   * Starts to connect, without waiting for the peer. Unless the options are {@link
+   * EndpointOptions#nonBlocking}, it waits for a host name to resolve and for our own daemon. The
    * outcome is {@link CompletionHandler#onConnect} or {@link CompletionHandler#onDisconnect} on the
    * endpoint's completion queue. Requests posted meanwhile wait, and flush if the connect fails.
    */

@@ -11,11 +11,11 @@ final class Checks {
   }
 
   static ProxyException closed(String what) {
-    return new ProxyException(ErrorCode.CLOSED, "this " + what + " is closed");
+    return Failure.closed(what).exception();
   }
 
   static ProxyException interrupted() {
-    return new ProxyException(ErrorCode.INTERRUPTED, "the thread was interrupted while it waited");
+    return Failure.INTERRUPTED.exception();
   }
 
   static int inRange(String what, int value, int least, int most) {

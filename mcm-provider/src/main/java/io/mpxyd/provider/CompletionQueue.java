@@ -1,5 +1,7 @@
 package io.mpxyd.provider;
 
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.time.Duration;
 
 /**
@@ -34,7 +36,20 @@ public interface CompletionQueue extends AutoCloseable {
    */
   int take(CompletionHandler handler, Duration timeout);
 
-  /** Makes the current wait return, or else the next one. Any thread may call this. */
+  /**
+   * Lets a selector wait for this queue. The key is selected whenever {@link #poll} has work, and
+   * at times when it has none: poll then, whatever the key's ready operations are. Its interest set
+   * and its channel are the library's, and its attachment is yours. Cancel it to stop. It is
+   * cancelled when the queue closes or is registered again.
+   *
+   * <p>This call waits for the daemon, and takes one of the user's connections to it.
+   */
+  SelectionKey register(Selector selector);
+
+  /**
+   * Makes the current wait return, or else the next one, and wakes its selector. Any thread may
+   * call this.
+   */
   void wakeup();
 
   /**

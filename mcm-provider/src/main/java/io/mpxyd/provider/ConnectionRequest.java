@@ -1,5 +1,7 @@
 package io.mpxyd.provider;
 
+import java.time.Duration;
+
 /** A peer's wish to connect. Answer it once, from any thread; until then it fills the backlog. */
 public interface ConnectionRequest {
   /** The listener that was dialled. */
@@ -22,8 +24,16 @@ public interface ConnectionRequest {
   Endpoint accept(EndpointOptions options);
 
   /**
+   * Accepts, and returns once the connection stands.
+   *
+   * @throws ProxyException {@link ErrorCode#TIMED_OUT}, having rejected or aborted it
+   */
+  Endpoint accept(EndpointOptions options, Duration timeout);
+
+  /**
    * Accepts without waiting for the peer. The outcome is {@link CompletionHandler#onConnect} or
-   * {@link CompletionHandler#onDisconnect}. Requests may be posted at once.
+   * {@link CompletionHandler#onDisconnect}. Requests may be posted at once. It waits for our own
+   * daemon, unless the options are {@link EndpointOptions#nonBlocking}.
    */
   Endpoint startAccept(EndpointOptions options);
 

@@ -1,64 +1,127 @@
 package io.mpxyd.provider;
 
 import io.mpxyd.channel.HostNames;
-import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixConnect;
 import io.mpxyd.protocol.mix.MixConnectAny;
 import io.mpxyd.protocol.mix.MixOp;
 import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 
 /** Resolves an address and asks the daemon to connect to it. */
 final class Connector {
-  /** The daemon keeps the deadline and knows why it passed. We step in only if it has stalled. */
-  private static final long GRACE_NANOS = 1_000_000_000;
+  /** However short the time-out, the daemon gets this long to begin, so that it names the cause. */
+  private static final long LEAST_NANOS = 250_000_000;
 
   private final DaemonAdapter adapter;
+  private final Session session;
+  private final Monitor monitor;
   private final Address address;
   private final EndpointOptions options;
   private final long deadline;
+
+  /** The CONNECT, as far as the address decides it. */
+  private final Outcome<ByteBuffer> addressed;
 
   Connector(DaemonAdapter adapter, Address address, Duration timeout, EndpointOptions options) {
     this.adapter = adapter;
     this.address = address;
     this.options = options;
-    this.deadline = Deadlines.after(timeout);
+    session = adapter.session;
+    monitor = session.monitor;
+    deadline = monitor.after(timeout);
+    addressed = monitor.outcome();
   }
 
   Endpoint connect() {
-    return start(false).awaitEstablished(Deadlines.millisLeft(deadline), deadline + GRACE_NANOS);
-  }
-
-  RingEndpoint start(boolean announced) {
-    ByteBuffer request = addressedRequest();
-    MixConnect.PORT.put(request, address.port());
-    MixConnect.P_SIZE.put(request, options.privateData.length);
-    MixConnect.P_DATA.put(request, 0, options.privateData);
-    RingEndpoint.Opening opening =
-        new RingEndpoint.Opening(address, 0, ByteBuffer.allocate(0), announced);
-    RingEndpoint endpoint = adapter.newEndpoint(options, opening, deadline + GRACE_NANOS);
-    MixConnect.QP_ID.put(request, endpoint.queuePair);
-    MixConnect.TIMEOUT_MS.put(request, Deadlines.millisLeft(deadline));
-    Session session = adapter.session;
-    session.await(
-        session.submit(request, UnixTransfer.NO_DESCRIPTOR, endpoint::onConnectAnswered),
-        0,
-        deadline + GRACE_NANOS,
-        endpoint::discard);
+    RingEndpoint endpoint = start(Connection.Handover.ONCE_ESTABLISHED, LEAST_NANOS);
+    var unused =
+        monitor.take(
+            endpoint.connection.handedOver, deadline + Deadlines.GRACE_NANOS, session::late);
     return endpoint;
   }
 
-  private ByteBuffer addressedRequest() {
+  Endpoint start() {
+    if (!options.nonBlocking) {
+      return start(Connection.Handover.ONCE_STARTED, Deadlines.GRACE_NANOS);
+    }
+    resolve();
+    if (!addressed.isKnown()) {
+      Threads.start(
+          "mpxyd-resolver",
+          () -> {
+            monitor.await(addressed, deadline);
+            monitor.run(() -> addressed.fail(unresolved()));
+          });
+    }
+    return newEndpoint(Connection.Handover.AT_ONCE);
+  }
+
+  private RingEndpoint start(Connection.Handover handover, long leastNanos) {
+    resolve();
+    var unusedRequest = monitor.take(addressed, deadline, this::unresolved);
+    RingEndpoint endpoint = newEndpoint(handover);
+    var unused =
+        monitor.take(
+            endpoint.connection.started, monitor.atLeast(leastNanos, deadline), session::late);
+    return endpoint;
+  }
+
+  private RingEndpoint newEndpoint(Connection.Handover handover) {
+    return adapter.newEndpoint(
+        options, new Connection.Opening(address, handover, addressed, this::dial));
+  }
+
+  private void dial(Connection connection) {
+    ByteBuffer request = addressed.get();
+    MixConnect.PORT.put(request, address.port());
+    MixConnect.P_SIZE.put(request, options.privateData.length);
+    MixConnect.P_DATA.put(request, 0, options.privateData);
+    MixConnect.QP_ID.put(request, connection.queuePair());
+    MixConnect.TIMEOUT_MS.put(request, Deadlines.millis(deadline - monitor.now()));
+    Outcome<ByteBuffer> response =
+        session.sendWhen(() -> true, () -> connection.started.isKnown() ? null : request);
+    response.onFailure(connection.started::fail);
+    response.onSuccess(
+        answer -> {
+          connection.id = MixConnect.CONNECTION_ID.getLong(answer);
+          connection.started.succeed(true);
+        });
+  }
+
+  /** The resolver heeds neither deadlines nor interrupts, so a name gets a thread of its own. */
+  private void resolve() {
+    if (address.mcmAddr().isPresent() || address.isLocal() || HostNames.isLiteral(address.host())) {
+      lookUp();
+    } else {
+      Threads.start("mpxyd-resolver", this::lookUp);
+    }
+  }
+
+  private void lookUp() {
+    try {
+      ByteBuffer request = addressedRequest();
+      monitor.run(() -> addressed.succeed(request));
+    } catch (UnknownHostException | RuntimeException unknown) {
+      Failure why = new Failure(ErrorCode.UNREACHABLE, String.valueOf(unknown.getMessage()));
+      monitor.run(() -> addressed.fail(why));
+    }
+  }
+
+  private Failure unresolved() {
+    return new Failure(
+        ErrorCode.TIMED_OUT,
+        "the name '%s' was not resolved in time: check DNS, or use an IP address"
+            .formatted(address.host()));
+  }
+
+  /** Prefers the family that our own daemon listens in, as the cluster's others probably do. */
+  private ByteBuffer addressedRequest() throws UnknownHostException {
     Optional<byte[]> upstream = address.mcmAddr();
     if (upstream.isPresent()) {
       return Mix.message(MixOp.CONNECT).put(MixConnect.PEER_ADDR_AT, upstream.get());
@@ -66,7 +129,7 @@ final class Connector {
     if (address.isLocal()) {
       return Mix.message(MixOp.CONNECT);
     }
-    List<InetAddress> ips = resolve();
+    List<InetAddress> ips = HostNames.resolve(address.host(), adapter.listensOnIpV6());
     boolean several = ips.size() > 1 && adapter.daemonCan(Mix.CAN_CONNECT_ANY);
     ByteBuffer request = Mix.message(several ? MixOp.CONNECT_ANY : MixOp.CONNECT);
     MixConnect.DAEMON_IP.put(request, 0, IpAddresses.encode(ips.get(0)));
@@ -75,35 +138,5 @@ final class Connector {
       MixConnectAny.putOthers(request, ips.subList(1, ips.size()));
     }
     return request;
-  }
-
-  /**
-   * Prefers the family that our own daemon listens in, as the cluster's others probably do. The
-   * resolver heeds neither deadlines nor interrupts, so a name gets a thread of its own.
-   */
-  private List<InetAddress> resolve() {
-    String host = address.host();
-    FutureTask<List<InetAddress>> lookUp =
-        new FutureTask<>(() -> HostNames.resolve(host, adapter.listensOnIpV6()));
-    if (HostNames.isLiteral(host)) {
-      lookUp.run();
-    } else {
-      Threads.start("mpxyd-resolver", lookUp);
-    }
-    try {
-      return lookUp.get(Deadlines.nanosLeft(deadline), TimeUnit.NANOSECONDS);
-    } catch (InterruptedException interrupt) {
-      Thread.currentThread().interrupt();
-      throw Checks.interrupted();
-    } catch (TimeoutException slow) {
-      throw new ProxyException(
-          ErrorCode.TIMED_OUT,
-          "the name '%s' was not resolved in time: check DNS, or use an IP address"
-              .formatted(host));
-    } catch (ExecutionException unknown) {
-      throw new ProxyException(
-          ErrorCode.UNREACHABLE,
-          String.valueOf(Objects.requireNonNull(unknown.getCause()).getMessage()));
-    }
   }
 }

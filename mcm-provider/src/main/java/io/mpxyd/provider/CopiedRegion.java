@@ -18,8 +18,9 @@ final class CopiedRegion extends SharedRegion implements RegisteredRegion {
   /** Set before register returns, if there are rights. */
   private volatile @Nullable RemoteRegion handle;
 
-  private CopiedRegion(DaemonAdapter adapter, Mappings.Mapped mapped, boolean readOnly) {
-    super(adapter, mapped, mapped.memory().size());
+  private CopiedRegion(
+      DaemonAdapter adapter, Handle registered, Mappings.Mapped mapped, boolean readOnly) {
+    super(adapter, registered, mapped, mapped.memory().size());
     this.readOnly = readOnly;
     sound = mapped.hazard() == Hazard.NONE ? mapped.memory() : null;
   }
@@ -36,18 +37,15 @@ final class CopiedRegion extends SharedRegion implements RegisteredRegion {
     ByteBuffer request =
         Mix.message(MixOp.REGION_REGISTER, hazard == Hazard.NONE ? 0 : Mix.REGION_FALLIBLE);
     MixRegion.SIZE.put(request, memory.size());
-    ByteBuffer response =
-        adapter.session.create(
-            request,
-            Deadlines.never(),
-            made -> Mappings.freeRequest(MixRegion.REGION_ID.get(made)));
+    Handle registered = Mappings.regionHandle(adapter.session);
+    ByteBuffer response = registered.make(() -> request);
     Mappings.Mapped mapped = new Mappings.Mapped(MixRegion.REGION_ID.get(response), memory, hazard);
-    CopiedRegion region = new CopiedRegion(adapter, mapped, buffer.isReadOnly());
+    CopiedRegion region = new CopiedRegion(adapter, registered, mapped, buffer.isReadOnly());
     try {
       region.handle = rights.length == 0 ? null : region.grant(rights).handle();
       return region;
     } catch (RuntimeException refused) {
-      region.close();
+      region.discard();
       throw refused;
     }
   }
@@ -62,7 +60,7 @@ final class CopiedRegion extends SharedRegion implements RegisteredRegion {
   }
 
   @Override
-  public synchronized Grant grant(Zone zone, long offset, long length, Access... rights) {
+  public Grant grant(Zone zone, long offset, long length, Access... rights) {
     for (Access right : rights) {
       if (right != Access.READ) {
         requireWritable();

@@ -7,6 +7,8 @@ import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixQueue;
 import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
@@ -18,37 +20,48 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ThreadPriorityCheck") // Correctness never rests on a yield.
 final class Copier {
   private static final int SLOTS = 16384;
-  private static final long FIRST_STAGING_BYTES = 8 << 20;
-  private static final long MOST_STAGING_BYTES = 256 << 20;
 
   /** After so much, the daemon is told, so that it works while we copy on. */
   private static final int BATCH_BYTES = 256 << 10;
 
   private final DaemonAdapter adapter;
   private final CopyOrders orders = new CopyOrders();
+  private final Staging staging;
 
   /** Held for one batch. Waiting for a real lock would allocate. */
   private final AtomicBoolean copying = new AtomicBoolean();
 
   private volatile Rings.@Nullable Placed placed;
   private volatile long done;
-  private volatile boolean started;
   private volatile boolean stopped;
 
-  /** Guarded by this. */
-  private long stagingBytes;
+  /** A daemon that we have hung up on may still be giving orders. They end here. */
+  private volatile long lastPosition = Long.MAX_VALUE;
 
+  // These are guarded by the monitor.
+  private @Nullable Outcome<ByteBuffer> opened;
   private boolean running;
 
   Copier(DaemonAdapter adapter) {
     this.adapter = adapter;
+    staging = new Staging(adapter.session, adapter.mappings, orders);
   }
 
-  /** Does what is left of starting, which an earlier call may have failed to finish. */
+  /** Does what is left of starting. What an earlier call began goes on, if it stopped waiting. */
   void start() {
-    if (!started) {
-      startOnce();
-    }
+    Monitor monitor = adapter.session.monitor;
+    monitor.run(
+        () -> {
+          adapter.session.requireOpen();
+          if (opened == null || opened.failure() != null) {
+            opened = openRing();
+          }
+          var unused = monitor.take(monitor.<ByteBuffer>outcome().follow(staging.open(opened)));
+          if (!running) {
+            Threads.start("mpxyd-copier", () -> run(Objects.requireNonNull(placed)));
+            running = true;
+          }
+        });
   }
 
   /** Orders can name any region: an allocated one too, if it must keep its turn. */
@@ -56,26 +69,23 @@ final class Copier {
     orders.add(region);
   }
 
-  /** Once the daemon has freed it. Afterwards it is not touched. */
+  /** Once the daemon has freed it, and after a catch-up. */
   void remove(Mappings.Mapped region) {
-    catchUp();
     orders.remove(region);
-    // A daemon that we have hung up on may still be giving orders.
-    while (adapter.session.lost() != null && copying.get()) {
-      Thread.yield();
-    }
   }
 
   /** Returns once all that the daemon has ordered so far is done. False if it never will be. */
   boolean catchUp() {
     Rings.Placed ring = placed;
-    return ring == null || copyTo(ring, ring.ring().produced());
+    return ring == null || copyTo(ring, Math.min(ring.ring().produced(), lastPosition));
   }
 
+  /** After the completion queues, whose last entries may need all orders up to here. */
   void onLost() {
     Rings.Placed ring = placed;
     if (ring != null) {
-      Waiter.wake(ring.ring());
+      lastPosition = ring.ring().produced();
+      ring.wake();
     }
   }
 
@@ -88,68 +98,19 @@ final class Copier {
     orders.clear();
   }
 
-  private synchronized void startOnce() {
-    Rings.Placed ring = placed != null ? placed : openRing();
-    if (!running) {
-      Threads.start("mpxyd-copier", () -> run(ring));
-      running = true;
-    }
-    if (!started) {
-      addStaging(FIRST_STAGING_BYTES);
-      started = true;
-    }
-  }
-
-  private Rings.Placed openRing() {
+  private Outcome<ByteBuffer> openRing() {
     if (!adapter.daemonCan(Mix.CAN_REGISTER)) {
       throw new ProxyException(
           ErrorCode.UNSUPPORTED, adapter.session + " cannot register buffers: upgrade it");
     }
     Rings.Placed ring = adapter.rings().place(SLOTS, CopySlot.BYTES);
-    ByteBuffer request = Mix.message(MixOp.COPY_RING_OPEN);
-    ring.describe(request, MixQueue.RING_AT);
-    call(request, () -> adapter.rings().free(ring));
-    placed = ring;
-    return ring;
-  }
-
-  private synchronized void addStaging(long bytes) {
-    Mappings.Mapped staging = adapter.mappings.create(bytes);
-    orders.add(staging);
-    call(
-        Mix.message(MixOp.STAGING_ADD, staging.id()),
-        () -> {
-          orders.remove(staging);
-          adapter.mappings.free(staging);
-        });
-    stagingBytes += bytes;
-  }
-
-  private void startDoubling() {
-    try {
-      Threads.start("mpxyd-staging", this::doubleStaging);
-    } catch (ProxyException noThread) {
-      // As when there is no memory for more.
-    }
-  }
-
-  private synchronized void doubleStaging() {
-    try {
-      if (stagingBytes < MOST_STAGING_BYTES) {
-        addStaging(stagingBytes);
-      }
-    } catch (ProxyException noMemory) {
-      // Endpoints go on taking turns at the staging that there is.
-    }
-  }
-
-  private void call(ByteBuffer request, Runnable undo) {
-    try {
-      adapter.session.await(adapter.session.submit(request), 0);
-    } catch (ProxyException refused) {
-      undo.run();
-      throw refused;
-    }
+    Outcome<ByteBuffer> response =
+        adapter.session.sendAfter(
+            List.of(ring.block().ready()),
+            () -> ring.describe(Mix.message(MixOp.COPY_RING_OPEN), MixQueue.RING_AT));
+    response.onSuccess(answer -> placed = ring);
+    response.onFailure(refused -> adapter.rings().free(ring));
+    return response;
   }
 
   private void run(Rings.Placed ring) {
@@ -157,7 +118,7 @@ final class Copier {
     while (!isOver()) {
       try {
         long now = System.nanoTime();
-        Waiter.await(ring.ring(), hasNews, 0, now, now + Deadlines.NEVER_NANOS);
+        Waiter.await(ring, hasNews, 0, now, now + Deadlines.NEVER_NANOS);
         catchUp();
       } catch (ProxyException interrupted) {
         // Peers depend on this thread, so it ends only with its adapter.
@@ -169,7 +130,7 @@ final class Copier {
   }
 
   private boolean copyTo(Rings.Placed ring, long end) {
-    while (done < end) {
+    while (done < Math.min(end, lastPosition)) {
       if (!copying.compareAndSet(false, true)) {
         Thread.yield();
         continue;
@@ -192,10 +153,10 @@ final class Copier {
     Ring ring = placedRing.ring();
     ByteBuffer slots = ring.bytes();
     long next = done;
-    for (int bytes = 0; next < end && bytes < BATCH_BYTES; next++) {
+    for (int bytes = 0; next < Math.min(end, lastPosition) && bytes < BATCH_BYTES; next++) {
       int at = ring.slotAt(next);
       if (slots.get(at + CopySlot.KIND) == CopySlot.MORE_STAGING) {
-        startDoubling();
+        staging.onAskedForMore();
         continue;
       }
       bytes += slots.getInt(at + CopySlot.LENGTH);
@@ -211,6 +172,7 @@ final class Copier {
     ring.release(next);
     done = next;
     adapter.rings().notifyDaemon(placedRing);
+    staging.growIfWanted();
   }
 
   private void onFault(Throwable fault) {

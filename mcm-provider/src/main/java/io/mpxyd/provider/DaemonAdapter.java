@@ -13,50 +13,52 @@ import io.mpxyd.protocol.mix.MixEnded;
 import io.mpxyd.protocol.mix.MixHello;
 import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
-import io.mpxyd.protocol.mix.MixQueue;
 import java.net.Inet6Address;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** An adapter: makes its objects, checks that they are its own, and routes the daemon's events. */
 final class DaemonAdapter implements Adapter, Session.Events {
+  private static final Failure CLOSED = Failure.closed("adapter");
   private static final int CAPABILITIES = Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT;
 
   final Session session;
   final Mappings mappings;
-  final Copier copier = new Copier(this);
-  final EndpointTable endpoints = new EndpointTable();
-
-  /**
-   * Held to make or free an endpoint or a queue, so that the daemon hears of them in the order in
-   * which they depend on each other. The watcher never takes it.
-   */
-  final Object lifecycle = new Object();
-
-  private final Map<Long, PortListener> listeners = new ConcurrentHashMap<>();
-  private final Set<RingCompletionQueue> queues = ConcurrentHashMap.newKeySet();
-  private final AtomicLong lastListenerToken = new AtomicLong();
-  private final AtomicBoolean closeBegun = new AtomicBoolean();
+  final Copier copier;
+  private final Scheduler scheduler;
+  private final Monitor monitor;
+  private final Sleepers sleepers = new Sleepers(this);
   private volatile boolean closed;
+
+  // These are guarded by the monitor.
+  final EndpointTable endpoints = new EndpointTable();
+  private final Map<Long, PortListener> listeners = new LinkedHashMap<>();
+  private final Set<RingCompletionQueue> queues = new LinkedHashSet<>();
+  private long lastListenerToken;
 
   // These are set before open returns.
   private ByteBuffer hello = MixHello.LAYOUT.allocate();
   private @Nullable Rings rings;
   private @Nullable DaemonZone defaultZone;
 
-  private DaemonAdapter(Session session) {
-    this.session = session;
-    this.mappings = new Mappings(session);
+  private DaemonAdapter(Wire wire, Scheduler scheduler, Duration patience) {
+    this.scheduler = scheduler;
+    session = new Session(wire, scheduler, patience);
+    monitor = session.monitor;
+    mappings = new Mappings(session);
+    copier = new Copier(this);
   }
 
   static Adapter open(AdapterOptions options) {
@@ -64,9 +66,12 @@ final class DaemonAdapter implements Adapter, Session.Events {
     if (problem.isPresent()) {
       throw new ProxyException(ErrorCode.UNSUPPORTED, problem.get());
     }
-    DaemonAdapter adapter =
-        new DaemonAdapter(
-            new Session(DaemonLocator.connect(options, System.getenv()), options.timeout));
+    return open(
+        options, new SocketWire(DaemonLocator.connect(options, System.getenv())), new Scheduler());
+  }
+
+  static Adapter open(AdapterOptions options, Wire wire, Scheduler scheduler) {
+    DaemonAdapter adapter = new DaemonAdapter(wire, scheduler, options.timeout);
     adapter.session.start(adapter);
     try {
       adapter.attach(options.name);
@@ -82,16 +87,25 @@ final class DaemonAdapter implements Adapter, Session.Events {
     MixHello.MIN_VER.put(request, Mix.VERSION);
     MixHello.MAX_VER.put(request, Mix.VERSION);
     MixHello.CAPABILITIES.put(
-        request, CAPABILITIES | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES | Mix.CAN_CONNECT_ANY);
+        request,
+        CAPABILITIES
+            | Mix.CAN_REGISTER
+            | Mix.CAN_FAIL_COPIES
+            | Mix.CAN_CONNECT_ANY
+            | Mix.CAN_NOTIFY);
     MixHello.NAME.put(request, 0, name);
-    hello = session.await(session.submit(request), 0, Deadlines.never(), () -> {});
+    hello = session.call(request);
     if (!daemonCan(CAPABILITIES)) {
       throw new ProxyException(
           ErrorCode.UNSUPPORTED, session + " offers no shared rings: upgrade it");
     }
-    session.await(session.submit(Mix.message(MixOp.IA_OPEN)), 0);
+    var unused = session.call(Mix.message(MixOp.IA_OPEN));
     defaultZone = new DaemonZone(this);
-    rings = new Rings(session, mappings);
+    monitor.run(
+        () -> {
+          rings = new Rings(session, mappings, sleepers);
+          rings.openDoorbell();
+        });
   }
 
   @Override
@@ -99,7 +113,18 @@ final class DaemonAdapter implements Adapter, Session.Events {
     if (bytes < 0) {
       throw Checks.invalid("a region cannot have %d bytes".formatted(bytes));
     }
-    return new SharedRegion(this, mappings.create(Math.max(bytes, 1)), bytes);
+    return allocate(bytes, Handle::take);
+  }
+
+  SharedRegion allocate(long bytes, Consumer<Handle> await) {
+    Mappings.Shared shared = mappings.create(Math.max(bytes, 1));
+    try {
+      await.accept(shared.handle());
+    } catch (ProxyException failure) {
+      mappings.discard(shared);
+      throw failure;
+    }
+    return new SharedRegion(this, shared.handle(), shared.mapped(), bytes);
   }
 
   @Override
@@ -122,55 +147,43 @@ final class DaemonAdapter implements Adapter, Session.Events {
   @Override
   public CompletionQueue createCompletionQueue(int depth) {
     Checks.inRange("completion depth", depth, 1, Limits.MAX_COMPLETION_DEPTH);
-    return newCompletionQueue(depth, false, Deadlines.never());
+    return make(
+        () -> {
+          RingCompletionQueue queue = newCompletionQueue(depth, false);
+          queue.handle.undoneBy(queue::finish).take();
+          return queue;
+        });
   }
 
   @Override
   public ReceiveQueue createReceiveQueue(int depth, CompletionQueue completions) {
     RingCompletionQueue queue = own(completions).requireShareable();
-    synchronized (lifecycle) {
-      queue.requireOpen();
-      SharedReceiveQueue receives =
-          new SharedReceiveQueue(this, Checks.depth("receive depth", depth), queue);
-      queue.members.add(receives);
-      return receives;
-    }
+    Checks.depth("receive depth", depth);
+    return make(
+        () -> {
+          SharedReceiveQueue receives = new SharedReceiveQueue(this, depth, queue);
+          receives.handle.take();
+          return receives;
+        });
   }
 
   @Override
   public Listener listen(int port, ListenOptions options) {
     RingCompletionQueue queue =
         options.completions == null ? null : own(options.completions).requireShareable();
-    PortListener listener = new PortListener(this, lastListenerToken.incrementAndGet(), queue);
     ByteBuffer request = Mix.message(MixOp.LISTEN);
-    MixListen.SP_CTX.put(request, listener.token);
     MixListen.SID.put(request, Checks.inRange("port", port, 0, 65535));
     MixListen.BACKLOG.put(request, options.backlog);
-    synchronized (lifecycle) {
-      if (queue != null) {
-        queue.requireOpen();
-      }
-      listeners.put(listener.token, listener);
-      try {
-        ByteBuffer response =
-            session.create(
-                request,
-                Deadlines.never(),
-                made -> Mix.message(MixOp.LISTEN_FREE, MixListen.SID.get(made)));
-        listener.onListening(
-            Address.of(
-                MixHello.DAEMON_IP.get(hello, 0),
-                MixHello.DAEMON_PORT.get(hello),
-                MixListen.SID.get(response)));
-      } catch (ProxyException failure) {
-        forget(listener);
-        throw failure;
-      }
-      if (queue != null) {
-        queue.members.add(listener);
-      }
-      return listener;
-    }
+    return make(
+        () -> {
+          long token = ++lastListenerToken;
+          MixListen.SP_CTX.put(request, token);
+          PortListener listener = new PortListener(this, request, queue);
+          listeners.put(token, listener);
+          listener.handle.gone.then(() -> listeners.remove(token));
+          listener.handle.take();
+          return listener;
+        });
   }
 
   @Override
@@ -180,25 +193,26 @@ final class DaemonAdapter implements Adapter, Session.Events {
 
   @Override
   public Endpoint startConnect(Address address, Duration timeout, EndpointOptions options) {
-    return new Connector(this, address, timeout, options).start(true);
+    return new Connector(this, address, timeout, options).start();
   }
 
+  /** Every closer does every step, so none returns before all is done. */
   @Override
   public void close() {
-    if (closeBegun.getAndSet(true)) {
-      return;
-    }
     List<QueueMember> members = new ArrayList<>();
-    synchronized (lifecycle) {
-      members.addAll(listeners.values());
-      members.addAll(endpoints.all());
-    }
+    monitor.run(
+        () -> {
+          monitor.close(CLOSED);
+          members.addAll(listeners.values());
+          members.addAll(endpoints.all());
+        });
     try {
       QueueMember.closeAll(members);
     } finally {
       closed = true;
-      session.end(new Failure(ErrorCode.CLOSED, "this adapter is closed"));
-      queues.forEach(RingCompletionQueue::abandon);
+      session.hangUp(CLOSED);
+      monitor.awaitRelease(session.over);
+      monitor.run(() -> queues.forEach(RingCompletionQueue::abandon));
       copier.stop();
       if (rings != null) {
         rings.close();
@@ -224,7 +238,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
       case ENDED ->
           endpoints
               .byQueuePair(MixEnded.QP_ID.get(event))
-              .ifPresent(endpoint -> endpoint.onEnded(Ended.of(endpoint.toString(), event)));
+              .ifPresent(endpoint -> endpoint.connection.onEnded(Failure.ofEnd(event)));
       default -> throw new ProtocolViolation("it sent " + op + " as an event");
     }
   }
@@ -232,10 +246,20 @@ final class DaemonAdapter implements Adapter, Session.Events {
   @Override
   public void onLost(Failure why) {
     mappings.onLost(why);
-    copier.onLost();
-    listeners.values().forEach(PortListener::onLost);
+    List.copyOf(listeners.values()).forEach(listener -> listener.failTakers(why));
     endpoints.all().forEach(endpoint -> endpoint.onLost(why));
     queues.forEach(RingCompletionQueue::onLost);
+    copier.onLost();
+    sleepers.onLost();
+  }
+
+  ReentrantLock newLock() {
+    return scheduler.newLock();
+  }
+
+  /** What peers dial to reach that port of the daemon. */
+  Address addressOf(int port) {
+    return Address.of(MixHello.DAEMON_IP.get(hello, 0), MixHello.DAEMON_PORT.get(hello), port);
   }
 
   boolean isClosed() {
@@ -260,47 +284,25 @@ final class DaemonAdapter implements Adapter, Session.Events {
     return Objects.requireNonNull(defaultZone);
   }
 
-  RingEndpoint newEndpoint(EndpointOptions options, RingEndpoint.Opening opening, long deadline) {
+  /** Does not wait. */
+  RingEndpoint newEndpoint(EndpointOptions options, Connection.Opening opening) {
     RingCompletionQueue shared = sharedQueueOf(options);
-    RingCompletionQueue queue =
-        shared != null
-            ? shared
-            : newCompletionQueue(options.sendDepth + options.receiveDepth, true, deadline);
-    try {
-      synchronized (lifecycle) {
-        queue.requireOpen();
-        RingEndpoint endpoint = new RingEndpoint(this, queue, options, opening, deadline);
-        endpoints.add(endpoint);
-        // Had the session ended before the line above, nobody would ever tell this endpoint.
-        session.requireAlive();
-        queue.members.add(endpoint);
-        if (endpoint.sharedReceives != null) {
-          endpoint.sharedReceives.addUser(endpoint);
-        }
-        return endpoint;
-      }
-    } catch (ProxyException failure) {
-      if (shared == null) {
-        queue.close();
-      }
-      throw failure;
-    }
-  }
-
-  /** Has the daemon take on a completion or receive ring, and returns its id. */
-  int createQueue(MixOp create, MixOp free, Rings.Placed ring, long deadline) {
-    ByteBuffer request = Mix.message(create);
-    ring.describe(request, MixQueue.RING_AT);
-    return MixQueue.ID.get(
-        session.create(
-            request,
-            deadline,
-            made -> Mix.message(free, MixQueue.ID.get(made)),
-            () -> rings().free(ring)));
-  }
-
-  void forget(PortListener listener) {
-    listeners.remove(listener.token);
+    return make(
+        () -> {
+          RingCompletionQueue queue =
+              shared != null
+                  ? shared
+                  : newCompletionQueue(options.sendDepth + options.receiveDepth, true);
+          try {
+            queue.requireOpen();
+            return new RingEndpoint(this, queue, options, opening);
+          } catch (ProxyException failure) {
+            if (shared == null) {
+              queue.finish();
+            }
+            throw failure;
+          }
+        });
   }
 
   void forget(RingCompletionQueue queue) {
@@ -353,11 +355,17 @@ final class DaemonAdapter implements Adapter, Session.Events {
     return implied;
   }
 
-  private RingCompletionQueue newCompletionQueue(
-      int depth, boolean ownedByEndpoint, long deadline) {
-    RingCompletionQueue queue = new RingCompletionQueue(this, depth, ownedByEndpoint, deadline);
+  private <T> T make(Supplier<T> maker) {
+    return monitor.get(
+        () -> {
+          session.requireOpen();
+          return maker.get();
+        });
+  }
+
+  private RingCompletionQueue newCompletionQueue(int depth, boolean ownedByEndpoint) {
+    RingCompletionQueue queue = new RingCompletionQueue(this, depth, ownedByEndpoint);
     queues.add(queue);
-    session.requireAlive();
     return queue;
   }
 

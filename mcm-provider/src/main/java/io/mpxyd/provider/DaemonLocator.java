@@ -10,7 +10,8 @@ final class DaemonLocator {
   static DaemonSocket connect(AdapterOptions options, Map<String, String> environment) {
     try {
       return DaemonSocket.connect(
-          DaemonSocket.candidates(options.socket, environment), Deadlines.after(options.timeout));
+          DaemonSocket.candidates(options.socket, environment),
+          System.nanoTime() + Deadlines.nanos(options.timeout));
     } catch (InterruptedException interrupt) {
       Thread.currentThread().interrupt();
       throw Checks.interrupted();

@@ -19,8 +19,9 @@ import org.jspecify.annotations.Nullable;
  * Room appears without polling, unless the completion queue is full too. Then a post by the thread
  * that drains that queue could wait for ever, so it throws {@link ErrorCode#UNPOLLED_COMPLETIONS}.
  *
- * <p>The first request with inline bytes or several buffers makes room for such requests, and may
- * wait for the daemon as {@link Adapter#allocate} does, whichever form posts it.
+ * <p>No post waits for the daemon otherwise. The first with inline bytes or several buffers makes
+ * room for such requests; if the daemon refuses that, the connection ends with {@link
+ * ErrorCode#NO_RESOURCES}.
  *
  * <p><b>After the peer has gone</b>, posts are still taken, and flushed, until the disconnect event
  * has been handled or the queue is full. From then on they throw, with the cause.
@@ -93,13 +94,27 @@ public interface Endpoint extends AutoCloseable {
   /**
    * Delivers what was posted and then ends the connection, or aborts it when the time is up. The
    * remaining completions and the disconnect event can still be drained; close the endpoint then.
+   * Of several calls, the one with the earliest deadline decides.
    *
    * @return how it ended: {@link Disconnect.Reason#ORDERLY} unless something failed
+   * @throws ProxyException {@link ErrorCode#TIMED_OUT} if the daemon is still silent a second after
+   *     the time is up. The connection ends when it goes on
    */
   Disconnect disconnect(Duration timeout);
 
-  /** Ends the connection now and flushes all requests. The endpoint must still be closed. */
+  /**
+   * Ends the connection now and flushes all requests. Unless it is {@link
+   * EndpointOptions#nonBlocking}, the daemon has finished with its buffers once this returns. The
+   * endpoint must still be closed.
+   */
   void abort();
+
+  /**
+   * Closes without waiting: delivers what was posted for up to that long, or aborts if it is zero.
+   * The buffers belong to the daemon until their completions, or {@link
+   * CompletionHandler#onDisconnect}, with which the endpoint and a queue of its own are freed.
+   */
+  void startClose(Duration timeout);
 
   /**
    * Disconnects with a time-out of 10 seconds and frees the endpoint. Once this returns, the daemon

@@ -11,6 +11,7 @@ public final class EndpointOptions {
   int receiveDepth = 256;
   byte[] privateData = new byte[0];
   boolean singleThreaded;
+  boolean nonBlocking;
   @Nullable Zone zone;
   @Nullable CompletionQueue completions;
   @Nullable ReceiveQueue receives;
@@ -66,12 +67,23 @@ public final class EndpointOptions {
     return with(copy -> copy.singleThreaded = true);
   }
 
+  /**
+   * For an event loop: {@link Adapter#startConnect}, {@link ConnectionRequest#startAccept} and
+   * {@link Endpoint#abort} return without waiting for the daemon or for a name. A refusal then
+   * comes as {@link CompletionHandler#onDisconnect}, and a dialled endpoint's id is 0 until the
+   * daemon has answered.
+   */
+  public EndpointOptions nonBlocking() {
+    return with(copy -> copy.nonBlocking = true);
+  }
+
   private EndpointOptions with(Consumer<EndpointOptions> change) {
     EndpointOptions copy = new EndpointOptions();
     copy.sendDepth = sendDepth;
     copy.receiveDepth = receiveDepth;
     copy.privateData = privateData;
     copy.singleThreaded = singleThreaded;
+    copy.nonBlocking = nonBlocking;
     copy.zone = zone;
     copy.completions = completions;
     copy.receives = receives;

@@ -26,6 +26,8 @@ final class Fragments implements CompletionHandler {
   /** Beyond the data, all credit that can be on its way needs a receive. */
   private static final int RECEIVES = BUFFERS + BUFFERS / CREDIT_BATCH;
 
+  static final long REGION_BYTES = (long) (RECEIVES + BUFFERS) * BUFFER_BYTES;
+
   private record Arrival(int buffer, int bytes, int messageBytes) {}
 
   private final Endpoint endpoint;
@@ -53,9 +55,8 @@ final class Fragments implements CompletionHandler {
     memory = region.buffer();
   }
 
-  static Fragments open(Adapter adapter, Endpoint endpoint) {
-    Fragments fragments =
-        new Fragments(endpoint, adapter.allocate((long) (RECEIVES + BUFFERS) * BUFFER_BYTES));
+  static Fragments open(Endpoint endpoint, Region region) {
+    Fragments fragments = new Fragments(endpoint, region);
     for (int buffer = 0; buffer < RECEIVES; buffer++) {
       fragments.postReceive(buffer);
     }
@@ -157,7 +158,7 @@ final class Fragments implements CompletionHandler {
     ending =
         new ProxyException(
             ErrorCode.PROTOCOL_ERROR, "the message channel at " + endpoint.peer() + " " + deed);
-    endpoint.abort();
+    endpoint.startClose(Duration.ZERO);
     return ending;
   }
 

@@ -8,23 +8,27 @@ import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixOp;
 import java.nio.ByteBuffer;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.time.Duration;
+import java.util.function.Consumer;
 
 /** A connection request that the daemon holds for us. */
 final class IncomingRequest implements ConnectionRequest {
   final int id;
-
   private final PortListener listener;
   private final DaemonAdapter adapter;
+  private final Monitor monitor;
   private final CmMessage message;
   private final Address peer;
   private final long peerUid;
-  private final AtomicBoolean answered = new AtomicBoolean();
   private volatile boolean withdrawn;
+
+  /** Whether it has been answered, or an endpoint is being made for it. Guarded by the monitor. */
+  private boolean claimed;
 
   IncomingRequest(PortListener listener, ByteBuffer event) {
     this.listener = listener;
     adapter = listener.adapter;
+    monitor = adapter.session.monitor;
     id = MixCm.CM_ID.get(event);
     message = CmMessage.decode(event, MixCm.MSG_AT).orElseThrow();
     peerUid = McmMsg.D_ID.getLong(event, MixCm.MSG_AT);
@@ -59,21 +63,42 @@ final class IncomingRequest implements ConnectionRequest {
 
   @Override
   public Endpoint accept(EndpointOptions options) {
-    // The requester's daemon answers by itself, so only a failing link makes this slow.
-    return start(options, false).awaitEstablished(Deadlines.NEVER_NANOS, Deadlines.never());
+    RingEndpoint endpoint = start(options, Connection.Handover.ONCE_ESTABLISHED, false);
+    var unused = monitor.take(endpoint.connection.started);
+    // The requester's daemon answers by itself, and ours gives a failing link up.
+    return awaitEstablished(endpoint, monitor.now() + Deadlines.NEVER_NANOS);
+  }
+
+  @Override
+  public Endpoint accept(EndpointOptions options, Duration timeout) {
+    long deadline = monitor.after(timeout);
+    return accept(options, deadline, deadline);
   }
 
   @Override
   public Endpoint startAccept(EndpointOptions options) {
-    return start(options, true);
+    if (options.nonBlocking) {
+      return start(options, Connection.Handover.AT_ONCE, true);
+    }
+    RingEndpoint endpoint = start(options, Connection.Handover.ONCE_STARTED, false);
+    var unused = monitor.take(endpoint.connection.started);
+    return endpoint;
   }
 
   @Override
   public void reject(byte[] privateData) {
     byte[] data = Checks.privateData(privateData);
-    if (!answer(MixOp.CM_REJECT, 0, data)) {
-      throw answeredAlready();
-    }
+    monitor.run(
+        () -> {
+          requireUnclaimed();
+          answer(MixOp.CM_REJECT, 0, data);
+        });
+  }
+
+  /** For a call whose deadline was for a request to come, and so may have all but passed. */
+  Endpoint acceptAfterWait(EndpointOptions options, long deadline) {
+    long ours = monitor.atLeast(Deadlines.GRACE_NANOS, deadline);
+    return accept(options, ours, monitor.atLeast(ours - monitor.now(), monitor.endOfPatience()));
   }
 
   void withdraw() {
@@ -84,32 +109,76 @@ final class IncomingRequest implements ConnectionRequest {
   boolean handOver() {
     boolean stale = withdrawn || listener.isClosed();
     if (stale) {
-      rejectIfUnanswered();
+      rejectUnlessClaimed();
     }
     return !stale;
   }
 
-  void rejectIfUnanswered() {
-    answer(MixOp.CM_REJECT, 0, new byte[0]);
+  void rejectUnlessClaimed() {
+    monitor.run(
+        () -> {
+          if (!claimed) {
+            answer(MixOp.CM_REJECT, 0, new byte[0]);
+          }
+        });
   }
 
-  private RingEndpoint start(EndpointOptions options, boolean announced) {
-    RingEndpoint endpoint =
-        adapter.newEndpoint(
-            options,
-            new RingEndpoint.Opening(peer, message.id(), message.data(), announced),
-            Deadlines.never());
-    if (!answer(MixOp.CM_ACCEPT, endpoint.queuePair, options.privateData)) {
-      endpoint.discard();
-      throw answeredAlready();
-    }
+  private Endpoint accept(EndpointOptions options, long startDeadline, long deadline) {
+    RingEndpoint endpoint = start(options, Connection.Handover.ONCE_ESTABLISHED, true);
+    var unused = monitor.take(endpoint.connection.started, startDeadline, adapter.session::late);
+    return awaitEstablished(endpoint, deadline);
+  }
+
+  private Endpoint awaitEstablished(RingEndpoint endpoint, long deadline) {
+    var unused =
+        monitor.take(
+            endpoint.connection.handedOver,
+            deadline,
+            () ->
+                new Failure(
+                    ErrorCode.TIMED_OUT,
+                    "%s was not confirmed in time: check the link, and that neither daemon is stopped or overloaded"
+                        .formatted(endpoint)));
     return endpoint;
   }
 
-  private boolean answer(MixOp op, int queuePair, byte[] privateData) {
-    if (answered.getAndSet(true)) {
-      return false;
+  /** If no acceptance gets sent, the request is rejected, or else can be answered again. */
+  private RingEndpoint start(
+      EndpointOptions options, Connection.Handover handover, boolean rejectsOnFailure) {
+    Consumer<Connection> accept =
+        connection -> {
+          answer(MixOp.CM_ACCEPT, connection.queuePair(), options.privateData);
+          connection.started.succeed(true);
+        };
+    return monitor.get(
+        () -> {
+          requireUnclaimed();
+          RingEndpoint endpoint =
+              adapter.newEndpoint(
+                  options, new Connection.Opening(peer, handover, listener.handle.made, accept));
+          claimed = true;
+          endpoint.connection.id = message.id();
+          endpoint.connection.peerData = message.data();
+          endpoint.connection.started.onFailure(
+              why -> {
+                claimed = false;
+                if (rejectsOnFailure) {
+                  rejectUnlessClaimed();
+                }
+              });
+          return endpoint;
+        });
+  }
+
+  private void requireUnclaimed() {
+    if (claimed) {
+      throw new ProxyException(
+          ErrorCode.CLOSED, "this connection request has already been answered");
     }
+  }
+
+  private void answer(MixOp op, int queuePair, byte[] privateData) {
+    claimed = true;
     listener.onAnswered(id);
     ByteBuffer request = Mix.message(op);
     MixCm.CM_ID.put(request, id);
@@ -117,11 +186,5 @@ final class IncomingRequest implements ConnectionRequest {
     McmMsg.P_SIZE.put(request, MixCm.MSG_AT, privateData.length);
     McmMsg.P_DATA.put(request, MixCm.MSG_AT, privateData);
     adapter.session.send(request);
-    return true;
-  }
-
-  private static ProxyException answeredAlready() {
-    return new ProxyException(
-        ErrorCode.CLOSED, "this connection request has already been answered");
   }
 }

@@ -5,6 +5,6 @@ interface Leftovers {
   /** Describes the next one. False if there are no more. */
   boolean flushNext(CompletionView view);
 
-  /** Called once, after the last. */
-  void onFlushed(CompletionHandler handler);
+  /** Called once, after the last. Returns whether it called the handler. */
+  boolean onFlushed(CompletionHandler handler);
 }

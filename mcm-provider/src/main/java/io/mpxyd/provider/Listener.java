@@ -15,8 +15,8 @@ public interface Listener extends AutoCloseable {
 
   /**
    * Waits for a request and accepts it, passing over any whose sender has left. The time-out bounds
-   * the wait for a request. Accepting one then takes a round trip between the daemons, or up to
-   * {@code fabric_timeout_ms} if the link has just failed.
+   * the wait for a request. Our daemon then has at least a second to take it up, and the two
+   * daemons at least {@link AdapterOptions#timeout} for their round trip.
    */
   Endpoint accept(Duration timeout, EndpointOptions options);
 

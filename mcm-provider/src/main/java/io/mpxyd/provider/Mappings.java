@@ -5,65 +5,83 @@ import static io.mpxyd.channel.Libc.C;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.protocol.mix.Mix;
-import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixMr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixRegion;
-import io.mpxyd.protocol.mix.MixStatus;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Semaphore;
+import java.util.function.Supplier;
 
 /** Makes shared memory and has the daemon map it. */
 final class Mappings {
   private static final int MAX_IN_PROGRESS = 8;
-  private static final long SLOWEST_BYTES_PER_MS = 100 << 10;
+  private static final long SLOWEST_NANOS_PER_BYTE = 10;
   private static final long CHECKED_FROM_BYTES = 64 << 20;
 
-  /** Memory that both sides have, and the daemon's id for it. */
+  /** Memory that both sides know, and the daemon's id for it. */
   record Mapped(int id, Memory memory, Hazard hazard) {}
 
+  /** Memory that we can use at once, and the daemon once the handle is made. */
+  record Shared(Memory memory, Handle handle) {
+    int id() {
+      return MixRegion.REGION_ID.get(handle.made.get());
+    }
+
+    Mapped mapped() {
+      return new Mapped(id(), memory, Hazard.NONE);
+    }
+  }
+
   private final Session session;
-  private final Semaphore permits = new Semaphore(MAX_IN_PROGRESS);
-  private final Map<Integer, CompletableFuture<Integer>> pending = new ConcurrentHashMap<>();
+  private final Map<Integer, Handle> beingMapped = new HashMap<>();
   private final Set<Memory> live = ConcurrentHashMap.newKeySet();
+  private int inProgress;
 
   Mappings(Session session) {
     this.session = session;
   }
 
-  Mapped create(long bytes) {
+  static Handle regionHandle(Session session) {
+    return new Handle(
+        session,
+        "region",
+        made -> {
+          ByteBuffer request = Mix.message(MixOp.MR_FREE);
+          MixMr.MR_ID.put(request, MixRegion.REGION_ID.get(made));
+          return request;
+        });
+  }
+
+  /** Backing takes time, so this is better called without the lock. It does not wait. */
+  Shared create(long bytes) {
     session.requireAlive();
     SealedMemory.Created created = back(bytes);
-    Memory memory = created.memory();
-    live.add(memory);
-    try {
-      return new Mapped(share(created), memory, Hazard.NONE);
-    } catch (ProxyException failure) {
-      retire(memory);
-      throw failure;
-    } finally {
-      C.close(created.descriptor());
+    live.add(created.memory());
+    return new Shared(created.memory(), session.monitor.get(() -> share(created)));
+  }
+
+  /** Frees, without waiting, memory that nobody will touch again. */
+  void discard(Shared shared) {
+    session.monitor.run(shared.handle()::free);
+    retire(shared.memory());
+  }
+
+  /** Whoever comes second waits too, as until then the pages are still shared. */
+  void retire(Memory memory) {
+    synchronized (memory) {
+      if (live.contains(memory)) {
+        SealedMemory.retire(memory);
+        live.remove(memory);
+      }
     }
-  }
-
-  void free(Mapped mapped) {
-    free(mapped, () -> {});
-  }
-
-  /** The last use runs once the daemon has let go of it, while the memory is still there. */
-  void free(Mapped mapped, Runnable lastUse) {
-    session.freeAndWait(freeRequest(mapped.id()));
-    lastUse.run();
-    retire(mapped.memory());
   }
 
   void retireAll() {
@@ -71,58 +89,39 @@ final class Mappings {
   }
 
   void onReady(ByteBuffer event) {
-    int id = MixRegion.REGION_ID.get(event);
-    CompletableFuture<Integer> ready = Objects.requireNonNull(pending.remove(id));
-    permits.release();
-    if (MixHdr.STATUS.get(event) == MixStatus.SUCCESS) {
-      ready.complete(id);
-    } else {
-      ready.completeExceptionally(session.takeExplanation().exception());
-    }
+    Handle handle = beingMapped.remove(MixRegion.REGION_ID.get(event));
+    session.settle(Objects.requireNonNull(handle).made, event);
   }
 
   void onLost(Failure why) {
-    pending.values().forEach(ready -> ready.completeExceptionally(why.exception()));
-    permits.release(Integer.MAX_VALUE / 2);
+    beingMapped.values().forEach(handle -> handle.made.fail(why));
   }
 
-  private int share(SealedMemory.Created created) {
+  private Handle share(SealedMemory.Created created) {
     long bytes = created.memory().size();
-    ByteBuffer request = Mix.message(MixOp.REGION_MAP);
-    MixRegion.SIZE.put(request, bytes);
-    try {
-      permits.acquire();
-    } catch (InterruptedException interrupt) {
-      Thread.currentThread().interrupt();
-      throw Checks.interrupted();
-    }
-    CompletableFuture<Integer> ready = new CompletableFuture<>();
-    CompletableFuture<Integer> outcome =
-        session
-            .submit(
-                request,
-                created.descriptor(),
-                response -> pending.put(MixRegion.REGION_ID.get(response), ready))
-            .thenCompose(response -> ready);
-    return session.await(
-        outcome,
-        bytes / SLOWEST_BYTES_PER_MS,
-        Deadlines.never(),
+    Handle handle = regionHandle(session);
+    Supplier<ByteBuffer> request =
         () -> {
-          var unused = outcome.thenAcceptAsync(id -> session.free(freeRequest(id), () -> {}));
-        });
+          count(1, bytes);
+          handle.made.then(() -> count(-1, bytes));
+          ByteBuffer map = Mix.message(MixOp.REGION_MAP);
+          MixRegion.SIZE.put(map, bytes);
+          return map;
+        };
+    Outcome<ByteBuffer> response =
+        session.sendWhen(
+            () -> inProgress < MAX_IN_PROGRESS,
+            handle.unlessWithdrawn(request),
+            created.descriptor());
+    response.then(() -> C.close(created.descriptor()));
+    response.onSuccess(named -> beingMapped.put(MixRegion.REGION_ID.get(named), handle));
+    response.onFailure(handle.made::fail);
+    return handle;
   }
 
-  private void retire(Memory memory) {
-    if (live.remove(memory)) {
-      SealedMemory.retire(memory);
-    }
-  }
-
-  static ByteBuffer freeRequest(int id) {
-    ByteBuffer request = Mix.message(MixOp.MR_FREE);
-    MixMr.MR_ID.put(request, id);
-    return request;
+  private void count(int regions, long bytes) {
+    inProgress += regions;
+    session.monitor.extendPatience(regions * bytes * SLOWEST_NANOS_PER_BYTE);
   }
 
   private static SealedMemory.Created back(long bytes) {

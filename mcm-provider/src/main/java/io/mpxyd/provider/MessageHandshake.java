@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Sets up a {@link MessageChannel}. Each end's private data is a greeting and that end's limit. */
 final class MessageHandshake {
@@ -18,11 +19,11 @@ final class MessageHandshake {
   private MessageHandshake() {}
 
   static MessageChannel connect(Adapter adapter, Address address, Duration timeout, int limit) {
-    return open(adapter, limit, options -> adapter.connect(address, timeout, options));
+    return open(adapter, limit, timeout, options -> adapter.connect(address, timeout, options));
   }
 
   static MessageChannel accept(Adapter adapter, Listener listener, Duration timeout, int limit) {
-    return open(adapter, limit, options -> awaitChannel(listener, timeout, options));
+    return open(adapter, limit, timeout, options -> awaitChannel(listener, timeout, options));
   }
 
   static MessageChannel accept(Adapter adapter, ConnectionRequest request, int limit) {
@@ -32,11 +33,15 @@ final class MessageHandshake {
           "the program at %s is not a message channel: it must call MessageChannel.connect"
               .formatted(request.peer()));
     }
-    return open(adapter, limit, request::accept);
+    return open(adapter, limit, null, request::accept);
   }
 
   private static MessageChannel open(
-      Adapter adapter, int limit, Function<EndpointOptions, Endpoint> connector) {
+      Adapter adapter,
+      int limit,
+      @Nullable Duration timeout,
+      Function<EndpointOptions, Endpoint> connector) {
+    long start = System.nanoTime();
     Checks.inRange("message limit", limit, 0, Limits.MAX_MESSAGE_BYTES);
     byte[] greeting = ByteBuffer.allocate(GREETING_BYTES).putLong(GREETING).putInt(limit).array();
     Endpoint endpoint = connector.apply(EndpointOptions.defaults().privateData(greeting));
@@ -48,10 +53,22 @@ final class MessageHandshake {
             "the program at %s is not a message channel: it must call MessageChannel.accept"
                 .formatted(endpoint.peer()));
       }
-      return new BufferedChannel(Fragments.open(adapter, endpoint), Math.min(limit, peerLimit));
+      Region region;
+      if (timeout != null && adapter instanceof DaemonAdapter ours) {
+        long deadline =
+            ours.session.monitor.atLeast(Deadlines.GRACE_NANOS, start + Deadlines.nanos(timeout));
+        region = ours.allocate(Fragments.REGION_BYTES, handle -> handle.take(deadline));
+      } else {
+        region = adapter.allocate(Fragments.REGION_BYTES);
+      }
+      return new BufferedChannel(Fragments.open(endpoint, region), Math.min(limit, peerLimit));
     } catch (RuntimeException failure) {
-      endpoint.abort();
-      endpoint.close();
+      if (endpoint instanceof RingEndpoint ours) {
+        ours.discard();
+      } else {
+        endpoint.abort();
+        endpoint.close();
+      }
       throw failure;
     }
   }
@@ -59,11 +76,13 @@ final class MessageHandshake {
   private static Endpoint awaitChannel(
       Listener listener, Duration timeout, EndpointOptions options) {
     long start = System.nanoTime();
-    long nanos = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
+    long nanos = Deadlines.nanos(timeout);
     long left = nanos;
     do {
       Optional<Endpoint> accepted =
-          listener.awaitRequest(Duration.ofNanos(left)).flatMap(dial -> answer(dial, options));
+          listener
+              .awaitRequest(Duration.ofNanos(left))
+              .flatMap(dial -> answer(dial, options, start + nanos));
       if (accepted.isPresent()) {
         return accepted.get();
       }
@@ -75,9 +94,16 @@ final class MessageHandshake {
             .formatted(listener.address(), TimeUnit.NANOSECONDS.toMillis(nanos)));
   }
 
-  private static Optional<Endpoint> answer(ConnectionRequest request, EndpointOptions options) {
+  private static Optional<Endpoint> answer(
+      ConnectionRequest request, EndpointOptions options, long deadline) {
     try {
-      return rejectsStranger(request) ? Optional.empty() : Optional.of(request.accept(options));
+      if (rejectsStranger(request)) {
+        return Optional.empty();
+      }
+      return Optional.of(
+          request instanceof IncomingRequest ours
+              ? ours.acceptAfterWait(options, deadline)
+              : request.accept(options));
     } catch (ProxyException failure) {
       return switch (failure.code()) {
         case ABORTED, DISCONNECTED, PEER_LOST, TIMED_OUT, UNREACHABLE -> Optional.empty();

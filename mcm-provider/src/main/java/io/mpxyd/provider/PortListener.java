@@ -1,42 +1,57 @@
 package io.mpxyd.provider;
 
 import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayDeque;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.TimeUnit;
+import java.util.Queue;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** A listening port, and the requests that have come to it. */
+/** A listening port, and the requests that have come to it. Guarded by the monitor. */
 final class PortListener implements Listener, QueueMember {
   final DaemonAdapter adapter;
-  final long token;
-
+  final Handle handle;
+  private final Monitor monitor;
   private final @Nullable RingCompletionQueue completions;
-  private final Map<Integer, IncomingRequest> unanswered = new ConcurrentHashMap<>();
-  private final ArrayDeque<IncomingRequest> waiting = new ArrayDeque<>();
-  private final CompletableFuture<Address> address = new CompletableFuture<>();
+  private final Map<Integer, IncomingRequest> unanswered = new HashMap<>();
+  private final Queue<IncomingRequest> waiting = new ArrayDeque<>();
+  private final Set<Outcome<IncomingRequest>> takers = new LinkedHashSet<>();
   private volatile boolean closed;
 
-  PortListener(DaemonAdapter adapter, long token, @Nullable RingCompletionQueue completions) {
+  PortListener(
+      DaemonAdapter adapter, ByteBuffer request, @Nullable RingCompletionQueue completions) {
     this.adapter = adapter;
-    this.token = token;
     this.completions = completions;
+    monitor = adapter.session.monitor;
+    handle =
+        new Handle(
+            adapter.session,
+            "listener",
+            made -> Mix.message(MixOp.LISTEN_FREE, MixListen.SID.get(made)));
+    if (completions != null) {
+      completions.requireOpen();
+      completions.members.add(this);
+      handle.gone.then(() -> completions.members.remove(this));
+    }
+    handle.undoneBy(this::beginClose).ask(() -> request);
   }
 
   @Override
   public Address address() {
-    return address.join();
+    return adapter.addressOf(MixListen.SID.get(handle.made.get()));
   }
 
   @Override
   public Endpoint accept(Duration timeout, EndpointOptions options) {
-    long deadline = Deadlines.after(timeout);
+    long deadline = monitor.after(timeout);
     while (true) {
       IncomingRequest request = next(deadline);
       if (request == null) {
@@ -46,10 +61,10 @@ final class PortListener implements Listener, QueueMember {
                 .formatted(address(), Deadlines.nanos(timeout) / 1_000_000));
       }
       try {
-        return request.accept(options);
+        return request.acceptAfterWait(options, deadline);
       } catch (ProxyException failure) {
+        request.rejectUnlessClaimed();
         if (failure.code() != ErrorCode.ABORTED && failure.code() != ErrorCode.PEER_LOST) {
-          request.rejectIfUnanswered();
           throw failure;
         }
       }
@@ -58,31 +73,27 @@ final class PortListener implements Listener, QueueMember {
 
   @Override
   public Optional<ConnectionRequest> awaitRequest(Duration timeout) {
-    return Optional.ofNullable(next(Deadlines.after(timeout)));
+    return Optional.ofNullable(next(monitor.after(timeout)));
+  }
+
+  @Override
+  public void beginClose() {
+    monitor.run(
+        () -> {
+          closed = true;
+          handle.free();
+          failTakers(Failure.closed("listener"));
+        });
   }
 
   @Override
   public void close() {
-    synchronized (this) {
-      if (closed) {
-        return;
-      }
-      closed = true;
-      notifyAll();
-    }
-    adapter.session.freeAndWait(Mix.message(MixOp.LISTEN_FREE, address().port()));
-    adapter.forget(this);
-    if (completions != null) {
-      completions.members.remove(this);
-    }
+    beginClose();
+    monitor.awaitRelease(handle.gone);
   }
 
   boolean isClosed() {
     return closed;
-  }
-
-  void onListening(Address dialable) {
-    address.complete(dialable);
   }
 
   void onRequest(ByteBuffer event) {
@@ -90,11 +101,10 @@ final class PortListener implements Listener, QueueMember {
     unanswered.put(request.id, request);
     if (completions != null) {
       completions.add(request);
+    } else if (takers.isEmpty()) {
+      waiting.add(request);
     } else {
-      synchronized (this) {
-        waiting.add(request);
-        notifyAll();
-      }
+      takers.iterator().next().succeed(request);
     }
   }
 
@@ -109,37 +119,40 @@ final class PortListener implements Listener, QueueMember {
     unanswered.remove(id);
   }
 
-  synchronized void onLost() {
-    notifyAll();
+  void failTakers(Failure why) {
+    List.copyOf(takers).forEach(taker -> taker.fail(why));
   }
 
   private @Nullable IncomingRequest next(long deadline) {
     if (completions != null) {
       throw Checks.invalid("this listener hands its requests to a completion queue: drain that");
     }
-    IncomingRequest request = take(deadline);
-    while (request != null && !request.handOver()) {
-      request = take(deadline);
+    while (true) {
+      Optional<IncomingRequest> request = monitor.get(() -> take(deadline));
+      if (request.isEmpty() || request.get().handOver()) {
+        return request.orElse(null);
+      }
     }
-    return request;
   }
 
-  private synchronized @Nullable IncomingRequest take(long deadline) {
-    try {
-      while (true) {
-        if (closed) {
-          throw Checks.closed("listener");
-        }
-        adapter.session.requireAlive();
-        long left = Deadlines.nanosLeft(deadline);
-        if (!waiting.isEmpty() || left <= 0) {
-          return waiting.poll();
-        }
-        TimeUnit.NANOSECONDS.timedWait(this, left);
-      }
-    } catch (InterruptedException interrupt) {
-      Thread.currentThread().interrupt();
+  private Optional<IncomingRequest> take(long deadline) {
+    if (closed) {
+      throw Checks.closed("listener");
+    }
+    adapter.session.requireAlive();
+    if (!waiting.isEmpty() || deadline - monitor.now() <= 0) {
+      return Optional.ofNullable(waiting.poll());
+    }
+    Outcome<IncomingRequest> next = monitor.outcome();
+    takers.add(next);
+    next.then(() -> takers.remove(next));
+    if (monitor.await(next, deadline)) {
+      return Optional.of(next.get());
+    }
+    takers.remove(next);
+    if (Thread.currentThread().isInterrupted()) {
       throw Checks.interrupted();
     }
+    return Optional.empty();
   }
 }

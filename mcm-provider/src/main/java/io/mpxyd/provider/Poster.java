@@ -4,6 +4,7 @@ import io.mpxyd.protocol.mcm.Opcode;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.LongPredicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -33,39 +34,45 @@ final class Poster {
       RingCompletionQueue completions,
       WorkRing sends,
       @Nullable WorkRing receives,
-      boolean locks) {
+      @Nullable ReentrantLock lock) {
     this.endpoint = endpoint;
     this.completions = completions;
     this.sends = sends;
     this.receives = receives;
-    this.lock = locks ? new ReentrantLock() : null;
+    this.lock = lock;
   }
 
-  /** Once this returns, no post is under way and none will be taken. */
+  /** Runs while no post is under way. */
+  void exclusively(Runnable change) {
+    lock();
+    try {
+      change.run();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Takes no new posts, though an earlier reason stands. Under the monitor's lock, as is close. */
   void refuse(Supplier<ProxyException> why) {
-    lock();
-    refusal = why;
-    unlock();
-    wake();
-  }
-
-  /** Likewise, but an earlier reason stands. */
-  void refuseUnlessRefusing(Supplier<ProxyException> why) {
-    lock();
-    refuseNewPosts(why);
-    unlock();
-  }
-
-  /** For the watcher, which must not wait for the lock. */
-  void refuseNewPosts(Supplier<ProxyException> why) {
     if (refusal == null) {
       refusal = why;
     }
     wake();
   }
 
+  void close() {
+    refusal = () -> Checks.closed("endpoint");
+  }
+
   void wake() {
-    Waiter.wake(sends.placed.ring());
+    sends.placed.wake();
+  }
+
+  void forEachRing(Consumer<WorkRing> action) {
+    action.accept(sends);
+    if (receives != null) {
+      action.accept(receives);
+    }
   }
 
   /** Once posts are refused, the ring may soon be another endpoint's. */
@@ -203,7 +210,7 @@ final class Poster {
         deadline - now > RECHECK_NANOS && !completions.isDrainedByAnother()
             ? now + RECHECK_NANOS
             : deadline;
-    boolean stopped = Waiter.await(sends.placed.ring(), mayStopWaiting, mustFinish, now, until);
+    boolean stopped = Waiter.await(sends.placed, mayStopWaiting, mustFinish, now, until);
     if (isStuck() && sends.finished() < mustFinish && refusal == null && endpoint.ended() == null) {
       throw new ProxyException(
           ErrorCode.UNPOLLED_COMPLETIONS,

@@ -8,11 +8,13 @@ import java.util.List;
 /** An endpoint, listener or receive queue, as its completion queue and its adapter close it. */
 interface QueueMember {
   /** Starts to close, without waiting, so that many endpoints can close side by side. */
-  default void beginClose() {}
+  void beginClose();
 
   void close();
 
-  /** Gives back what it still holds, because its completion queue will not be drained again. */
+  /**
+   * Under the lock: gives back what it holds, as its completion queue will not be drained again.
+   */
   default void release() {}
 
   /** For the draining thread: the daemon has gone, and all that it completed has been drained. */

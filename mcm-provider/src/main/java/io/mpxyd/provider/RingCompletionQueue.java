@@ -3,17 +3,18 @@ package io.mpxyd.provider;
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.protocol.mcm.WcStatus;
-import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixOp;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
 import java.time.Duration;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -30,11 +31,12 @@ final class RingCompletionQueue implements CompletionQueue {
   private static final int CLOSED = 2;
 
   final DaemonAdapter adapter;
-  final int id;
+  final Handle handle;
 
-  /** What reports here, and closes with it. Changed under the adapter's lifecycle lock. */
-  final Set<QueueMember> members = ConcurrentHashMap.newKeySet();
+  /** What reports here, and closes with it. Guarded by the monitor. */
+  final Set<QueueMember> members = new LinkedHashSet<>();
 
+  private final Monitor monitor;
   private final Rings.Placed placed;
   private final Ring ring;
   private final ByteBuffer slots;
@@ -47,11 +49,12 @@ final class RingCompletionQueue implements CompletionQueue {
   private final Queue<Leftovers> leftovers = new ConcurrentLinkedQueue<>();
   private final long createdAt = System.nanoTime();
 
-  /** Guarded by the adapter's lifecycle lock. */
-  private boolean closeBegun;
+  /** Guarded by the monitor. */
+  private boolean finished;
 
   private volatile boolean closing;
   private volatile @Nullable Thread drainer;
+  private volatile @Nullable Selection selection;
 
   /** The ring's last position, once the daemon has gone. */
   private volatile long finalPosition = -1;
@@ -64,20 +67,31 @@ final class RingCompletionQueue implements CompletionQueue {
   private boolean orphansListed;
   private @Nullable Supplier<ProxyException> exhausted;
 
-  RingCompletionQueue(DaemonAdapter adapter, int depth, boolean ownedByEndpoint, long deadline) {
+  /** Under the monitor's lock. */
+  RingCompletionQueue(DaemonAdapter adapter, int depth, boolean ownedByEndpoint) {
     this.adapter = adapter;
+    monitor = adapter.session.monitor;
     this.ownedByEndpoint = ownedByEndpoint;
     placed = adapter.rings().place(depth, CompletionSlot.BYTES);
     ring = placed.ring();
     slots = ring.bytes();
-    id = adapter.createQueue(MixOp.RING_CQ_CREATE, MixOp.CQ_FREE, placed, deadline);
+    handle =
+        adapter
+            .rings()
+            .createQueue("completion queue", MixOp.RING_CQ_CREATE, MixOp.CQ_FREE, placed);
+    handle.gone.onSuccess(gone -> adapter.rings().free(placed));
   }
 
   @Override
   public int poll(CompletionHandler handler, int limit) {
     enter();
     try {
-      return drain(handler, limit);
+      int count = drain(handler, limit);
+      Selection selected = selection;
+      if (selected != null) {
+        selected.afterPoll(count > 0 || handled);
+      }
+      return count;
     } finally {
       leave();
     }
@@ -95,37 +109,60 @@ final class RingCompletionQueue implements CompletionQueue {
       throw new ProxyException(
           ErrorCode.TIMED_OUT,
           "no completion came within %d ms. Nothing was cancelled: %s"
-              .formatted(Deadlines.nanos(timeout) / 1_000_000, awaited()));
+              .formatted(Deadlines.nanos(timeout) / 1_000_000, monitor.get(this::awaited)));
     }
     return count;
   }
 
   @Override
+  public SelectionKey register(Selector selector) {
+    requireOpen();
+    Notifier notifier = Notifier.open(adapter, monitor.endOfPatience());
+    Selection fresh = new Selection(notifier, selector, placed, this::hasWorkToPoll);
+    monitor.run(() -> replaceSelection(fresh));
+    requireOpen();
+    fresh.raise();
+    return fresh.key;
+  }
+
+  @Override
   public void wakeup() {
     wakeRequested.set(true);
-    wake();
+    placed.wake();
+    Selection selected = selection;
+    if (selected != null) {
+      selected.key.selector().wakeup();
+    }
   }
 
   @Override
   public void close() {
-    List<QueueMember> closed;
-    synchronized (adapter.lifecycle) {
-      if (closeBegun) {
-        return;
-      }
-      closeBegun = true;
-      closing = true;
-      closed = QueueMember.inClosingOrder(members);
-    }
-    wake();
+    List<QueueMember> closed =
+        monitor.get(
+            () -> {
+              abandon();
+              return QueueMember.inClosingOrder(members);
+            });
     QueueMember.closeAll(closed);
-    closed.forEach(QueueMember::release);
-    if (state.getAndAdd(CLOSED) == 0) {
-      free();
+    monitor.run(
+        () -> {
+          closed.forEach(QueueMember::release);
+          finish();
+        });
+    adapter.copier.catchUp();
+  }
+
+  /** Under the monitor's lock, once no member needs it. */
+  void finish() {
+    abandon();
+    if (!finished) {
+      finished = true;
+      if (state.getAndAdd(CLOSED) == 0) {
+        free();
+      }
     }
   }
 
-  /** Under the adapter's lifecycle lock. */
   void requireOpen() {
     if (closing) {
       throw Checks.closed("completion queue");
@@ -145,7 +182,11 @@ final class RingCompletionQueue implements CompletionQueue {
   }
 
   void wake() {
-    Waiter.wake(ring);
+    placed.wake();
+    Selection selected = selection;
+    if (selected != null) {
+      selected.raise();
+    }
   }
 
   void add(IncomingRequest request) {
@@ -163,10 +204,11 @@ final class RingCompletionQueue implements CompletionQueue {
     exhausted = why;
   }
 
-  /** Ends all draining, before memory that a draining thread reads is reused or taken away. */
+  /** Under the lock: ends all draining, before memory that it reads is reused or taken away. */
   void abandon() {
     closing = true;
     wake();
+    replaceSelection(null);
   }
 
   /** After every member has been told. */
@@ -197,6 +239,17 @@ final class RingCompletionQueue implements CompletionQueue {
     }
   }
 
+  private void replaceSelection(@Nullable Selection next) {
+    Selection last = selection;
+    selection = next;
+    if (last != null) {
+      last.close();
+    }
+    if (next != null && closing) {
+      next.close();
+    }
+  }
+
   private String awaited() {
     for (QueueMember member : members) {
       Optional<String> awaited =
@@ -222,11 +275,15 @@ final class RingCompletionQueue implements CompletionQueue {
         long now = System.nanoTime();
         deadline = first ? now + Deadlines.nanos(timeout) : deadline;
         if ((!first && now - deadline >= 0)
-            || !Waiter.await(ring, hasNews, consumed, now, deadline)) {
+            || !Waiter.await(placed, hasNews, consumed, now, deadline)) {
           return -1;
         }
       }
     } finally {
+      Selection selected = selection;
+      if (selected != null) { // A virtual thread's wait arms the ring for itself.
+        selected.raise();
+      }
       leave();
     }
   }
@@ -247,13 +304,20 @@ final class RingCompletionQueue implements CompletionQueue {
   private void leave() {
     insideDrain = null;
     if (state.getAndAdd(-DRAINING) != DRAINING) {
-      free();
+      monitor.run(this::free);
     }
   }
 
   private boolean hasNews(long next) {
+    return hasWork(next) || wakeRequested.get();
+  }
+
+  private boolean hasWorkToPoll() {
+    return hasWork(consumed);
+  }
+
+  private boolean hasWork(long next) {
     return (next < available() && isDeliverable(ring.slotAt(next)))
-        || wakeRequested.get()
         || closing
         || finalPosition >= 0
         || exhausted != null
@@ -276,7 +340,7 @@ final class RingCompletionQueue implements CompletionQueue {
   private static boolean isDeliverable(int outcome, RingEndpoint endpoint) {
     int kind = CompletionSlot.kind(outcome);
     if (kind == CompletionSlot.KIND_ESTABLISHED) {
-      return endpoint.isSettled();
+      return endpoint.connection.isSettled();
     }
     return (kind != CompletionSlot.KIND_ENDED && CompletionSlot.status(outcome) == WcStatus.SUCCESS)
         || endpoint.ended() != null;
@@ -291,7 +355,7 @@ final class RingCompletionQueue implements CompletionQueue {
     int count = drainRing(handler, limit);
     if (!orphansListed && consumed == finalPosition) {
       orphansListed = true;
-      QueueMember.inClosingOrder(members).forEach(QueueMember::onOrphaned);
+      monitor.get(() -> QueueMember.inClosingOrder(members)).forEach(QueueMember::onOrphaned);
       exhausted =
           exhausted != null
               ? exhausted
@@ -299,7 +363,8 @@ final class RingCompletionQueue implements CompletionQueue {
     }
     if (!leftovers.isEmpty()) {
       count += drainLeftovers(handler, limit - count);
-    } else if (count == 0 && !handled && exhausted != null) {
+    }
+    if (exhausted != null && count == 0 && !handled && leftovers.isEmpty()) {
       throw exhausted.get();
     }
     return count;
@@ -366,7 +431,6 @@ final class RingCompletionQueue implements CompletionQueue {
     for (Leftovers next = leftovers.peek();
         next != null && count < limit && !closing;
         next = leftovers.peek()) {
-      handled = true;
       boolean flushed = next.flushNext(view);
       VarHandle.acquireFence(); // As for an entry of the ring.
       if (closing) {
@@ -376,7 +440,7 @@ final class RingCompletionQueue implements CompletionQueue {
         count++;
         handler.onCompletion(view);
       } else {
-        leftovers.remove().onFlushed(handler);
+        handled |= leftovers.remove().onFlushed(handler);
       }
     }
     return count;
@@ -393,6 +457,6 @@ final class RingCompletionQueue implements CompletionQueue {
   /** By whichever of the closer and a draining thread is last, as the ring's memory is reused. */
   private void free() {
     adapter.forget(this);
-    adapter.session.free(Mix.message(MixOp.CQ_FREE, id), () -> adapter.rings().free(placed));
+    handle.free();
   }
 }

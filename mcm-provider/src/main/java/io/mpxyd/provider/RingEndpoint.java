@@ -1,101 +1,83 @@
 package io.mpxyd.provider;
 
 import io.mpxyd.protocol.mcm.CmMessage;
-import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mix.Mix;
-import io.mpxyd.protocol.mix.MixConnect;
-import io.mpxyd.protocol.mix.MixDisconnect;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixQueue;
 import io.mpxyd.protocol.mix.MixRingQp;
 import java.nio.ByteBuffer;
 import java.time.Duration;
-import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** An endpoint's life: its queue pair, the events of its connection, and its last completions. */
+/** An endpoint: its rings, its {@link Connection}, its last completions, and when it is freed. */
 final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
-  private static final Duration CLOSE_TIMEOUT = Duration.ofSeconds(10);
+  private static final long CLOSE_NANOS = 10_000_000_000L;
 
-  /**
-   * Who is at the other end, and how the program learns that the connection stands.
-   *
-   * @param announced whether by onConnect, and not by the return of a blocking call
-   */
-  record Opening(Address peer, long id, ByteBuffer peerData, boolean announced) {}
-
-  final int queuePair;
-  final @Nullable SharedReceiveQueue sharedReceives;
-
+  final Connection connection;
   private final DaemonAdapter adapter;
+  private final Monitor monitor;
   private final RingCompletionQueue completions;
+  private final @Nullable SharedReceiveQueue sharedReceives;
   private final Poster poster;
-  private final Address peer;
-  private final boolean announced;
-
-  /** True once the connection stands, and false if it ends first. */
-  private final CompletableFuture<Boolean> settled = new CompletableFuture<>();
-
-  private final CompletableFuture<Ended> ending = new CompletableFuture<>();
-  private volatile boolean discarded;
-  private volatile long id;
-  private volatile ByteBuffer peerData;
   private volatile @Nullable Object attachment;
 
-  // These are guarded by the adapter's lifecycle lock.
-  private boolean closeBegun;
-  private boolean closed;
+  // These are guarded by the monitor.
+  private boolean closing;
+
+  /** Whether a queue of its own may go without being drained. */
+  private boolean impatient;
+
   private boolean drained;
   private boolean released;
 
-  // These are the draining thread's: where flushing goes on from, once the daemon has said its
-  // last.
+  // These are the draining thread's: where flushing goes on from, after the daemon's last word.
   private boolean flushing;
   private boolean orphaned;
   private long nextSend;
   private long nextReceive;
 
-  /** Under the adapter's lifecycle lock. */
+  /** Set if the daemon never made the pair, and so has no last word. */
+  private volatile boolean unmade;
+
+  /** Under the lock. It is listed before the daemon hears of it, and can be closed from then on. */
   RingEndpoint(
       DaemonAdapter adapter,
       RingCompletionQueue completions,
       EndpointOptions options,
-      Opening opening,
-      long deadline) {
+      Connection.Opening opening) {
     this.adapter = adapter;
     this.completions = completions;
-    peer = opening.peer();
-    id = opening.id();
-    peerData = opening.peerData();
-    announced = opening.announced();
+    monitor = adapter.session.monitor;
     attachment = options.attachment;
-    sharedReceives = options.receives == null ? null : adapter.own(options.receives);
-    ByteBuffer request = Mix.message(MixOp.RING_QP_CREATE);
-    MixRingQp.ZONE.put(
-        request, adapter.own(options.zone != null ? options.zone : adapter.defaultZone()).id());
-    MixRingQp.CQ_ID.put(request, completions.id);
-    MixRingQp.SRQ_ID.put(request, sharedReceives == null ? 0 : sharedReceives.id());
-    WorkRing sends = WorkRing.forSends(adapter, options.sendDepth);
-    WorkRing receives =
-        sharedReceives == null ? WorkRing.forReceives(adapter, options.receiveDepth) : null;
-    poster = new Poster(this, completions, sends, receives, !options.singleThreaded);
-    MixRingQp.TOKEN.put(request, token());
-    sends.placed.describe(request, MixRingQp.SEND_RING_AT);
-    if (receives != null) {
-      receives.placed.describe(request, MixRingQp.RECV_RING_AT);
+    sharedReceives = options.receives == null ? null : adapter.own(options.receives).requireOpen();
+    long zone = adapter.own(options.zone != null ? options.zone : adapter.defaultZone()).id();
+    WorkRing sends = WorkRing.forSends(adapter, options.sendDepth, this::onNoRoom);
+    WorkRing receives;
+    try {
+      receives =
+          sharedReceives != null
+              ? null
+              : WorkRing.forReceives(adapter, options.receiveDepth, this::onNoRoom);
+    } catch (ProxyException noMemory) {
+      sends.free();
+      throw noMemory;
     }
-    ByteBuffer response =
-        adapter.session.create(
-            request,
-            deadline,
-            made -> Mix.message(MixOp.QP_FREE, MixRingQp.QP_ID.get(made)),
-            this::freeRings);
-    queuePair = MixRingQp.QP_ID.get(response);
+    poster =
+        new Poster(
+            this, completions, sends, receives, options.singleThreaded ? null : adapter.newLock());
+    connection = new Connection(adapter.session, opening, sends);
+    list();
+    connection.pair.ask(
+        () -> pairRequest(zone),
+        opening.prepared(),
+        completions.handle.made,
+        sends.placed.block().ready(),
+        (receives != null ? receives : sends).placed.block().ready());
   }
 
   @Override
@@ -162,17 +144,17 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
 
   @Override
   public long id() {
-    return id;
+    return connection.id;
   }
 
   @Override
   public Address peer() {
-    return peer;
+    return connection.peer;
   }
 
   @Override
   public byte[] peerPrivateData() {
-    ByteBuffer data = peerData;
+    ByteBuffer data = connection.peerData;
     byte[] copy = new byte[data.capacity()];
     data.get(0, copy);
     return copy;
@@ -190,46 +172,53 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
 
   @Override
   public Disconnect disconnect(Duration timeout) {
-    long timeoutMs = Deadlines.millisLeft(Deadlines.after(timeout));
-    askToEnd(timeoutMs);
-    Disconnect how = adapter.session.await(ending, timeoutMs, Deadlines.never(), () -> {});
+    long nanos = Math.max(Deadlines.nanos(timeout), 1);
+    betweenPosts(() -> askToEnd(nanos));
+    if (!monitor.await(connection.ended, monitor.now() + nanos + Deadlines.GRACE_NANOS)) {
+      throw Thread.currentThread().isInterrupted()
+          ? Checks.interrupted()
+          : adapter.session.late().exception();
+    }
     adapter.copier.catchUp();
-    return how;
+    return connection.ended.get();
   }
 
   @Override
   public void abort() {
-    askToEnd(0);
-    adapter.session.await(ending, 0);
-    adapter.copier.catchUp();
+    betweenPosts(() -> askToEnd(0));
+    if (!connection.neverWaits()) {
+      awaitEnd();
+    }
+  }
+
+  @Override
+  public void startClose(Duration timeout) {
+    betweenPosts(() -> closeWithin(Deadlines.nanos(timeout), false));
   }
 
   @Override
   public void beginClose() {
-    synchronized (adapter.lifecycle) {
-      if (closeBegun) {
-        return;
-      }
-      closeBegun = true;
-    }
-    askToEnd(CLOSE_TIMEOUT.toMillis());
+    betweenPosts(() -> closeWithin(CLOSE_NANOS, true));
   }
 
   @Override
   public void close() {
     beginClose();
-    try {
-      adapter.session.await(ending, CLOSE_TIMEOUT.toMillis(), Deadlines.never(), () -> {});
-    } catch (ProxyException interrupted) {
-      abort();
+    long deadline = monitor.get(connection::endDeadline);
+    if (!monitor.await(connection.ended, deadline + Deadlines.GRACE_NANOS)) {
+      discard();
     }
-    adapter.copier.catchUp();
-    markClosed();
+    awaitEnd();
   }
 
   @Override
   public String toString() {
-    return "connection " + HexFormat.of().toHexDigits(id) + " with " + peer;
+    return connection.toString();
+  }
+
+  /** Aborts and closes it, without waiting. */
+  void discard() {
+    betweenPosts(() -> closeWithin(0, true));
   }
 
   /** The client's name for this endpoint in completions. */
@@ -238,20 +227,16 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
   }
 
   @Nullable Ended ended() {
-    return ending.getNow(null);
-  }
-
-  boolean isSettled() {
-    return settled.isDone();
+    return connection.ended.value();
   }
 
   /** What its oldest request that is not a receive waits for, if it has one. */
   Optional<String> awaited() {
     OptionalInt oldest = poster.sends.oldestOpcode();
-    if (oldest.isEmpty() || ending.isDone()) {
+    if (oldest.isEmpty() || ended() != null) {
       return Optional.empty();
     }
-    if (!isSettled()) {
+    if (!connection.isSettled()) {
       return Optional.of(this + " does not stand yet");
     }
     int opcode = oldest.getAsInt();
@@ -275,53 +260,20 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
     poster.setStarved(starved);
   }
 
-  /** Returns once the connection stands; otherwise discards the endpoint and throws. */
-  Endpoint awaitEstablished(long extraMs, long deadline) {
-    if (!adapter.session.await(settled, extraMs, deadline, this::discard)) {
-      discard();
-      throw ending.join().cause();
-    }
-    return this;
-  }
-
-  /** Closes, without waiting, an endpoint that the program never got. */
-  void discard() {
-    discarded = true;
-    askToEnd(0);
-    markClosed();
-  }
-
-  void onConnectAnswered(ByteBuffer response) {
-    id = MixConnect.CONNECTION_ID.getLong(response);
-  }
-
   void onEstablished(CmMessage answer) {
-    if (answer.op() == CmOp.REP) {
-      peerData = answer.data();
-    }
-    settled.complete(true);
-    completions.wake();
-  }
-
-  void onEnded(Ended how) {
-    ending.complete(how);
-    settled.complete(false);
-    poster.wake();
+    connection.onEstablished(answer);
     completions.wake();
   }
 
   void onLost(Failure why) {
-    poster.refuseNewPosts(why::exception);
-    poster.sends.onLost();
-    if (poster.receives != null) {
-      poster.receives.onLost();
-    }
-    onEnded(new Ended(toString(), why, new byte[0]));
+    poster.refuse(why::exception);
+    poster.forEachRing(WorkRing::onLost);
+    connection.onEnded(why);
   }
 
   /** Returns whether the handler was called. */
   boolean announce(CompletionHandler handler) {
-    boolean tells = announced && !discarded;
+    boolean tells = connection.isAnnounced() && connection.handedOver.value() != null;
     if (tells) {
       handler.onConnect(this);
     }
@@ -341,16 +293,13 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
   }
 
   void onLastEntry(long sendsEnded, long receivesEnded) {
-    flushing = true;
-    nextSend = sendsEnded;
-    nextReceive = receivesEnded;
-    poster.refuseUnlessRefusing(ending.join()::cause);
+    beginFlush(sendsEnded, receivesEnded);
     completions.add(this);
   }
 
   @Override
   public void onOrphaned() {
-    if (!flushing) {
+    if (!flushing && !unmade) {
       orphaned = true;
       onLastEntry(
           poster.sends.finishedWhenLost(),
@@ -360,6 +309,9 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
 
   @Override
   public boolean flushNext(CompletionView view) {
+    if (!flushing) {
+      beginFlush(0, 0);
+    }
     WorkRing receives = poster.receives;
     if (nextSend < poster.sends.produced()) {
       view.setFlushed(
@@ -373,77 +325,135 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
   }
 
   @Override
-  public void onFlushed(CompletionHandler handler) {
-    Ended how = ending.join();
+  public boolean onFlushed(CompletionHandler handler) {
+    Ended how = connection.ended.get();
     if (completions.isOwnedByEndpoint()) {
       completions.exhaust(how::cause);
     }
-    synchronized (adapter.lifecycle) {
-      drained = true;
-      if (closed) {
-        release();
-      }
-    }
-    if (!discarded && (announced || settled.join())) {
+    monitor.run(
+        () -> {
+          drained = true;
+          releaseIfDone();
+        });
+    boolean tells = connection.handedOver.value() != null;
+    if (tells) {
       handler.onDisconnect(this, how);
     }
+    return tells;
   }
 
   @Override
   public void release() {
-    synchronized (adapter.lifecycle) {
-      if (!released) {
-        released = true;
-        completions.members.remove(this);
-        adapter.session.free(
-            Mix.message(MixOp.QP_FREE, queuePair),
-            () -> {
-              adapter.endpoints.remove(this);
-              freeRings();
-            });
-        if (sharedReceives != null) {
-          sharedReceives.onReleased(this);
-        }
+    if (!released) {
+      released = true;
+      completions.members.remove(this);
+      if (completions.isOwnedByEndpoint()) {
+        completions.abandon();
+      }
+      connection.pair.free();
+      if (sharedReceives != null) {
+        sharedReceives.onReleased(this);
+      }
+      if (completions.isOwnedByEndpoint()) {
+        completions.finish();
       }
     }
   }
 
-  private void askToEnd(long timeoutMs) {
-    poster.refuseUnlessRefusing(
+  private void list() {
+    adapter.endpoints.add(this);
+    completions.members.add(this);
+    if (sharedReceives != null) {
+      sharedReceives.addUser(this);
+    }
+    Handle pair = connection.pair;
+    if (connection.neverWaits()) {
+      poster.forEachRing(ring -> ring.holdUntil(pair.made));
+    }
+    pair.made.onSuccess(made -> adapter.endpoints.addQueuePair(this));
+    pair.made.onFailure(this::onUnmade);
+    pair.gone.onSuccess(
+        gone -> {
+          adapter.endpoints.remove(this);
+          poster.forEachRing(WorkRing::free);
+        });
+    connection.handedOver.onFailure(unwanted -> closeWithin(0, true));
+    connection.ended.then(
+        () -> {
+          poster.wake();
+          completions.wake();
+          releaseIfDone();
+        });
+  }
+
+  private ByteBuffer pairRequest(long zone) {
+    ByteBuffer request = Mix.message(MixOp.RING_QP_CREATE);
+    MixRingQp.ZONE.put(request, zone);
+    MixRingQp.CQ_ID.put(request, MixQueue.ID.get(completions.handle.made.get()));
+    MixRingQp.SRQ_ID.put(request, sharedReceives == null ? 0 : sharedReceives.id());
+    MixRingQp.TOKEN.put(request, token());
+    if (poster.receives != null) {
+      poster.receives.placed.describe(request, MixRingQp.RECV_RING_AT);
+    }
+    return poster.sends.placed.describe(request, MixRingQp.SEND_RING_AT);
+  }
+
+  /** A daemon that has gone may have made it all the same, so that end is left to onLost. */
+  private void onUnmade(Failure why) {
+    if (adapter.session.lost() == null) {
+      unmade = true;
+      drained = !connection.neverWaits();
+      connection.onEnded(why);
+      if (!drained) {
+        completions.add(this);
+      }
+    }
+  }
+
+  private void onNoRoom(Failure why) {
+    connection.abort(why);
+  }
+
+  /** Takes both locks, so that no post is under way. */
+  private void betweenPosts(Runnable change) {
+    poster.exclusively(() -> monitor.run(change));
+  }
+
+  private void askToEnd(long timeoutNanos) {
+    poster.refuse(
         () ->
             new ProxyException(
                 ErrorCode.DISCONNECTED, this + " has been disconnected by this program"));
-    ByteBuffer request = Mix.message(MixOp.DISCONNECT);
-    MixDisconnect.QP_ID.put(request, queuePair);
-    MixDisconnect.TIMEOUT_MS.put(request, timeoutMs);
-    synchronized (adapter.lifecycle) {
-      if (!released && !ending.isDone()) {
-        adapter.session.send(request);
-      }
-    }
+    connection.askToEnd(timeoutNanos);
   }
 
-  private void markClosed() {
-    poster.refuse(() -> Checks.closed("endpoint"));
-    if (completions.isOwnedByEndpoint()) {
-      completions.abandon();
-    }
-    synchronized (adapter.lifecycle) {
-      closeBegun = true;
-      closed = true;
-      if (drained || completions.isOwnedByEndpoint()) {
+  private void closeWithin(long timeoutNanos, boolean withoutDraining) {
+    closing = true;
+    impatient |= withoutDraining;
+    connection.handedOver.fail(Failure.closed("endpoint's queue"));
+    askToEnd(timeoutNanos);
+    releaseIfDone();
+  }
+
+  private void awaitEnd() {
+    monitor.awaitRelease(connection.ended);
+    adapter.copier.catchUp();
+  }
+
+  private void beginFlush(long sendsEnded, long receivesEnded) {
+    flushing = true;
+    nextSend = sendsEnded;
+    nextReceive = receivesEnded;
+    betweenPosts(() -> poster.refuse(connection.ended.get()::cause));
+  }
+
+  /** Its token can be used again only once no entry that has it will be read. */
+  private void releaseIfDone() {
+    if (closing && connection.ended.isKnown()) {
+      poster.close();
+      if (drained || (impatient && completions.isOwnedByEndpoint())) {
         release();
       }
-    }
-    if (completions.isOwnedByEndpoint()) {
-      completions.close();
-    }
-  }
-
-  private void freeRings() {
-    poster.sends.free();
-    if (poster.receives != null) {
-      poster.receives.free();
     }
   }
 }

@@ -4,6 +4,7 @@ import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.EventFd;
+import io.mpxyd.channel.Futex;
 import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.Shortage;
@@ -11,39 +12,64 @@ import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixDoorbell;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixQueue;
 import io.mpxyd.protocol.mix.MixRing;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
+import java.util.List;
 
 /** Lays out an adapter's rings, gives each a bit in the ready map, and rings the doorbell. */
 final class Rings {
-  /** A ring and its place. */
-  record Placed(Ring ring, Arenas.Block block, int readyBit) {
-    void describe(ByteBuffer request, int at) {
-      MixRing.REGION_ID.put(request, at, block.arena().id());
+  /** A ring, its place, and where virtual threads wait for it. */
+  record Placed(Ring ring, Arenas.Block block, int readyBit, Sleepers sleepers) {
+    /** Once its block is ready. */
+    ByteBuffer describe(ByteBuffer request, int at) {
+      MixRing.REGION_ID.put(request, at, block.regionId());
       MixRing.SLOTS.put(request, at, ring.slots());
       MixRing.OFFSET.put(request, at, block.offset());
       MixRing.READY_BIT.put(request, at, readyBit);
+      return request;
+    }
+
+    /** For use after a change that a waiting thread's condition can see. */
+    void wake() {
+      if (ring.claimSleepers()) {
+        Futex.wakeAll(ring.wakeAddress());
+      }
+      sleepers.wake(block.tag());
     }
   }
 
   final Arenas arenas;
-
+  private final Session session;
+  private final Sleepers sleepers;
+  private final Arenas.Block mapBlock;
   private final ReadyMap readyMap;
   private final BitSet bits = new BitSet();
   private int doorbell = UnixTransfer.NO_DESCRIPTOR;
 
-  Rings(Session session, Mappings mappings) {
+  /** Under the monitor's lock, as are placing and freeing. */
+  Rings(Session session, Mappings mappings, Sleepers sleepers) {
+    this.session = session;
+    this.sleepers = sleepers;
     arenas = new Arenas(mappings);
-    Arenas.Block block = arenas.take(new Arenas.Shape(ReadyMap.BYTES, false));
-    readyMap = new ReadyMap(block.arena().memory(), block.offset());
-    ByteBuffer request = Mix.message(MixOp.DOORBELL_OPEN);
-    MixDoorbell.REGION_ID.put(request, block.arena().id());
-    MixDoorbell.OFFSET.put(request, block.offset());
-    session.await(
-        session.submit(
-            request, UnixTransfer.NO_DESCRIPTOR, response -> setDoorbell(session.takeDescriptor())),
-        0);
+    mapBlock = arenas.take(new Arenas.Shape(ReadyMap.BYTES, 0));
+    readyMap = new ReadyMap(mapBlock.memory(), mapBlock.offset());
+  }
+
+  /** Under the lock, so that the follower is there before the response. */
+  void openDoorbell() {
+    Outcome<ByteBuffer> response =
+        session.sendAfter(
+            List.of(mapBlock.ready()),
+            () -> {
+              ByteBuffer request = Mix.message(MixOp.DOORBELL_OPEN);
+              MixDoorbell.REGION_ID.put(request, mapBlock.regionId());
+              MixDoorbell.OFFSET.put(request, mapBlock.offset());
+              return request;
+            });
+    response.onSuccess(opened -> setDoorbell(session.takeDescriptor()));
+    var unused = session.monitor.take(response);
     if (doorbell == UnixTransfer.NO_DESCRIPTOR) {
       throw descriptorDropped();
     }
@@ -67,15 +93,29 @@ final class Rings {
 
   /** A ring of at least that many slots. */
   Placed place(int entries, int slotBytes) {
+    int bit = bits.nextClearBit(0);
+    if (bit == ReadyMap.BITS) {
+      throw new ProxyException(
+          ErrorCode.NO_RESOURCES,
+          "an adapter has at most %d rings: close endpoints or queues, or open another adapter"
+              .formatted(ReadyMap.BITS));
+    }
     int slots = Integer.highestOneBit(2 * entries - 1);
-    Arenas.Block block = arenas.take(new Arenas.Shape(Ring.sizeOf(slots, slotBytes), true));
-    Ring ring = new Ring(block.arena().memory(), block.offset(), slots, slotBytes);
+    Arenas.Block block = arenas.take(new Arenas.Shape(Ring.sizeOf(slots, slotBytes), slotBytes));
+    Ring ring = new Ring(block.memory(), block.offset(), slots, slotBytes);
     ring.reset();
-    return new Placed(ring, block, takeBit());
+    bits.set(bit);
+    return new Placed(ring, block, bit, sleepers);
+  }
+
+  /** Has the daemon take on a completion or a receive ring. */
+  Handle createQueue(String what, MixOp create, MixOp free, Placed placed) {
+    return new Handle(session, what, made -> Mix.message(free, MixQueue.ID.get(made)))
+        .ask(() -> placed.describe(Mix.message(create), MixQueue.RING_AT), placed.block().ready());
   }
 
   /** Only once the daemon has let go of it, or never had it. */
-  synchronized void free(Placed placed) {
+  void free(Placed placed) {
     bits.clear(placed.readyBit());
     arenas.give(placed.block());
   }
@@ -104,11 +144,5 @@ final class Rings {
       C.close(doorbell);
     }
     doorbell = fd;
-  }
-
-  private synchronized int takeBit() {
-    int bit = bits.nextClearBit(0);
-    bits.set(bit);
-    return bit;
   }
 }

@@ -17,13 +17,15 @@ sealed class SharedRegion implements Region permits CopiedRegion {
   /** The copier holds it while it is open. Once closed, a region must not keep its addresses. */
   private final WeakReference<Mappings.Mapped> mapped;
 
+  private final Handle handle;
   private final int id;
   private final long address;
   private final long size;
   private volatile boolean closed;
 
-  SharedRegion(DaemonAdapter adapter, Mappings.Mapped mapped, long size) {
+  SharedRegion(DaemonAdapter adapter, Handle handle, Mappings.Mapped mapped, long size) {
     this.adapter = adapter;
+    this.handle = handle;
     this.mapped = new WeakReference<>(mapped);
     this.size = size;
     id = mapped.id();
@@ -79,14 +81,13 @@ sealed class SharedRegion implements Region permits CopiedRegion {
   }
 
   @Override
-  public synchronized Grant grant(Zone zone, long offset, long length, Access... rights) {
+  public Grant grant(Zone zone, long offset, long length, Access... rights) {
     requireOpen();
     Checks.within("region", offset, length, size);
     if (rights.length == 0) {
       throw Checks.invalid("a grant needs at least one right, such as Access.WRITE");
     }
     ByteBuffer request = Mix.message(MixOp.GRANT_OPEN);
-    MixGrant.ZONE.put(request, adapter.own(zone).id());
     MixGrant.REGION_ID.put(request, id);
     MixGrant.RIGHTS.put(
         request, Arrays.stream(rights).mapToInt(SharedRegion::bit).reduce(0, (a, b) -> a | b));
@@ -94,28 +95,46 @@ sealed class SharedRegion implements Region permits CopiedRegion {
     MixGrant.LENGTH.put(request, length);
     long start = addressForPeers() + offset;
     MixGrant.ADDRESS.put(request, start);
-    ByteBuffer response =
-        adapter.session.create(
-            request,
-            Deadlines.never(),
+    Handle grant =
+        new Handle(
+            adapter.session,
+            "grant",
             made -> Mix.message(MixOp.GRANT_CLOSE, MixGrant.KEY.get(made)));
-    return new OpenGrant(new RemoteRegion(start, MixGrant.KEY.get(response), length));
+    ByteBuffer response =
+        grant.make(
+            () -> {
+              requireOpen();
+              MixGrant.ZONE.put(request, adapter.own(zone).id());
+              return request;
+            });
+    return new OpenGrant(grant, new RemoteRegion(start, MixGrant.KEY.get(response), length));
   }
 
-  /** Synchronised, so that a second closer too returns only once peers are shut out. */
   @Override
-  public synchronized void close() {
-    if (!closed) {
-      closed = true;
-      free();
-      SealedMemory.reclaim();
-    }
+  public void close() {
+    adapter.session.monitor.run(this::beginClose);
+    adapter.session.monitor.awaitRelease(handle.gone);
+    letGo();
+    SealedMemory.reclaim();
   }
 
-  private void free() {
+  /** Closes, without waiting, a region that no peer knows and no request has named. */
+  void discard() {
+    adapter.session.monitor.run(this::beginClose);
+    letGo();
+  }
+
+  private void beginClose() {
+    closed = true;
+    handle.free();
+  }
+
+  private void letGo() {
+    adapter.copier.catchUp();
     Mappings.Mapped open = mapped.get();
     if (open != null) {
-      adapter.mappings.free(open, () -> adapter.copier.remove(open));
+      adapter.copier.remove(open);
+      adapter.mappings.retire(open.memory());
     }
   }
 
@@ -139,27 +158,32 @@ sealed class SharedRegion implements Region permits CopiedRegion {
   }
 
   private final class OpenGrant implements Grant {
-    private final RemoteRegion handle;
-    private boolean revoked;
+    private final Handle grant;
+    private final RemoteRegion remote;
 
-    OpenGrant(RemoteRegion handle) {
-      this.handle = handle;
+    OpenGrant(Handle grant, RemoteRegion remote) {
+      this.grant = grant;
+      this.remote = remote;
     }
 
     @Override
     public RemoteRegion handle() {
-      return handle;
+      return remote;
     }
 
+    /** Freeing a region closes its grants. */
     @Override
     public void close() {
-      synchronized (SharedRegion.this) {
-        if (!revoked && !closed) {
-          revoked = true;
-          adapter.session.freeAndWait(Mix.message(MixOp.GRANT_CLOSE, handle.key()));
-          adapter.copier.catchUp();
-        }
-      }
+      Monitor monitor = adapter.session.monitor;
+      Handle freed =
+          monitor.get(
+              () -> {
+                Handle covering = closed ? handle : grant;
+                covering.free();
+                return covering;
+              });
+      monitor.awaitRelease(freed.gone);
+      adapter.copier.catchUp();
     }
   }
 }

@@ -1,7 +1,6 @@
 package io.mpxyd.provider;
 
 import io.mpxyd.channel.Futex;
-import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.YieldPolicy;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -12,19 +11,22 @@ import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One thread's way of waiting on a ring: it yields for a while, and then sleeps on the wake word.
+ * One thread's way of waiting on a ring. A platform thread yields for a while, and then sleeps on
+ * the wake word. A virtual one parks among the {@link Sleepers}.
  */
 final class Waiter {
-  private static final long PATIENCE_NANOS = 200_000;
+  static final long PATIENCE_NANOS = 200_000;
   private static final ThreadLocal<Waiter> OWN = ThreadLocal.withInitial(Waiter::new);
 
+  private final boolean virtual = isVirtual(Thread.currentThread());
   private final YieldPolicy policy = new YieldPolicy(PATIENCE_NANOS);
   private final InterruptHook hook = new InterruptHook();
 
   private Waiter() {}
 
   /** Waits until ready holds for the argument. False at the deadline. */
-  static boolean await(Ring ring, LongPredicate ready, long argument, long start, long deadline) {
+  static boolean await(
+      Rings.Placed placed, LongPredicate ready, long argument, long start, long deadline) {
     Waiter waiter = OWN.get();
     for (long now = start; !ready.test(argument); ) {
       if (now - deadline >= 0) {
@@ -33,12 +35,15 @@ final class Waiter {
       if (Thread.currentThread().isInterrupted()) {
         throw Checks.interrupted();
       }
-      if (waiter.policy.shouldYield(start, now)) {
+      if (waiter.virtual) {
+        placed.sleepers().park(placed, ready, argument, now - start, deadline - now);
+        now = System.nanoTime();
+      } else if (waiter.policy.shouldYield(start, now)) {
         now = waiter.policy.yieldCore(now);
       } else {
-        int word = ring.announceSleep();
+        int word = placed.ring().announceSleep();
         if (!ready.test(argument)) {
-          waiter.hook.sleep(ring, word, deadline - now);
+          waiter.hook.sleep(placed, word, deadline - now);
         }
         now = System.nanoTime();
       }
@@ -46,27 +51,25 @@ final class Waiter {
     return true;
   }
 
-  /** For use after a change that a sleeper's condition can see. */
-  static void wake(Ring ring) {
-    if (ring.claimSleepers()) {
-      Futex.wakeAll(ring.wakeAddress());
-    }
+  /** Java 17 has no Thread.isVirtual. */
+  private static boolean isVirtual(Thread thread) {
+    return thread.getClass().getName().equals("java.lang.VirtualThread");
   }
 
   /** A futex ignores interrupts. A selector is the JDK's one reusable way to run code on one. */
   private static final class InterruptHook extends AbstractSelector {
-    private volatile @Nullable Ring sleepingOn;
+    private volatile Rings.@Nullable Placed sleepingOn;
 
     @SuppressWarnings("NullAway") // The provider is only handed back by provider().
     InterruptHook() {
       super(null);
     }
 
-    void sleep(Ring ring, int word, long nanos) {
-      sleepingOn = ring;
+    void sleep(Rings.Placed placed, int word, long nanos) {
+      sleepingOn = placed;
       begin();
       try {
-        Futex.await(ring.wakeAddress(), word, nanos);
+        Futex.await(placed.ring().wakeAddress(), word, nanos);
       } finally {
         end();
         sleepingOn = null;
@@ -75,9 +78,9 @@ final class Waiter {
 
     @Override
     public Selector wakeup() {
-      Ring ring = sleepingOn;
-      if (ring != null) {
-        wake(ring);
+      Rings.Placed placed = sleepingOn;
+      if (placed != null) {
+        placed.wake();
       }
       return this;
     }

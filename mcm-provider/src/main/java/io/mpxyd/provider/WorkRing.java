@@ -5,13 +5,19 @@ import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The producing side of a send or a receive ring. Its owner lets one thread post at a time. */
+/**
+ * The producing side of a send or a receive ring. Its owner lets one thread post at a time. No post
+ * waits for the daemon: one that needs what the daemon has yet to make is held back, with those
+ * after it, and published when that is there.
+ */
 final class WorkRing {
   private static final int CLAIM_SLOTS = 32;
 
@@ -23,6 +29,7 @@ final class WorkRing {
   private final Ring ring;
   private final ByteBuffer slots;
   private final int overflowBytes;
+  private final Consumer<Failure> onNoRoom;
 
   /**
    * The position after the latest completion drained, which can be seen before the daemon's own.
@@ -41,24 +48,57 @@ final class WorkRing {
 
   private @Nullable ByteBuffer overflowView;
 
-  private WorkRing(DaemonAdapter adapter, int depth, int slotBytes, int overflowBytes) {
+  /** Its region's id, or 0 until the daemon is known to have that. */
+  private int overflowRegion;
+
+  /** Whether publishing must look at the fields below, which are guarded by the monitor. */
+  private boolean holding;
+
+  private int holds;
+  private long heldEnd;
+  private boolean freed;
+
+  private WorkRing(
+      DaemonAdapter adapter,
+      int depth,
+      int slotBytes,
+      int overflowBytes,
+      Consumer<Failure> onNoRoom) {
     this.adapter = adapter;
     this.rings = adapter.rings();
     this.depth = depth;
     this.overflowBytes = overflowBytes;
+    this.onNoRoom = onNoRoom;
     placed = rings.place(depth, slotBytes);
     ring = placed.ring();
     slots = ring.bytes();
     limit = depth;
   }
 
-  static WorkRing forSends(DaemonAdapter adapter, int depth) {
-    return new WorkRing(adapter, depth, WorkSlot.SEND_BYTES, Limits.MAX_INLINE_BYTES);
+  /** OnNoRoom hears if the daemon refuses the overflow. The requests that needed it then fail. */
+  static WorkRing forSends(DaemonAdapter adapter, int depth, Consumer<Failure> onNoRoom) {
+    return new WorkRing(adapter, depth, WorkSlot.SEND_BYTES, Limits.MAX_INLINE_BYTES, onNoRoom);
   }
 
-  static WorkRing forReceives(DaemonAdapter adapter, int depth) {
-    return new WorkRing(
-        adapter, depth, WorkSlot.RECEIVE_BYTES, Limits.MAX_SPANS * WorkSlot.SPAN_BYTES);
+  static WorkRing forReceives(DaemonAdapter adapter, int depth, Consumer<Failure> onNoRoom) {
+    int listBytes = Limits.MAX_SPANS * WorkSlot.SPAN_BYTES;
+    return new WorkRing(adapter, depth, WorkSlot.RECEIVE_BYTES, listBytes, onNoRoom);
+  }
+
+  /** Under the monitor's lock, by the posting thread or before there is one. */
+  void holdUntil(Outcome<?> needed) {
+    holding = true;
+    holds++;
+    needed.then(
+        () -> {
+          holds--;
+          publishHeld();
+        });
+  }
+
+  /** Under the monitor's lock: whether the daemon can see all that has been posted. */
+  boolean isPublished() {
+    return holds == 0;
   }
 
   long produced() {
@@ -132,6 +172,10 @@ final class WorkRing {
   }
 
   void publish() {
+    if (holding) {
+      adapter.session.monitor.run(this::publishOrHold);
+      return;
+    }
     ring.produce(produced);
     rings.notifyDaemon(placed);
     if ((produced & (CLAIM_SLOTS - 1)) == 0 && produced + 2 * CLAIM_SLOTS <= limit) {
@@ -153,12 +197,46 @@ final class WorkRing {
     return oldest < ring.produced() ? OptionalInt.of(opcodeAt(oldest)) : OptionalInt.empty();
   }
 
-  /** Only once the daemon has let go of it, or never had it. */
+  /** Under the monitor's lock, once the daemon has let go of it or will never have it. */
   void free() {
+    freed = true;
     rings.free(placed);
     if (overflow != null) {
       rings.arenas.give(overflow);
     }
+  }
+
+  private void publishOrHold() {
+    heldEnd = produced;
+    publishHeld();
+    holding = holds > 0;
+    if (!holding && overflow != null) {
+      overflowRegion = regionIdOf(overflow);
+      if (overflowRegion == 0) {
+        rings.arenas.give(overflow);
+        overflow = null;
+        overflowView = null;
+      }
+    }
+  }
+
+  private void publishHeld() {
+    if (holds > 0 || freed || heldEnd <= ring.produced()) {
+      return;
+    }
+    for (long position = ring.produced(); overflow != null && position < heldEnd; position++) {
+      int regionAt = ring.slotAt(position) + WorkSlot.SPAN + WorkSlot.SPAN_REGION;
+      if (slots.getInt(regionAt) == 0) {
+        slots.putInt(regionAt, regionIdOf(overflow));
+      }
+    }
+    ring.produce(heldEnd);
+    rings.notifyDaemon(placed);
+  }
+
+  /** No region has the id 0. */
+  private static int regionIdOf(Arenas.Block block) {
+    return block.ready().value() == null ? 0 : block.regionId();
   }
 
   /**
@@ -220,10 +298,16 @@ final class WorkRing {
   }
 
   private ByteBuffer overflowView() {
-    if (overflowView == null) {
-      overflow = rings.arenas.take(new Arenas.Shape(ring.slots() * overflowBytes, false));
-      overflowView = overflow.bytes();
-    }
+    return overflowView != null ? overflowView : adapter.session.monitor.get(this::makeOverflow);
+  }
+
+  private ByteBuffer makeOverflow() {
+    Arenas.Block block = rings.arenas.take(new Arenas.Shape(ring.slots() * overflowBytes, 0));
+    overflow = block;
+    overflowView =
+        block.memory().slice(block.offset(), block.shape().bytes()).order(ByteOrder.LITTLE_ENDIAN);
+    block.ready().onFailure(onNoRoom);
+    holdUntil(block.ready());
     return overflowView;
   }
 
@@ -231,7 +315,7 @@ final class WorkRing {
   private int putOverflowSpan(int at, int bytes) {
     Arenas.Block block = Objects.requireNonNull(overflow);
     int start = ((int) produced & (ring.slots() - 1)) * overflowBytes;
-    WorkSlot.putSpan(slots, at, block.arena().id(), block.offset() + start, bytes);
+    WorkSlot.putSpan(slots, at, overflowRegion, block.offset() + start, bytes);
     return start;
   }
 

@@ -85,11 +85,11 @@ class ValuesTest {
             Duration.ofSeconds(Long.MAX_VALUE),
             Duration.ofNanos(Long.MAX_VALUE),
             Duration.ofSeconds((1L << 30) - 1))) {
-      assertThat(Deadlines.nanosLeft(Deadlines.after(endless)))
+      assertThat(Deadlines.nanos(endless))
           .isGreaterThan(Duration.ofDays(10_000).toNanos());
-      assertThat(Deadlines.millisLeft(Deadlines.after(endless))).isEqualTo(0xffff_ffffL);
+      assertThat(Deadlines.millis(Deadlines.nanos(endless))).isEqualTo(0xffff_ffffL);
     }
-    assertThat(Deadlines.millisLeft(Deadlines.after(Duration.ofSeconds(Long.MIN_VALUE))))
+    assertThat(Deadlines.millis(Deadlines.nanos(Duration.ofSeconds(Long.MIN_VALUE))))
         .isEqualTo(1);
   }
 
