@@ -85,12 +85,10 @@ class ValuesTest {
             Duration.ofSeconds(Long.MAX_VALUE),
             Duration.ofNanos(Long.MAX_VALUE),
             Duration.ofSeconds((1L << 30) - 1))) {
-      assertThat(Deadlines.nanos(endless))
-          .isGreaterThan(Duration.ofDays(10_000).toNanos());
+      assertThat(Deadlines.nanos(endless)).isGreaterThan(Duration.ofDays(10_000).toNanos());
       assertThat(Deadlines.millis(Deadlines.nanos(endless))).isEqualTo(0xffff_ffffL);
     }
-    assertThat(Deadlines.millis(Deadlines.nanos(Duration.ofSeconds(Long.MIN_VALUE))))
-        .isEqualTo(1);
+    assertThat(Deadlines.millis(Deadlines.nanos(Duration.ofSeconds(Long.MIN_VALUE)))).isEqualTo(1);
   }
 
   private static void assertInvalid(ThrowingCallable call, String words) {

@@ -25,6 +25,9 @@ import io.mpxyd.provider.Region;
 import io.mpxyd.provider.RemoteRegion;
 import io.mpxyd.provider.Request;
 import java.io.IOException;
+import java.net.DatagramPacket;
+import java.net.DatagramSocket;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -189,6 +192,23 @@ class ExamplesTest {
       soon().until(() -> queue.poll(handler) == 0 && endings.size() == 100);
       assertThat(endings).containsOnly(Disconnect.Reason.ORDERLY);
       assertThat(server.status()).isEqualTo(128 + 15);
+      assertThat(server.err()).isEmpty();
+    }
+  }
+
+  @Test
+  void theSelectorServerAnswersAClientAndADatagram() throws Exception {
+    try (Example server = Example.on(there, "SelectorServer", 0, 0);
+        Example client = Example.on(here, "ZeroCopy", server.address());
+        DatagramSocket udp = new DatagramSocket(0, InetAddress.getLoopbackAddress())) {
+      assertThat(client.result()).containsExactly("HELLO, REGION");
+      int port = Integer.parseInt(server.out().replaceAll("(?s).*UDP port ", "").strip());
+      byte[] text = "hello".getBytes(UTF_8);
+      DatagramPacket packet = new DatagramPacket(text, 5, InetAddress.getLoopbackAddress(), port);
+      udp.setSoTimeout((int) DEADLINE.toMillis());
+      udp.send(packet);
+      udp.receive(packet);
+      assertThat(text).asString(UTF_8).isEqualTo("HELLO");
       assertThat(server.err()).isEmpty();
     }
   }

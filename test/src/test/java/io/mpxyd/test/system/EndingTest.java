@@ -19,6 +19,7 @@ import io.mpxyd.provider.Request;
 import io.mpxyd.provider.Zone;
 import io.mpxyd.test.system.Journal.Entry;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import java.util.Random;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
@@ -88,6 +89,38 @@ class EndingTest extends FabricTestBase {
         .extracting(Entry::status)
         .containsExactly(Status.FLUSHED);
     assertEnds(server, Reason.ABORTED, ErrorCode.ABORTED, "post receives");
+  }
+
+  @ParameterizedTest(name = "the short one first: {0}")
+  @ValueSource(booleans = {true, false})
+  void ofTwoDisconnectsTheEarlierDeadlineHolds(boolean shortFirst) {
+    Pair bystander = connect();
+    connect();
+    client.postSend(0, EMPTY);
+    Duration brief = Duration.ofMillis(500);
+    Background<Disconnect> first =
+        Background.call(() -> client.disconnect(shortFirst ? brief : FOR_EVER)).asleep();
+    Background<Disconnect> second =
+        Background.call(() -> client.disconnect(shortFirst ? FOR_EVER : brief));
+
+    assertIs(first.result().cause(), ErrorCode.ABORTED, "not delivered in time");
+    assertIs(second.result().cause(), ErrorCode.ABORTED, "not delivered in time");
+    assertWorks(bystander);
+  }
+
+  @Test
+  void aStartedCloseDeliversAndFreesAQueueOfItsOwnWithTheDisconnect() {
+    connect();
+    client.postSend(0, EMPTY);
+    client.startClose(PATIENCE);
+    assertFails(ErrorCode.DISCONNECTED, () -> client.postSend(1, EMPTY));
+    server.post(request.receive(0));
+
+    assertThat(seen(client).restOf(client))
+        .extracting(Entry::status)
+        .containsExactly(Status.SUCCESS);
+    assertEnds(server, Reason.ORDERLY, ErrorCode.DISCONNECTED);
+    assertFails(ErrorCode.CLOSED, () -> client.completions().poll(seen(client)));
   }
 
   @Test

@@ -52,6 +52,14 @@ class LibraryLimitsTest extends SystemTestBase {
   }
 
   @Test
+  void aDescriptorThatCannotBeSentFailsItsOwnCallAndNoOther() throws Exception {
+    List<String> lines = run("in-flight");
+
+    assertThat(lines.get(0)).startsWith("NO_RESOURCES").contains("on their way", "ulimit -n");
+    assertThat(lines.subList(1, lines.size())).containsExactly("port 4242", "works");
+  }
+
+  @Test
   void theOtherLimitsDoNotMatter() throws Exception {
     String limits = "ulimit -l 0 -s 512 -m 1024 -q 0 -i 0 -x 0 -c 0 && exec \"$@\"";
 

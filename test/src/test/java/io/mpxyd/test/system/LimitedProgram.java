@@ -1,5 +1,10 @@
 package io.mpxyd.test.system;
 
+import static io.mpxyd.channel.Libc.C;
+
+import io.mpxyd.channel.EventFd;
+import io.mpxyd.channel.UnixSockets;
+import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.provider.Access;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.AdapterOptions;
@@ -64,14 +69,37 @@ public final class LimitedProgram {
       case "d" -> program.churn(DATA, "VmData:");
       case "f" -> program.pinch(FSIZE, 64 << 10);
       case "n" -> program.pinch(NOFILE, 3);
-      default -> {
-        if (program.libc.getuid() == 0) { // Root has no limit on threads.
-          program.libc.setresuid(54323, 54323, 0);
-          program.libc.setfsuid(0);
-        }
-        program.pinch(NPROC, 1);
-      }
+      case "in-flight" -> program.unprivileged().crowdDescriptorsInFlight();
+      default -> program.unprivileged().pinch(NPROC, 1);
     }
+  }
+
+  /** Root has no limit on threads, or on descriptors in flight. */
+  private LimitedProgram unprivileged() {
+    if (libc.getuid() == 0) {
+      libc.setresuid(54323, 54323, 0);
+      libc.setfsuid(0);
+    }
+    return this;
+  }
+
+  /** With more in flight than its open-file limit, a process cannot pass another. */
+  private void crowdDescriptorsInFlight() throws IOException {
+    Path folder = Files.createTempDirectory("in-flight-");
+    int listener = UnixSockets.listen(folder.resolve("socket"), 1);
+    int socket = UnixSockets.connect(folder.resolve("socket")).orElseThrow();
+    Files.delete(folder.resolve("socket"));
+    Files.delete(folder);
+    int passed = EventFd.create();
+    UnixTransfer transfer = new UnixTransfer();
+    limit(NOFILE, 128);
+    for (int sent = 1; sent > 0; ) {
+      sent = transfer.send(socket, ByteBuffer.allocate(1), passed);
+    }
+    attempt(() -> adapter.allocate(1));
+    System.out.println("port " + adapter.listen(4242).address().port());
+    C.close(listener);
+    attempt(this::serveARead);
   }
 
   /** Allocates far more than the limit in all, and keeps the closed regions and one stale view. */
