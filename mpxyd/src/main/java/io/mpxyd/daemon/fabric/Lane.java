@@ -26,6 +26,9 @@ public interface Lane {
     return -1;
   }
 
+  /** The peer will skip what is still unsent. Afterwards none of that is read from its memory. */
+  default void letGoOfUnsent() {}
+
   /** Afterwards the fabric touches neither the connection nor the memory that it named. */
   void close();
 }

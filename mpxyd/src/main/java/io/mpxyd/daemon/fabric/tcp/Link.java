@@ -176,6 +176,10 @@ final class Link implements Stream.Events {
     return seat;
   }
 
+  void letGo(Seat seat) {
+    writer.letGo(seat);
+  }
+
   void vacate(Seat seat) {
     seats.remove(seat.ourNumber);
     recent = null;

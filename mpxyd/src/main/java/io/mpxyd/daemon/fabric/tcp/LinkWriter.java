@@ -86,6 +86,10 @@ final class LinkWriter {
 
   void leave(Seat seat) {
     backlog.leave(seat.share);
+    letGo(seat);
+  }
+
+  void letGo(Seat seat) {
     if (unsent != null && seat.borrowedBy == batches) {
       unsent.copyAside();
     }

@@ -55,6 +55,13 @@ final class TcpLane implements Lane {
   }
 
   @Override
+  public void letGoOfUnsent() {
+    if (seat != null) {
+      seat.link.letGo(seat);
+    }
+  }
+
+  @Override
   public void close() {
     leaveSeat();
     peer.remove(this);

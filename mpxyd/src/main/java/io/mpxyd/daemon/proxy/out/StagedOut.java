@@ -131,6 +131,9 @@ final class StagedOut implements Pieces.User {
 
   /** Gives up all but the room for the READ WRs up to that count, whose answers will come. */
   void rewindTo(long placed) {
+    if (pieces.first() != null) {
+      pair.lane.letGoOfUnsent(); // The pages may go to another zone before the link has sent them.
+    }
     for (Piece piece = pieces.first(); piece != null; piece = piece.next) {
       if (piece.slots == 0 || piece.wr > placed) {
         pieces.abandon(piece);
