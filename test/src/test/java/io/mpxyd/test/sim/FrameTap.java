@@ -10,9 +10,12 @@ import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.ImmediateWord;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
+import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -40,6 +43,11 @@ final class FrameTap {
 
   /** Bytes that go through before the next frame begins. */
   private int passing;
+
+  /** The last so many of those are a payload, for a connection of that colour. */
+  private int payloadBytes;
+
+  private Colour colour = Colour.ANY;
 
   FrameTap(World world, Host sender, Runnable onDue) {
     this.world = world;
@@ -76,12 +84,29 @@ final class FrameTap {
         return false;
       } else {
         int count = Math.min(Math.min(passing, left), from.size());
+        requireColour(from.buffer().slice(from.start(), count));
         from.moveTo(to, count);
         passing -= count;
         left -= count;
       }
     }
     return from.size() > 0 || !due.isEmpty();
+  }
+
+  /** Not even a frame that will be skipped may show another zone's bytes to the peer's host. */
+  private void requireColour(ByteBuffer next) {
+    int headerBytes = Math.min(next.limit(), Math.max(0, passing - payloadBytes));
+    Violation.unless(
+        colour.covers(next.slice(headerBytes, next.limit() - headerBytes), Colour.SPOILED),
+        sender,
+        "it has put another zone's bytes on a link");
+  }
+
+  private int expectPayload(int connection, int bytes) {
+    colour =
+        world.network.colours.getOrDefault(List.of(opposite.incarnation, connection), Colour.ANY);
+    payloadBytes = bytes;
+    return bytes;
   }
 
   /** False if it is not all there yet. */
@@ -106,6 +131,7 @@ final class FrameTap {
     if (headerBytes > from.size()) {
       return false;
     }
+    payloadBytes = 0;
     switch (ImmediateWord.type(bytes.getInt(at))) {
       case LinkFrames.CM -> divert(from);
       case LinkFrames.WR -> passing = headerBytes + onWr(bytes, at);
@@ -154,7 +180,7 @@ final class FrameTap {
           "%d to %d: opcode %d, %d bytes, first %b, last %b, repeats %d"
               .formatted(wr.slot, connection, wr.opcode, wr.length, wr.first, wr.last, wr.repeats));
     }
-    return (wr.repeats + 1) * wr.payloadBytes();
+    return expectPayload(connection, (wr.repeats + 1) * wr.payloadBytes());
   }
 
   private int onWc(ByteBuffer bytes, int at) {
@@ -167,7 +193,7 @@ final class FrameTap {
               .formatted(
                   wc.slot, LinkFrames.connection(bytes, at), wc.wrTail, wc.flags, wc.status));
     }
-    return wc.length;
+    return expectPayload(LinkFrames.connection(bytes, at), wc.length);
   }
 
   private void divert(ByteQueue from) {
@@ -175,6 +201,7 @@ final class FrameTap {
     from.take(frame, 0, frame.capacity());
     CmMessage message = CmMessage.decode(frame, LinkFrames.PREFIX_BYTES).orElseThrow();
     world.note(sender, "sends", message);
+    learnColour(message);
     if (message.op() == CmOp.RTU) {
       awaitingRtu.add(message.target().number());
     }
@@ -185,6 +212,20 @@ final class FrameTap {
       } else {
         hold(message, frame, delay);
       }
+    }
+  }
+
+  private void learnColour(CmMessage message) {
+    Map<List<Number>, Colour> colours = world.network.colours;
+    List<Number> source = List.of(incarnation, message.source().number());
+    if (message.op() == CmOp.REQ) {
+      colours.put(
+          source, world.conversations.get(ByteBuffer.wrap(message.privateData()).getInt()).colour);
+    } else if (message.op() == CmOp.REP) {
+      colours.put(
+          source,
+          colours.getOrDefault(
+              List.of(opposite.incarnation, message.target().number()), Colour.ANY));
     }
   }
 

@@ -362,6 +362,7 @@ final class Host {
       stream.close();
     }
     List.copyOf(sockets).forEach(SimSocket::onDaemonKilled);
+    regions.values().forEach(SimRegion::unmap);
     restartLater();
   }
 

@@ -53,6 +53,9 @@ final class Network {
   /** Bytes and delayed CM messages that are on their way. */
   int underWay;
 
+  /** By a daemon's incarnation, and its number for a connection. */
+  final Map<List<Number>, Colour> colours = new HashMap<>();
+
   private final World world;
   private @Nullable SimSwitch rdma;
 

@@ -29,6 +29,11 @@ final class Plan {
   /** Whether programs register memory, and so copy it to and from staging. */
   boolean stages;
 
+  boolean bulk;
+
+  /** Whether some programs wait on a notifier. */
+  boolean notifiers;
+
   /** Whether daemons have RDMA devices. */
   boolean verbs;
 
@@ -127,6 +132,20 @@ final class Plan {
     requiresHeader = daemon -> dice.oneIn(3);
     portDownNanos = daemon -> dice.oneIn(8) ? dice.upTo(5 * Clock.MILLISECOND) : 0;
     cableMtu = () -> dice.of(2, 3, 5, 5, 5, 5);
+  }
+
+  /** Messages that take several pieces of staging each, and together can use all of it. */
+  void useBulk(Dice dice) {
+    bulk = true;
+    stages = true;
+    inRuns = false;
+    messageBytes = dice.of(100_000, 300_000);
+    regionBytes = 48 << 20;
+    mostRequests = 25;
+    sendDepths = new int[] {4, 16, 16};
+    receiveDepths = new int[] {1, 4};
+    socketBytes = 1 << 16;
+    linkSizes = () -> new LinkSizes(8192, 1 << 18, 300);
   }
 
   /** Long streams of small SENDs, with something else now and then. */

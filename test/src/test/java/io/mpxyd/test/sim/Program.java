@@ -7,6 +7,7 @@ import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixEnded;
 import io.mpxyd.protocol.mix.MixHello;
 import io.mpxyd.protocol.mix.MixListen;
+import io.mpxyd.protocol.mix.MixNotifier;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPz;
 import io.mpxyd.protocol.mix.MixQueue;
@@ -54,6 +55,7 @@ final class Program {
   private final Set<Long> sleepingOn = new HashSet<>();
   private final Receives sharedReceives;
   private @Nullable Completions sharedCompletions;
+  private @Nullable Notifier notifier;
   private boolean ready;
   private boolean awake;
   private boolean leaving;
@@ -66,7 +68,7 @@ final class Program {
     port = 65535 - world.programs.size();
     world.programs.add(this);
     hasSmallBacklog = world.chaos.strikes(Fault.SMALL_BACKLOG, this);
-    socket = new SimSocket(world, host, this);
+    socket = new SimSocket(world, host, this, world.dice.of(600, 1 << 16, 1 << 16));
     copier = new Copier(this);
     memory = new ProgramMemory(this, socket);
     sharedReceives = new Receives(this, true);
@@ -243,11 +245,22 @@ final class Program {
     MixHello.MIN_VER.put(hello, Mix.VERSION);
     MixHello.MAX_VER.put(hello, Mix.VERSION);
     MixHello.CAPABILITIES.put(
-        hello, Mix.CAN_USE_RINGS | Mix.CAN_CONNECT_ANY | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES);
+        hello,
+        Mix.CAN_USE_RINGS
+            | Mix.CAN_CONNECT_ANY
+            | Mix.CAN_REGISTER
+            | Mix.CAN_FAIL_COPIES
+            | Mix.CAN_NOTIFY);
     socket.call(hello);
     socket.call(Mix.message(MixOp.IA_OPEN));
     socket.call(Mix.message(MixOp.PZ_CREATE), made -> zones[0] = MixPz.IB_PD.getLong(made));
     socket.call(Mix.message(MixOp.PZ_CREATE), made -> zones[1] = MixPz.IB_PD.getLong(made));
+    if (world.plan.notifiers && world.dice.oneIn(2)) {
+      socket.call(
+          Mix.message(MixOp.NOTIFIER_KEY),
+          response ->
+              notifier = lostDaemon ? null : new Notifier(this, MixNotifier.KEY.getLong(response)));
+    }
     memory.map(
         () -> {
           memory.openDoorbell();
@@ -291,6 +304,9 @@ final class Program {
       return;
     }
     socket.receive();
+    if (notifier != null) {
+      notifier.receive();
+    }
     boolean more = false;
     for (Completions queue : queues) {
       queue.drain(world.dice.of(1, 3, 100, 100));
@@ -318,11 +334,19 @@ final class Program {
 
   private void sleep() {
     sleepingOn.clear();
-    queues.forEach(queue -> sleepingOn.add(queue.ring.announceSleep()));
+    queues.forEach(queue -> sleepOn(queue.ring));
     for (Side side : sides) {
       if (side.sends.needsRing()) {
-        sleepingOn.add(side.sends.ring.announceSleep());
+        sleepOn(side.sends.ring);
       }
+    }
+  }
+
+  private void sleepOn(ClientRing ring) {
+    if (notifier != null && notifier.isOpen()) {
+      notifier.arm(ring);
+    } else {
+      sleepingOn.add(ring.announceSleep());
     }
   }
 

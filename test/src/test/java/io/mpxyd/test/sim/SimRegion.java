@@ -10,7 +10,6 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.IntStream;
 
 /**
  * A client's region. Every byte that the daemon has no business with holds poison: the gaps between
@@ -45,7 +44,12 @@ class SimRegion {
     }
 
     boolean hasPoison() {
-      return IntStream.range(offset, offset + length).anyMatch(at -> region.view.get(at) == POISON);
+      for (int at = offset; at < offset + length; at++) {
+        if (region.view.get(at) == POISON) {
+          return true;
+        }
+      }
+      return false;
     }
 
     boolean contains(Block other) {
@@ -93,7 +97,7 @@ class SimRegion {
     memory = spare != null ? spare : Memory.allocate(bytes);
     view = memory.window(0);
     if (spare == null && kind != Kind.STAGING) {
-      view.put(0, POISONED, 0, bytes);
+      poison(view, bytes);
     }
     owner.world.regions.add(this);
   }
@@ -126,7 +130,7 @@ class SimRegion {
   void unmap() {
     if (!isUnmapped()) {
       view = ByteBuffer.allocate(used).put(0, view, 0, used);
-      memory.window(0).put(0, POISONED, 0, used);
+      poison(memory.window(0), used);
     }
   }
 
@@ -153,8 +157,16 @@ class SimRegion {
     return SPARE.computeIfAbsent(bytes, size -> new ArrayDeque<>());
   }
 
+  private static void poison(ByteBuffer bytes, int count) {
+    for (int at = 0; at < count; at += POISONED.limit()) {
+      bytes.put(at, POISONED, 0, Math.min(count - at, POISONED.limit()));
+    }
+  }
+
   private static boolean isPoison(ByteBuffer bytes, int at, int count) {
-    return bytes.slice(at, count).mismatch(POISONED.slice(0, count)) < 0;
+    int some = Math.min(count, POISONED.limit());
+    return bytes.slice(at, some).mismatch(POISONED.slice(0, some)) < 0
+        && (some == count || isPoison(bytes, at + some, count - some));
   }
 
   private static ByteBuffer poisoned(int count) {

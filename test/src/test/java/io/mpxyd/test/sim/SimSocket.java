@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A client's Unix socket and doorbell, with both its ends. */
-final class SimSocket implements ClientSocket, Host.Source {
+class SimSocket implements ClientSocket, Host.Source {
   private record Descriptor(long afterBytes, SimRegion region) {}
 
   private final World world;
@@ -41,11 +41,11 @@ final class SimSocket implements ClientSocket, Host.Source {
   private boolean hungUp;
   private String lastWords = "";
 
-  SimSocket(World world, Host host, Program program) {
+  SimSocket(World world, Host host, Program program, int capacity) {
     this.world = world;
     this.host = host;
     this.program = program;
-    capacity = world.dice.of(600, 1 << 16, 1 << 16);
+    this.capacity = capacity;
   }
 
   // The client's end.
@@ -124,8 +124,16 @@ final class SimSocket implements ClientSocket, Host.Source {
     } else if (MixHdr.FLAGS.get(message) == Mix.RESPONSE) {
       awaited.remove().accept(message);
     } else {
-      program.onEvent(op, message);
+      onEvent(op, message);
     }
+  }
+
+  void onEvent(MixOp op, ByteBuffer event) {
+    program.onEvent(op, event);
+  }
+
+  void onClosed() {
+    program.finish();
   }
 
   // The daemon's end.
@@ -137,7 +145,6 @@ final class SimSocket implements ClientSocket, Host.Source {
   void onDaemonKilled() {
     onDaemonLeaving();
     close();
-    program.memory.all().forEach(SimRegion::unmap);
   }
 
   @Override
@@ -251,7 +258,7 @@ final class SimSocket implements ClientSocket, Host.Source {
   public void close() {
     events = null;
     host.sockets.remove(this);
-    program.finish();
+    onClosed();
   }
 
   private boolean isReadable() {

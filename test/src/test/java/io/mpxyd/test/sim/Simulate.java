@@ -33,6 +33,11 @@ public final class Simulate implements Callable<Integer> {
   private @Nullable Integer daemons;
 
   @Option(
+      names = "--bulk",
+      description = "Stage messages of up to 300 kB, enough to use the staging up. It is slow.")
+  private boolean bulk;
+
+  @Option(
       names = "--all-to-all",
       description =
           "Instead, connect every daemon to every other, without faults, and print what each then holds.")
@@ -70,6 +75,9 @@ public final class Simulate implements Callable<Integer> {
     int failed = 0;
     for (int i = 0; i < seeds; i++) {
       World world = new World(from + i, coverage);
+      if (bulk) {
+        world.plan.useBulk(world.dice);
+      }
       world.trace = seeds == 1 ? out::println : null;
       try {
         Simulation.run(world, daemons == null ? Simulation.FEW_DAEMONS : daemons);

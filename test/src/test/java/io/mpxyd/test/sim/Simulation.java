@@ -17,18 +17,20 @@ final class Simulation {
       play(world, daemons == FEW_DAEMONS ? world.dice.of(1, 2, 2, 2, 3) : daemons);
     } catch (AssertionError | RuntimeException failure) {
       throw new AssertionError(
-          "seed %d failed: %s%n  replay it with: test/simulate --seeds 1 --from %1$d%s"
+          "seed %d failed: %s%n  replay it with: test/simulate --seeds 1 --from %1$d%s%s"
               .formatted(
                   world.seed,
                   failure instanceof Violation ? failure.getMessage() : failure,
-                  daemons == FEW_DAEMONS ? "" : " --daemons " + daemons),
+                  daemons == FEW_DAEMONS ? "" : " --daemons " + daemons,
+                  world.plan.bulk ? " --bulk" : ""),
           failure);
     }
   }
 
   private static void play(World world, int daemons) {
     Dice dice = world.dice;
-    world.plan.stages = world.seed % 3 == 0;
+    world.plan.stages |= world.seed % 3 == 0;
+    world.plan.notifiers = world.seed % 6 == 0;
     world.plan.severalRails = dice.oneIn(2);
     if (dice.oneIn(5)) {
       world.plan.useVerbs(dice);

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -39,6 +40,16 @@ class SimulationTest extends SimulationTestBase {
   void largerClustersKeepThemToo() {
     for (long seed = 1; seed <= 100; seed++) {
       Simulation.run(new World(seed, new Coverage()), 8);
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void bulkThroughStagingKeepsThemToo() {
+    for (long seed = 1; seed <= 40; seed++) {
+      World world = new World(seed, new Coverage());
+      world.plan.useBulk(world.dice);
+      Simulation.run(world, 2);
     }
   }
 
