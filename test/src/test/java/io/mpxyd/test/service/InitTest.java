@@ -72,7 +72,7 @@ class InitTest extends ServiceTestBase {
     requireProgram("shellcheck");
     String scripts =
         "bin/* init/mpxyd packaging/src/deb/control/p* test/packages/*.sh .ci/run"
-            + " test/launch.sh test/simulate test/soak test/soft-roce/* bench/scale";
+            + " test/launch.sh test/simulate test/soak test/soft-roce/* test/models/check bench/scale";
     String check = "cd \"$0\" && shellcheck --external-sources " + scripts;
     assertThat(host.run(List.of("sh", "-c", check, CHECKOUT.toString()), Map.of()))
         .isEqualTo(new Outcome(0, "", ""));
