@@ -32,16 +32,22 @@ final class Client implements CompletionHandler {
   private static final Duration STALL = Duration.ofSeconds(45);
   private static final Duration REDIAL_PAUSE = Duration.ofSeconds(1);
 
-  /** A connection's private data. The time is System.nanoTime, which all processes share. */
-  private record Terms(RemoteRegion granted, int client, long dialledAt, int rounds) {
+  private static final int ONE_FILE_CUT_IN = 4;
+
+  /**
+   * A connection's private data. The time is System.nanoTime, which all processes share. Unless
+   * cutAt is 0, the dialler cuts its file short once it has received so many messages.
+   */
+  private record Terms(RemoteRegion granted, int client, long dialledAt, int rounds, int cutAt) {
     static Terms of(byte[] bytes) {
       ByteBuffer in = ByteBuffer.wrap(bytes);
-      return new Terms(RemoteRegion.readFrom(in), in.getInt(), in.getLong(), in.getInt());
+      return new Terms(
+          RemoteRegion.readFrom(in), in.getInt(), in.getLong(), in.getInt(), in.getInt());
     }
 
     byte[] toBytes() {
-      ByteBuffer out = ByteBuffer.allocate(RemoteRegion.BYTES + 16).put(granted.toBytes());
-      return out.putInt(client).putLong(dialledAt).putInt(rounds).array();
+      ByteBuffer out = ByteBuffer.allocate(RemoteRegion.BYTES + 20).put(granted.toBytes());
+      return out.putInt(client).putLong(dialledAt).putInt(rounds).putInt(cutAt).array();
     }
   }
 
@@ -132,9 +138,15 @@ final class Client implements CompletionHandler {
     call.line = line;
     call.last = last;
     call.peer = daemon + Cluster.DAEMONS * random.nextInt(Cluster.CLIENTS / Cluster.DAEMONS);
-    call.conversation = new Conversation(adapter, true, Tally::report);
+    Backing.Kind kind = anyBacking();
+    call.conversation = new Conversation(adapter, kind, true, Tally::report);
     int rounds = last ? Conversation.WINDOW : 1 + random.nextInt(MOST_ROUNDS);
-    call.terms = new Terms(call.conversation.granted(), number, System.nanoTime(), rounds);
+    boolean cuts =
+        kind == Backing.Kind.MAPPED_FILE
+            && rounds > 4 * Conversation.WINDOW
+            && random.nextInt(ONE_FILE_CUT_IN) == 0;
+    int cutAt = cuts ? 1 + random.nextInt(rounds / 4) : 0;
+    call.terms = new Terms(call.conversation.granted(), number, System.nanoTime(), rounds, cutAt);
     String host = daemon == Cluster.daemonOf(number) ? "local" : daemons.get(daemon);
     Address address = Address.parse(host + "/" + (FIRST_PORT + call.peer));
     call.endpoint = adapter.startConnect(address, PATIENCE, optionsOf(call));
@@ -147,8 +159,10 @@ final class Client implements CompletionHandler {
     Terms theirs = Terms.of(request.privateData());
     Call call = new Call();
     call.peer = theirs.client;
-    call.conversation = new Conversation(adapter, false, Tally::report);
-    call.terms = new Terms(call.conversation.granted(), number, theirs.dialledAt, theirs.rounds);
+    call.conversation = new Conversation(adapter, anyBacking(), false, Tally::report);
+    call.terms =
+        new Terms(
+            call.conversation.granted(), number, theirs.dialledAt, theirs.rounds, theirs.cutAt);
     try {
       call.endpoint = request.startAccept(optionsOf(call));
       calls.add(call);
@@ -180,9 +194,13 @@ final class Client implements CompletionHandler {
     call.conversation.checkAllEnded();
     if (!call.connected) {
       Tally.FAILED_DIAL.report(cause);
+    } else if (call.terms.cutAt > 0 && disconnect.cause().code() == ErrorCode.REGION_CLOSED) {
+      Tally.FAILED_COPY.report(cause);
     } else if (!orderly) {
       Tally.BREAK.report(
           call.peer + " " + call.terms.dialledAt + " " + System.nanoTime() + " " + cause);
+    } else if (call.terms.cutAt > 0) {
+      Tally.CORRUPT.report(call.conversation + ": it ended in order, though its file was cut");
     } else if (call.conversation.received() != call.terms.rounds) {
       Tally.LOST.report(call.conversation + ": it ended in order, without its last messages");
     } else if (call.line != null) {
@@ -211,7 +229,16 @@ final class Client implements CompletionHandler {
       call.endpoint.disconnect(PATIENCE);
     } else if (call.connected) {
       call.conversation.advance(call.terms.rounds);
+      if (call.line != null
+          && call.terms.cutAt > 0
+          && call.conversation.received() >= call.terms.cutAt) {
+        call.conversation.cutFile();
+      }
     }
+  }
+
+  private Backing.Kind anyBacking() {
+    return Backing.Kind.values()[random.nextInt(Backing.Kind.values().length)];
   }
 
   private EndpointOptions optionsOf(Call call) {

@@ -32,21 +32,24 @@ public final class Conversation implements AutoCloseable {
   private static final int NOISE_OFFSETS = 1 << 16;
   private static final ByteBuffer NOISE = noise();
 
-  /** The areas of the region. The counter follows the last, and the grant covers both. */
+  /** The counter has the first page, whatever its size. */
+  private static final int COUNTER = 0;
+
+  private static final int AREAS_AT = 64 << 10;
+
+  /** The rest of the region. The grant reaches to the end of the first. */
   private enum Area {
+    TARGET,
     SOURCE,
     READ_BACK,
-    INBOX,
-    TARGET;
+    INBOX;
 
     int slot(long round) {
-      return (ordinal() * WINDOW + (int) (round % WINDOW)) * SLOT_BYTES;
+      return AREAS_AT + (ordinal() * WINDOW + (int) (round % WINDOW)) * SLOT_BYTES;
     }
   }
 
-  private static final int COUNTER_IN_GRANT = WINDOW * SLOT_BYTES;
-  private static final int COUNTER = Area.TARGET.slot(0) + COUNTER_IN_GRANT;
-
+  private final Backing backing;
   private final Region region;
   private final RemoteRegion granted;
   private final boolean dialled;
@@ -59,14 +62,20 @@ public final class Conversation implements AutoCloseable {
   private long receivesEnded;
   private long received;
   private boolean failed;
+  private boolean cut;
 
   /** The listener is told of each request that is lost, repeated or corrupt. */
   public Conversation(Adapter adapter, boolean dialled, BiConsumer<Tally, String> faults) {
+    this(adapter, Backing.Kind.ALLOCATED, dialled, faults);
+  }
+
+  Conversation(
+      Adapter adapter, Backing.Kind kind, boolean dialled, BiConsumer<Tally, String> faults) {
     this.dialled = dialled;
     this.faults = faults;
-    region = adapter.allocate(COUNTER + Long.BYTES);
-    granted =
-        region.grant(Area.TARGET.slot(0), COUNTER_IN_GRANT + Long.BYTES, Access.values()).handle();
+    backing = Backing.of(adapter, kind, Area.INBOX.slot(0) + WINDOW * SLOT_BYTES);
+    region = backing.region();
+    granted = region.grant(0, Area.SOURCE.slot(0), Access.values()).handle();
   }
 
   /** What the peer's {@link #begin} needs. */
@@ -87,6 +96,15 @@ public final class Conversation implements AutoCloseable {
     for (; rounds < Math.min(allRounds, ended / STEPS + WINDOW); rounds++) {
       endpoint.post(requestsOf(rounds));
     }
+  }
+
+  /**
+   * Cuts its file short under the requests in flight, so that copies fail. It spares the counter,
+   * as an atomic on a vanishing page can crash a JVM. From here on only the peer can compare bytes.
+   */
+  void cutFile() {
+    cut = true;
+    backing.cutTo(AREAS_AT);
   }
 
   /** Whether that many rounds have ended in each direction. */
@@ -133,7 +151,7 @@ public final class Conversation implements AutoCloseable {
 
   @Override
   public void close() {
-    region.close();
+    backing.close();
   }
 
   @Override
@@ -152,8 +170,10 @@ public final class Conversation implements AutoCloseable {
     ByteBuffer contents = contents(round, dialled);
     int length = contents.limit();
     int source = Area.SOURCE.slot(round);
-    long target = Area.TARGET.slot(round) - Area.TARGET.slot(0);
-    region.buffer(source, length).put(contents);
+    long target = Area.TARGET.slot(round);
+    if (!cut) {
+      region.buffer(source, length).put(contents);
+    }
     long id = round * STEPS;
     List<Request> batch = new ArrayList<>();
     batch.add(new Request().write(id, remote, target).buffer(region, source, length));
@@ -163,9 +183,8 @@ public final class Conversation implements AutoCloseable {
             .buffer(region, Area.READ_BACK.slot(round), length));
     batch.add(
         round % 2 == 0
-            ? new Request().fetchAndAdd(id + ATOMIC_STEP, remote, COUNTER_IN_GRANT, 1)
-            : new Request()
-                .compareAndSwap(id + ATOMIC_STEP, remote, COUNTER_IN_GRANT, round, round + 1));
+            ? new Request().fetchAndAdd(id + ATOMIC_STEP, remote, COUNTER, 1)
+            : new Request().compareAndSwap(id + ATOMIC_STEP, remote, COUNTER, round, round + 1));
     batch.add(
         new Request().send(id + STEPS - 1).buffer(region, source, length).immediate((int) round));
     return batch;
@@ -197,7 +216,7 @@ public final class Conversation implements AutoCloseable {
   }
 
   private void compare(String what, ByteBuffer actual, ByteBuffer expected) {
-    int at = actual.mismatch(expected);
+    int at = cut ? -1 : actual.mismatch(expected);
     if (at >= 0) {
       fault(Tally.CORRUPT, what + " differs at byte " + at + " of " + expected.limit());
     }

@@ -1,5 +1,7 @@
 package io.mpxyd.test.soak;
 
+import io.mpxyd.conformance.Conformance;
+import io.mpxyd.test.system.Host;
 import io.mpxyd.test.system.Relay;
 import io.mpxyd.test.tools.Program;
 import java.io.IOException;
@@ -24,6 +26,7 @@ final class Faults {
     LINKS_SILENCED_PAST_TIMEOUT(1),
     CLIENT_STOPPED(4),
     CLIENT_KILLED(4),
+    COPIER_LIED(2),
     DAEMON_STOPPED(4),
     DAEMON_STOPPED_PAST_TIMEOUT(1),
     DAEMON_KILLED(2);
@@ -62,6 +65,7 @@ final class Faults {
       case LINKS_SILENCED_PAST_TIMEOUT -> silence(relay, LONG_MS);
       case CLIENT_STOPPED -> stop(cluster.clients[client], random.nextInt(SHORT_MS));
       case CLIENT_KILLED -> cluster.killClient(client);
+      case COPIER_LIED -> lie(cluster.hosts.get(daemon));
       case DAEMON_STOPPED -> stop(process, random.nextInt(SHORT_MS));
       case DAEMON_STOPPED_PAST_TIMEOUT -> stop(process, LONG_MS);
       case DAEMON_KILLED ->
@@ -91,6 +95,15 @@ final class Faults {
     for (int left = 1 + random.nextInt(4); left > 0; left--) {
       relay.cut();
       Thread.sleep(random.nextInt(30));
+    }
+  }
+
+  /** The library's copier is honest. These cases release orders that are undone, or not given. */
+  private static void lie(Host host) throws IOException, InterruptedException {
+    try (Program liar =
+        Program.smallJava(
+            List.of(), Conformance.class, "--socket", host.socket, "MIX-64", "MIX-80")) {
+      liar.exits(0);
     }
   }
 

@@ -112,6 +112,7 @@ public final class Soak implements Callable<Integer> {
         (kind, count) -> row("  " + kind.name().toLowerCase(Locale.ROOT).replace('_', ' '), count));
     row("conversations completed", ledger.count(Tally.CONVERSATION));
     row("connects and accepts that failed", ledger.count(Tally.FAILED_DIAL));
+    row("endpoints ended by a failed copy", ledger.count(Tally.FAILED_COPY));
     row("endpoints broken", ledger.count(Tally.BREAK));
     row("  needlessly", ledger.needlessBreaks());
     row("requests", requests());

@@ -9,6 +9,10 @@ public enum Tally {
   /** Followed by the peer's number, the times of the dial and of the end, and the cause. */
   BREAK,
   FAILED_DIAL,
+
+  /** An endpoint has ended as it should, because its file or its peer's was cut short. */
+  FAILED_COPY,
+
   LOST,
   REPEATED,
   CORRUPT,
