@@ -4,9 +4,9 @@ import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Region;
-import io.mpxyd.daemon.proxy.ring.RingWatch;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixDoorbell;
 import io.mpxyd.protocol.mix.MixStatus;
@@ -29,10 +29,10 @@ final class Doorbell {
 
   private static final class Watched {
     final Ring ring;
-    final RingWatch watch;
+    final Watch watch;
     long positions;
 
-    Watched(Ring ring, RingWatch watch) {
+    Watched(Ring ring, Watch watch) {
       this.ring = ring;
       this.watch = watch;
     }
@@ -90,7 +90,7 @@ final class Doorbell {
     return ring;
   }
 
-  void attach(PlacedRing placed, RingWatch watch) {
+  void attach(PlacedRing placed, Watch watch) {
     placed.region().pin();
     client.account.charge(Quota.QUEUE_BYTES, placed.bytes());
     byBit.put(placed.readyBit(), new Watched(placed.ring(), watch));
@@ -138,6 +138,6 @@ final class Doorbell {
     long positions = watched.ring.produced() + watched.ring.released();
     credit += positions == watched.positions ? -1 : CREDIT_PER_MOVE;
     watched.positions = positions;
-    watched.watch.onDoorbell();
+    watched.watch.onAlarm();
   }
 }

@@ -16,7 +16,7 @@ final class HeapCosts {
     return switch (quota) {
       case CLIENTS -> 20 << 10;
       case DIALS -> 4096;
-      case ENDPOINTS -> 3072;
+      case ENDPOINTS -> 3584;
       case PENDING_REQUESTS -> CONNECTION;
       case REGIONS, LISTENERS -> 512;
       case HANDLES -> 384;

@@ -80,7 +80,7 @@ final class SocketPair {
       side.queue.flush();
     } else {
       side.post(request, opcode);
-      (receive ? receiveQueue.watch() : pair.watch()).onDoorbell();
+      (receive ? receiveQueue.watch() : pair.watch()).onAlarm();
     }
   }
 

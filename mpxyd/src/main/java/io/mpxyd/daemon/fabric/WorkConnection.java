@@ -8,39 +8,51 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A connection whose traffic is WRs and WCs, and the only kind that an RDMA device can carry. They
- * are pulled from it and pushed into it, in stream order.
+ * are pulled from its halves and pushed into them, in stream order.
  */
 public interface WorkConnection extends Connection {
-  /** Describes the next WR and its payload, of at most maxBytes. False if none can go now. */
-  boolean nextWr(Wr wr, Spans source, int maxBytes);
+  Sender sender();
 
-  /**
-   * If small plain SENDs are next, copies a run of them to the target, and describes it. Each has
-   * at most maxLength, which is below 64 KiB, and all but the first must fit in maxBytes. If it
-   * says no, ask {@link #nextWr}.
-   */
-  boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes);
+  Receiver receiver();
 
-  /**
-   * Places up to count plain SENDs like that one, whose payloads lie in the source, and returns how
-   * many. If none, the first must go through {@link #onWr}.
-   */
-  int onRun(Wr wr, int count, ByteBuffer source, int at);
+  /** The half that gives WRs and takes their WCs. */
+  interface Sender {
+    /** Describes the next WR and its payload, of at most maxBytes. False if none can go now. */
+    boolean nextWr(Wr wr, Spans source, int maxBytes);
 
-  /** Describes the next WC and any READ data. False if none is due, or it has data and may not. */
-  boolean nextWc(Wc wc, Spans readData, boolean mayCarryData);
+    /**
+     * If small plain SENDs are next, copies a run of them to the target, and describes it. Each has
+     * at most maxLength, which is below 64 KiB, and all but the first must fit in maxBytes. If it
+     * says no, ask {@link #nextWr}.
+     */
+    boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes);
 
-  /** The WC tail if it must travel alone, because no WR has carried it; otherwise -1. */
-  int nextTail();
+    /** The WC tail if it must travel alone, because no WR has carried it; otherwise -1. */
+    int nextTail();
 
-  /** Says where the WR's payload goes. Null means discard it. */
-  @Nullable Landing onWr(Wr wr, Spans target);
+    /** Says where the WC's READ data goes. Null means discard any. */
+    @Nullable Landing onWc(Wc wc, Spans readTarget);
+  }
 
-  /** Says where the WC's READ data goes. Null means discard any. */
-  @Nullable Landing onWc(Wc wc, Spans readTarget);
+  /** The half that takes WRs and gives their WCs. */
+  interface Receiver {
+    /**
+     * Places up to count plain SENDs like that one, whose payloads lie in the source, and returns
+     * how many. If none, the first must go through {@link #onWr}.
+     */
+    int onRun(Wr wr, int count, ByteBuffer source, int at);
 
-  void onTail(int wcSlot);
+    /**
+     * Describes the next WC and any READ data. False if none is due, or it has data and may not.
+     */
+    boolean nextWc(Wc wc, Spans readData, boolean mayCarryData);
 
-  /** A write with immediate that begins now is the last of requests that had this many bytes. */
-  void countEarlierBytes(int bytes);
+    /** Says where the WR's payload goes. Null means discard it. */
+    @Nullable Landing onWr(Wr wr, Spans target);
+
+    void onTail(int wcSlot);
+
+    /** A write with immediate that begins now is the last of requests that had this many bytes. */
+    void countEarlierBytes(int bytes);
+  }
 }

@@ -3,10 +3,8 @@ package io.mpxyd.daemon.proxy;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.fabric.Frames;
-import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.WorkConnection;
-import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.proxy.in.ProxyIn;
 import io.mpxyd.daemon.proxy.out.ProxyOut;
@@ -17,19 +15,16 @@ import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.WorkQueue;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
-import io.mpxyd.daemon.proxy.ring.RingWatch;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.proxy.wire.WorkFrames;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Load;
 import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Ending;
 import io.mpxyd.protocol.mcm.Progress;
-import io.mpxyd.protocol.mcm.Wc;
-import io.mpxyd.protocol.mcm.Wr;
-import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -53,7 +48,7 @@ public final class QueuePair implements Traffic, WorkConnection {
   private final PairState state;
   private final Reporter reporter;
   private final WorkQueue sends;
-  private final RingWatch watch;
+  private final Watch watch;
   private final Pace pace = new Pace();
   private final ProxyOut out;
   private final ProxyIn in;
@@ -67,7 +62,7 @@ public final class QueuePair implements Traffic, WorkConnection {
         new Reporter(
             parts.completions(), parts.token(), state.timers, this::onNoRoom, this::onRoom);
     sends = new WorkQueue(proxy.rings(), owner, parts.sendRing());
-    watch = new RingWatch(proxy.rings(), owner, parts.sendRing(), this::lookForSends);
+    watch = proxy.rings().watch(owner, parts.sendRing(), this::lookForSends);
     out =
         new ProxyOut(
             state,
@@ -77,7 +72,7 @@ public final class QueuePair implements Traffic, WorkConnection {
             proxy.shared.scratch(),
             proxy.settings().segmentBytes());
     in = new ProxyIn(state, reporter, parts.zone(), parts.receives(), proxy.shared);
-    frames = new WorkFrames(this, proxy.frames);
+    frames = new WorkFrames(out, in, proxy.frames);
     parts.zone().addUser();
     parts.receives().attach();
   }
@@ -88,7 +83,7 @@ public final class QueuePair implements Traffic, WorkConnection {
     in.stageThrough(ring);
   }
 
-  public RingWatch watch() {
+  public Watch watch() {
     return watch;
   }
 
@@ -186,53 +181,18 @@ public final class QueuePair implements Traffic, WorkConnection {
   }
 
   @Override
+  public Sender sender() {
+    return out;
+  }
+
+  @Override
+  public Receiver receiver() {
+    return in;
+  }
+
+  @Override
   public Frames frames() {
     return frames;
-  }
-
-  @Override
-  public boolean nextWr(Wr wr, Spans source, int maxBytes) {
-    return state.failure == null && out.nextWr(wr, source, maxBytes);
-  }
-
-  @Override
-  public boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes) {
-    return state.failure == null && out.nextRun(wr, target, at, maxLength, maxBytes);
-  }
-
-  @Override
-  public int onRun(Wr wr, int count, ByteBuffer source, int at) {
-    return in.onRun(wr, count, source, at);
-  }
-
-  @Override
-  public boolean nextWc(Wc wc, Spans readData, boolean mayCarryData) {
-    return in.nextWc(wc, readData, mayCarryData);
-  }
-
-  @Override
-  public int nextTail() {
-    return out.nextTail();
-  }
-
-  @Override
-  public @Nullable Landing onWr(Wr wr, Spans target) {
-    return in.onWr(wr, target);
-  }
-
-  @Override
-  public @Nullable Landing onWc(Wc wc, Spans readTarget) {
-    return out.onWc(wc, readTarget);
-  }
-
-  @Override
-  public void onTail(int wcSlot) {
-    in.onTail(wcSlot);
-  }
-
-  @Override
-  public void countEarlierBytes(int bytes) {
-    in.earlierBytes = bytes;
   }
 
   @Override

@@ -10,9 +10,9 @@ import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.tcp.TcpFabric;
 import io.mpxyd.daemon.memory.MemoryTable;
-import io.mpxyd.daemon.proxy.ring.RingWatch;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.Disconnect.Reason;
@@ -74,7 +74,7 @@ class InternalFaultsTest extends SystemTestBase {
         () -> {
           Object watch = get(daemon.endpoint(VICTIM), "traffic.watch");
           set(watch, "look", (BooleanSupplier) InternalFaultsTest::fail);
-          ((RingWatch) watch).onDoorbell();
+          ((Watch) watch).onAlarm();
         });
     assertDropped(pair);
   }

@@ -104,7 +104,7 @@ final class DaemonLane extends VerbsLane {
     while (payload.finish() && !arrivedWrs.isEmpty()) {
       int word = arrivedWrs.pollInt();
       if (ImmediateWord.type(word) == VerbsExtension.TYPE_TAIL) {
-        connection.onTail(ImmediateWord.slot(word));
+        connection.receiver().onTail(ImmediateWord.slot(word));
       } else if (ImmediateWord.flags(word) == (rewindsAsked & EPOCH_MASK)) {
         takeWr(ImmediateWord.slot(word));
       }
@@ -125,7 +125,7 @@ final class DaemonLane extends VerbsLane {
     int at = wrAt(slot);
     VerbsExtension.getWr(rings.window(0), at, wrIn, formIn);
     wrIn.slot = slot;
-    Landing landing = connection.onWr(wrIn, payload.target);
+    Landing landing = connection.receiver().onWr(wrIn, payload.target);
     if (landing == null) {
       return;
     }
@@ -140,7 +140,7 @@ final class DaemonLane extends VerbsLane {
   private void takeWc(int slot) {
     VerbsExtension.getWc(rings.window(0), wcAt(slot), wcIn, readDataIn);
     wcIn.slot = slot;
-    readData.begin(connection.onWc(wcIn, readData.target), NONE);
+    readData.begin(connection.sender().onWc(wcIn, readData.target), NONE);
     if (wcIn.has(Wc.REWIND)) {
       rewindsDone++;
     }
@@ -153,7 +153,7 @@ final class DaemonLane extends VerbsLane {
   }
 
   private boolean postWc() {
-    if (!hasWc && connection.nextWc(wcOut, wcSource, true)) {
+    if (!hasWc && connection.receiver().nextWc(wcOut, wcSource, true)) {
       hasWc = true;
       rewindsAsked += wcOut.has(Wc.REWIND) ? 1 : 0;
     }
@@ -169,7 +169,7 @@ final class DaemonLane extends VerbsLane {
   }
 
   private boolean postWr() {
-    if (!hasWr && connection.nextWr(wrOut, wrSource, fabric.sizes.segmentBytes())) {
+    if (!hasWr && connection.sender().nextWr(wrOut, wrSource, fabric.sizes.segmentBytes())) {
       hasWr = true;
       tailOut = NONE;
     }
@@ -199,7 +199,7 @@ final class DaemonLane extends VerbsLane {
   /** Never before a WR that has been pulled, which has an earlier tail. */
   private boolean postTail() {
     if (!hasWr && tailOut == NONE) {
-      tailOut = connection.nextTail();
+      tailOut = connection.sender().nextTail();
     }
     if (tailOut == NONE) {
       return false;

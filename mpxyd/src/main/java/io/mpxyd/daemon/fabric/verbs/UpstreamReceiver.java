@@ -234,8 +234,8 @@ final class UpstreamReceiver {
     if (wr.first && form.has(RingWr.FIRST)) {
       writtenBytes = 0;
     }
-    lane.connection.countEarlierBytes(writtenBytes);
-    Landing landing = lane.connection.onWr(wr, target);
+    lane.connection.receiver().countEarlierBytes(writtenBytes);
+    Landing landing = lane.connection.receiver().onWr(wr, target);
     held = landing == null;
     if (landing != null) {
       target.fill(
@@ -260,7 +260,7 @@ final class UpstreamReceiver {
   /** Consumes the proxy's WCs. Returns whether one was a refusal. */
   private boolean takeAnswers() {
     boolean refused = false;
-    while (lane.connection.nextWc(wc, target, false)) {
+    while (lane.connection.receiver().nextWc(wc, target, false)) {
       held &= !wc.has(Wc.REWIND);
       refused |= wc.status != WcStatus.SUCCESS;
     }

@@ -91,7 +91,11 @@ final class UpstreamSender {
       if (stopped || !wire.hasRoom() || wrs.isFull() || wrs.outstanding() == WINDOW) {
         return false;
       }
-      hasWr = hasWr || lane.connection.nextWr(wr, source, lane.fabric.sizes.upstreamSegmentBytes());
+      hasWr =
+          hasWr
+              || lane.connection
+                  .sender()
+                  .nextWr(wr, source, lane.fabric.sizes.upstreamSegmentBytes());
       if (!hasWr) {
         return false;
       }
@@ -267,12 +271,12 @@ final class UpstreamSender {
   }
 
   private void tellProxy(int status, int flags) {
-    lane.connection.nextTail();
+    lane.connection.sender().nextTail();
     wc.slot = (wc.slot + 1) & UpstreamLane.OUR_PROXY_RINGS.wcEnd();
     wc.wrTail = answeredProxySlot;
     wc.status = status;
     wc.flags = flags;
     wc.credits = WINDOW; // Upstream tells of no receives: a SEND waits there for one.
-    lane.connection.onWc(wc, noData);
+    lane.connection.sender().onWc(wc, noData);
   }
 }

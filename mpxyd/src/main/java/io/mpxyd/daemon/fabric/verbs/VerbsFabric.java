@@ -20,12 +20,12 @@ import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.daemon.time.Watches;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.stat.Row;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -77,6 +77,7 @@ public final class VerbsFabric implements Fabric {
   final Buffers buffers = new Buffers();
   public final Daemons daemons = new Daemons(this);
   final UpstreamPeers upstream = new UpstreamPeers(this);
+  final Watches watches;
   final Datagrams datagrams;
   VerbsSettings settings;
 
@@ -84,7 +85,7 @@ public final class VerbsFabric implements Fabric {
   private final Detachments detachments;
   private final Map<Object, Tenant> tenants = new LinkedHashMap<>();
   private final Set<VerbsLane> lanes = new LinkedHashSet<>();
-  private final List<CompletionWatch> watched = new ArrayList<>();
+
   private final ArrayDeque<VerbsLane> awake = new ArrayDeque<>();
   private Port port;
   private boolean failed;
@@ -99,6 +100,7 @@ public final class VerbsFabric implements Fabric {
     errors = context.errors();
     random = context.random();
     events = context.events();
+    watches = new Watches(timers, WATCH_NANOS);
     port = device.port();
     timeoutNanos = TimeUnit.MILLISECONDS.toNanos(context.timeoutMs());
     sizes = Sizes.cut(context.proxy(), settings, device.limits());
@@ -168,12 +170,16 @@ public final class VerbsFabric implements Fabric {
 
   @Override
   public boolean receive() {
-    return sweep(timers.now() - WATCH_NANOS);
+    boolean moved = watches.poll();
+    detachments.check();
+    return moved;
   }
 
   @Override
   public boolean prepareToSleep() {
-    return !sweep(Long.MAX_VALUE) && watched.isEmpty() && awake.isEmpty();
+    boolean idle = watches.unwatchAll();
+    detachments.check();
+    return idle && awake.isEmpty();
   }
 
   @Override
@@ -254,10 +260,6 @@ public final class VerbsFabric implements Fabric {
     awake.add(lane);
   }
 
-  void watch(CompletionWatch watch) {
-    watched.add(watch);
-  }
-
   void forget(VerbsLane lane) {
     if (lanes.remove(lane)) {
       lane.tenant.lanes.remove(lane);
@@ -314,22 +316,6 @@ public final class VerbsFabric implements Fabric {
     } catch (RuntimeException fault) {
       errors.reportInternal("a datagram from " + name(from), fault);
     }
-  }
-
-  private boolean sweep(long idleBefore) {
-    boolean moved = false;
-    for (int i = 0; i < watched.size(); ) {
-      CompletionWatch watch = watched.get(i);
-      moved |= watch.poll(idleBefore);
-      if (watch.staysListed()) {
-        i++;
-      } else {
-        watched.set(i, watched.get(watched.size() - 1));
-        watched.remove(watched.size() - 1);
-      }
-    }
-    detachments.check();
-    return moved;
   }
 
   private void breakAll(String text) {

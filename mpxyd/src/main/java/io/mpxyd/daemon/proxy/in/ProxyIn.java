@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.proxy.in;
 
 import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
@@ -32,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * A queue pair's receiving half: checks each request whole at its first WR, says where its bytes
  * go, and answers. What it cannot place yet it skips, with all that follows, and asks for again.
  */
-public final class ProxyIn implements Landing, ReceiveQueue.Waiter {
+public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQueue.Waiter {
   private enum Phase {
     UNOPENED,
     /** Data can overtake the RTU. It is skipped, and asked for afterwards. */
@@ -58,7 +59,7 @@ public final class ProxyIn implements Landing, ReceiveQueue.Waiter {
   }
 
   /** What upstream wrote in earlier WRs, which each count as a request. */
-  public int earlierBytes;
+  private int earlierBytes;
 
   private final PairState pair;
   private final Reporter reporter;
@@ -148,6 +149,7 @@ public final class ProxyIn implements Landing, ReceiveQueue.Waiter {
     return answers.areConfirmed();
   }
 
+  @Override
   public boolean nextWc(Wc wc, Spans readData, boolean mayCarryData) {
     if (answers.withdrawClosedRead()) {
       refuse(Refusal.ACCESS_DENIED, "a grant was closed while the peer was reading through it");
@@ -160,6 +162,7 @@ public final class ProxyIn implements Landing, ReceiveQueue.Waiter {
     return true;
   }
 
+  @Override
   public void onTail(int wcSlot) {
     if (!answers.releaseThrough(wcSlot)) {
       violation("a WC tail names a WC that is not outstanding");
@@ -170,6 +173,7 @@ public final class ProxyIn implements Landing, ReceiveQueue.Waiter {
   }
 
   /** Takes only what needs no second look, and leaves all else to {@link #onWr}. */
+  @Override
   public int onRun(Wr wr, int count, ByteBuffer source, int at) {
     if (answers.isNewTail(wr.wcTail)) {
       onTail(wr.wcTail);
@@ -205,6 +209,7 @@ public final class ProxyIn implements Landing, ReceiveQueue.Waiter {
     return run.count;
   }
 
+  @Override
   public @Nullable Landing onWr(Wr wr, Spans target) {
     if (answers.isNewTail(wr.wcTail)) {
       onTail(wr.wcTail);
@@ -232,6 +237,11 @@ public final class ProxyIn implements Landing, ReceiveQueue.Waiter {
     }
     arrival.aim(wr, target, answers);
     return this;
+  }
+
+  @Override
+  public void countEarlierBytes(int bytes) {
+    earlierBytes = bytes;
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.proxy.out;
 
 import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.proxy.pair.PairState;
@@ -27,7 +28,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair's sending half: cuts requests into WRs, and finishes them in order by their WCs. */
-public final class ProxyOut implements Landing {
+public final class ProxyOut implements WorkConnection.Sender, Landing {
   /** While so many finished requests wait for room in the completion queue, no more are taken. */
   private static final int MOST_UNREPORTED = 256;
 
@@ -120,8 +121,9 @@ public final class ProxyOut implements Landing {
         : stalls.describe(state == State.HELD, oldest(), linkFullSince, wrs);
   }
 
+  @Override
   public boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes) {
-    if (state != State.SENDING
+    if (!maySend()
         || queue.waiting() == 0
         || sending != requests.end()
         || unansweredReads > 0
@@ -144,8 +146,9 @@ public final class ProxyOut implements Landing {
     return true;
   }
 
+  @Override
   public boolean nextWr(Wr wr, Spans source, int maxBytes) {
-    if (state != State.SENDING) {
+    if (!maySend()) {
       return false;
     }
     if (wrs.isFull()) {
@@ -207,10 +210,12 @@ public final class ProxyOut implements Landing {
     return true;
   }
 
+  @Override
   public int nextTail() {
     return isOpen() && wcs.isTailDue() ? wcs.takeTail() : -1;
   }
 
+  @Override
   public @Nullable Landing onWc(Wc wc, Spans readTarget) {
     if (!isOpen()) {
       return null;
@@ -361,19 +366,16 @@ public final class ProxyOut implements Landing {
   }
 
   private boolean reportFinished() {
-    long next = requests.first();
-    for (long end = settled(); next < end; next++) {
-      Request request = requests.get(next);
-      if ((request.signalled || request.status != WcStatus.SUCCESS)
-          && !reporter.complete(request)) {
-        break;
-      }
-    }
+    long next = requests.report(settled(), reporter);
     if (next > requests.first()) {
       queue.finish((int) (next - requests.first()));
       requests.dropTo(next);
     }
     return next == unfinished;
+  }
+
+  private boolean maySend() {
+    return state == State.SENDING && pair.failure == null;
   }
 
   private boolean isOpen() {
@@ -582,10 +584,8 @@ public final class ProxyOut implements Landing {
   /** A request whose first WR is among the first so many may have taken effect. */
   void flushRest(long wrsThatMayHaveLanded) {
     spellOutRuns();
-    for (; unfinished < requests.end(); unfinished++) {
-      Request request = requests.get(unfinished);
-      request.fail(WcStatus.FLUSHED, request.firstWr <= wrsThatMayHaveLanded);
-    }
+    requests.flush(unfinished, wrsThatMayHaveLanded);
+    unfinished = requests.end();
     sending = unfinished;
     state = State.FLUSHING;
     queue.freeze();

@@ -1,9 +1,11 @@
 package io.mpxyd.daemon.proxy.out;
 
+import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
 import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.RingIndex;
+import io.mpxyd.protocol.mcm.WcStatus;
 
 /**
  * The requests that proxy-out holds, by position. They lie in an array and are filled in again in
@@ -81,6 +83,28 @@ final class SendWindow {
       }
     }
     return false;
+  }
+
+  /** Completes those before that position, as far as there is room. Returns how far it came. */
+  long report(long settled, Reporter reporter) {
+    long next = first;
+    for (; next < settled; next++) {
+      Request request = get(next);
+      if ((request.signalled || request.status != WcStatus.SUCCESS)
+          && !reporter.complete(request)) {
+        break;
+      }
+    }
+    return next;
+  }
+
+  /**
+   * Fails those from that position on. One whose first WR is among so many may have taken effect.
+   */
+  void flush(long from, long wrsThatMayHaveLanded) {
+    for (long at = from; at < end; at++) {
+      get(at).fail(WcStatus.FLUSHED, get(at).firstWr <= wrsThatMayHaveLanded);
+    }
   }
 
   /** Forgets the requests before that position. */

@@ -4,8 +4,8 @@ import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.proxy.ring.ClientRing;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
-import io.mpxyd.daemon.proxy.ring.RingWatch;
 import io.mpxyd.daemon.proxy.ring.Rings;
+import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import java.nio.ByteBuffer;
@@ -17,7 +17,7 @@ import java.util.function.Consumer;
  */
 public final class CompletionRing extends ClientRing {
 
-  private final RingWatch watch;
+  private final Watch watch;
   private final Consumer<Ring> wake;
   private final ArrayDeque<Reporter> waiting = new ArrayDeque<>();
   private long produced;
@@ -30,10 +30,10 @@ public final class CompletionRing extends ClientRing {
 
     this.wake = wake;
     this.limit = ring.slots();
-    this.watch = new RingWatch(rings, owner, ring, this::serveWaiting);
+    this.watch = rings.watch(owner, ring, this::serveWaiting);
   }
 
-  public RingWatch watch() {
+  public Watch watch() {
     return watch;
   }
 

@@ -2,8 +2,8 @@ package io.mpxyd.daemon.proxy.queue;
 
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
-import io.mpxyd.daemon.proxy.ring.RingWatch;
 import io.mpxyd.daemon.proxy.ring.Rings;
+import io.mpxyd.daemon.time.Watches.Watch;
 import java.util.ArrayDeque;
 
 /**
@@ -17,16 +17,16 @@ public final class ReceiveQueue {
   }
 
   public final WorkQueue work;
-  private final RingWatch watch;
+  private final Watch watch;
   private final ArrayDeque<Waiter> waiting = new ArrayDeque<>(1);
   private int users;
 
   public ReceiveQueue(Rings rings, RingOwner owner, Ring ring) {
     work = new WorkQueue(rings, owner, ring);
-    watch = new RingWatch(rings, owner, ring, this::serveWaiting);
+    watch = rings.watch(owner, ring, this::serveWaiting);
   }
 
-  public RingWatch watch() {
+  public Watch watch() {
     return watch;
   }
 

@@ -1,8 +1,12 @@
 package io.mpxyd.daemon.proxy.ring;
 
+import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.daemon.time.Watches;
+import io.mpxyd.daemon.time.Watches.Watch;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 
 /** All clients' rings: those that are being polled, and those whose changes are yet to be shown. */
 public final class Rings {
@@ -20,24 +24,28 @@ public final class Rings {
     WORK
   }
 
-  final Timers timers;
-  final List<RingWatch> watched = new ArrayList<>();
+  private final Watches watches;
   private final List<ClientRing> copies = new ArrayList<>();
   private final List<ClientRing> completions = new ArrayList<>();
   private final List<ClientRing> work = new ArrayList<>();
 
   public Rings(Timers timers) {
-    this.timers = timers;
+    watches = new Watches(timers, WATCH_NANOS);
+  }
+
+  /** Look reads the client's position, acts on it, and returns whether it had moved. */
+  public Watch watch(RingOwner owner, Ring ring, BooleanSupplier look) {
+    return watches.create(look, ring::askForDoorbell, owner::onFault);
   }
 
   /** Looks at the recently active rings. Returns whether any had moved. */
   public boolean poll() {
-    return sweep(timers.now() - WATCH_NANOS);
+    return watches.poll();
   }
 
   /** Leaves every ring to its doorbell, before a sleep. False if one moved meanwhile. */
   public boolean unwatchAll() {
-    return !sweep(Long.MAX_VALUE);
+    return watches.unwatchAll();
   }
 
   /** Shows clients what has finished, and wakes those that sleep. */
@@ -62,20 +70,5 @@ public final class Rings {
       }
       changed.clear();
     }
-  }
-
-  private boolean sweep(long idleBefore) {
-    boolean moved = false;
-    for (int i = 0; i < watched.size(); ) {
-      RingWatch watch = watched.get(i);
-      moved |= watch.poll(idleBefore);
-      if (watch.staysListed()) {
-        i++;
-      } else {
-        watched.set(i, watched.get(watched.size() - 1));
-        watched.remove(watched.size() - 1);
-      }
-    }
-    return moved;
   }
 }

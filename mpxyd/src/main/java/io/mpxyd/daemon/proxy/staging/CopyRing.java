@@ -7,8 +7,8 @@ import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.proxy.ring.ClientRing;
 import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
-import io.mpxyd.daemon.proxy.ring.RingWatch;
 import io.mpxyd.daemon.proxy.ring.Rings;
+import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.Limits;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -25,7 +25,7 @@ public final class CopyRing extends ClientRing {
 
   public final StagingPool outbound;
 
-  private final RingWatch watch;
+  private final Watch watch;
 
   /** Those with orders that are not done. */
   private final List<Pieces> expecting = new ArrayList<>();
@@ -42,12 +42,12 @@ public final class CopyRing extends ClientRing {
   public CopyRing(Rings rings, RingOwner owner, Ring ring) {
     super(rings, Rings.Kind.COPIES, owner, ring);
 
-    watch = new RingWatch(rings, owner, ring, this::lookForCopies);
+    watch = rings.watch(owner, ring, this::lookForCopies);
     inbound = new StagingPool(this, owner.timers(), new Headroom(owner));
     outbound = new StagingPool(this, owner.timers(), new Headroom(owner));
   }
 
-  public RingWatch watch() {
+  public Watch watch() {
     return watch;
   }
 

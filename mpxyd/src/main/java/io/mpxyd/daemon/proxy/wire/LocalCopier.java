@@ -2,7 +2,6 @@ package io.mpxyd.daemon.proxy.wire;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Landing;
-import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Wc;
@@ -26,34 +25,34 @@ final class LocalCopier {
   private final Spans target = new Spans(Limits.MAX_SPANS);
 
   /** Returns the cost. */
-  int deliver(WorkConnection from, WorkConnection to, int budgetBytes) {
+  int deliver(WorkFrames from, WorkFrames to, int budgetBytes) {
     int cost = answer(from, to, budgetBytes);
     while (cost < budgetBytes) {
-      if (from.nextRun(wr, run.window(0), 0, RUN_LENGTH, RUN_BYTES)) {
+      if (from.out.nextRun(wr, run.window(0), 0, RUN_LENGTH, RUN_BYTES)) {
         cost += placeRun(to);
-      } else if (from.nextWr(wr, source, budgetBytes)) {
-        cost += copy(to.onWr(wr, target));
+      } else if (from.out.nextWr(wr, source, budgetBytes)) {
+        cost += copy(to.in.onWr(wr, target));
       } else {
         break;
       }
     }
-    int tail = from.nextTail();
+    int tail = from.out.nextTail();
     if (tail >= 0) {
-      to.onTail(tail);
+      to.in.onTail(tail);
     }
     // Answering now keeps completions flowing while the sender waits for its next share.
     return cost < budgetBytes ? cost : cost + answer(to, from, budgetBytes);
   }
 
-  private int placeRun(WorkConnection receiver) {
+  private int placeRun(WorkFrames receiver) {
     int count = wr.repeats + 1;
     for (int placed = 0; placed < count; ) {
-      int taken = receiver.onRun(wr, count - placed, run.window(0), placed * wr.length);
+      int taken = receiver.in.onRun(wr, count - placed, run.window(0), placed * wr.length);
       if (taken == 0) {
         taken = 1;
         source.clear();
         source.add(run, (long) placed * wr.length, wr.length);
-        copy(receiver.onWr(wr, target));
+        copy(receiver.in.onWr(wr, target));
       }
       placed += taken;
       wr.slot += taken;
@@ -61,10 +60,10 @@ final class LocalCopier {
     return count * LEAST_COST_BYTES;
   }
 
-  private int answer(WorkConnection responder, WorkConnection requester, int budgetBytes) {
+  private int answer(WorkFrames responder, WorkFrames requester, int budgetBytes) {
     int cost = 0;
-    while (cost < budgetBytes && responder.nextWc(wc, source, true)) {
-      cost += copy(requester.onWc(wc, target));
+    while (cost < budgetBytes && responder.in.nextWc(wc, source, true)) {
+      cost += copy(requester.out.onWc(wc, target));
     }
     return cost;
   }

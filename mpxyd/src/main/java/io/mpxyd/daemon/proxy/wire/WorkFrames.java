@@ -23,7 +23,8 @@ public final class WorkFrames implements Frames {
     private final LocalCopier copier = new LocalCopier();
   }
 
-  private final WorkConnection pair;
+  final WorkConnection.Sender out;
+  final WorkConnection.Receiver in;
   private final Scratch scratch;
 
   /** A run can take many reads. */
@@ -31,8 +32,9 @@ public final class WorkFrames implements Frames {
 
   private boolean answeredLast;
 
-  public WorkFrames(WorkConnection pair, Scratch scratch) {
-    this.pair = pair;
+  public WorkFrames(WorkConnection.Sender out, WorkConnection.Receiver in, Scratch scratch) {
+    this.out = out;
+    this.in = in;
     this.scratch = scratch;
   }
 
@@ -42,7 +44,7 @@ public final class WorkFrames implements Frames {
     boolean requests = !answeredLast || writeRequests(link);
     answeredLast = false;
     Wc wc = scratch.wc;
-    while (link.hasRoom() && pair.nextWc(wc, scratch.payload, link.budgetBytes() > 0)) {
+    while (link.hasRoom() && in.nextWc(wc, scratch.payload, link.budgetBytes() > 0)) {
       link.advanceTo(LinkFrames.putWc(link.buffer(), link.position(), link.connection(), wc));
       if (wc.has(Wc.DATA)) {
         answeredLast = true;
@@ -54,7 +56,7 @@ public final class WorkFrames implements Frames {
     if (!link.hasRoom()) {
       return true;
     }
-    int tail = pair.nextTail();
+    int tail = out.nextTail();
     if (tail >= 0) {
       link.advanceTo(LinkFrames.putTail(link.buffer(), link.position(), link.connection(), tail));
     }
@@ -72,9 +74,9 @@ public final class WorkFrames implements Frames {
       case LinkFrames.WC -> {
         Wc wc = scratch.wc;
         LinkFrames.getWc(link.buffer(), at, wc);
-        link.land(pair.onWc(wc, link.target()), wc.length);
+        link.land(out.onWc(wc, link.target()), wc.length);
       }
-      case LinkFrames.TAIL -> pair.onTail(ImmediateWord.slot(word));
+      case LinkFrames.TAIL -> in.onTail(ImmediateWord.slot(word));
       default -> throw new ProtocolViolation("a frame is not of its connection's kind");
     }
   }
@@ -84,12 +86,12 @@ public final class WorkFrames implements Frames {
   public void onPayload(Inflow link) {
     Wr wr = arriving;
     int whole = wr.isPlainSend() ? Math.min(wr.repeats + 1, link.available() / wr.length) : 0;
-    int taken = whole == 0 ? 0 : pair.onRun(wr, whole, link.buffer(), link.position());
+    int taken = whole == 0 ? 0 : in.onRun(wr, whole, link.buffer(), link.position());
     if (taken > 0) {
       link.skip(taken * wr.length);
     } else {
       taken = 1;
-      link.land(pair.onWr(wr, link.target()), wr.payloadBytes());
+      link.land(in.onWr(wr, link.target()), wr.payloadBytes());
     }
     wr.repeats -= taken;
     wr.slot += taken;
@@ -97,7 +99,7 @@ public final class WorkFrames implements Frames {
 
   @Override
   public int deliverTo(Frames other, int budgetBytes) {
-    return scratch.copier.deliver(pair, ((WorkFrames) other).pair, budgetBytes);
+    return scratch.copier.deliver(this, (WorkFrames) other, budgetBytes);
   }
 
   /** Returns whether there may be more. */
@@ -107,10 +109,10 @@ public final class WorkFrames implements Frames {
     while (link.budgetBytes() > 0 && link.hasRoom()) {
       int payloadAt = link.position() + LinkFrames.FIXED_BYTES;
       int room = Math.min(link.budgetBytes(), link.copyRoom());
-      if (pair.nextRun(wr, buffer, payloadAt, link.longestCopy(), room)) {
+      if (out.nextRun(wr, buffer, payloadAt, link.longestCopy(), room)) {
         LinkFrames.putWr(buffer, link.position(), link.connection(), wr);
         link.advanceTo(payloadAt + (wr.repeats + 1) * wr.length);
-      } else if (pair.nextWr(wr, scratch.payload, link.pieceBytes())) {
+      } else if (out.nextWr(wr, scratch.payload, link.pieceBytes())) {
         link.advanceTo(LinkFrames.putWr(buffer, link.position(), link.connection(), wr));
         link.addPayload(scratch.payload, false);
       } else {
