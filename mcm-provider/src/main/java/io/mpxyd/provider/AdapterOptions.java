@@ -35,8 +35,8 @@ public final class AdapterOptions {
   }
 
   /**
-   * How long the daemon may take to answer a call that has no time-out of its own; 10 seconds by
-   * default. A daemon that takes longer counts as dead.
+   * How long the daemon may be silent during a call that has no time-out of its own; 10 seconds by
+   * default. After that it counts as dead.
    */
   public AdapterOptions timeout(Duration daemonTimeout) {
     return new AdapterOptions(socket, name, daemonTimeout);

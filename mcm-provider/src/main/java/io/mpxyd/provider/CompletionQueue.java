@@ -42,7 +42,8 @@ public interface CompletionQueue extends AutoCloseable {
    * and its channel are the library's, and its attachment is yours. Cancel it to stop. It is
    * cancelled when the queue closes or is registered again.
    *
-   * <p>This call waits for the daemon, and takes one of the user's connections to it.
+   * <p>For 0.2 ms after its last work, a poll that finds nothing yields for a few microseconds.
+   * This call waits for the daemon, and takes one of the user's connections to it.
    */
   SelectionKey register(Selector selector);
 

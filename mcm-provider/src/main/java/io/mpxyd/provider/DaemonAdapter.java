@@ -196,18 +196,35 @@ final class DaemonAdapter implements Adapter, Session.Events {
     return new Connector(this, address, timeout, options).start();
   }
 
-  /** Every closer does every step, so none returns before all is done. */
+  /**
+   * Every closer does every step, so none returns before all is done. The memory is taken away at
+   * the end, so unlike other closes this one need not wait for a silent daemon to let go.
+   */
   @Override
   public void close() {
-    List<QueueMember> members = new ArrayList<>();
+    List<RingEndpoint> open = new ArrayList<>();
+    List<Outcome<?>> ends = new ArrayList<>();
     monitor.run(
         () -> {
           monitor.close(CLOSED);
-          members.addAll(listeners.values());
-          members.addAll(endpoints.all());
+          for (PortListener listener : List.copyOf(listeners.values())) {
+            listener.beginClose();
+            ends.add(listener.handle.gone);
+          }
+          open.addAll(endpoints.all());
+          open.forEach(endpoint -> ends.add(endpoint.connection.ended));
         });
     try {
-      QueueMember.closeAll(members);
+      open.forEach(RingEndpoint::beginClose);
+      if (!awaitAll(ends, RingEndpoint.CLOSE_NANOS)) {
+        boolean interrupted = Thread.interrupted();
+        open.forEach(RingEndpoint::discard);
+        awaitAll(ends, 0);
+        if (interrupted) {
+          Thread.currentThread().interrupt();
+        }
+      }
+      copier.catchUp();
     } finally {
       closed = true;
       session.hangUp(CLOSED);
@@ -353,6 +370,11 @@ final class DaemonAdapter implements Adapter, Session.Events {
           "an endpoint with a shared receive queue must use that queue's completion queue");
     }
     return implied;
+  }
+
+  private boolean awaitAll(List<Outcome<?>> outcomes, long nanos) {
+    long deadline = monitor.now() + nanos + Deadlines.GRACE_NANOS;
+    return outcomes.stream().allMatch(outcome -> monitor.await(outcome, deadline));
   }
 
   private <T> T make(Supplier<T> maker) {

@@ -5,7 +5,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 
-/** An endpoint, listener or receive queue, as its completion queue and its adapter close it. */
+/** An endpoint, listener or receive queue, as its completion queue closes it. */
 interface QueueMember {
   /** Starts to close, without waiting, so that many endpoints can close side by side. */
   void beginClose();

@@ -88,10 +88,9 @@ final class RingCompletionQueue implements CompletionQueue {
     try {
       int count = drain(handler, limit);
       Selection selected = selection;
-      if (selected != null) {
-        selected.afterPoll(count > 0 || handled);
-      }
-      return count;
+      return selected != null && selected.afterPoll(count > 0 || handled)
+          ? drain(handler, limit)
+          : count;
     } finally {
       leave();
     }

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** An endpoint: its rings, its {@link Connection}, its last completions, and when it is freed. */
 final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
-  private static final long CLOSE_NANOS = 10_000_000_000L;
+  static final long CLOSE_NANOS = 10_000_000_000L;
 
   final Connection connection;
   private final DaemonAdapter adapter;

@@ -15,6 +15,8 @@ import java.util.function.BooleanSupplier;
  * asking whether the channel is writable, which it always is.
  */
 final class Selection {
+  private static final long SPELL_NANOS = 10_000;
+
   final SelectionKey key;
   private final Notifier notifier;
   private final Rings.Placed placed;
@@ -46,16 +48,28 @@ final class Selection {
     }
   }
 
-  /** Like a thread that waits, a loop stays awake for a moment after its last work. */
-  void afterPoll(boolean worked) {
-    long now = System.nanoTime();
+  /**
+   * Like a thread that waits, a loop stays awake for a moment after its last work, and looks at its
+   * other keys between short spells of yielding. Returns whether work came during this one.
+   */
+  boolean afterPoll(boolean worked) {
+    long start = System.nanoTime();
     if (worked) {
-      lastWork = now;
-    } else if (policy.shouldYield(lastWork, now)) {
-      policy.yieldCore(now);
-    } else {
-      lower();
+      lastWork = start;
+      return false;
     }
+    for (long now = start; policy.shouldYield(lastWork, now); ) {
+      now = policy.yieldCore(now);
+      if (hasWork.getAsBoolean()) {
+        lastWork = now;
+        return true;
+      }
+      if (now - start >= SPELL_NANOS) {
+        return false;
+      }
+    }
+    lower();
+    return false;
   }
 
   void close() {

@@ -2,15 +2,20 @@ package io.mpxyd.provider;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.slf4j.LoggerFactory;
 
 /**
  * The library's control path under a seeded scheduler. A failure names its run, which {@code
@@ -18,6 +23,20 @@ import org.junit.jupiter.params.provider.EnumSource;
  */
 class ControlPathTest {
   private static final long SEED = Long.getLong("control.seed", 1);
+
+  private static final Logger LOG = (Logger) LoggerFactory.getLogger("io.mpxyd.daemon");
+  private static final Level LEVEL_BEFORE = LOG.getLevel();
+
+  /** The trials read the daemon's counters, and what they plant would fill its log. */
+  @BeforeAll
+  static void silenceTheDaemon() {
+    LOG.setLevel(Level.OFF);
+  }
+
+  @AfterAll
+  static void restoreItsLog() {
+    LOG.setLevel(LEVEL_BEFORE);
+  }
 
   @ParameterizedTest
   @EnumSource

@@ -112,6 +112,11 @@ final class ControlTrial implements CompletionHandler {
     attempt(call, Script.TIMEOUT.toNanos() + SECOND, !mishap.closesAdapter());
   }
 
+  /** A call that has nothing to do with the program's adapter. */
+  <T> T apart(Supplier<T> call) {
+    return attempt(call, 2 * PATIENCE, !mishap.closesAdapter());
+  }
+
   <T> T atOnce(Supplier<T> call) {
     int waits = program.waits;
     T result = attempt(call, 0, false);
@@ -212,7 +217,7 @@ final class ControlTrial implements CompletionHandler {
         && failure instanceof RejectedException;
   }
 
-  private Adapter open() {
+  Adapter open() {
     return DaemonAdapter.open(
         AdapterOptions.defaults().timeout(Duration.ofNanos(PATIENCE)), host.connect(), scheduler);
   }

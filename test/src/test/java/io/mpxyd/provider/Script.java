@@ -4,7 +4,10 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Optional;
 
-/** What a program does in a {@link ControlTrial}. Between them they make every call that waits. */
+/**
+ * What a program does in a {@link ControlTrial}. Between them they make the calls that wait for an
+ * answer on the socket.
+ */
 enum Script {
   CONNECT_ON_A_SHARED_QUEUE {
     @Override
@@ -115,6 +118,15 @@ enum Script {
           }
           t.closing(region::close);
         }
+      }
+    }
+  },
+  OPEN {
+    @Override
+    void play(ControlTrial t) {
+      Adapter another = t.apart(t::open);
+      if (another != null) {
+        t.closing(another::close);
       }
     }
   },

@@ -152,6 +152,21 @@ class PausedDaemonTest extends SystemTestBase {
   }
 
   @Test
+  void anInterruptEndsTheCloseOfAnAdapter() throws Exception {
+    try (AutoCloseable paused = pause()) {
+      Background<Boolean> closing =
+          Background.call(
+                  () -> {
+                    adapter.close();
+                    return Thread.currentThread().isInterrupted();
+                  })
+              .asleep();
+      closing.interrupt();
+      assertThat(closing.result()).isTrue();
+    }
+  }
+
+  @Test
   void everyCallAndEveryCloseEndsWhenTheDaemonIsKilled() throws Exception {
     Host victim = closeLater(Host.configured().launch());
     Adapter doomed = open(victim);
