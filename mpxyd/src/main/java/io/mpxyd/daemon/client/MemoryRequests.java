@@ -183,6 +183,7 @@ final class MemoryRequests {
     if (!client.isDamaged()) {
       table.regions().forEach(this::free);
     }
+    zones.all().forEach(zone -> client.count(Counter.MCM_PD_FREE));
     zones.clear();
   }
 
