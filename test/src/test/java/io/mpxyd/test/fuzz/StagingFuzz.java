@@ -3,6 +3,7 @@ package io.mpxyd.test.fuzz;
 import io.mpxyd.channel.CopySlot;
 import io.mpxyd.protocol.mix.MixOp;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 
 /**
@@ -13,26 +14,35 @@ final class StagingFuzz {
   private static final List<MixOp> UNDERCUTS =
       List.of(MixOp.GRANT_CLOSE, MixOp.MR_FREE, MixOp.DISCONNECT, MixOp.QP_FREE);
 
-  private record Zone(Copier.Registered region, Program owner, Program peer) {
+  private static final ByteBuffer ZEROS = ByteBuffer.allocate(Rig.REGION_BYTES);
+
+  private record Zone(Copier.Registered region, Program owner, Program peer, ByteBuffer filled) {
     static Zone open(Rig rig, Program first, Copier copier, int content, Input input) {
       Copier.Registered region = copier.register(content, input.flag());
       Program owner = rig.inNewZone(first, region.id);
       boolean linked = input.flag();
       Program peer = rig.program(linked ? rig.far : rig.near);
       rig.connect(owner, peer, linked ? Rig.FAR : null);
-      for (ByteBuffer data = peer.data(); data.hasRemaining(); ) {
-        data.putLong(region.content * 0x0101_0101_0101_0101L);
-      }
-      return new Zone(region, owner, peer);
+      byte[] filled = new byte[Rig.REGION_BYTES];
+      Arrays.fill(filled, region.content);
+      peer.data().put(filled);
+      return new Zone(region, owner, peer, ByteBuffer.wrap(filled));
     }
 
     void audit() {
       Rig.require(
           peer.bytesSucceeded() <= region.bytesClaimed, "a peer's success rests on no copy");
-      long foreign = ~(region.content * 0x0101_0101_0101_0101L);
-      for (ByteBuffer data = peer.data(); data.hasRemaining(); ) {
-        Rig.require((data.getLong() & foreign) == 0, "a peer has got another zone's bytes");
+      // Stretches of its own byte and of zeros alternate. A loop over bytes is too slow in Jazzer.
+      for (ByteBuffer rest = peer.data(); rest.hasRemaining(); ) {
+        int sound = Math.max(commonBytes(rest, filled), commonBytes(rest, ZEROS));
+        Rig.require(sound > 0, "a peer has got another zone's bytes");
+        rest.position(rest.position() + sound);
       }
+    }
+
+    private static int commonBytes(ByteBuffer bytes, ByteBuffer model) {
+      int mismatch = bytes.mismatch(model);
+      return mismatch < 0 ? bytes.remaining() : mismatch;
     }
   }
 

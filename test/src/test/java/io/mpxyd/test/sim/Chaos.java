@@ -63,6 +63,10 @@ final class Chaos {
     costTime = true;
   }
 
+  boolean hasCostTime() {
+    return costTime;
+  }
+
   /** The faults so far are over, and their consequences too. */
   void forget() {
     costTime = false;

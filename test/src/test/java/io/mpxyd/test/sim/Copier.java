@@ -24,7 +24,7 @@ final class Copier {
   private int stagingRegions;
   private long done;
   private long released;
-  private long slownessNanos;
+  private boolean slow;
   private boolean awake;
 
   Copier(Program program) {
@@ -86,20 +86,20 @@ final class Copier {
 
   void onFutexWake(long address) {
     if (ring != null && address == ring.ring().wakeAddress() && !awake) {
-      if (world.chaos.strikes(Fault.COPIER_SLOW, program)) {
-        slownessNanos = 30 * Clock.MILLISECOND;
-      }
+      slow |= world.chaos.strikes(Fault.COPIER_SLOW, program);
       stepLater(ring);
     }
   }
 
   private void stepLater(ClientRing copies) {
     awake = true;
-    world.clock.after(
-        world.chaos.strikes(Fault.COPIER_PAUSED, program)
-            ? world.dice.upTo(15_000) * Clock.MILLISECOND
-            : world.dice.upTo(Math.max(slownessNanos, world.plan.thinkNanos)),
-        () -> step(copies));
+    long nanos = world.dice.upTo(world.plan.thinkNanos);
+    if (world.chaos.strikes(Fault.COPIER_PAUSED, program)) {
+      nanos = world.dice.upTo(15_000) * Clock.MILLISECOND;
+    } else if (slow && world.chaos.hasCostTime()) {
+      nanos = world.dice.between(1, 60) * Clock.MILLISECOND;
+    }
+    world.clock.after(nanos, () -> step(copies));
   }
 
   private void step(ClientRing copies) {

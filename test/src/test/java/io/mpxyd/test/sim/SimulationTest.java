@@ -22,11 +22,19 @@ class SimulationTest extends SimulationTestBase {
   @Test
   void fixedSeedsKeepEveryPromiseAndMeetEveryFaultAndPath() {
     Coverage coverage = new Coverage();
-    for (long seed = 1; seed <= 4000; seed++) {
+    for (long seed = 1; seed <= 3300; seed++) {
       Simulation.run(new World(seed, coverage), Simulation.FEW_DAEMONS);
     }
     assertThat(coverage.byName())
         .allSatisfy((name, count) -> assertThat(count).as(name).isGreaterThanOrEqualTo(20));
+  }
+
+  @Test
+  @Tag("slow")
+  void furtherSeedsKeepThemToo() {
+    for (long seed = 3301; seed <= 6000; seed++) {
+      Simulation.run(new World(seed, new Coverage()), Simulation.FEW_DAEMONS);
+    }
   }
 
   /** A resume inside a withdrawn READ, an end after room was made, and a grant that cannot wait. */
