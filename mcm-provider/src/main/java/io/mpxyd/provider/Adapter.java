@@ -68,7 +68,7 @@ public interface Adapter extends AutoCloseable {
 
   /**
    * Starts to connect, without waiting for the peer. Unless the options are {@link
-   * EndpointOptions#nonBlocking}, it waits for a host name to resolve and for our own daemon. The
+   * EndpointOptions#nonBlocking()}, it waits for a host name to resolve and for our own daemon. The
    * outcome is {@link CompletionHandler#onConnect} or {@link CompletionHandler#onDisconnect} on the
    * endpoint's completion queue. Requests posted meanwhile wait, and flush if the connect fails.
    */

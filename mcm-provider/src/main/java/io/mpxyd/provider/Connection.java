@@ -95,7 +95,7 @@ final class Connection {
     return handover != Handover.ONCE_ESTABLISHED;
   }
 
-  boolean neverWaits() {
+  boolean isHandedOverAtOnce() {
     return handover == Handover.AT_ONCE;
   }
 

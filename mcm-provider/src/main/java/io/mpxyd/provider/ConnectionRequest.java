@@ -33,7 +33,7 @@ public interface ConnectionRequest {
   /**
    * Accepts without waiting for the peer. The outcome is {@link CompletionHandler#onConnect} or
    * {@link CompletionHandler#onDisconnect}. Requests may be posted at once. It waits for our own
-   * daemon, unless the options are {@link EndpointOptions#nonBlocking}.
+   * daemon, unless the options are {@link EndpointOptions#nonBlocking()}.
    */
   Endpoint startAccept(EndpointOptions options);
 

@@ -104,7 +104,7 @@ public interface Endpoint extends AutoCloseable {
 
   /**
    * Ends the connection now and flushes all requests. Unless it is {@link
-   * EndpointOptions#nonBlocking}, the daemon has finished with its buffers once this returns. The
+   * EndpointOptions#nonBlocking()}, the daemon has finished with its buffers once this returns. The
    * endpoint must still be closed.
    */
   void abort();

@@ -16,7 +16,7 @@ public interface Listener extends AutoCloseable {
   /**
    * Waits for a request and accepts it, passing over any whose sender has left. The time-out bounds
    * the wait for a request. Our daemon then has at least a second to take it up, and the two
-   * daemons at least {@link AdapterOptions#timeout} for their round trip.
+   * daemons at least {@link AdapterOptions#timeout(Duration)} for their round trip.
    */
   Endpoint accept(Duration timeout, EndpointOptions options);
 

@@ -24,6 +24,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
   private final RingCompletionQueue completions;
   private final @Nullable SharedReceiveQueue sharedReceives;
   private final Poster poster;
+  private final boolean nonBlocking;
   private volatile @Nullable Object attachment;
 
   // These are guarded by the monitor.
@@ -54,6 +55,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
     this.completions = completions;
     monitor = adapter.session.monitor;
     attachment = options.attachment;
+    nonBlocking = options.nonBlocking;
     sharedReceives = options.receives == null ? null : adapter.own(options.receives).requireOpen();
     long zone = adapter.own(options.zone != null ? options.zone : adapter.defaultZone()).id();
     WorkRing sends = WorkRing.forSends(adapter, options.sendDepth, this::onNoRoom);
@@ -186,7 +188,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
   @Override
   public void abort() {
     betweenPosts(() -> askToEnd(0));
-    if (!connection.neverWaits()) {
+    if (!nonBlocking) {
       awaitEnd();
     }
   }
@@ -367,7 +369,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
       sharedReceives.addUser(this);
     }
     Handle pair = connection.pair;
-    if (connection.neverWaits()) {
+    if (connection.isHandedOverAtOnce()) {
       poster.forEachRing(ring -> ring.holdUntil(pair.made));
     }
     pair.made.onSuccess(made -> adapter.endpoints.addQueuePair(this));
@@ -402,7 +404,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
   private void onUnmade(Failure why) {
     if (adapter.session.lost() == null) {
       unmade = true;
-      drained = !connection.neverWaits();
+      drained = !connection.isHandedOverAtOnce();
       connection.onEnded(why);
       if (!drained) {
         completions.add(this);

@@ -242,7 +242,7 @@ final class ControlTrial implements CompletionHandler {
     shared = EndpointOptions.defaults().completions(queue);
     listener = adapter.listen(0);
     Region region = adapter.allocate(8);
-    written = region.buffer();
+    written = region.buffer().putLong(0, -1); // An adapter's close leaves zeros.
     target = region.grant(Access.WRITE).handle();
     bystander = adapter.connect(peerAddress, Script.LONG, shared);
     given.add(bystander);
@@ -327,6 +327,7 @@ final class ControlTrial implements CompletionHandler {
       help(
           () -> {
             close.run();
+            assertThat(((RingEndpoint) bystander).ended()).as("its end, at a close").isNotNull();
             seenAtClose.add(written.getLong(0));
           });
     }

@@ -237,6 +237,7 @@ class PausedDaemonTest extends SystemTestBase {
       aborted.abort();
       accepted = asked.startAccept(options);
       stuck.client().postSend(3, new byte[1]);
+      stuck.client().abort();
       stuck.client().startClose(Duration.ZERO);
       assertEnds(aborted, Reason.ABORTED, ErrorCode.ABORTED);
     }
