@@ -45,6 +45,11 @@ class SimulationTest extends SimulationTestBase {
   }
 
   @Test
+  void aReceiveThatIsTooSmallBehindAFailedCopyIsOnlyFlushed() {
+    Simulation.run(new World(33129, new Coverage()), Simulation.FEW_DAEMONS);
+  }
+
+  @Test
   void largerClustersKeepThemToo() {
     for (long seed = 1; seed <= 100; seed++) {
       Simulation.run(new World(seed, new Coverage()), 8);

@@ -230,6 +230,8 @@ final class StagedIn implements Pieces.User {
         receive.fail(
             ownReceiveIsDue ? WcStatus.LOCAL_PROTECTION : WcStatus.FLUSHED, ownReceiveIsDue);
         ownReceiveIsDue = false;
+      } else if (receive.lastWr >= piece.subject && receive.status == WcStatus.LOCAL_LENGTH) {
+        receive.fail(WcStatus.FLUSHED, false); // The message that it was too small for is flushed.
       }
     }
     if (!closed && piece.subject <= answers.placed()) {
