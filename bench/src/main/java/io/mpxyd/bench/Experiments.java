@@ -75,9 +75,7 @@ final class Experiments {
           case LOCAL_LATENCY ->
               compare(List.of(PING), start(ours -> ours.onOneDaemon(SMALL), Ucx::overTcp)).get(0);
           case BUSY -> other == null ? besideHogs() : bothBesideHogs();
-          case MANY ->
-              stream(
-                  SMALL, ours -> ours.overTcp(SMALL, MANY_CLIENTS), () -> mpxyd.overTcp(SMALL, 1));
+          case MANY -> many();
           default -> onRoute(row.route().orElseThrow(), row.connections());
         };
     // Only a row about throughput has more than one peer.
@@ -115,6 +113,13 @@ final class Experiments {
 
   private List<Series> stream(int bytes, Ours ours, Peer... peers) throws IOException {
     return compare(List.of(new Work(Kind.STREAM, bytes)), start(ours, peers)).get(0);
+  }
+
+  /** Eleven JVMs share two cores, and their compilers need longer than four do. */
+  private List<Series> many() throws IOException {
+    Effort longer = new Effort(effort.rounds(), effort.sampleSeconds(), 3 * effort.warmUpSeconds());
+    return new Experiments(longer, mpxyd, other)
+        .stream(SMALL, ours -> ours.overTcp(SMALL, MANY_CLIENTS), () -> mpxyd.overTcp(SMALL, 1));
   }
 
   private Contender[] start(Ours ours, Peer... peers) throws IOException {
