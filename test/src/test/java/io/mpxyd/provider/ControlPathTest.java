@@ -11,8 +11,8 @@ import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.slf4j.LoggerFactory;
@@ -50,7 +50,7 @@ class ControlPathTest {
     }
   }
 
-  @Tag("slow")
+  @EnabledIfSystemProperty(named = "control.everyStep", matches = "true")
   @ParameterizedTest
   @EnumSource
   void soDoesEachMishapAtEveryStep(Script script) {

@@ -114,7 +114,7 @@ final class LinkWriter {
         || !control.isEmpty()
         || echoesDue != 0
         || paddingFlags != NO_PADDING
-        || (!backlog.isEmpty() && window.hasRoom());
+        || mayServeBacklog();
   }
 
   /** Writes one batch, or the rest of one. False if the stream is full. */
@@ -180,12 +180,12 @@ final class LinkWriter {
     for (int left = awake.size(); left > 0 && batch.hasRoom(); left--) {
       serveAwake(batch, awake.remove());
     }
-    if (!backlog.isEmpty() && window.hasRoom()) {
-      int most = batch.bytes() + Math.min(sharing.batchBytes(), window.batchBytes());
+    if (mayServeBacklog()) {
+      int most = batch.bytes() + withinWindow(sharing.batchBytes());
       while (!backlog.isEmpty() && batch.hasRoom() && batch.bytes() < most) {
         serveBacklog(batch);
       }
-      if (sharing.isShared() || window.isNarrow()) {
+      if (sharing.isShared()) {
         addEcho(batch, LinkFrames.PING, timers.now());
         window.onMarked(batch.bytes());
       }
@@ -199,7 +199,16 @@ final class LinkWriter {
   }
 
   private int pieceBytes() {
-    return Math.min(sharing.pieceBytes(), window.batchBytes());
+    return withinWindow(sharing.pieceBytes());
+  }
+
+  /** A lone connection has no window. */
+  private boolean mayServeBacklog() {
+    return !backlog.isEmpty() && (!sharing.isShared() || window.hasRoom());
+  }
+
+  private int withinWindow(int bytes) {
+    return sharing.isShared() ? Math.min(bytes, window.batchBytes()) : bytes;
   }
 
   private void addPadding(Batch batch) {

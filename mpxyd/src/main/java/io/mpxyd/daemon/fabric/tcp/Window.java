@@ -86,7 +86,7 @@ final class Window {
     long now = timers.now();
     if (!busy) {
       busy = true;
-      phaseStart = now;
+      phaseStart = narrow ? phaseStart : now;
       startRound();
     }
     written += bytes;
@@ -97,7 +97,7 @@ final class Window {
     markBytes[mark(marks - 1)] = written;
   }
 
-  /** A link that does not stay busy needs no window, and shows nothing about its path. */
+  /** Only a link that stays busy shows what its path delivers. */
   void onPong(long token, long roundTripNanos, boolean moreWaits, boolean prompt) {
     leastRoundTripNanos = Math.min(leastRoundTripNanos, roundTripNanos);
     while (marks > 0 && markTimes[firstMark] <= token) {
@@ -111,7 +111,6 @@ final class Window {
     }
     if (marks == 0 && !moreWaits) {
       busy = false;
-      narrow = false;
       openRounds = 0;
     } else if (busy
         && timers.now() - roundStart >= Math.max(LEAST_ROUND_NANOS, leastRoundTripNanos)) {
