@@ -173,11 +173,16 @@ public final class Frame {
   }
 
   public boolean is(int type) {
-    return header.get(1) == type;
+    return !isOfHandshake() && header.get(1) == type;
   }
 
   public boolean is(CmOp op) {
     return is(LinkFrames.CM) && get("msg.op") == op.code;
+  }
+
+  /** Those have no type, and a proof's second byte is random. */
+  private boolean isOfHandshake() {
+    return !layout.fields().get(0).name().equals("flags");
   }
 
   public boolean has(int flag) {
@@ -207,7 +212,7 @@ public final class Frame {
   }
 
   public String name() {
-    if (!layout.fields().get(0).name().equals("flags")) {
+    if (isOfHandshake()) {
       return layout.name();
     }
     int type = (int) get("type");

@@ -9,6 +9,7 @@ import io.mpxyd.test.tools.Program;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -20,6 +21,7 @@ class DarpcTest extends DisniTestBase {
   @Timeout(value = 600, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
   @ParameterizedTest(name = "server {0}")
   @ValueSource(strings = {"-p 2", "-p 1 -d -i 64"})
+  @Tag("slow")
   void severalClientsAtOnceGetAllTheirAnswers(String serverOptions) throws Exception {
     startDaemons();
     Program server = serve(far, DaRPCServer.class, words(serverOptions));

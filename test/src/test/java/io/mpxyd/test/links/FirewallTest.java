@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.test.system.Host;
 import io.mpxyd.test.system.Namespaces;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The kernel drops the packets between two daemons, each in a network of its own. */
@@ -12,6 +13,7 @@ class FirewallTest extends LinksTestBase {
   private static final String TIMEOUT = "fabric_timeout_ms 6000";
 
   @Test
+  @Tag("slow")
   void aConnectionOutlastsAFirewallThatDropsItsLinksPackets() throws Exception {
     Namespaces networks = closeLater(new Namespaces()).create("nft");
     Host near = closeLater(Host.configured(Namespaces.LISTEN, TIMEOUT)).launch(networks.inside(1));

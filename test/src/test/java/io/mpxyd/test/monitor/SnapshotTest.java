@@ -37,6 +37,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -209,6 +210,7 @@ class SnapshotTest {
   }
 
   @Test
+  @Tag("slow")
   void tenThousandEndpointsArriveWholeAndAskingAgainWaitsInProportion() {
     EndpointOptions small =
         USUAL.sendDepth(1).receiveDepth(1).completions(sender.createCompletionQueue(1 << 15));

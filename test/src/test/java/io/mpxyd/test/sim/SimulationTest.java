@@ -72,6 +72,7 @@ class SimulationTest extends SimulationTestBase {
   }
 
   @Test
+  @Tag("slow")
   void aSeedReplaysIdenticallyWhetherOrNotItIsTraced() {
     Set<Long> digests = new HashSet<>();
     for (long seed = 1; seed <= 30; seed++) {

@@ -6,12 +6,14 @@ import io.mpxyd.test.tools.Program;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Two hosts in earnest: each daemon has a network of its own, and a veth pair joins them. */
 class NamespacesTest extends SystemTestBase {
   @Test
+  @Tag("slow")
   void sendAndReceiveMoveAFileBetweenTwoNetworkNamespaces(@TempDir Path folder) throws Exception {
     Namespaces networks = closeLater(new Namespaces()).create();
     Host sender = closeLater(Host.configured(Namespaces.LISTEN));

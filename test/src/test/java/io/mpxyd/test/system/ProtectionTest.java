@@ -15,6 +15,8 @@ import io.mpxyd.provider.RemoteRegion;
 import io.mpxyd.provider.Request;
 import io.mpxyd.provider.Zone;
 import io.mpxyd.test.system.Journal.Entry;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -196,17 +198,20 @@ class ProtectionTest extends FabricTestBase {
         Region remote = far.allocate(SIZE);
         Contents.fill((access == Access.WRITE ? local : remote).buffer(), 1);
         RemoteRegion handle = grantAll(remote);
-        // A device finishes what it has been given, so one request must wait behind a message.
-        boolean holdsOneBack = own && fabric == Fabric.VERBS;
-        if (holdsOneBack) {
+        // All that has been posted may finish before the close, so one request waits behind a
+        // message.
+        if (own) {
           Request transfer = needing(access, handle, local).unsignalled();
-          client.post(List.of(transfer, new Request().send(0).unsignalled(), transfer));
+          List<Request> list =
+              new ArrayList<>(Collections.nCopies(fabric == Fabric.VERBS ? 1 : 64, transfer));
+          list.addAll(List.of(new Request().send(0).unsignalled(), transfer));
+          client.post(list);
         }
         Background<Object> poster = repeat(needing(access, handle, local));
         Contents.awaitByte((access == Access.WRITE ? remote : local).buffer(), 0, 1);
 
         (own ? local : remote).close();
-        if (holdsOneBack) {
+        if (own) {
           server.tryPost(new Request().receive(0));
         }
 

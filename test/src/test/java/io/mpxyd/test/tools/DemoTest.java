@@ -8,6 +8,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -64,6 +65,7 @@ class DemoTest {
 
   @ParameterizedTest
   @CsvSource({"TERM,143", "KILL,137"})
+  @Tag("slow")
   void aSignalInMidTransferLeavesNoProcessAndNoFile(
       String signal, int status, @TempDir Path elsewhere) throws Exception {
     Path copy = folder.resolve("copy");
