@@ -122,7 +122,7 @@ final class Window {
    * Each direction's queue delays the other's answers, so the two narrow together or not at all.
    */
   void onPing(boolean fromNarrow) {
-    if (fromNarrow && !peerIsNarrow && !narrow && openRounds >= LEAST_OPEN_ROUNDS) {
+    if (fromNarrow && !peerIsNarrow && !narrow && openRounds >= LEAST_OPEN_ROUNDS / 3) {
       narrow();
     } else if (!fromNarrow && peerIsNarrow && narrow) {
       open();
