@@ -1,5 +1,5 @@
 /*
- * What both kinds of ring share, as Ring, ReadyMap, RingWatch and the library's waiting have it.
+ * What both kinds of ring share, as Ring, ReadyMap, Watches and the library's waiting have it.
  * No wait has a deadline, so a lost wake-up leaves a thread stuck: spin's "invalid end state".
  * Each process has the variables seen and old.
  */
