@@ -28,7 +28,6 @@ abstract class VerbsLane implements Lane {
   static final int TURN_ENTRIES = 64;
 
   private static final int FOR_EVER = 7;
-  private static final int RETRIES = 7;
   private static final int NOT_READY_TIMER = 12;
   private static final int MAX_HELD_MESSAGES = 16;
   private static final long TIMEOUT_UNIT_NANOS = 4096;
@@ -96,6 +95,11 @@ abstract class VerbsLane implements Lane {
 
   /** Posts a bounded amount. Returns whether there may be more at once. */
   abstract boolean post();
+
+  /** How often the device sends a packet again before it gives up. */
+  int retries() {
+    return 7;
+  }
 
   /** Its queue pairs can send. */
   void onConnected() {}
@@ -311,7 +315,7 @@ abstract class VerbsLane implements Lane {
 
   /** All the tries together take at most fabric_timeout_ms. */
   private ReliablePair.Target target(Path path, int number, int mtu, int readsOut) {
-    long units = fabric.timeoutNanos / (RETRIES + 1) / TIMEOUT_UNIT_NANOS;
+    long units = fabric.timeoutNanos / (retries() + 1) / TIMEOUT_UNIT_NANOS;
     int timeout = Math.max(1, Math.min(31, Long.SIZE - 1 - Long.numberOfLeadingZeros(units)));
     return new ReliablePair.Target(
         path,
@@ -320,7 +324,7 @@ abstract class VerbsLane implements Lane {
         fabric.sizes.readsIn(),
         readsOut,
         timeout,
-        RETRIES,
+        retries(),
         FOR_EVER,
         NOT_READY_TIMER);
   }
