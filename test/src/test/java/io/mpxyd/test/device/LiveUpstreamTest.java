@@ -29,6 +29,7 @@ import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -66,6 +67,7 @@ class LiveUpstreamTest extends UpstreamTestBase {
   private static final int RECEIVES = 4;
   private static final int BURST = 3;
   private static final int GUARD_BYTES = 64;
+  private static final Set<Operation> INCOMING = Set.of(Operation.RECEIVE, Operation.RECEIVE_WRITE);
 
   private final ArrayDeque<Journal.Entry> received = new ArrayDeque<>();
   private Role role;
@@ -278,7 +280,7 @@ class LiveUpstreamTest extends UpstreamTestBase {
   private void run(Request request) {
     endpoint.post(request);
     Journal.Entry entry = next();
-    for (; entry.operation() == Operation.RECEIVE; entry = next()) {
+    for (; INCOMING.contains(entry.operation()); entry = next()) {
       received.add(entry);
     }
     assertThat(entry.status()).as("%s", entry).isEqualTo(Status.SUCCESS);

@@ -41,10 +41,12 @@ abstract class UpstreamTestBase extends SystemTestBase {
     host.close();
   }
 
+  /** The lines replace the usual ones for the same keys. */
   static Host daemon(String... lines) throws Exception {
-    return Host.configured(
-            Stream.concat(ScriptedPeer.DAEMON.stream(), Stream.of(lines)).toArray(String[]::new))
-        .embed();
+    Stream<String> usual =
+        ScriptedPeer.DAEMON.stream()
+            .filter(own -> Stream.of(lines).noneMatch(line -> line.startsWith(own.split(" ")[0])));
+    return Host.configured(Stream.concat(usual, Stream.of(lines)).toArray(String[]::new)).embed();
   }
 
   @BeforeEach
