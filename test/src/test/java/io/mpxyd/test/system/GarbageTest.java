@@ -13,6 +13,7 @@ import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -29,6 +30,7 @@ class GarbageTest extends FabricTestBase {
   /** The smallest object has 16 bytes, so one for any kind of request would show. */
   @ParameterizedTest(name = "registered: {0}")
   @ValueSource(booleans = {false, true})
+  @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // In the emulated guest.
   void noKindOfRequestMakesGarbage(boolean registered) {
     connect();
     Region ours = regionOf(near, registered);

@@ -27,6 +27,7 @@ import java.util.Random;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What sets registered regions apart. The tests of allocated ones run on them too. */
@@ -175,6 +176,7 @@ class RegisteredMemoryTest extends FabricTestBase {
   }
 
   @Test
+  @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // In the emulated guest.
   void tenThousandReadOnlyMappedFilesAreServedToTwoHundredReaders(@TempDir Path folder)
       throws IOException {
     List<RemoteRegion> files = new ArrayList<>();

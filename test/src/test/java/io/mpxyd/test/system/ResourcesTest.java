@@ -24,12 +24,14 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 
 class ResourcesTest extends FabricTestBase {
   private static final long OWN_PID = ProcessHandle.current().pid();
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
   @Test
+  @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // In the emulated guest.
   void onceWarmNeitherTheLibraryNorTheEngineMakesGarbagePerMessage() {
     connect();
     Region local = near.allocate(8192);
@@ -68,7 +70,7 @@ class ResourcesTest extends FabricTestBase {
     // One object of 16 bytes for any kind of request would be four times the allowance.
     soon()
         .pollInSameThread()
-        .atMost(PATIENCE)
+        .atMost(PATIENCE.multipliedBy(5))
         .untilAsserted(
             () -> {
               long before = LongStream.of(THREADS.getThreadAllocatedBytes(threads)).sum();
