@@ -39,7 +39,7 @@ class SimulationTest extends SimulationTestBase {
 
   /** A resume inside a withdrawn READ, an end after room was made, and a grant that cannot wait. */
   @ParameterizedTest
-  @ValueSource(longs = {17159, 24208, 34955, 20503, 53503, 56893, 24892, 31117})
+  @ValueSource(longs = {17159, 24208, 34955, 20503, 53503, 56893, 24892, 31117, 80959})
   void seedsThatMeetRarePathsKeepThemToo(long seed) {
     Simulation.run(new World(seed, new Coverage()), Simulation.FEW_DAEMONS);
   }

@@ -97,6 +97,7 @@ public final class Daemons {
   public void onForgotten(Route link, String text) {
     DaemonRoute route = byLink.get(link);
     if (route != null) {
+      route.negotiation.onForgotten();
       fabric.events.onForgotten(route, text);
     }
   }

@@ -167,9 +167,15 @@ final class Negotiation {
         echo.onEcho(roundTripNanos);
       }
     }
-    if (echoes.isEmpty() && findObstacle().isEmpty()) {
+    if (answered && echoes.isEmpty() && findObstacle().isEmpty()) {
       settleIfProven();
     }
+  }
+
+  /** The other daemon has given up on us, and with that forgotten its token. */
+  void onForgotten() {
+    unsettle();
+    answered = false;
   }
 
   void onPortChanged() {
