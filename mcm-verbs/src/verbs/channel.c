@@ -1,0 +1,120 @@
+/* Completion channels. Each is a notifier, so that the daemon itself wakes whoever waits (CH-28).
+ */
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "mix/log.h"
+#include "verbs/internal.h"
+
+static const uint64_t SOLICITED_ONLY = UINT64_C(1) << 63; /* MIX-108 */
+
+static int open_notifier(struct context *context, struct channel *channel)
+{
+    struct mix_notifier notifier = {0};
+    int error = session_call(&context->session, REQUEST(MIX_NOTIFIER_KEY, &notifier));
+    if (error)
+        return error;
+    int fd = dial_address(&context->session.address);
+    if (fd == NO_FD)
+        return errno;
+    union mix_message response;
+    if (!send_request(fd, REQUEST(MIX_NOTIFIER_OPEN, &notifier))
+        || !receive_message(fd, &response, NULL)) {
+        error = EIO;
+    } else if (response.hdr.op == MIX_ERROR_TEXT) {
+        log_error("%.*s", (int)sizeof response.text.text, response.text.text);
+        error = ENOMEM;
+    } else {
+        *channel =
+            (struct channel){{&context->verbs.context, fd, 0}, be32toh(response.notifier.id)};
+        return 0;
+    }
+    close(fd);
+    return error;
+}
+
+struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *verbs)
+{
+    struct channel *channel = malloc(sizeof *channel);
+    int error = channel ? open_notifier(CONTEXT(verbs), channel) : ENOMEM;
+    if (error) {
+        free(channel);
+        return null_with(error);
+    }
+    return &channel->ibv;
+}
+
+int ibv_destroy_comp_channel(struct ibv_comp_channel *ibv)
+{
+    if (ibv->refcnt)
+        return result_of(EBUSY);
+    close(ibv->fd);
+    free(CHANNEL(ibv));
+    return 0;
+}
+
+int req_notify_cq(struct ibv_cq *ibv, int solicited_only)
+{
+    struct cq *cq = CQ(ibv);
+    if (CONTEXT(ibv->context)->session.inherited)
+        return result_of(EPERM);
+    if (!ibv->channel)
+        return 0;
+    uint64_t word = (uint64_t)cq->index << 32 | CHANNEL(ibv->channel)->notifier_id, unarmed = 0;
+    if (solicited_only) /* which does not narrow an earlier request for any entry */
+        atomic_compare_exchange_strong(&cq->ring.header->notify, &unarmed, word | SOLICITED_ONLY);
+    else
+        atomic_store(&cq->ring.header->notify, word);
+    return 0;
+}
+
+/* With the daemon gone, it is we who tell of the flushes. */
+static struct cq *find_due_locked(struct context *context, const struct ibv_comp_channel *channel)
+{
+    for (uint32_t index = 1; index < context->cqs.end; index++) {
+        struct cq *cq = table_get(&context->cqs, index);
+        if (cq && cq->ibv.channel == channel && cq->ibv.handle
+            && has_completions_locked(context, cq) && atomic_exchange(&cq->ring.header->notify, 0))
+            return cq;
+    }
+    return NULL;
+}
+
+int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **ibv, void **cq_context)
+{
+    struct context *context = CONTEXT(channel->context);
+    if (context->session.inherited)
+        return minus_one_if(EPERM);
+    for (;;) {
+        struct {
+            __be32 length;
+            struct mix_hdr hdr;
+        } notice;
+        ssize_t count = recv(channel->fd, &notice, sizeof notice, MSG_WAITALL);
+        if (count < 0 && errno != ECONNRESET)
+            return -1;
+        bool ended = count != sizeof notice || notice.hdr.op != MIX_NOTICE;
+        lock(context);
+        if (ended)
+            fail_device_locked(context);
+        struct cq *cq = ended ? find_due_locked(context, channel)
+                              : table_get(&context->cqs, be32toh(notice.hdr.req_id));
+        bool found = cq && cq->ibv.channel == channel; /* a notice can outlive its queue */
+        if (found)
+            cq->unacknowledged++;
+        unlock(context);
+        if (found) {
+            *ibv = &cq->ibv;
+            *cq_context = cq->ibv.cq_context;
+            return 0;
+        }
+        if (ended)
+            return minus_one_if(EIO);
+    }
+}
+
+void ibv_ack_cq_events(struct ibv_cq *ibv, unsigned count)
+{
+    acknowledge(CONTEXT(ibv->context), &CQ(ibv)->unacknowledged, count);
+}

@@ -1,0 +1,193 @@
+/*
+ * An open device, which is one session with the daemon, and the objects in it. Each embeds the
+ * structure that the program sees, whose `handle` is the daemon's id for it.
+ *
+ * One lock guards all that changes in a context. It is never held across a request to the daemon,
+ * because the session's thread needs it for events. Functions return 0 or an error number.
+ */
+#ifndef MPXY_CONTEXT_H
+#define MPXY_CONTEXT_H
+
+#include "verbs/api.h"
+
+#include "mix/mailbox.h"
+#include "mix/session.h"
+#include "ring/ring.h"
+#include "verbs/table.h"
+
+#define DEVICE_NAME "mpxy0"
+
+enum {
+    DEVICE_PORT = 1,
+    MAX_SGE = 16,
+    MAX_INLINE_BYTES = 1024,
+    MAX_READ_DEPTH = 128,
+    /*
+     * So many bytes of a request pass through its queue's own shared memory, which spares a round
+     * trip for the daemon's order to copy them: a send's at the post, and a receive's at the poll.
+     */
+    SMALL_BYTES = 256,
+    MAX_STAGINGS = 16,
+    COPY_SLOTS = 4096,
+};
+
+/* Memory that is shared with the daemon. */
+struct region {
+    uint32_t id;
+    char *base;
+    size_t size;
+};
+
+/* A registration, at its key's low bits in the context's table. */
+struct registration {
+    uint32_t key; /* 0 if the entry is free */
+    bool writable;
+    const struct ibv_pd *pd;
+    char *start;
+    uint64_t iova, length;
+};
+
+struct copier {
+    struct ring ring;
+    pthread_t thread;
+    struct region stagings[MAX_STAGINGS];
+    int staging_count;
+    bool wants_staging, stopping;
+    bool failed[COPY_SLOTS]; /* by slot: whether its last order did */
+};
+
+struct context {
+    struct verbs_context verbs;
+    struct session session;
+    struct ibv_device_attr limits;
+    uint16_t lid;
+    union ibv_gid gid;
+    struct region control; /* the ready map, and the copy ring */
+
+    pthread_mutex_t lock;
+    pthread_cond_t acknowledged;
+    atomic_bool failed;          /* the daemon has gone */
+    session_handler *cm_handler; /* librdmacm's, in the context that it has opened */
+    struct mailbox async_events;
+    void *regions; /* a tsearch tree, by id */
+    struct copier copier;
+    struct table qps, cqs, srqs;
+    uint32_t last_key_index;
+    struct registration registrations[TABLE_CAPACITY];
+};
+
+struct pd {
+    struct ibv_pd ibv;
+    __be64 zone;
+    atomic_uint users;
+};
+
+struct channel {
+    struct ibv_comp_channel ibv; /* its descriptor is a notifier */
+    uint32_t notifier_id;
+};
+
+struct cq {
+    union {
+        struct ibv_cq ibv;
+        struct ibv_cq_ex ex;
+    };
+    struct region region;
+    struct ring ring;
+    uint32_t index, unacknowledged;
+    atomic_uint users;
+    struct ibv_wc current; /* between ibv_start_poll and ibv_end_poll, under ibv.mutex */
+};
+
+/* A work ring. Each request has an area after it, for its first bytes and its list of spans. */
+struct work_queue {
+    struct ring ring;
+    const struct region *region;
+    size_t areas_offset;
+    uint32_t area_bytes, max_sge;
+};
+
+/* What is kept of a receive until its completion is polled. Its number is its slot's id. */
+struct receive {
+    uint64_t wr_id;
+    uint32_t next_free;
+};
+
+struct receive_queue {
+    struct work_queue work;
+    const struct ibv_pd *pd;
+    struct receive *receives;
+    struct ibv_sge *heads; /* max_sge for each receive: where its first bytes belong */
+    uint32_t first_free;
+};
+
+struct srq {
+    struct ibv_srq ibv;
+    struct region region;
+    struct receive_queue queue;
+    uint32_t index, unacknowledged;
+    atomic_uint limit;
+    atomic_uint users;
+};
+
+struct qp {
+    union {
+        struct ibv_qp ibv;
+        struct ibv_qp_ex ex;
+    };
+    struct region region;
+    struct work_queue sends;
+    struct receive_queue own_receives, *receives; /* those, or a shared queue's */
+    struct batch *batch;                          /* for ibv_wr_*, if the pair was made for those */
+    struct ibv_qp_attr attr;
+    bool signals_all;
+    uint64_t drained_at; /* in SQD: the position of the first send that is held */
+    uint32_t index, unacknowledged;
+};
+
+#define CONTEXT(pointer) OWNER(pointer, struct context, verbs.context)
+#define PD(pointer) OWNER(pointer, struct pd, ibv)
+#define CHANNEL(pointer) OWNER(pointer, struct channel, ibv)
+#define CQ(pointer) OWNER(pointer, struct cq, ibv)
+#define SRQ(pointer) OWNER(pointer, struct srq, ibv)
+#define QP(pointer) OWNER(pointer, struct qp, ibv)
+
+static inline void lock(struct context *context)
+{
+    pthread_mutex_lock(&context->lock);
+}
+
+static inline void unlock(struct context *context)
+{
+    pthread_mutex_unlock(&context->lock);
+}
+
+static inline struct ibv_qp_init_attr_ex extend_qp_attr(const struct ibv_qp_init_attr *attr,
+                                                        struct ibv_pd *pd)
+{
+    return (struct ibv_qp_init_attr_ex){
+        attr->qp_context, attr->send_cq, attr->recv_cq,    attr->srq,
+        attr->cap,        attr->qp_type, attr->sq_sig_all, .comp_mask = IBV_QP_INIT_ATTR_PD,
+        .pd = pd};
+}
+
+/* These three end a call that reports a failure as NULL, as its result, or as -1. */
+static inline void *null_with(int error)
+{
+    errno = error;
+    return NULL;
+}
+
+static inline int result_of(int error)
+{
+    if (error)
+        errno = error;
+    return error;
+}
+
+static inline int minus_one_if(int error)
+{
+    return result_of(error) ? -1 : 0;
+}
+
+#endif
