@@ -4,12 +4,16 @@
 #include "cm/cm.h"
 
 /* An IPv4 address is mapped into IPv6, as MIX has it. */
+static struct in6_addr mapped(in_addr_t v4)
+{
+    return (struct in6_addr){.s6_addr32 = {0, 0, htobe32(0xffff), v4}};
+}
+
 struct in6_addr ip_of(const struct sockaddr *address)
 {
-    if (address->sa_family == AF_INET6)
-        return ((const struct sockaddr_in6 *)address)->sin6_addr;
-    in_addr_t v4 = ((const struct sockaddr_in *)address)->sin_addr.s_addr;
-    return (struct in6_addr){.s6_addr32 = {0, 0, htobe32(0xffff), v4}};
+    return address->sa_family == AF_INET6
+        ? ((const struct sockaddr_in6 *)address)->sin6_addr
+        : mapped(((const struct sockaddr_in *)address)->sin_addr.s_addr);
 }
 
 /* The port is at the same place in both families. */
@@ -42,20 +46,18 @@ bool is_loopback(struct in6_addr ip)
 /* Binds or connects a UDP socket, which sends nothing, and gives the address that it then has. */
 static bool ask_kernel(struct in6_addr *ip, bool connecting)
 {
-    union {
-        struct sockaddr any;
-        struct sockaddr_storage storage;
-    } address;
-    socklen_t size = sizeof address;
-    set_address(&address.storage, *ip, connecting ? htobe16(1) : 0);
-    int fd = socket(address.any.sa_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct sockaddr_storage storage;
+    struct sockaddr *address = (struct sockaddr *)&storage;
+    socklen_t size = sizeof storage;
+    set_address(&storage, *ip, connecting ? htobe16(1) : 0);
+    int fd = socket(storage.ss_family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return false;
-    bool done = (connecting ? connect(fd, &address.any, size) : bind(fd, &address.any, size)) == 0
-        && getsockname(fd, &address.any, &size) == 0;
+    bool done = (connecting ? connect(fd, address, size) : bind(fd, address, size)) == 0
+        && getsockname(fd, address, &size) == 0;
     close(fd);
     if (done)
-        *ip = ip_of(&address.any);
+        *ip = ip_of(address);
     return done;
 }
 
@@ -73,15 +75,12 @@ static int check_family(const struct sockaddr *address)
 
 static struct in6_addr wildcard_like(struct in6_addr ip)
 {
-    return (struct in6_addr){.s6_addr32[2] = IN6_IS_ADDR_V4MAPPED(&ip) ? htobe32(0xffff) : 0};
+    return IN6_IS_ADDR_V4MAPPED(&ip) ? mapped(INADDR_ANY) : in6addr_any;
 }
 
 struct in6_addr loopback_like(struct in6_addr ip)
 {
-    if (!IN6_IS_ADDR_V4MAPPED(&ip))
-        return in6addr_loopback;
-    ip.s6_addr32[3] = htobe32(INADDR_LOOPBACK);
-    return ip;
+    return IN6_IS_ADDR_V4MAPPED(&ip) ? mapped(htobe32(INADDR_LOOPBACK)) : in6addr_loopback;
 }
 
 static int bind_port(struct id *id, struct in6_addr ip, __be16 port)
@@ -114,7 +113,7 @@ int rdma_listen(struct rdma_cm_id *rdma, int backlog)
 {
     enum { DEFAULT_BACKLOG = 1024 };
     struct id *id = ID(rdma);
-    int error = id->holds_port ? 0 : bind_port(id, ip_of(&(struct sockaddr){AF_INET, {0}}), 0);
+    int error = id->holds_port ? 0 : bind_port(id, mapped(INADDR_ANY), 0);
     if (!error)
         error = advance(id, ID_BOUND, ID_LISTENING);
     if (error)

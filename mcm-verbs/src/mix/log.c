@@ -9,6 +9,7 @@ __attribute__((format(printf, 1, 0))) static void print(const char *format, va_l
 {
     int saved = errno;
     char line[768];
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): both callers start it */
     (void)vsnprintf(line, sizeof line, format, arguments);
     for (char *c = line; *c; c++) /* a peer's words must not drive the terminal */
         if (*c < ' ' || *c > '~')

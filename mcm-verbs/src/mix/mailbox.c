@@ -8,8 +8,10 @@
 
 int mailbox_open(struct mailbox *mailbox)
 {
+    /* Datagrams have no end of file: programs expect a thread that waits to sleep through a close.
+     */
     int pair[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) != 0)
+    if (socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair) != 0)
         return errno;
     *mailbox = (struct mailbox){.readable = pair[0], .writable = pair[1], .end = &mailbox->first};
     return 0;
@@ -60,8 +62,5 @@ struct letter *mailbox_take(struct mailbox *mailbox, const void *subject)
 bool mailbox_wait(int readable)
 {
     char byte;
-    ssize_t count = recv(readable, &byte, sizeof byte, MSG_PEEK);
-    if (count == 0 || (count < 0 && errno == ECONNRESET)) /* closed by another thread */
-        errno = EBADF;
-    return count > 0;
+    return recv(readable, &byte, sizeof byte, MSG_PEEK) > 0;
 }

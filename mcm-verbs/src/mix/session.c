@@ -1,6 +1,7 @@
 #include "mix/session.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -139,8 +140,11 @@ void session_tell(struct session *session, const struct request *first,
                   const struct request *second)
 {
     pthread_mutex_lock(&session->lock);
-    send_locked(session, first);
-    send_locked(session, second);
+    /* The daemon may read no more until we have, so the session's thread must not block (CH-4). */
+    if (poll(&(struct pollfd){session->socket, POLLOUT, 0}, 1, 0) == 1) {
+        send_locked(session, first);
+        send_locked(session, second);
+    }
     pthread_mutex_unlock(&session->lock);
 }
 

@@ -48,7 +48,7 @@ int session_free(struct session *session, const struct request *request);
 int session_call_after(struct session *session, const struct request *preface,
                        const struct request *request);
 
-/* Sends two requests that have no response, and does not wait: the handler may do this. */
+/* For the handler: sends two requests that have no response, unless the socket is too full. */
 void session_tell(struct session *session, const struct request *first,
                   const struct request *second);
 

@@ -16,8 +16,11 @@ enum { READY_MAP_WORDS = 4096 };
 struct ring_header {
     _Atomic uint32_t wake, unwatched, blocked, starved;
     _Atomic uint64_t notify;
-    _Alignas(64) _Atomic uint64_t produced;
-    _Alignas(64) _Atomic uint64_t released;
+    uint8_t rest_of_line_0[40];
+    _Atomic uint64_t produced;
+    uint8_t rest_of_line_1[56];
+    _Atomic uint64_t released;
+    uint8_t rest_of_line_2[56];
 };
 
 struct ring_span {

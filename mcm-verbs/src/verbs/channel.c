@@ -81,37 +81,50 @@ static struct cq *find_due_locked(struct context *context, const struct ibv_comp
     return NULL;
 }
 
-int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **ibv, void **cq_context)
+static int await_notice(struct context *context, const struct ibv_comp_channel *channel, int fd,
+                        struct ibv_cq **ibv, void **cq_context)
 {
-    struct context *context = CONTEXT(channel->context);
-    if (context->session.inherited)
-        return minus_one_if(EPERM);
     for (;;) {
         struct {
             __be32 length;
             struct mix_hdr hdr;
         } notice;
-        ssize_t count = recv(channel->fd, &notice, sizeof notice, MSG_WAITALL);
+        ssize_t count = recv(fd, &notice, sizeof notice, MSG_WAITALL);
         if (count < 0 && errno != ECONNRESET)
-            return -1;
+            return errno;
         bool ended = count != sizeof notice || notice.hdr.op != MIX_NOTICE;
+        struct cq *cq = NULL;
         lock(context);
-        if (ended)
+        if (!context->closing && ended) {
             fail_device_locked(context);
-        struct cq *cq = ended ? find_due_locked(context, channel)
-                              : table_get(&context->cqs, be32toh(notice.hdr.req_id));
+            cq = find_due_locked(context, channel);
+        } else if (!context->closing) {
+            cq = table_get(&context->cqs, be32toh(notice.hdr.req_id));
+        }
         bool found = cq && cq->ibv.channel == channel; /* a notice can outlive its queue */
-        if (found)
-            cq->unacknowledged++;
-        unlock(context);
         if (found) {
+            cq->unacknowledged++;
             *ibv = &cq->ibv;
             *cq_context = cq->ibv.cq_context;
-            return 0;
         }
-        if (ended)
-            return minus_one_if(EIO);
+        unlock(context);
+        if (found || ended)
+            return found ? 0 : EIO;
     }
+}
+
+/* Programs close the device, or cancel the thread, while it waits here. */
+int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **ibv, void **cq_context)
+{
+    struct context *context = CONTEXT(channel->context);
+    if (context->session.inherited)
+        return minus_one_if(EPERM);
+    int error;
+    context->references++;
+    pthread_cleanup_push(release_context, context);
+    error = await_notice(context, channel, channel->fd, ibv, cq_context);
+    pthread_cleanup_pop(true);
+    return minus_one_if(error);
 }
 
 void ibv_ack_cq_events(struct ibv_cq *ibv, unsigned count)

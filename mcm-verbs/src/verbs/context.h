@@ -52,7 +52,7 @@ struct copier {
     pthread_t thread;
     struct region stagings[MAX_STAGINGS];
     int staging_count;
-    bool wants_staging, stopping;
+    bool wants_staging;
     bool failed[COPY_SLOTS]; /* by slot: whether its last order did */
 };
 
@@ -66,7 +66,9 @@ struct context {
 
     pthread_mutex_t lock;
     pthread_cond_t acknowledged;
-    atomic_bool failed;          /* the daemon has gone */
+    atomic_bool failed; /* the daemon has gone */
+    bool closing;
+    atomic_uint references;      /* the program's, and one for each thread in ibv_get_cq_event */
     session_handler *cm_handler; /* librdmacm's, in the context that it has opened */
     struct mailbox async_events;
     void *regions; /* a tsearch tree, by id */

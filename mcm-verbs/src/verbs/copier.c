@@ -107,7 +107,7 @@ static void *serve_orders(void *argument)
     for (;;) {
         lock(context);
         copier_serve_locked(context);
-        bool stopping = copier->stopping, wants_staging = copier->wants_staging;
+        bool stopping = context->closing, wants_staging = copier->wants_staging;
         copier->wants_staging = false;
         bool idle = !wants_staging && !copier_has_orders(context);
         uint32_t word = idle ? atomic_fetch_or(wake, 1) | 1 : 0;
@@ -135,7 +135,6 @@ int copier_start(struct context *context, size_t ring_offset)
 void copier_stop(struct context *context)
 {
     lock(context);
-    context->copier.stopping = true;
     wake_thread(&context->copier);
     unlock(context);
     pthread_join(context->copier.thread, NULL);

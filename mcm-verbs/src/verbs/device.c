@@ -106,6 +106,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *ibv)
     struct context *context = calloc(1, sizeof *context);
     if (!context)
         return NULL;
+    context->references = 1;
     pthread_mutex_init(&context->lock, NULL);
     pthread_cond_init(&context->acknowledged, NULL);
     int error = mailbox_open(&context->async_events);
@@ -136,15 +137,22 @@ int ibv_close_device(struct ibv_context *verbs)
     struct context *context = CONTEXT(verbs);
     if (context->session.inherited)
         return 0;
-    copier_stop(context);
     lock(context);
+    context->closing = true;
     context->failed = true; /* so that the session's end is no event */
     unlock(context);
+    copier_stop(context);
     session_close(&context->session);
     region_unmap_all(context);
     mailbox_close(&context->async_events);
-    free(context);
+    release_context(context);
     return 0;
+}
+
+void release_context(void *context)
+{
+    if (--((struct context *)context)->references == 0)
+        free(context);
 }
 
 /* Memory is copied and not pinned, so a fork needs no care. */

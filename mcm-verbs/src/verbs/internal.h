@@ -124,7 +124,8 @@ void acknowledge(struct context *context, uint32_t *unacknowledged, uint32_t cou
 void settle_events_locked(struct context *context, const void *object,
                           const uint32_t *unacknowledged);
 
-/* query.c, extensions.c */
+/* device.c, query.c, extensions.c */
+void release_context(void *context);
 int learn_device(struct context *context);
 void offer_queries(struct verbs_context *verbs);
 void refuse_extensions(struct verbs_context *verbs);

@@ -15,6 +15,7 @@ static bool gather(const struct qp *qp, const struct ibv_send_wr *wr, char *to)
         if (sge->length == 0)
             continue;
         if (wr->send_flags & IBV_SEND_INLINE) {
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr): verbs passes addresses as numbers */
             memcpy(to, (const void *)(uintptr_t)sge->addr, sge->length);
         } else {
             const char *from = locate_locked(CONTEXT(qp->ibv.context), qp->ibv.pd, sge, false);

@@ -111,7 +111,8 @@ int ibv_query_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask,
     if (error && error != EIO)
         return result_of(error);
     lock(context);
-    ibv->state = error ? IBV_QPS_ERR : query.state;
+    if (error || query.state == IBV_QPS_ERR) /* the only step that a pair takes by itself */
+        ibv->state = IBV_QPS_ERR;
     *attr = qp->attr;
     attr->qp_state = attr->cur_qp_state = ibv->state;
     attr->sq_draining =
