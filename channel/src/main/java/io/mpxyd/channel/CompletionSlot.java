@@ -36,6 +36,7 @@ public final class CompletionSlot {
 
   public static final int HAS_IMMEDIATE = 1;
   public static final int DELIVERY_UNKNOWN = 2;
+  public static final int SOLICITED = 4;
 
   private CompletionSlot() {}
 
@@ -54,6 +55,11 @@ public final class CompletionSlot {
 
   public static boolean has(int outcome, int flag) {
     return (outcome >>> 16 & flag) != 0;
+  }
+
+  /** Whether it has failed, or is solicited. */
+  public static boolean isUrgent(int outcome) {
+    return (outcome & outcome(0, 0xff, SOLICITED)) != 0;
   }
 
   public static void put(

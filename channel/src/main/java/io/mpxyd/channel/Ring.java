@@ -145,6 +145,11 @@ public final class Ring {
         : (long) LONG.getAndSet(bytes, NOTIFY_AT, 0L);
   }
 
+  /** Of a completion ring: whether only an entry that has failed or is solicited is to be told. */
+  public boolean awaitsUrgentEntry() {
+    return (long) LONG.getVolatile(bytes, NOTIFY_AT) < 0;
+  }
+
   public static int notifierOf(long notice) {
     return (int) notice;
   }

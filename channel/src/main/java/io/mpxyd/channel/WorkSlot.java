@@ -25,6 +25,7 @@ public final class WorkSlot {
   public static final int SWAP = 56;
 
   public static final int SIGNALLED = 1;
+  public static final int SOLICITED = 2;
 
   public static final int SPAN_BYTES = 16;
   public static final int SPAN_REGION = 0;
@@ -45,13 +46,17 @@ public final class WorkSlot {
     return (head & ~(SIGNALLED << 8)) == (1 << 16 | Opcode.SEND);
   }
 
-  /** This and the next three take the u64 at {@link #OPCODE}. */
+  /** This and the next four take the u64 at {@link #OPCODE}. */
   public static int opcode(long head) {
     return (int) head & 0xff;
   }
 
   public static boolean isSignalled(long head) {
     return (head >>> 8 & SIGNALLED) != 0;
+  }
+
+  public static boolean isSolicited(long head) {
+    return (head >>> 8 & SOLICITED) != 0;
   }
 
   public static int spanCount(long head) {

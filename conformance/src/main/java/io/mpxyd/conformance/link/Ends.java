@@ -21,7 +21,7 @@ public final class Ends {
           .map(name -> "msg.p_proxy." + name)
           .toList();
 
-  public final int ourPort = PORT;
+  public int ourPort = PORT;
   public final long ourNumber;
   public long id = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
   public int ourWrEnd = 511;
@@ -38,6 +38,15 @@ public final class Ends {
     this.theirPort = theirPort;
     ourNumber = Integer.toUnsignedLong(FIRST_NUMBER + peer.connections.size());
     peer.connections.add(this);
+  }
+
+  /** For a REQ that has been taken already, whatever its port. */
+  public static Ends askedBy(Peer peer, Frame request) {
+    Ends ends = new Ends(peer, 0);
+    ends.id = request.get("msg.sys_guid");
+    ends.ourPort = (int) request.get("msg.dport");
+    ends.learn(request);
+    return ends;
   }
 
   public static byte[] ending(Cause cause) {
@@ -102,7 +111,7 @@ public final class Ends {
     theirNumber = offer.get("msg.saddr2.qpn");
     theirWrEnd = (int) offer.get("msg.p_proxy.wr_end");
     theirWcEnd = (int) offer.get("msg.p_proxy.wc_end");
-    Expect.that("the sender's port and number", theirPort != 0 && theirNumber != 0, "not 0", offer);
+    Expect.that("the sender's port and number", (theirPort != 0 || offer.is(CmOp.REP)) && theirNumber != 0, "not 0", offer);
     for (int end : List.of(theirWrEnd, theirWcEnd)) {
       Expect.that(
           "an end of the rings of " + offer.name(),

@@ -21,6 +21,7 @@ public final class PeerCases {
     RefusalCases.declare(withClient);
     ReceiveCases.declare(withClient);
     ResumeCases.declare(withClient);
+    NumberedCases.declare(withClient);
     SessionCases.declare(alone, withClient);
   }
 }

@@ -1,5 +1,8 @@
 package io.mpxyd.conformance.raw;
 
+import io.mpxyd.channel.Memory;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import static io.mpxyd.channel.Libc.C;
 import static java.util.Objects.requireNonNull;
 
@@ -41,6 +44,10 @@ public final class RawClient {
 
   public final Session session;
   public final long zone;
+
+  /** By their ids. A copier's thread reads it too. */
+  final Map<Integer, Memory> regions = new ConcurrentHashMap<>();
+
   private final Trial trial;
   private Span unused;
   private @Nullable ReadyMap readyMap;
@@ -88,6 +95,7 @@ public final class RawClient {
     trial.own(() -> SealedMemory.retire(created.memory()));
     Message ready =
         offerRegion(created.descriptor(), size).expect(MixHdr.STATUS, MixStatus.SUCCESS);
+    regions.put((int) ready.get(MixRegion.REGION_ID), created.memory());
     return new Span((int) ready.get(MixRegion.REGION_ID), created.memory(), 0, size);
   }
 

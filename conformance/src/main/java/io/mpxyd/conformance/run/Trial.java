@@ -36,6 +36,11 @@ public final class Trial {
     this.shared = shared;
   }
 
+  /** For one who plays a client of that daemon outside the suite. */
+  public static Trial at(Path socket, Duration patience) {
+    return new Trial(new Subject(socket, null, null, null), patience, new Shared());
+  }
+
   public Path socket() {
     return requireNonNull(subject.socket());
   }
@@ -84,7 +89,7 @@ public final class Trial {
   }
 
   /** Closes all, and throws the first failure. */
-  void end() throws Exception {
+  public void end() throws Exception {
     AutoCloseable latest = owned.poll();
     if (latest != null) {
       try {

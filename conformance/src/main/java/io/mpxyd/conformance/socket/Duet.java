@@ -1,5 +1,7 @@
 package io.mpxyd.conformance.socket;
 
+import io.mpxyd.conformance.raw.NumberedRawPair;
+import io.mpxyd.conformance.raw.NumberedClient;
 import io.mpxyd.conformance.raw.Entry;
 import io.mpxyd.conformance.raw.Handle;
 import io.mpxyd.conformance.raw.Pair;
@@ -22,6 +24,18 @@ record Duet<P extends Pair>(P near, P far) {
 
   static Duet<RingPair> open(Trial trial) {
     return join(RawClient.open(trial).pair(), RawClient.open(trial).pair());
+  }
+
+  /** In RESET. */
+  static Duet<NumberedRawPair> unconnected(Trial trial) {
+    return new Duet<>(NumberedClient.open(trial).pair(), NumberedClient.open(trial).pair());
+  }
+
+  static Duet<NumberedRawPair> numbered(Trial trial) {
+    Duet<NumberedRawPair> duet = unconnected(trial);
+    NumberedRawPair.join(duet.near, duet.far);
+    duet.near.expectDeliveryTo(duet.far);
+    return duet;
   }
 
   static <P extends Pair> Duet<P> join(P near, P far) {

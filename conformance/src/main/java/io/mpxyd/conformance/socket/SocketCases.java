@@ -18,5 +18,9 @@ public final class SocketCases {
     QueryCases.declare(cases);
     RinglessCases.declare(cases);
     CopyCases.declare(cases);
+    KeyCases.declare(cases);
+    StateCases.declare(cases);
+    NumberCases.declare(cases);
+    AnnexCases.declare(cases);
   }
 }

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.protocol.mix.MixAnnex;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.config.Resource;
@@ -121,10 +122,16 @@ final class Client implements ClientSocket.Events, RingOwner {
 
   @Override
   public void wake(Ring ring) {
+    wake(ring, true);
+  }
+
+  void wake(Ring ring, boolean urgent) {
     if (ring.claimSleepers()) {
       socket.wake(ring.wakeAddress());
     }
-    handlers.notifiers().onMoved(ring);
+    if (urgent || !can(Mix.CAN_NUMBER) || !ring.awaitsUrgentEntry()) {
+      handlers.notifiers().onMoved(ring);
+    }
   }
 
   @Override
@@ -259,6 +266,25 @@ final class Client implements ClientSocket.Events, RingOwner {
             });
   }
 
+  /** Likewise, for a request that is finished, or refused, by the step that the result is given. */
+  Consumer<Runnable> finishLater(MixOp op) {
+    owesResponse = true;
+    return step -> timers.soon(() -> {
+              owesResponse = false;
+              if (phase == Phase.SERVING) {
+                carryOut(op, step);
+                serve();
+              }
+            });
+  }
+
+  /** Before the event with the private data that it belongs to. */
+  void sendAnnex(ByteBuffer annex) {
+    if (annex.capacity() > 0 && can(Mix.CAN_NUMBER)) {
+      send(Mix.message(MixOp.CM_ANNEX).put(MixAnnex.ANNEX.offset(), annex, 0, annex.capacity()));
+    }
+  }
+
   /** Sends the words for the failure that follows. */
   void explain(MixOp failed, int status, String text) {
     ByteBuffer message = explanation(status, text);
@@ -346,8 +372,12 @@ final class Client implements ClientSocket.Events, RingOwner {
       return;
     }
     MixHdr.STATUS.put(request, MixStatus.SUCCESS);
+    carryOut(op, () -> handlers.dispatch(op, request));
+  }
+
+  private void carryOut(MixOp op, Runnable step) {
     try {
-      handlers.dispatch(op, request);
+      step.run();
     } catch (Refused refused) {
       explain(op, refused.status, String.valueOf(refused.getMessage()));
       if (op.hasResponse()) {

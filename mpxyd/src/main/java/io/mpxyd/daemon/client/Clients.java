@@ -30,11 +30,11 @@ public final class Clients {
   private final ErrorLog errors;
   private final RandomGenerator random;
   private final Proxy proxy;
-  private final ConnectionManager connections;
   private final Fabrics fabrics;
   private final Accounts accounts;
   private final Snapshots snapshots;
   private final Disconnects disconnects;
+  private final PairDirectory directory;
 
   /** Each with the id by which statistics know it. */
   private final Map<Client, Long> sessions = new LinkedHashMap<>();
@@ -59,11 +59,12 @@ public final class Clients {
     this.errors = errors;
     this.random = random;
     this.proxy = proxy;
-    this.connections = connections;
     this.fabrics = fabrics;
     this.accounts = accounts;
     this.snapshots = snapshots;
     disconnects = new Disconnects(timers);
+    directory = new PairDirectory(connections, fabrics.tcp(), proxy.settings().pairsAcrossUsers(), random);
+    connections.listenForNumbers(directory);
   }
 
   public int count() {
@@ -116,16 +117,19 @@ public final class Clients {
     Doorbell doorbell = new Doorbell(client, memory);
     Endpoints endpoints = new Endpoints(client, proxy.rings(), disconnects);
     CopyRequests copies = new CopyRequests(client, proxy.rings(), memory, doorbell, endpoints);
+    Router links = new ClientRouter(fabrics.tcp(), client.account);
+    QueueRequests queues = new QueueRequests(client, proxy, memory, doorbell, endpoints, copies);
     return new Handlers(
         new Opening(client, proxy.settings(), accounts, fabrics, counters),
         memory,
         doorbell,
         endpoints,
         copies,
-        new QueueRequests(client, proxy, memory, doorbell, endpoints, copies),
+        queues,
         new SocketRequests(client, proxy, memory, endpoints),
         new ConnectionRequests(
-            client, connections, router, fabrics.tcp()::hasRouteTo, accounts.heldPorts, endpoints),
+            client, directory, router, links, accounts.heldPorts, endpoints),
+ new NumberedRequests(client, directory, links, endpoints, queues),
         new StatRequests(client, snapshots, accounts.leases),
         new PingRequests(client, router, fabrics.tcp()::explainDelay),
         new Notifiers(client, notified, random));

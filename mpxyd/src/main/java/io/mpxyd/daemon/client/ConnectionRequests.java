@@ -1,5 +1,8 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.daemon.proxy.NumberedPair;
+import io.mpxyd.protocol.mix.MixAnnex;
+import java.util.function.Function;
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionManager;
 import io.mpxyd.daemon.cm.ConnectionManager.Party;
@@ -47,31 +50,59 @@ final class ConnectionRequests {
   private final Client client;
   private final ConnectionManager manager;
   private final Router router;
-  private final Predicate<InetSocketAddress> hasRoute;
+  private final PairDirectory directory;
+
+  /** For numbered pairs, whose annex no device carries. */
+  private final Router links;
+
   private final HeldPorts heldPorts;
   private final Endpoints endpoints;
   private final Map<Integer, Port> ports = new LinkedHashMap<>();
   private final Map<Integer, Pending> pending = new HashMap<>();
+  private ByteBuffer nextAnnex = CmMessage.NO_ANNEX;
 
   ConnectionRequests(
       Client client,
-      ConnectionManager manager,
+      PairDirectory directory,
       Router router,
-      Predicate<InetSocketAddress> hasRoute,
+      Router links,
       HeldPorts heldPorts,
       Endpoints endpoints) {
     this.client = client;
-    this.manager = manager;
+    this.directory = directory;
+    manager = directory.manager;
     this.router = router;
-    this.hasRoute = hasRoute;
+    this.links = links;
     this.heldPorts = heldPorts;
     this.endpoints = endpoints;
   }
 
   void listen(ByteBuffer request) {
+    Port bound = ports.get(MixListen.SID.get(request));
+    Port port = bound == null || bound.backlog > 0 ? take(request) : bound;
+    port.token = MixListen.SP_CTX.getLong(request);
+    port.backlog = Math.max(MixListen.BACKLOG.get(request), 1);
+    client.respond(request);
+  }
+
+  void bind(ByteBuffer request) {
+    take(request);
+    client.respond(request);
+  }
+
+  void keepAnnex(ByteBuffer request) {
+    nextAnnex = ByteBuffer.wrap(MixAnnex.ANNEX.get(request, 0));
+  }
+
+  private ByteBuffer takeAnnex() {
+    ByteBuffer annex = nextAnnex;
+    nextAnnex = CmMessage.NO_ANNEX;
+    return annex;
+  }
+
+  private Port take(ByteBuffer request) {
     int wanted = MixListen.SID.get(request);
-    Port port =
-        new Port(MixListen.SP_CTX.getLong(request), MixListen.BACKLOG.get(request), wanted != 0);
+    Port port = new Port(wanted != 0);
     if (wanted == 0 && !client.can(Mix.CAN_PICK_PORT)) {
       throw Refused.inUse("port 0 needs the capability to pick a port");
     }
@@ -97,7 +128,7 @@ final class ConnectionRequests {
     client.account.charge(Resource.LISTENING_PORTS, 1);
     MixListen.SID.put(request, number);
     client.count(Counter.MCM_LISTEN_CREATE);
-    client.respond(request);
+    return port;
   }
 
   void stopListening(ByteBuffer request) {
@@ -111,40 +142,45 @@ final class ConnectionRequests {
   }
 
   void connect(ByteBuffer request) {
-    connect(request, router);
+    connect(request, takeAnnex(), finder -> finder);
   }
 
   void connectToAny(ByteBuffer request) {
+    ByteBuffer annex = takeAnnex();
     if (!client.can(Mix.CAN_CONNECT_ANY)) {
       throw new Refused(MixStatus.EPERM, "CONNECT_ANY needs its capability: ask for it in HELLO");
     }
     connect(
-        request, new AddressRace(router, client.timers, MixConnectAny.others(request), hasRoute));
+        request, annex, finder -> new AddressRace(finder, client.timers, MixConnectAny.others(request), directory.tcp::hasRouteTo));
   }
 
-  private void connect(ByteBuffer request, Router finder) {
+  private void connect(ByteBuffer request, ByteBuffer annex, Function<Router, Router> strategy) {
     Endpoint endpoint = freshEndpoint(MixConnect.QP_ID.get(request));
     byte[] data = privateData(MixConnect.P_DATA.get(request, 0), MixConnect.P_SIZE.get(request));
+    boolean numbered = endpoint.traffic instanceof NumberedPair;
+    byte[] ip = MixConnect.DAEMON_IP.get(request, 0);
     int daemonPort = MixConnect.DAEMON_PORT.get(request);
     McmAddress upstream = McmAddress.get(request, MixConnect.PEER_ADDR_AT);
     Target target =
         new Target(
             daemonPort == 0
-                ? Optional.empty()
-                : Optional.of(IpAddresses.decode(MixConnect.DAEMON_IP.get(request, 0), daemonPort)),
+                ? (numbered ? directory.addresses.ofHost(ip) : Optional.empty()) : Optional.of(IpAddresses.decode(ip, daemonPort)),
             Optional.of(upstream).filter(address -> address.qpn() != 0),
             MixConnect.PORT.get(request),
             MixConnect.TIMEOUT_MS.getLong(request));
     client.account.requireRoom(Resource.OUTGOING_PORTS, 1);
     client.account.requireRoom(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
-    CmConnection connection = manager.connect(finder, target, party(endpoint, data));
-    chargeUntilFree(connection, 1);
+    // Private data for port 0 would be taken for the daemon's word on a pair's number.
+    Party party = party(endpoint, target.port() == 0 ? new byte[0] : data, annex);
+    CmConnection connection = manager.connect(strategy.apply(numbered ? links : router), target, party);
+    chargeUntilFree(client.account, connection, 1);
     endpoint.attach(connection, target.daemon());
     MixConnect.CONNECTION_ID.put(request, connection.id());
     client.respond(request);
   }
 
   void accept(ByteBuffer request) {
+    ByteBuffer annex = takeAnnex();
     Endpoint endpoint = freshEndpoint(MixCm.QP_ID.get(request));
     byte[] data = privateDataOf(request);
     CmConnection connection = answer(MixCm.CM_ID.get(request));
@@ -152,16 +188,17 @@ final class ConnectionRequests {
       endpoint.end(Cause.WITHDRAWN, "the requester has left, or the listener was closed");
       return;
     }
-    chargeUntilFree(connection, 0);
+    chargeUntilFree(client.account, connection, 0);
     endpoint.attach(connection, connection.peer());
-    connection.accept(party(endpoint, data));
+    connection.accept(party(endpoint, data, annex));
   }
 
   void reject(ByteBuffer request) {
+    ByteBuffer annex = takeAnnex();
     byte[] data = privateDataOf(request);
     CmConnection connection = answer(MixCm.CM_ID.get(request));
     if (connection != null) {
-      connection.reject(data);
+      connection.reject(data, annex);
     }
   }
 
@@ -170,6 +207,8 @@ final class ConnectionRequests {
     long timeoutMs = MixDisconnect.TIMEOUT_MS.getLong(request);
     if (timeoutMs > 0 && endpoint.connection != null) {
       endpoint.connection.close(timeoutMs);
+    } else if (endpoint.traffic instanceof NumberedPair pair) {
+      pair.fail();
     } else {
       endpoint.end(Cause.ABORTED, "it was aborted");
     }
@@ -185,8 +224,7 @@ final class ConnectionRequests {
     ports.forEach(this::closePort);
   }
 
-  private void chargeUntilFree(CmConnection connection, int outgoingPorts) {
-    Account account = client.account;
+  static void chargeUntilFree(Account account, CmConnection connection, int outgoingPorts) {
     account.charge(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
     account.charge(Resource.OUTGOING_PORTS, outgoingPorts);
     connection.whenFree(
@@ -227,18 +265,18 @@ final class ConnectionRequests {
 
   private Endpoint freshEndpoint(int id) {
     Endpoint endpoint = endpoints.get(id);
-    if (!endpoint.traffic.isFresh()) {
+    if (endpoint.named || !endpoint.traffic.isFresh()) {
       throw Refused.inUse("an endpoint can be connected only once");
     }
     return endpoint;
   }
 
-  private Party party(Endpoint endpoint, byte[] privateData) {
+  private Party party(Endpoint endpoint, byte[] privateData, ByteBuffer annex) {
     return new Party(
         endpoint.traffic,
         endpoint,
         client.socket.credentials().uid(),
-        ByteBuffer.wrap(privateData));
+        ByteBuffer.wrap(privateData), annex);
   }
 
   private static byte[] privateDataOf(ByteBuffer cm) {
@@ -257,22 +295,26 @@ final class ConnectionRequests {
    * events.
    */
   private final class Port implements Listener {
-    private final long token;
-    private final int backlog;
+    private long token;
+
+    /** 0 while it is only bound. */
+    private int backlog;
 
     /** Whether the program chose its number, as a service that will come back does. */
     private final boolean named;
 
     private final Set<CmConnection> unanswered = new LinkedHashSet<>();
 
-    Port(long token, int backlog, boolean named) {
+    Port(boolean named) {
       this.named = named;
-      this.token = token;
-      this.backlog = Math.max(backlog, 1);
     }
 
     @Override
     public boolean offer(CmConnection request) {
+      if (backlog == 0) {
+        request.refuse(Cause.NO_LISTENER);
+        return true;
+      }
       if (unanswered.size() >= backlog) {
         client.report(
             Counter.BACKLOGS_FULL,
@@ -304,6 +346,7 @@ final class ConnectionRequests {
           .peer()
           .ifPresent(peer -> Attributes.putAddress(event, MixCm.MSG_AT + McmMsg.DADDR1_AT, peer));
       request.published().ifPresent(peer -> peer.put(event, MixCm.MSG_AT + McmMsg.DADDR2_AT));
+      client.sendAnnex(asked.annex());
       client.send(event);
       return true;
     }

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.channel.CopySlot;
 import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.memory.Region;
@@ -17,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** A client's requests for what its registered regions need: a copy ring, and staging. */
 final class CopyRequests {
   private static final int LEAST_SLOTS = 16;
+  private static final int LEAST_NUMBERED_SLOTS = 64;
   private static final int MOST_STAGING_REGIONS = 16;
 
   /** Half for each direction, and each half for the longest WR. */
@@ -42,13 +44,27 @@ final class CopyRequests {
   }
 
   void registerRegion(ByteBuffer request) {
-    if (stagingRegions == 0) {
-      throw Refused.invalid("registered regions need STAGING_ADD first");
-    }
-    boolean fallible =
-        client.can(Mix.CAN_FAIL_COPIES) && (MixHdr.REQ_ID.get(request) & Mix.REGION_FALLIBLE) != 0;
-    MixRegion.REGION_ID.put(request, memory.register(MixRegion.SIZE.getLong(request), fallible));
+    stagedRing();
+    MixRegion.REGION_ID.put(request, memory.register(MixRegion.SIZE.getLong(request), isFallible(request)));
     client.respond(request);
+  }
+
+  void registerKeyed(ByteBuffer request) {
+    stagedRing();
+    MixKeyed.KEY.put(request, memory.registerKeyed(request, isFallible(request)));
+    client.respond(request);
+  }
+
+  /** Refuses unless it has staging. */
+  CopyRing stagedRing() {
+    if (stagingRegions == 0) {
+      throw Refused.invalid("registered regions and numbered pairs need STAGING_ADD first");
+    }
+    return ring();
+  }
+
+  private boolean isFallible(ByteBuffer request) {
+    return client.can(Mix.CAN_FAIL_COPIES) && (MixHdr.REQ_ID.get(request) & Mix.REGION_FALLIBLE) != 0;
   }
 
   /** Lets a queue pair reach registered regions, if the client can have any. */
@@ -73,10 +89,13 @@ final class CopyRequests {
       throw Refused.inUse("this client already has a copy ring");
     }
     PlacedRing placed = doorbell.place(request, MixQueue.RING_AT, CopySlot.BYTES, Limits.MAX_DEPTH);
-    if (placed.ring().slots() < LEAST_SLOTS) {
-      throw Refused.invalid("a copy ring needs at least %d slots".formatted(LEAST_SLOTS));
+    boolean numbered = client.can(Mix.CAN_NUMBER);
+    int leastSlots = numbered ? LEAST_NUMBERED_SLOTS : LEAST_SLOTS;
+    if (placed.ring().slots() < leastSlots) {
+      throw Refused.invalid("a copy ring needs at least %d slots".formatted(leastSlots));
     }
-    opened = new Opened(new CopyRing(rings, client, placed.ring()), placed);
+    int mostSpans = numbered ? Limits.MAX_NUMBERED_SPANS : Limits.MAX_SPANS;
+    opened = new Opened(new CopyRing(rings, client, placed.ring(), mostSpans), placed);
     doorbell.attach(placed, ring().watch());
     endpoints.all().forEach(endpoint -> serve(endpoint.traffic));
     client.respond(request);

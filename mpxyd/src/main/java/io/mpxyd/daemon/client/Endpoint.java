@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.client;
 
+import java.util.function.IntFunction;
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionEvents;
 import io.mpxyd.daemon.cm.Traffic;
@@ -29,7 +30,11 @@ import org.jspecify.annotations.Nullable;
 final class Endpoint implements ConnectionEvents {
 
   final int id;
-  final Traffic traffic;
+  Traffic traffic;
+
+  /** Whether it has named a peer by its number, and so takes no other. */
+  boolean named;
+
 
   @Nullable CmConnection connection;
 
@@ -37,6 +42,8 @@ final class Endpoint implements ConnectionEvents {
   private final Rings rings;
   private final Disconnects ends;
   private final Runnable release;
+  private final IntFunction<Traffic> successor;
+  private ByteBuffer rejectionsAnnex = CmMessage.NO_ANNEX;
 
   // The connection's names outlive it, so that an ended endpoint can still be told from others.
   private long connectionId;
@@ -51,6 +58,7 @@ final class Endpoint implements ConnectionEvents {
     this.id = id;
     traffic = queues.traffic();
     release = queues.release();
+    successor = queues.successor();
   }
 
   /** The daemon is empty for this one. */
@@ -60,6 +68,12 @@ final class Endpoint implements ConnectionEvents {
     port = attached.ourPort();
     peerPort = attached.theirPort();
     peer = daemon;
+  }
+
+  /** A connection by numbers has no ports, and shows these in their place. */
+  void showPorts(int ours, int theirs) {
+    port = ours;
+    peerPort = theirs;
   }
 
   /** The names are those of peers, which many endpoints share. */
@@ -92,13 +106,37 @@ final class Endpoint implements ConnectionEvents {
     }
   }
 
+  /** Gives it new traffic in the same rings. */
+  void renew(int token) {
+    closeTraffic(Cause.ABORTED, "its queue pair was reset");
+    traffic = successor.apply(token);
+    named = false;
+  }
+
   void close(Cause cause, String text) {
+    closeTraffic(cause, text);
+    release.run();
+    client.count(Counter.MCM_QP_FREE);
+  }
+
+  /** Sends the message, once the rings show all that it may speak of. */
+  void tell(ByteBuffer message) {
+    rings.publish();
+    client.send(message);
+  }
+
+  /** It has waited in vain for the peer that it named. */
+  void onGaveUp(String text) {
+    record(Cause.TIMED_OUT, text);
+    onEnded(Cause.TIMED_OUT, text, new byte[0]);
+  }
+
+  private void closeTraffic(Cause cause, String text) {
+    traffic.beforeClose();
     end(cause, text);
     // What has finished is shown now: once the rings are closed, it never would be.
     rings.publish();
     traffic.close();
-    release.run();
-    client.count(Counter.MCM_QP_FREE);
   }
 
   @Override
@@ -110,7 +148,13 @@ final class Endpoint implements ConnectionEvents {
     ByteBuffer event = Mix.message(answer.op() == CmOp.REP ? MixOp.CM_REP : MixOp.CM_RTU);
     MixCm.QP_ID.put(event, id);
     answer.encode(event, MixCm.MSG_AT);
+    client.sendAnnex(answer.annex());
     client.send(event);
+  }
+
+  @Override
+  public void beforeRejection(ByteBuffer annex) {
+    rejectionsAnnex = annex;
   }
 
   @Override
@@ -127,6 +171,8 @@ final class Endpoint implements ConnectionEvents {
     MixEnded.P_SIZE.put(event, privateData.length);
     MixEnded.P_DATA.put(event, 0, privateData);
     MixEnded.TEXT.put(event, 0, text);
+    client.sendAnnex(rejectionsAnnex);
+    rejectionsAnnex = CmMessage.NO_ANNEX;
     client.send(event);
   }
 

@@ -18,8 +18,25 @@ final class Endpoints {
   private final Disconnects disconnects;
   private final Handles<Endpoint> handles;
 
-  /** What an endpoint carries, and what frees its rings once that has closed. */
-  record Queues(Traffic traffic, Runnable release) {}
+  /**
+   * What an endpoint carries, and what frees its rings once that has closed.
+   *
+   * @param successor makes new traffic in those rings, with that token
+   */
+  record Queues(Traffic traffic, Runnable release, IntFunction<Traffic> successor) {
+    Queues(Traffic traffic, Runnable release) {
+      this(traffic, release, token -> {
+            throw new IllegalStateException("only a numbered pair has a successor");
+          });
+    }
+
+    Queues andOnRelease(Runnable action) {
+      return new Queues(traffic, () -> {
+            release.run();
+            action.run();
+          }, successor);
+    }
+  }
 
   Endpoints(Client client, Rings rings, Disconnects disconnects) {
     this.client = client;

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mix.Mix;
@@ -18,6 +19,7 @@ record Handlers(
     QueueRequests queues,
     SocketRequests ringless,
     ConnectionRequests connections,
+    NumberedRequests numbered,
     StatRequests stats,
     PingRequests pings,
     Notifiers notifiers) {
@@ -55,11 +57,12 @@ record Handlers(
       case CM_ACCEPT -> connections.accept(request);
       case CM_REJECT -> connections.reject(request);
       case DISCONNECT -> connections.disconnect(request);
+      case QUERY_ADDRESS, KEY_REGISTER, PAIR_CREATE, PAIR_MODIFY, SRQ_MODIFY, PORT_BIND, CM_ANNEX -> dispatchNumbered(op, request);
       case STAT -> stats.stat(request);
       case PING -> pings.ping(request);
       case NOTIFIER_KEY -> notifiers.tellKey(request);
       case NOTIFIER_OPEN -> notifiers.open(request);
-      case NOTICE,
+      case NOTICE, ASYNC_EVENT,
           CM_REQ,
           CM_REP,
           CM_RTU,
@@ -76,7 +79,7 @@ record Handlers(
   /** Frees all that the client holds. Each step goes through the guard, and so spares the next. */
   void close(Cause cause, String text, Consumer<Runnable> guard) {
     List.<Runnable>of(
-            pings::close,
+            pings::close, numbered::close,
             stats::close,
             connections::close,
             () -> endpoints.close(cause, text),
@@ -87,6 +90,21 @@ record Handlers(
             memory::close,
             notifiers::close)
         .forEach(guard);
+  }
+
+  private void dispatchNumbered(MixOp op, ByteBuffer request) {
+    if (!opening.can(Mix.CAN_NUMBER)) {
+      throw new Refused(MixStatus.EPERM, op + " needs the capability NUMBERED: ask for it in HELLO");
+    }
+    switch (op) {
+      case QUERY_ADDRESS -> numbered.tellAddress(request);
+      case KEY_REGISTER -> copies.registerKeyed(request);
+      case PAIR_CREATE -> numbered.create(request);
+      case PAIR_MODIFY -> numbered.modify(request);
+      case SRQ_MODIFY -> queues.modifyReceiveQueue(request);
+      case PORT_BIND -> connections.bind(request);
+      default -> connections.keepAnnex(request);
+    }
   }
 
   private void freeQueue(ByteBuffer request) {

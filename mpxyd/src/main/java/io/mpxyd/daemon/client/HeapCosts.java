@@ -7,6 +7,9 @@ final class HeapCosts {
   /** Beside its endpoint, and for as long as it outlives that. */
   static final int CONNECTION = 2048;
 
+  /** What a numbered pair takes beyond an endpoint. */
+  static final int NUMBER = 1024;
+
   /** A place in a queue of a client without rings: its slots, and its completion's event. */
   static final int SOCKET_SLOT = 768;
 

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Resource;
@@ -117,6 +118,42 @@ final class MemoryRequests {
     table.register(id, size, fallible);
     client.count(Counter.MCM_MR_CREATE);
     return id;
+  }
+
+  /** Likewise, with a grant of all of it. Returns the key of both. */
+  int registerKeyed(ByteBuffer request, boolean fallible) {
+    int access = MixKeyed.ACCESS.get(request);
+    int rights = MixKeyed.rightsOf(access);
+    long size = MixKeyed.LENGTH.getLong(request);
+    Region.Keyed keyed = new Region.Keyed(
+            zones.get(MixKeyed.ZONE.getLong(request)),
+            MixKeyed.IOVA.getLong(request),
+            MixKeyed.ADDRESS.getLong(request),
+            (access & MixKeyed.LOCAL_WRITE) != 0);
+    if (access < 0 || access >= 2 * MixKeyed.REMOTE_ATOMIC || (!keyed.writable() && (rights & ~Mix.RIGHT_READ) != 0)) {
+      throw Refused.invalid("an access flag is unknown, or remote writes or atomics lack local write");
+    }
+    if ((size | keyed.iova() | (keyed.iova() + size)) < 0) {
+      throw Refused.invalid("a region must end below 2^63");
+    }
+    if ((rights & Mix.RIGHT_ATOMIC) != 0 && (keyed.iova() - keyed.address()) % Long.BYTES != 0) {
+      throw Refused.invalid("for atomics, the iova and the address must be equal modulo 8");
+    }
+    int wanted = MixKeyed.KEY.get(request);
+    if (wanted != 0 && wanted < MixKeyed.FIRST_KEY) {
+      throw Refused.invalid("a key must be from 2^30 to 2^31 - 1, or 0");
+    }
+    if (table.hasKey(wanted)) {
+      throw Refused.inUse("this client already has that key");
+    }
+    account.requireRoom(Quota.REGIONS, 1);
+    account.requireRoom(Quota.HANDLES, 1);
+    account.charge(Quota.REGIONS, 1);
+    account.charge(Quota.HANDLES, 1);
+    int key = wanted == 0 ? table.drawKey() : wanted;
+    table.register(key, size, fallible, keyed, rights);
+    client.count(Counter.MCM_MR_CREATE);
+    return key;
   }
 
   /**

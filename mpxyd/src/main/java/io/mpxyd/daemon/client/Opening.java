@@ -28,7 +28,8 @@ final class Opening {
           | Mix.CAN_REGISTER
           | Mix.CAN_FAIL_COPIES
           | Mix.CAN_CONNECT_ANY
-          | Mix.CAN_NOTIFY;
+          | Mix.CAN_NOTIFY
+| Mix.CAN_NUMBER;
   private static final int FULL_OFFLOAD = 4;
 
   private final Client client;

@@ -1,5 +1,12 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.daemon.proxy.NumberedPair;
+import org.jspecify.annotations.Nullable;
+import io.mpxyd.protocol.mix.MixSrq;
+import io.mpxyd.protocol.mix.MixPair;
+import io.mpxyd.protocol.mix.MixAsync;
+import java.util.function.Function;
+import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.daemon.config.Quota;
@@ -93,6 +100,20 @@ final class QueueRequests {
     client.respond(request);
   }
 
+  void modifyReceiveQueue(ByteBuffer request) {
+    int id = MixSrq.SRQ_ID.get(request);
+    ReceiveQueue queue = receiveQueues.get(id).queue();
+    long zone = MixSrq.ZONE.getLong(request);
+    if (MixSrq.LIMIT.getLong(request) > queue.work.slots()) {
+      throw Refused.invalid("the limit is more than the receive queue holds");
+    }
+    if (zone != 0) {
+      queue.work.setZone(memory.zones.get(zone));
+    }
+    queue.setLimit(MixSrq.LIMIT.get(request), () -> client.send(NumberedRequests.event(id, MixAsync.SRQ_LIMIT_REACHED)));
+    client.respond(request);
+  }
+
   void createEndpoint(ByteBuffer request) {
     MixRingQp.QP_ID.put(request, endpoints.add(id -> newQueues(request)));
     client.respond(request);
@@ -106,36 +127,70 @@ final class QueueRequests {
     completionQueues.clear();
   }
 
+  Endpoints.Queues newNumberedPair(ByteBuffer request, NumberedPair.Events events) {
+    CopyRing copyRing = copies.stagedRing();
+    CompletionRing receives = completionQueues.get(MixPair.RECV_CQ_ID.get(request)).queue();
+    PairRings rings = new PairRings(request);
+    Function<QueuePair.Parts, QueuePair> maker = parts -> new NumberedPair(proxy, client, parts, receives, copyRing, events);
+    return new Endpoints.Queues(
+        rings.attach(MixRingQp.TOKEN.get(request), maker),
+        rings::detach,
+        token -> {
+          rings.detach();
+          return rings.attach(token, maker);
+        });
+  }
+
   private Endpoints.Queues newQueues(ByteBuffer request) {
-    Zone zone = memory.zones.get(MixRingQp.ZONE.getLong(request));
-    CompletionRing completions = completionQueues.get(MixRingQp.CQ_ID.get(request)).queue();
-    PlacedRing sends =
-        doorbell.place(request, MixRingQp.SEND_RING_AT, WorkSlot.SEND_BYTES, Limits.MAX_DEPTH);
-    int sharedId = MixRingQp.SRQ_ID.get(request);
-    List<PlacedRing> rings = new ArrayList<>(List.of(sends));
-    ReceiveQueue receives;
-    if (sharedId != 0) {
-      receives = receiveQueues.get(sharedId).queue();
-    } else {
-      PlacedRing own =
-          doorbell.place(request, MixRingQp.RECV_RING_AT, WorkSlot.RECEIVE_BYTES, Limits.MAX_DEPTH);
-      if (own.readyBit() == sends.readyBit()) {
+    PairRings rings = new PairRings(request);
+    QueuePair pair = rings.attach(MixRingQp.TOKEN.get(request), parts -> new QueuePair(proxy, client, parts));
+    copies.serve(pair);
+    return new Endpoints.Queues(pair, rings::detach);
+  }
+
+  /** What a request for a pair names, checked. */
+  private final class PairRings {
+    private final Zone zone;
+    private final CompletionRing completions;
+    private final PlacedRing sends;
+    private final @Nullable ReceiveQueue shared;
+    private final PlacedRing receives;
+
+    PairRings(ByteBuffer request) {
+      zone = memory.zones.get(MixRingQp.ZONE.getLong(request));
+      completions = completionQueues.get(MixRingQp.CQ_ID.get(request)).queue();
+      sends = doorbell.place(request, MixRingQp.SEND_RING_AT, WorkSlot.SEND_BYTES, Limits.MAX_DEPTH);
+      int sharedId = MixRingQp.SRQ_ID.get(request);
+      if (sharedId != 0) {
+        shared = receiveQueues.get(sharedId).queue();
+        receives = receiveQueues.get(sharedId).ring();
+        return;
+      }
+      shared = null;
+      receives = doorbell.place(request, MixRingQp.RECV_RING_AT, WorkSlot.RECEIVE_BYTES, Limits.MAX_DEPTH);
+      if (receives.readyBit() == sends.readyBit()) {
         throw Refused.inUse("each ring needs a bit of its own");
       }
-      account.requireRoom(Quota.QUEUE_BYTES, sends.bytes() + own.bytes());
-      rings.add(own);
-      receives = new ReceiveQueue(proxy.rings(), client, own.ring());
-      doorbell.attach(own, receives.watch());
+      account.requireRoom(Quota.QUEUE_BYTES, sends.bytes() + receives.bytes());
     }
-    int token = MixRingQp.TOKEN.get(request);
-    QueuePair pair =
-        new QueuePair(
-            proxy,
-            client,
-            new QueuePair.Parts(token, zone, sends.ring(), receives, sharedId == 0, completions));
-    doorbell.attach(sends, pair.watch());
-    copies.serve(pair);
-    return new Endpoints.Queues(pair, () -> rings.forEach(doorbell::detach));
+
+    QueuePair attach(int token, Function<QueuePair.Parts, QueuePair> maker) {
+      ReceiveQueue queue = shared;
+      if (queue == null) {
+        queue = new ReceiveQueue(proxy.rings(), client, receives.ring());
+        doorbell.attach(receives, queue.watch());
+      }
+      QueuePair pair = maker.apply(new QueuePair.Parts(token, zone, sends.ring(), queue, shared == null, completions));
+      doorbell.attach(sends, pair.watch());
+      return pair;
+    }
+
+    void detach() {
+      doorbell.detach(sends);
+      if (shared == null) {
+        doorbell.detach(receives);
+      }
+    }
   }
 
   private void closeReceiveQueue(Placed<ReceiveQueue> placed) {

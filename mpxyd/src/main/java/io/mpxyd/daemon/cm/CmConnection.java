@@ -58,6 +58,7 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
   private CmMessage.End theirs;
   private CmMessage.Rings ourRings = new CmMessage.Rings(0, 0);
   private CmMessage.Rings theirRings = new CmMessage.Rings(0, 0);
+  private boolean looped;
   private long connectByMs;
   private @Nullable Silence silence;
   private Runnable cancelRouting = () -> {};
@@ -151,6 +152,16 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
     timers.soon(() -> findRoute(router, target));
   }
 
+  void loop(Route local, Party only) {
+    looped = true;
+    adopt(only);
+    join(local);
+    reserve();
+    theirRings = ourRings;
+    openLane();
+    establish(offer(CmOp.REP), Counter.MCM_CM_ACTIVE_EST);
+  }
+
   private void findRoute(Router router, Target target) {
     if (state != State.ROUTE_PENDING) {
       return;
@@ -226,8 +237,8 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
   }
 
   /** The client's own refusal of a request. Nothing happens if the requester has left. */
-  public void reject(byte[] privateData) {
-    refuse(message(CmOp.REJ_USER, privateData));
+  public void reject(byte[] privateData, ByteBuffer annex) {
+    refuse(message(CmOp.REJ_USER, privateData).with(annex));
   }
 
   /** The daemon's refusal of a request. Nothing happens if the requester has left. */
@@ -258,7 +269,7 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
       return;
     }
     Ending ending = tellClient(cause, text, null, NO_DATA);
-    if (state == State.RTU_PENDING || state == State.CONNECTED) {
+    if (!looped && (state == State.RTU_PENDING || state == State.CONNECTED)) {
       state = State.DISC_PENDING;
       retransmitter.start(
           message(CmOp.DREQ, ending.encode()), DREQ_TIMEOUT_MS, dreqTransmissions());
@@ -289,7 +300,12 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
           establish(message, Counter.MCM_CM_PASSIVE_EST);
         }
       }
-      case REJ_USER -> endByPeer(Cause.REJECTED, null, message.privateData());
+      case REJ_USER -> {
+        if (party != null) {
+          party.events().beforeRejection(message.annex());
+        }
+        endByPeer(Cause.REJECTED, null, message.privateData());
+      }
       case REJ_CM ->
           endByPeer(
               Ending.decode(message.privateData()).map(Ending::cause).orElse(Cause.NO_LISTENER),
@@ -474,7 +490,7 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
 
   private CmMessage offer(CmOp op) {
     Party owner = party();
-    return new CmMessage(op, id, ours, theirs, owner.user(), ourRings, owner.privateData());
+    return new CmMessage(op, id, ours, theirs, owner.user(), ourRings, owner.privateData(), owner.annex());
   }
 
   private CmMessage message(CmOp op, byte[] privateData) {
@@ -486,7 +502,8 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
     manager.send(route(), message, lane);
   }
 
-  private Route route() {
+  /** Once it has one, as a request has. */
+  public Route route() {
     return Objects.requireNonNull(route);
   }
 

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.cm;
 
+import java.nio.ByteBuffer;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 
@@ -7,6 +8,9 @@ import io.mpxyd.protocol.mcm.CmMessage;
 public interface ConnectionEvents {
   /** With the REP if we asked, and the RTU if we accepted. */
   void onEstablished(CmMessage answer);
+
+  /** Gives the annex that goes with the private data of {@link #onEnded}. */
+  default void beforeRejection(ByteBuffer annex) {}
 
   /** The private data is that of a rejection. */
   void onEnded(Cause cause, String text, byte[] privateData);

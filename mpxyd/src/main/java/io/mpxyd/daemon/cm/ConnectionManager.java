@@ -56,7 +56,7 @@ public final class ConnectionManager implements RouteEvents {
       long timeoutMs) {}
 
   /** A client's side of a connection. */
-  public record Party(Traffic traffic, ConnectionEvents events, int user, ByteBuffer privateData) {}
+  public record Party(Traffic traffic, ConnectionEvents events, int user, ByteBuffer privateData, ByteBuffer annex) {}
 
   public ConnectionManager(
       ProxySettings settings,
@@ -81,6 +81,11 @@ public final class ConnectionManager implements RouteEvents {
     return ports.listen(port, listener, avoided);
   }
 
+  /** Gives it the requests for port 0, which name a pair by its number. */
+  public void listenForNumbers(Listener listener) {
+    ports.listenForNumbers(listener);
+  }
+
   public void stopListening(int port) {
     ports.stopListening(port);
   }
@@ -93,6 +98,15 @@ public final class ConnectionManager implements RouteEvents {
         new CmConnection(this, id, true, ours, new CmMessage.End(target.port(), 0));
     connections.put(ours.number(), connection);
     connection.connect(router, target, party);
+    return connection;
+  }
+
+  /** Connects its traffic to itself, before this returns. */
+  public CmConnection loop(Route local, Party party) {
+    CmMessage.End end = new CmMessage.End(0, nextNumber());
+    CmConnection connection = new CmConnection(this, random.nextLong(1, Long.MAX_VALUE), true, end, end);
+    connections.put(end.number(), connection);
+    connection.loop(local, party);
     return connection;
   }
 

@@ -33,6 +33,10 @@ final class Ports {
     return OptionalInt.of(port);
   }
 
+  void listenForNumbers(Listener listener) {
+    listeners.put(0, listener);
+  }
+
   void stopListening(int port) {
     listeners.remove(port);
   }

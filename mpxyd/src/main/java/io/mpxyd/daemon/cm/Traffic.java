@@ -49,6 +49,9 @@ public interface Traffic extends Connection {
 
   Load load();
 
+  /** It is about to be ended, if it has not been, and closed. */
+  default void beforeClose() {}
+
   /** Frees it, once it has no connection. Afterwards its own rings are not touched. */
   void close();
 }

@@ -14,8 +14,8 @@ import java.util.regex.Pattern;
  * @param bits the length of the network's prefix, or ABSENT for a single address
  * @param firstPort ABSENT if no port was written
  */
-record AddressRange(InetAddress address, int bits, int firstPort, int lastPort) {
-  static final int ABSENT = -1;
+public record AddressRange(InetAddress address, int bits, int firstPort, int lastPort) {
+  public static final int ABSENT = -1;
 
   private static final String IPV6 =
       "[\\p{XDigit}]*:[\\p{XDigit}.]*:[\\p{XDigit}:.]*(?:%[\\w.-]+)?";
@@ -90,8 +90,12 @@ record AddressRange(InetAddress address, int bits, int firstPort, int lastPort) 
     return bits != ABSENT;
   }
 
-  boolean contains(InetAddress other) {
-    int hostBits = isNetwork() ? width(address) - bits : 0;
+  public int hostBits() {
+    return isNetwork() ? width(address) - bits : 0;
+  }
+
+  public boolean contains(InetAddress other) {
+    int hostBits = hostBits();
     return width(other) == width(address)
         && prefix(other, hostBits).equals(prefix(address, hostBits));
   }

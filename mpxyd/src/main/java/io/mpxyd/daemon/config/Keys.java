@@ -112,6 +112,8 @@ final class Keys {
   static final Key<Integer> RETRY_COUNT =
       key("mcm_retry_count", integer(1, 255), ON_RESTART, PROXY.retryCount());
 
+  static final Key<Boolean> PAIRS_ACROSS_USERS =
+      key("pairs_across_users", SWITCH, ON_RESTART, PROXY.pairsAcrossUsers());
   static final Key<Boolean> POLL = key("mcm_op_poll", SWITCH, ON_RESTART, HOST.polls());
   static final Key<Integer> AFFINITY = key("mcm_affinity", integer(0, 2), ON_RESTART, 1);
   static final Key<Integer> AFFINITY_CORE = key("mcm_affinity_base_mic", CORE, ON_RESTART, 0);

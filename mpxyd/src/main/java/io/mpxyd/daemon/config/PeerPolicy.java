@@ -33,4 +33,9 @@ public interface PeerPolicy {
   boolean mayDial(InetSocketAddress target, List<InetSocketAddress> listening);
 
   boolean mayAccept(InetAddress source, List<InetSocketAddress> listening);
+
+  /** What the configuration lists, if it does. */
+  default List<AddressRange> ranges() {
+    return List.of();
+  }
 }

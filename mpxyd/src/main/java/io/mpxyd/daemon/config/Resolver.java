@@ -125,7 +125,8 @@ final class Resolver {
         values.get(Keys.REQUEST_TIMEOUT),
         values.get(Keys.REPLY_TIMEOUT),
         values.get(Keys.RETRY_COUNT),
-        values.get(Keys.COUNTERS));
+        values.get(Keys.COUNTERS),
+values.get(Keys.PAIRS_ACROSS_USERS));
   }
 
   private FabricSettings fabric() {

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.memory;
 
+import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.channel.Memory;
 import java.util.ArrayList;
 import java.util.List;
@@ -44,6 +45,26 @@ public final class MemoryTable {
     regions.put(id, new Region(id, size, null, fallible));
   }
 
+  public boolean hasKey(int key) {
+    return regions.containsKey(key) || grants.containsKey(key);
+  }
+
+  /** One that is free, for a keyed region. */
+  public int drawKey() {
+    int key;
+    do {
+      key = MixKeyed.FIRST_KEY + random.nextInt(MixKeyed.FIRST_KEY);
+    } while (hasKey(key));
+    return key;
+  }
+
+  /** The key, which is free, names both the region and a grant of all of it. */
+  public void register(int key, long size, boolean fallible, Region.Keyed keyed, int rights) {
+    Region region = new Region(key, size, null, fallible, keyed);
+    regions.put(key, region);
+    open(key, keyed.zone(), region, new Grant.Range(keyed.iova(), size, keyed.iova()), rights);
+  }
+
   /** {@link Region#CLOSED} if there is none. */
   public Region region(int id) {
     if (recent.id != id) {
@@ -67,6 +88,10 @@ public final class MemoryTable {
     while (key == 0 || grants.containsKey(key)) {
       key = random.nextInt();
     }
+    return open(key, zone, region, range, rights);
+  }
+
+  private Grant open(int key, Zone zone, Region region, Grant.Range range, int rights) {
     Grant grant = new Grant(key, zone, region, range, rights);
     grants.put(key, grant);
     region.grants.add(grant);

@@ -22,7 +22,9 @@ public final class Region {
 
   final int id;
   final Set<Grant> grants = new LinkedHashSet<>();
+  private final long start;
   private final long size;
+  private final @Nullable Keyed keyed;
   private final @Nullable Memory memory;
   private final boolean fallible;
   private boolean open = true;
@@ -35,7 +37,21 @@ public final class Region {
     TOO_LONG
   }
 
+  /**
+   * What a region has that is named as in verbs, and serves only one zone.
+   *
+   * @param iova what spans call its first byte
+   * @param address what copy orders call that byte
+   */
+  public record Keyed(Zone zone, long iova, long address, boolean writable) {}
+
   Region(int id, long size, @Nullable Memory memory, boolean fallible) {
+    this(id, size, memory, fallible, null);
+  }
+
+  Region(int id, long size, @Nullable Memory memory, boolean fallible, @Nullable Keyed keyed) {
+    this.keyed = keyed;
+    start = keyed == null ? 0 : keyed.iova();
     this.id = id;
     this.size = size;
     this.memory = memory;
@@ -66,7 +82,17 @@ public final class Region {
 
   /** It subtracts, because offset + length can overflow. */
   public boolean holds(long offset, long length) {
-    return open && offset >= 0 && length >= 0 && offset <= size - length;
+    return open && offset >= start && length >= 0 && offset - start <= size - length;
+  }
+
+  /** Whether the requests of that zone may read it, or also write it. */
+  public boolean serves(@Nullable Zone zone, boolean written) {
+    return keyed == null || (keyed.zone() == zone && (keyed.writable() || !written));
+  }
+
+  /** What a copy order calls the byte at that offset. */
+  public long orderedAs(long offset) {
+    return keyed == null ? offset : offset - start + keyed.address();
   }
 
   /** The one check of a span in a request, whichever way that is read. */

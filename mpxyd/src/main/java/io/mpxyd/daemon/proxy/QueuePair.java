@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.proxy;
 
+import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.fabric.Frames;
@@ -29,7 +30,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One endpoint's queues: joins proxy-out and proxy-in to a lane and to a completion ring. */
-public final class QueuePair implements Traffic, WorkConnection {
+public sealed class QueuePair implements Traffic, WorkConnection permits NumberedPair {
   /**
    * What a queue pair is made of.
    *
@@ -44,24 +45,38 @@ public final class QueuePair implements Traffic, WorkConnection {
       CompletionRing completions) {}
 
   private final Proxy proxy;
-  private final Parts parts;
-  private final PairState state;
+  final Parts parts;
+  final PairState state;
   private final Reporter reporter;
-  private final WorkQueue sends;
-  private final Watch watch;
+
+  /** The same, unless its receives have a completion ring of their own. */
+  private final Reporter receiveReporter;
+
+  final WorkQueue sends;
+  final Watch watch;
   private final Pace pace = new Pace();
-  private final ProxyOut out;
-  private final ProxyIn in;
+  final ProxyOut out;
+  final ProxyIn in;
   private final WorkFrames frames;
 
   public QueuePair(Proxy proxy, RingOwner owner, Parts parts) {
+    this(proxy, owner, parts, parts.completions());
+  }
+
+  QueuePair(Proxy proxy, RingOwner owner, Parts parts, CompletionRing receiveCompletions) {
     this.proxy = proxy;
     this.parts = parts;
     state = new PairState(owner, proxy.counters, proxy.errors, this::review);
     reporter =
         new Reporter(
             parts.completions(), parts.token(), state.timers, this::onNoRoom, this::onRoom);
+    receiveReporter = receiveCompletions == parts.completions() ? reporter
+        : new Reporter(receiveCompletions, parts.token(), state.timers, this::onNoRoom, this::onRoom);
     sends = new WorkQueue(proxy.rings(), owner, parts.sendRing());
+    sends.setZone(parts.zone());
+    if (parts.ownsReceives()) {
+      parts.receives().work.setZone(parts.zone());
+    }
     watch = proxy.rings().watch(owner, parts.sendRing(), this::lookForSends);
     out =
         new ProxyOut(
@@ -71,7 +86,7 @@ public final class QueuePair implements Traffic, WorkConnection {
             proxy.windows,
             proxy.shared.scratch(),
             proxy.settings().segmentBytes());
-    in = new ProxyIn(state, reporter, parts.zone(), parts.receives(), proxy.shared);
+    in = new ProxyIn(state, receiveReporter, parts.zone(), parts.receives(), proxy.shared);
     frames = new WorkFrames(out, in, proxy.frames);
     parts.zone().addUser();
     parts.receives().attach();
@@ -131,7 +146,9 @@ public final class QueuePair implements Traffic, WorkConnection {
     in.establish();
     watch.start();
     state.lane.wake();
-    reporter.established();
+    if (state.terms == null) {
+      reporter.established();
+    }
     state.onProgress();
   }
 
@@ -151,8 +168,9 @@ public final class QueuePair implements Traffic, WorkConnection {
     state.lane.close();
     state.lane = Lane.NONE;
     parts.zone().removeUser();
-    out.flush(theirs);
-    Ending ours = in.flush(cause, parts.ownsReceives());
+    out.flush(theirs, WcStatus.FLUSHED);
+    Ending ours = in.end(cause);
+    in.flush(parts.ownsReceives());
     report();
     reporter.lookForRoom();
     return ours;
@@ -178,6 +196,9 @@ public final class QueuePair implements Traffic, WorkConnection {
       parts.receives().close();
     }
     reporter.close();
+    if (receiveReporter != reporter) {
+      receiveReporter.close();
+    }
   }
 
   @Override
@@ -226,7 +247,7 @@ public final class QueuePair implements Traffic, WorkConnection {
     out.resume(theirs);
   }
 
-  private boolean lookForSends() {
+  boolean lookForSends() {
     long now = state.timers.now();
     if (pace.isResting(now)) {
       return true;
@@ -240,7 +261,7 @@ public final class QueuePair implements Traffic, WorkConnection {
     return moved;
   }
 
-  private void report() {
+  void report() {
     boolean sendsReported = out.report();
     if (in.report()
         && sendsReported
@@ -250,7 +271,7 @@ public final class QueuePair implements Traffic, WorkConnection {
     }
   }
 
-  private void review() {
+  void review() {
     if (state.phase == Phase.ENDING) {
       report();
     } else if (stopIfDrained() && in.answersAreConfirmed() && state.supervisor != null) {
@@ -279,7 +300,8 @@ public final class QueuePair implements Traffic, WorkConnection {
   }
 
   private @Nullable Stall stall() {
-    Stall ours = reporter.awaitsRoom() ? reporter.stall() : in.stall();
+    Reporter full = reporter.awaitsRoom() ? reporter : receiveReporter;
+    Stall ours = full.awaitsRoom() ? full.stall() : in.stall();
     if (ours != null || state.lane == Lane.NONE) {
       return ours;
     }

@@ -1,5 +1,13 @@
 package io.mpxyd.protocol.catalogue;
 
+import io.mpxyd.protocol.mix.MixSrq;
+import io.mpxyd.protocol.mix.MixPairState;
+import io.mpxyd.protocol.mix.MixPair;
+import io.mpxyd.protocol.mix.MixKeyed;
+import io.mpxyd.protocol.mix.MixAsync;
+import io.mpxyd.protocol.mix.MixAnnex;
+import io.mpxyd.protocol.mix.MixAddress;
+import io.mpxyd.protocol.mcm.McmNumbers;
 import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.link.FrameLayouts;
 import io.mpxyd.protocol.link.LinkHello;
@@ -112,6 +120,14 @@ public final class Structures {
           MixStatPage.LAYOUT,
           MixPing.LAYOUT,
           MixPong.LAYOUT,
+MixAddress.LAYOUT,
+MixKeyed.LAYOUT,
+MixPair.LAYOUT,
+MixPairState.LAYOUT,
+MixSrq.LAYOUT,
+MixAsync.LAYOUT,
+MixAnnex.LAYOUT,
+McmNumbers.LAYOUT,
           LinkHello.LAYOUT,
           LinkProof.LAYOUT,
           FrameLayouts.PREFIX,
@@ -123,6 +139,7 @@ public final class Structures {
           FrameLayouts.JOIN,
           FrameLayouts.RESUME,
           FrameLayouts.VERBS,
+FrameLayouts.ANNEX,
           VerbsExtension.PROBE,
           VerbsExtension.CM,
           VerbsExtension.WC);

@@ -25,6 +25,24 @@ public sealed interface ControlFrame {
     }
   }
 
+  /** After the prefix, more private data for the CM frame that follows. */
+  record Annex(ByteBuffer data) implements ControlFrame {
+    static final int BYTES = LinkFrames.PREFIX_BYTES + Limits.ANNEX_BYTES;
+
+    public static Annex get(ByteBuffer buffer, int at) {
+      return new Annex(
+          ByteBuffer.allocate(Limits.ANNEX_BYTES)
+              .put(0, buffer, at + LinkFrames.PREFIX_BYTES, Limits.ANNEX_BYTES));
+    }
+
+    @Override
+    public int put(ByteBuffer buffer, int at) {
+      buffer.putInt(at, ImmediateWord.of(0, LinkFrames.ANNEX, 0)).putInt(at + 4, 0);
+      buffer.put(at + LinkFrames.PREFIX_BYTES, data, 0, Limits.ANNEX_BYTES);
+      return at + BYTES;
+    }
+  }
+
   /**
    * Moves a connection to this link. The side that asked for the connection sends it first, with a
    * new epoch each time, and the other answers with the same epoch.

@@ -20,6 +20,7 @@ public final class FrameLayouts {
   public static final Layout JOIN = prefixed("link_join", 160);
   public static final Layout RESUME = prefixed("link_resume", 32);
   public static final Layout VERBS = prefixed("link_verbs", 44);
+  public static final Layout ANNEX = prefixed("link_annex", ControlFrame.Annex.BYTES);
 
   static {
     CM.nested("msg", McmMsg.LAYOUT);
@@ -32,6 +33,7 @@ public final class FrameLayouts {
     RESUME.u32("placed_bytes");
     RESUME.u64("placed");
     RESUME.u64("answered");
+    ANNEX.bytes("annex", Limits.ANNEX_BYTES);
     VERBS.u64("token");
     VERBS.nested("address", McmAddr.LAYOUT);
   }
@@ -50,6 +52,7 @@ public final class FrameLayouts {
           case LinkFrames.JOIN -> JOIN;
           case LinkFrames.RESUME -> RESUME;
           case LinkFrames.VERBS -> VERBS;
+          case LinkFrames.ANNEX -> ANNEX;
           default -> null;
         });
   }
@@ -99,7 +102,7 @@ public final class FrameLayouts {
     int value = (flags & Wc.VALUE) != 0 ? 8 : 0;
     Layout wc = prefixed("link_wc", 16 + length + value);
     wc.u8("status");
-    wc.skip(1);
+    wc.u8("rnr_timer");
     wc.u16("wr_tail");
     wc.u32("credits");
     if (length > 0) {

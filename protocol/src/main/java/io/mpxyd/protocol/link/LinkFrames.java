@@ -18,15 +18,16 @@ import java.nio.ByteBuffer;
  * <pre>
  * WR    8 opcode, 9 repeats, 10 WC tail (u16), 12 length (u32); then in a first segment, where they
  *       apply: total (u32, unless it is also the last), immediate (u32), address (u64) and
- *       key (u32), operand and swap (u64); then the payloads. Flags: 1 first, 2 last.
- * WC    8 status, 10 WR tail (u16), 12 credits (u32); then length (u32) and READ data, or an
- *       atomic's value (u64). Flags: see {@link Wc}.
+ *       key (u32), operand and swap (u64); then the payloads. Flags: 1 first, 2 last,
+ *       4 solicited.
+ * WC    8 status, 9 RNR timer, 10 WR tail (u16), 12 credits (u32); then length (u32) and READ data,
+ *       or an atomic's value (u64). Flags: see {@link Wc}.
  * TAIL  nothing more: the slot is the last WC consumed.
  * CM    8 an mcm_msg.
  * PING  8 a token (u64), which PONG echoes.
  * PAD   as many bytes as the slot says, which mean nothing. Flags: 1 asks for a PAD in return.
  * BYE   nothing more: the slot is the cause for which the sender gives up on the receiver.
- * JOIN, RESUME and VERBS: see {@link ControlFrame}.
+ * JOIN, RESUME, VERBS and ANNEX: see {@link ControlFrame}.
  * </pre>
  */
 public final class LinkFrames {
@@ -46,6 +47,7 @@ public final class LinkFrames {
 
   public static final int FIRST = 1;
   public static final int LAST = 2;
+  public static final int SOLICITED = 4;
   public static final int PAD_BACK = 1;
 
   /** In a PING: its sender keeps its bytes in flight few. */
@@ -53,6 +55,9 @@ public final class LinkFrames {
 
   /** Only to a daemon whose hello has {@link LinkHello#HAS_VERBS}. */
   public static final int VERBS = 12;
+
+  /** Only to a daemon whose hello has {@link LinkHello#TAKES_ANNEX}. */
+  public static final int ANNEX = 20;
 
   public static final int PREFIX_BYTES = 8;
   public static final int MAX_HEADER_BYTES = PREFIX_BYTES + McmMsg.LAYOUT.size();
@@ -87,6 +92,7 @@ public final class LinkFrames {
       case PING, PONG -> FIXED_BYTES;
       case JOIN -> ControlFrame.Join.BYTES;
       case VERBS -> ControlFrame.Verbs.BYTES;
+      case ANNEX -> ControlFrame.Annex.BYTES;
       case RESUME -> ControlFrame.Resume.BYTES;
       default -> throw new ProtocolViolation("a frame has an unknown type");
     };
@@ -139,7 +145,7 @@ public final class LinkFrames {
 
   /** Like every put, returns the offset after the header. */
   public static int putWr(ByteBuffer buffer, int at, int connection, Wr wr) {
-    int flags = (wr.first ? FIRST : 0) | (wr.last ? LAST : 0);
+    int flags = (wr.first ? (wr.solicited ? FIRST | SOLICITED : FIRST) : 0) | (wr.last ? LAST : 0);
     buffer.putLong(at, pair(ImmediateWord.of(flags, WR, wr.slot), connection));
     buffer.putLong(at + 8, pair(wr.opcode << 24 | wr.repeats << 16 | wr.wcTail, wr.length));
     int next = at + FIXED_BYTES;
@@ -181,6 +187,7 @@ public final class LinkFrames {
       return;
     }
     int next = at + FIXED_BYTES;
+    wr.solicited = (ImmediateWord.flags(word) & SOLICITED) != 0;
     wr.total = wr.length;
     if (!wr.last) {
       wr.total = buffer.getInt(next);
@@ -203,7 +210,7 @@ public final class LinkFrames {
 
   public static int putWc(ByteBuffer buffer, int at, int connection, Wc wc) {
     buffer.putLong(at, pair(ImmediateWord.of(wc.flags, WC, wc.slot), connection));
-    buffer.putLong(at + 8, pair(wc.status << 24 | wc.wrTail, wc.credits));
+    buffer.putLong(at + 8, pair(wc.status << 24 | wc.rnrTimer << 16 | wc.wrTail, wc.credits));
     int next = at + FIXED_BYTES;
     if (wc.has(Wc.DATA)) {
       buffer.putInt(next, wc.length);
@@ -223,6 +230,7 @@ public final class LinkFrames {
     wc.slot = ImmediateWord.slot(word);
     wc.flags = ImmediateWord.flags(word);
     wc.status = (int) (fields >>> 56);
+    wc.rnrTimer = (int) (fields >>> 48) & 0xff;
     wc.wrTail = (int) (fields >>> 32) & 0xffff;
     wc.credits = (int) fields;
     int next = at + FIXED_BYTES;

@@ -12,6 +12,9 @@ public final class LinkHello {
   /** A feature: the daemon has an RDMA device. */
   public static final int HAS_VERBS = 1;
 
+  /** A feature: the daemon takes the frame ANNEX. */
+  public static final int TAKES_ANNEX = 256;
+
   public static final Layout LAYOUT = new Layout("link_hello", 77);
   public static final Field.Unsigned MAGIC = LAYOUT.u32("magic");
   public static final Field.Unsigned MIN_VER = LAYOUT.u16("min_ver");

@@ -10,10 +10,12 @@ import java.util.Optional;
  *
  * @param id the connection's id, random and chosen by the requester; travels as sys_guid
  * @param user the sending client's user id; travels as s_id
+ * @param annex more private data, or {@link #NO_ANNEX}; a link carries it in a frame of its own
  */
 public record CmMessage(
-    CmOp op, long id, End source, End target, int user, Rings rings, ByteBuffer data) {
+    CmOp op, long id, End source, End target, int user, Rings rings, ByteBuffer data, ByteBuffer annex) {
   public static final int VERSION = 1;
+  public static final ByteBuffer NO_ANNEX = ByteBuffer.allocate(0);
 
   private static final int FULL_OFFLOAD = 4;
   private static final int RELIABLE_CONNECTION = 2;
@@ -32,6 +34,15 @@ public record CmMessage(
     public boolean isValid() {
       return RingIndex.isValidEnd(wrEnd) && RingIndex.isValidEnd(wcEnd);
     }
+  }
+
+  public CmMessage(
+      CmOp op, long id, End source, End target, int user, Rings rings, ByteBuffer data) {
+    this(op, id, source, target, user, rings, data, NO_ANNEX);
+  }
+
+  public CmMessage with(ByteBuffer newAnnex) {
+    return new CmMessage(op, id, source, target, user, rings, data, newAnnex);
   }
 
   public byte[] privateData() {

@@ -35,6 +35,9 @@ public final class Wc {
   /** Receives that are ready. Only a hint, which avoids rewinds. */
   public int credits;
 
+  /** With HELD for want of a receive at a numbered pair: 1 more than its min_rnr_timer. Else 0. */
+  public int rnrTimer;
+
   /** The bytes of READ data. */
   public int length;
 

@@ -23,5 +23,11 @@ public final class WcStatus {
   /** The peer's receive names memory that the peer no longer has. */
   public static final int REMOTE_OPERATION = 11;
 
+  /** Of a numbered pair: its peer is not there. */
+  public static final int RETRY_EXCEEDED = 12;
+
+  /** Of a numbered pair: its peer posted no receive in time. */
+  public static final int RNR_RETRY_EXCEEDED = 13;
+
   private WcStatus() {}
 }

@@ -28,6 +28,7 @@ public final class Wr {
 
   // The rest is set in a request's first segment only.
   public int total;
+  public boolean solicited;
   public int immediate;
   public long remoteAddress;
   public int key;

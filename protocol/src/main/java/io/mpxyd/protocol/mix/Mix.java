@@ -37,6 +37,9 @@ public final class Mix {
   /** Capability: notifiers, which become readable when a ring moves. */
   public static final int CAN_NOTIFY = 32;
 
+  /** Capability: queue pairs with the numbers and states of verbs, and memory with its keys. */
+  public static final int CAN_NUMBER = 64;
+
   public static final int RIGHT_READ = 1;
   public static final int RIGHT_WRITE = 2;
   public static final int RIGHT_ATOMIC = 4;

@@ -51,7 +51,15 @@ public enum MixOp {
   NOTIFIER_KEY(85, MixNotifier.LAYOUT),
   NOTIFIER_OPEN(86, MixNotifier.LAYOUT),
   NOTICE(87, MixHdr.LAYOUT),
-  CONNECT_ANY(90, MixConnectAny.LAYOUT);
+  CONNECT_ANY(90, MixConnectAny.LAYOUT),
+  QUERY_ADDRESS(100, MixAddress.LAYOUT),
+  KEY_REGISTER(101, MixKeyed.LAYOUT),
+  PAIR_CREATE(102, MixPair.LAYOUT),
+  PAIR_MODIFY(103, MixPairState.LAYOUT),
+  SRQ_MODIFY(104, MixSrq.LAYOUT),
+  ASYNC_EVENT(105, MixAsync.LAYOUT),
+  PORT_BIND(106, MixListen.LAYOUT),
+  CM_ANNEX(107, MixAnnex.LAYOUT);
 
   public final int code;
 
@@ -66,7 +74,7 @@ public enum MixOp {
   /** Whether the daemon answers a request with this op. */
   public boolean hasResponse() {
     return switch (this) {
-      case CM_ACCEPT, CM_REJECT, DISCONNECT, SEND, RECV -> false;
+      case CM_ACCEPT, CM_REJECT, CM_ANNEX, DISCONNECT, SEND, RECV -> false;
       default -> true;
     };
   }

@@ -9,6 +9,7 @@ public final class MixStatus {
   public static final int ENODEV = 5;
   public static final int ECONNRESET = 6;
   public static final int EADDRINUSE = 9;
+  public static final int ENETUNREACH = 10;
   public static final int EAFNOSUPPORT = 12;
   public static final int EPERM = 13;
 

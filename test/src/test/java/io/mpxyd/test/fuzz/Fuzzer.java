@@ -23,6 +23,7 @@ public final class Fuzzer {
       case "mix" -> ClientFuzz.mix(input);
       case "ring-slots" -> ClientFuzz.ringSlots(input);
       case "staging" -> StagingFuzz.run(input);
+      case "numbered" -> NumberedFuzz.run(input);
       case "link-frames" -> PeerFuzz.linkFrames(input);
       case "mcm" -> PeerFuzz.mcm(input);
       case "configuration" -> ConfigurationFuzz.run(input, Path.of("").toAbsolutePath());

@@ -1,5 +1,7 @@
 package io.mpxyd.test.fuzz;
 
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
@@ -95,6 +97,7 @@ final class PeerFuzz {
       case 0 -> rig.pass(100L * input.below(256));
       case 1 -> victim.work(1, input);
       case 2 -> sendWr();
+      case 15 -> send(0, frame -> new ControlFrame.Annex(ByteBuffer.allocate(Limits.ANNEX_BYTES)).put(frame, 0));
       case 3 -> victim.socket.send(victim.connect(Rig.FAR, 1));
       case 4, 5, 6, 7, 8 -> victim.socket.send(victim.request(input.of(CM_CALLS)));
       default -> sendCm();
@@ -121,6 +124,7 @@ final class PeerFuzz {
     wr.opcode = (int) input.mostly(input.below(Opcode.RECEIVE)) & 0xff;
     wr.first = input.below(4) != 3;
     wr.last = input.below(4) != 3;
+    wr.solicited = wr.slot % 3 == 0;
     wr.wcTail = (int) input.mostly(0) & 0xffff;
     wr.length = (int) input.mostly(input.of(List.of(8, 0, 300, 4096)));
     wr.total = (int) input.mostly(2L * wr.length);

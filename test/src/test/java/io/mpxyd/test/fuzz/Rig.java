@@ -57,6 +57,9 @@ final class Rig implements AutoCloseable {
   private final Program receiver = program(near);
   private long now;
 
+  /** Otherwise only the near daemon can dial, so that a test can play the far one. */
+  boolean bothDial;
+
   Rig() {
     connect(sender, receiver, null);
     receiver.socket.send(Mix.message(MixOp.LISTEN_FREE, receiver.port));
@@ -207,13 +210,14 @@ final class Rig implements AutoCloseable {
   }
 
   private Stream dial(Dialler.Path path) throws IOException {
-    if (!path.to().equals(FAR)) {
+    boolean back = bothDial && path.to().equals(NEAR);
+    if (!back && !path.to().equals(FAR)) {
       throw new IOException("Connection refused");
     }
     Pipe dialler = new Pipe();
     Pipe accepted = dialler.otherEnd();
     pipes.addAll(List.of(dialler, accepted));
-    later(() -> far.fabrics().tcp().onAccepted(accepted, NEAR.getAddress()));
+    later(() -> (back ? near : far).fabrics().tcp().onAccepted(accepted, NEAR.getAddress()));
     return dialler;
   }
 }

@@ -1,5 +1,6 @@
 package io.mpxyd.test.fuzz;
 
+import org.junit.jupiter.api.Tag;
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import java.io.IOException;
@@ -47,6 +48,12 @@ class SeededFuzzTest {
   @Test
   void noCopierBringsAPeerAFalseSuccessOrAnotherZonesBytes() {
     run(StagingFuzz::run, 1000);
+  }
+
+  @Test
+  @Tag("slow")
+  void noNumberedPairHarmsTheDaemonOrABystander() {
+    run(NumberedFuzz::run, 1000);
   }
 
   @Test

@@ -34,4 +34,8 @@ final class Coverage {
     }
     return counts;
   }
+
+  long of(Fault fault) {
+    return faults[fault.ordinal()];
+  }
 }

@@ -218,7 +218,9 @@ final class FrameTap {
   private void learnColour(CmMessage message) {
     Map<List<Number>, Colour> colours = world.network.colours;
     List<Number> source = List.of(incarnation, message.source().number());
-    if (message.op() == CmOp.REQ) {
+    if (message.op() == CmOp.REQ && message.target().port() == 0) {
+      colours.put(source, Colour.ANY);
+    } else if (message.op() == CmOp.REQ) {
       colours.put(
           source, world.conversations.get(ByteBuffer.wrap(message.privateData()).getInt()).colour);
     } else if (message.op() == CmOp.REP) {

@@ -1,5 +1,6 @@
 package io.mpxyd.test.soak;
 
+import io.mpxyd.test.system.NumberedTraffic;
 import io.mpxyd.conformance.Conformance;
 import io.mpxyd.test.system.Host;
 import io.mpxyd.test.system.Relay;
@@ -27,6 +28,7 @@ final class Faults {
     CLIENT_STOPPED(4),
     CLIENT_KILLED(4),
     COPIER_LIED(2),
+    LINKS_CUT_UNDER_NUMBERED_PAIRS(3),
     DAEMON_STOPPED(4),
     DAEMON_STOPPED_PAST_TIMEOUT(1),
     DAEMON_KILLED(2);
@@ -66,6 +68,7 @@ final class Faults {
       case CLIENT_STOPPED -> stop(cluster.clients[client], random.nextInt(SHORT_MS));
       case CLIENT_KILLED -> cluster.killClient(client);
       case COPIER_LIED -> lie(cluster.hosts.get(daemon));
+      case LINKS_CUT_UNDER_NUMBERED_PAIRS -> NumberedTraffic.run(cluster.hosts.get(daemon).socket, cluster.hosts.get((daemon + 1) % Cluster.DAEMONS).socket, relay);
       case DAEMON_STOPPED -> stop(process, random.nextInt(SHORT_MS));
       case DAEMON_STOPPED_PAST_TIMEOUT -> stop(process, LONG_MS);
       case DAEMON_KILLED ->

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.engine.linux;
 
+import io.mpxyd.daemon.device.Path;
 import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.Errno;
@@ -83,6 +84,15 @@ public final class TcpSockets implements Dialler {
       return NetworkInterface.networkInterfaces()
           .flatMap(each -> each.getInterfaceAddresses().stream())
           .anyMatch(network -> contains(network, own) && contains(network, other));
+    } catch (SocketException unlisted) {
+      return false;
+    }
+  }
+
+  @Override
+  public boolean isOwn(InetAddress address) {
+    try {
+      return NetworkInterface.getByInetAddress(address) != null;
     } catch (SocketException unlisted) {
       return false;
     }

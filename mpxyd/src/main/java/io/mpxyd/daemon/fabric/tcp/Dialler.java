@@ -22,4 +22,9 @@ public interface Dialler {
   default boolean areNeighbours(InetAddress own, InetAddress other) {
     return false;
   }
+
+  /** Whether one of this host's interfaces has that address. */
+  default boolean isOwn(InetAddress address) {
+    return false;
+  }
 }

@@ -51,6 +51,7 @@ final class Link implements Stream.Events {
 
   private final Pings pings;
   private @Nullable Seat recent;
+  private ByteBuffer annex = CmMessage.NO_ANNEX;
   private boolean urgent;
   private boolean streamFull;
   private boolean closed;
@@ -140,6 +141,13 @@ final class Link implements Stream.Events {
         address, TcpFabric.NAME, Words.of(state), roundTripNanos, seats.size(), credits);
   }
 
+  void send(CmMessage message) {
+    if (peer.takesAnnex && message.annex().capacity() > 0) {
+      send(new ControlFrame.Annex(message.annex()));
+    }
+    send(new ControlFrame.Cm(message));
+  }
+
   void send(ControlFrame frame) {
     if (writer.queuedFrames() < MAX_QUEUED_FRAMES) {
       writer.add(frame);
@@ -212,6 +220,7 @@ final class Link implements Stream.Events {
   void onControl(int type, ByteBuffer buffer, int at) {
     switch (type) {
       case LinkFrames.CM -> onCm(CmMessage.decode(buffer, at + LinkFrames.PREFIX_BYTES));
+      case LinkFrames.ANNEX -> annex = ControlFrame.Annex.get(buffer, at).data();
       case LinkFrames.JOIN -> peer.onJoin(this, ControlFrame.Join.get(buffer, at));
       case LinkFrames.RESUME -> peer.onResume(this, ControlFrame.Resume.get(buffer, at));
       case LinkFrames.VERBS -> fabric.onVerbs(peer, ControlFrame.Verbs.get(buffer, at));
@@ -264,11 +273,13 @@ final class Link implements Stream.Events {
   }
 
   private void onCm(Optional<CmMessage> decoded) {
+    ByteBuffer itsAnnex = annex;
+    annex = CmMessage.NO_ANNEX;
     if (decoded.isEmpty()) {
       fabric.counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_MSG);
       return;
     }
-    CmMessage message = decoded.get();
+    CmMessage message = decoded.get().with(itsAnnex);
     if (message.op() == CmOp.RTU) {
       peer.onFirstSight(this, message.target().number());
     }

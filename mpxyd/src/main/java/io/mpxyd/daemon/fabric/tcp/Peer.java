@@ -41,6 +41,7 @@ final class Peer implements LinkedRoute {
   final Timers timers;
 
   boolean hasVerbs;
+  boolean takesAnnex;
 
   private final TcpFabric fabric;
   private final boolean weDialled;
@@ -118,7 +119,7 @@ final class Peer implements LinkedRoute {
     Link link = after instanceof TcpLane lane ? lane.lastLink() : null;
     if (!links.isEmpty()) {
       (link != null && links.contains(link) ? link : links.get(0))
-          .send(new ControlFrame.Cm(message));
+          .send(message);
     }
   }
 

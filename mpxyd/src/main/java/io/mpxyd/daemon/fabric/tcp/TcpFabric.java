@@ -100,6 +100,15 @@ public final class TcpFabric implements Fabric, Router {
     return settings;
   }
 
+  public Dialler dialler() {
+    return dialler;
+  }
+
+  /** Where a dial to that address has led, unless that daemon has been lost since. */
+  public Optional<Route> routeFoundAt(InetSocketAddress daemon) {
+    return Optional.ofNullable(routes.get(daemon));
+  }
+
   /** Takes new aliases, keys and peers. Links that stand are kept, if the peers allow them. */
   public void reconfigure(FabricSettings changed) {
     settings =
@@ -278,7 +287,7 @@ public final class TcpFabric implements Fabric, Router {
   }
 
   int features() {
-    return verbs == null ? 0 : LinkHello.HAS_VERBS;
+    return LinkHello.TAKES_ANNEX | (verbs == null ? 0 : LinkHello.HAS_VERBS);
   }
 
   void onVerbs(Peer peer, ControlFrame.Verbs offer) {
@@ -381,6 +390,7 @@ public final class TcpFabric implements Fabric, Router {
       peer = new Peer(this, met, ++sessions);
       peers.put(met.incarnation(), peer);
     }
+    peer.takesAnnex = (met.features() & LinkHello.TAKES_ANNEX) != 0;
     peer.hasVerbs = (met.features() & LinkHello.HAS_VERBS) != 0;
     try {
       peer.addLink(stream, met);

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.proxy.in;
 
+import io.mpxyd.daemon.proxy.pair.Terms;
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.memory.Grant;
@@ -42,6 +43,7 @@ final class Arrival {
   long offset;
 
   private int immediate;
+  private boolean solicited;
 
   boolean isWellFormed(Wr wr) {
     if (wr.first == begun || (begun && wr.opcode != opcode)) {
@@ -53,7 +55,8 @@ final class Arrival {
         && (left == 0 || !Opcode.isAtomic(wr.opcode));
   }
 
-  void begin(Wr wr) {
+  void begin(Wr wr, boolean numbered) {
+    solicited = numbered && wr.solicited;
     opcode = wr.opcode;
     total = wr.total;
     immediate = wr.immediate;
@@ -64,7 +67,7 @@ final class Arrival {
   }
 
   /** Checks the whole range of an RDMA request. An empty one needs no grant. */
-  @Nullable Denial findGrant(Wr wr, MemoryTable memory, Zone zone) {
+  @Nullable Denial findGrant(Wr wr, MemoryTable memory, Zone zone, @Nullable Terms terms) {
     boolean atomic = Opcode.isAtomic(opcode);
     int length = atomic ? Long.BYTES : total;
     if (length == 0) {
@@ -72,6 +75,9 @@ final class Arrival {
     }
     int right =
         atomic ? Mix.RIGHT_ATOMIC : opcode == Opcode.READ ? Mix.RIGHT_READ : Mix.RIGHT_WRITE;
+    if (terms != null && !terms.allows(right)) {
+      return new Denial(Refusal.NOT_ENABLED, "the peer's request needs a right that is not in the qp_access_flags");
+    }
     Grant found = memory.grant(wr.key, zone);
     if (found == null) {
       return new Denial(
@@ -125,6 +131,7 @@ final class Arrival {
       receive.status = WcStatus.SUCCESS;
       receive.completionFlags = CompletionSlot.HAS_IMMEDIATE;
     }
+    receive.completionFlags |= solicited ? CompletionSlot.SOLICITED : 0;
     receive.length = opcode == Opcode.WRITE_WITH_IMM ? earlierBytes + total : total;
     receive.value = opcode == Opcode.SEND ? 0 : immediate;
   }

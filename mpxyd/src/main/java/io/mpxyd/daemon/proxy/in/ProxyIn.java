@@ -34,30 +34,6 @@ import org.jspecify.annotations.Nullable;
  * go, and answers. What it cannot place yet it skips, with all that follows, and asks for again.
  */
 public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQueue.Waiter {
-  private enum Phase {
-    UNOPENED,
-    /** Data can overtake the RTU. It is skipped, and asked for afterwards. */
-    AWAITING_RTU,
-    OPEN,
-    /** It places nothing more, but still answers what it has placed. */
-    STOPPED,
-    /** Its receives are shared, and so outlast it. */
-    ENDED,
-    /** It has ended, and every receive that is posted fails. */
-    FLUSHING
-  }
-
-  /** What becomes of the WRs that arrive. In all but the first, they are skipped. */
-  private enum Flow {
-    PLACING,
-    BEFORE_RTU,
-    /** For a receive, or for the client's copies. */
-    HELD,
-    OVER_BUDGET,
-    /** The wait is over, and it goes on when the first WR that it skipped comes again. */
-    REWINDING
-  }
-
   /** What upstream wrote in earlier WRs, which each count as a request. */
   private int earlierBytes;
 
@@ -85,6 +61,9 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   private long waitingSince;
 
   private int landingBytes;
+
+  /** For the latest hold. */
+  private int rnrTimer;
 
   /** Null unless the client registers memory. */
   private @Nullable StagedIn staged;
@@ -119,6 +98,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   public void open(int ourWrEnd, int theirWcEnd) {
     answers.open(ourWrEnd, theirWcEnd);
     phase = Phase.AWAITING_RTU;
+    flow = Flow.PLACING;
   }
 
   public void establish() {
@@ -158,6 +138,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
       return false;
     }
     wc.credits = receives.credits();
+    wc.rnrTimer = wc.has(Wc.HELD) ? rnrTimer : 0;
 
     return true;
   }
@@ -181,6 +162,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     if (phase != Phase.OPEN
         || pair.failure != null
         || flow != Flow.PLACING
+        || wr.solicited
         || arrival.begun
         || arrival.hasReceive
         || !unreported.isEmpty()) {
@@ -203,6 +185,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     reporter.complete(run);
     receives.work.skip(run.count);
     receives.work.finish(run.count);
+    receives.onTaken();
     answers.placedRun(run.count);
     pair.counters.add(Counter.MCM_QP_RECV, run.count);
     countReceived(run.count * run.length);
@@ -308,6 +291,8 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   public void resume(long answered) {
     if (!answers.repeatAfter(answered)) {
       violation("it resumed from a WR that is not outstanding");
+    } else if (flow == Flow.HELD && rnrTimer != 0) {
+      answers.signal(Wc.HELD); // The sender counts its retries from this.
     }
     onAnswersConfirmed();
   }
@@ -335,17 +320,11 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     }
   }
 
-  /** Fails the receive in hand and, unless they are shared, all that are posted. */
-  public Ending flush(Cause cause, boolean ownsReceives) {
+  /** Its connection is over. Returns what to tell the peer. */
+  public Ending end(Cause cause) {
     stop();
-    phase = ownsReceives ? Phase.FLUSHING : Phase.ENDED;
     if (refusalDeadline != null) {
       refusalDeadline.cancel();
-    }
-    failReceive(WcStatus.FLUSHED);
-    if (ownsReceives) {
-
-      receives.work.freeze();
     }
     answers.close();
     onRequestsDropped();
@@ -354,6 +333,21 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     }
     long placed = answers.areAllInEffect() ? answers.placed() : Ending.UNKNOWN;
     return new Ending(cause, placed, isPartial());
+  }
+
+  /** After the end: fails the receive in hand and, unless they are shared, all that are posted. */
+  public void flush(boolean ownsReceives) {
+    phase = ownsReceives ? Phase.FLUSHING : Phase.ENDED;
+    failReceive(WcStatus.FLUSHED);
+    if (ownsReceives) {
+      receives.work.freeze();
+    }
+  }
+
+  /** Whether the next receive to be reported has failed. */
+  public boolean hasFailedReceive() {
+    Request next = unreported.first();
+    return next != null && next.status != WcStatus.SUCCESS;
   }
 
   /** Reports finished receives, as far as the completion queue has room. True if none is left. */
@@ -443,7 +437,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
       flow = Flow.BEFORE_RTU;
       return false;
     }
-    arrival.begin(wr);
+    arrival.begin(wr, pair.terms != null);
     arrival.begun =
         (Opcode.isSend(arrival.opcode) || findGrant(wr))
             && (!Opcode.takesReceive(arrival.opcode) || findReceive());
@@ -451,7 +445,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   }
 
   private boolean findGrant(Wr wr) {
-    Arrival.Denial denial = arrival.findGrant(wr, memory, zone);
+    Arrival.Denial denial = arrival.findGrant(wr, memory, zone, pair.terms);
     return denial == null || refuse(denial.refusal(), denial.text());
   }
 
@@ -460,6 +454,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     if (!arrival.hasReceive) {
       pair.counters.increment(Counter.RECEIVE_STALLS);
       hold(Flow.HELD, "a receive");
+      rnrTimer = pair.terms == null ? 0 : pair.terms.rnrTimer();
       receives.await(this);
       return false;
     }
@@ -476,6 +471,9 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
               .formatted(arrival.total, arrival.receive.length);
       failReceive(WcStatus.LOCAL_LENGTH);
       return refuse(Refusal.RECEIVE_TOO_SMALL, text);
+    }
+    if (pair.terms != null) {
+      arrival.receive.narrowTo(arrival.total);
     }
     return true;
   }
@@ -494,6 +492,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
 
   private void hold(Flow why, String awaited) {
     flow = why;
+    rnrTimer = 0;
     waitingSince = pair.timers.now();
     pair.logStall(awaited);
     answers.signal(Wc.HELD);
@@ -547,6 +546,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     stop();
     answers.refuse(refusal.status, isPartial());
     if (pair.failure == null) {
+      pair.refusal = refusal;
       awaitPeersEnd(refusal.cause, text);
     }
     pair.stop(refusal.cause, text);

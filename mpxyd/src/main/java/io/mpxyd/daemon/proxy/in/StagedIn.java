@@ -98,7 +98,7 @@ final class StagedIn implements Pieces.User {
     }
     boolean atomic = Opcode.isAtomic(wr.opcode);
     Piece piece =
-        pieces.take(atomic ? 2 * Long.BYTES : wr.length, grant == null ? Limits.MAX_SPANS : 1, 0);
+        pieces.take(atomic ? 2 * Long.BYTES : wr.length, grant == null ? arrival.receive.mostSpans() : 1, 0);
     if (piece == null) {
       return false;
     }

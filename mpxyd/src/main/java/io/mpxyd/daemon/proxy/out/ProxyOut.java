@@ -251,7 +251,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     } else if (wc.status != WcStatus.SUCCESS) {
       onRefusal(wc);
     } else if (wc.has(Wc.HELD | Wc.REWIND)) {
-      rewind(wc.has(Wc.HELD));
+      rewind(wc);
     }
     progressed();
     return landing;
@@ -260,7 +260,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
   @Override
   public boolean mayContinue() {
     if (isOpen() && !requests.get(unfinished).regionsAreOpen()) {
-      failLocally(requests.get(unfinished));
+      failLocally();
     }
     return isOpen();
   }
@@ -312,8 +312,11 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     }
   }
 
-  /** Fails all that has not finished. The peer's ending, if any, tells what became of it there. */
-  public void flush(@Nullable Ending theirs) {
+  /**
+   * Fails all that has not finished: the oldest with that status, and the rest as flushed. The
+   * peer's ending, if any, tells what became of it there. Returns whether any got another status.
+   */
+  public boolean flush(@Nullable Ending theirs, int firstStatus) {
     spellOutRuns();
     long placed = wrs.head();
     boolean partial = false;
@@ -322,10 +325,16 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
       partial = theirs.partial();
       finishDataRequestsThrough(placed);
     }
+    queue.freeze();
+    boolean failed = firstStatus != WcStatus.FLUSHED && (oldest() != null || queue.waiting() > 0);
+    if (failed && (oldest() != null || fetch())) {
+      requests.get(unfinished++).failUnlessFaulty(firstStatus);
+    }
     flushRest(partial ? placed + 1 : placed);
     if (staged != null) {
       staged.pieces.close();
     }
+    return failed;
   }
 
   /** Reports finished requests, as far as the completion queue has room. True if none is left. */
@@ -392,7 +401,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
       return true;
     }
     if (sending == unfinished) {
-      failLocally(request);
+      failLocally();
     }
     return false;
   }
@@ -482,11 +491,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
 
   private @Nullable Landing onReadData(Wc wc, Spans target) {
     Request read = oldest();
-    if (read == null
-        || read.opcode != Opcode.READ
-        || wrs.tail() + 1 < read.firstWr
-        || wrs.tail() >= read.lastWr
-        || wc.length > read.length - readBytes) {
+    if (read == null || !read.awaitsData(wrs.tail() + 1, (long) readBytes + wc.length)) {
       return violation("READ data came that nothing asked for");
     }
     if (!mayContinue()) {
@@ -510,6 +515,11 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
       return;
     }
 
+    if (atomic.bringsData() && !mayContinue()) {
+      return;
+    } else if (staged != null && atomic.bringsData()) {
+      staged.onValue(atomic, wc.value);
+    }
     atomic.value = wc.value;
     atomic.length = Long.BYTES;
     finish(1);
@@ -530,7 +540,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     pair.fail(refusal.get().cause, refusal.get().explainToSender(request.length));
   }
 
-  private void rewind(boolean andWait) {
+  private void rewind(Wc wc) {
     Request oldest = oldest();
     if (oldest == null) {
       violation("a rewind does not start at an unanswered request");
@@ -543,26 +553,17 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     if (oldest.firstWr <= wrs.tail()) {
       placedBytes = wrs.outstanding() == 0 ? sentBytes : requests.segmentStarts.get(wrs.tail() + 1);
     }
-    rewindTo(wrs.tail(), placedBytes, andWait);
+    rewindTo(wrs.tail(), placedBytes, wc.has(Wc.HELD));
+    if (pair.terms != null) {
+      pair.terms.onRewind(wc.has(Wc.HELD) ? wc.rnrTimer : 0);
+    }
   }
 
   /** Takes back the WRs after that count. A request that they cut goes on after its first bytes. */
   private void rewindTo(long placed, int placedBytes, boolean andWait) {
-    credits.used = 0;
-    unansweredReads = 0;
-    for (long at = Math.min(sending, requests.end() - 1); at >= unfinished; at--) {
-      Request request = requests.get(at);
-      if (request.lastWr > placed) {
-        request.lastWr = Request.UNSENT;
-        sending = at;
-      }
-      if (request.firstWr > placed) {
-        request.firstWr = Request.UNSENT;
-      } else {
-        credits.used += Opcode.takesReceive(request.opcode) ? 1 : 0;
-        unansweredReads += request.opcode == Opcode.READ ? 1 : 0;
-      }
-    }
+    sending = requests.takeBack(unfinished, sending, placed);
+    credits.used = requests.countBegun(unfinished, Opcode::takesReceive);
+    unansweredReads = requests.countBegun(unfinished, opcode -> opcode == Opcode.READ);
     if (staged != null) {
       staged.rewindTo(placed);
     }
@@ -572,13 +573,12 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     stalls.onHeld();
   }
 
-  private void failLocally(Request oldest) {
-    oldest.fail(WcStatus.LOCAL_PROTECTION, oldest.firstWr != Request.UNSENT);
+  private void failLocally() {
     String fault = staged == null ? null : staged.faultOf(unfinished);
-    unfinished++;
+    Request oldest = requests.get(unfinished++);
+    oldest.failUnlessFaulty(WcStatus.LOCAL_PROTECTION);
     flushRest(wrs.head());
-    String closed = "a region that has been closed: keep a region open until its requests end";
-    pair.fail(Cause.REGION_CLOSED, "a request needed " + (fault == null ? closed : fault));
+    pair.fail(Cause.REGION_CLOSED, "a request needed " + (fault == null ? oldest.lack() : fault));
   }
 
   /** A request whose first WR is among the first so many may have taken effect. */

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.proxy.out;
 
+import java.util.function.IntPredicate;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
 import io.mpxyd.daemon.proxy.ring.Headroom;
@@ -83,6 +84,34 @@ final class SendWindow {
       }
     }
     return false;
+  }
+
+  /**
+   * Forgets the WRs after that count, in a range that includes both ends. Returns the position of
+   * the first request that is then not wholly sent.
+   */
+  long takeBack(long from, long to, long placed) {
+    long unsent = to;
+    for (long at = Math.min(to, end - 1); at >= from; at--) {
+      Request request = get(at);
+      if (request.lastWr > placed) {
+        request.lastWr = Request.UNSENT;
+        unsent = at;
+      }
+      if (request.firstWr > placed) {
+        request.firstWr = Request.UNSENT;
+      }
+    }
+    return unsent;
+  }
+
+  /** How many from that position on have a WR out, and such an opcode. */
+  int countBegun(long from, IntPredicate opcodes) {
+    int count = 0;
+    for (long at = from; at < end && get(at).firstWr != Request.UNSENT; at++) {
+      count += opcodes.test(get(at).opcode) ? 1 : 0;
+    }
+    return count;
   }
 
   /** Completes those before that position, as far as there is room. Returns how far it came. */

@@ -49,6 +49,7 @@ final class SentRuns {
     wr.last = true;
     wr.length = run.length;
     wr.total = run.length;
+    wr.solicited = false;
     wr.repeats = run.count - 1;
     return run.count;
   }

@@ -75,6 +75,9 @@ final class StagedOut implements Pieces.User {
     if (request.opcode == Opcode.READ && request.isStaged()) {
       return prepareRead(position, Math.min(most, request.length - from));
     }
+    if (request.bringsData() && request.isStaged()) {
+      return readsAreUnanswered ? -1 : prepareRead(position, Long.BYTES);
+    }
     if (!readsHaveLanded()) {
       return -1;
     }
@@ -102,10 +105,10 @@ final class StagedOut implements Pieces.User {
   /** The WR with that count has been cut from a staged request, as prepared. */
   void onSent(Wr wr, long count, Spans source) {
     Piece piece = Objects.requireNonNull(sending);
-    if (wr.opcode != Opcode.READ) {
+    if (Opcode.carriesData(wr.opcode)) {
       piece.addRange(sentBytes, wr.length, source);
     }
-    sentBytes += wr.length;
+    sentBytes += Opcode.isAtomic(wr.opcode) ? Long.BYTES : wr.length;
     if (sentBytes == piece.length) {
       piece.wr = count;
       sending = piece.next;
@@ -120,6 +123,11 @@ final class StagedOut implements Pieces.User {
     }
     landing.addRange(0, bytes, target);
     return true;
+  }
+
+  void onValue(Request atomic, long value) {
+    Objects.requireNonNull(landing).putWords(value, 0);
+    onLanded(atomic, 0);
   }
 
   void onLanded(Request read, int from) {
@@ -164,12 +172,12 @@ final class StagedOut implements Pieces.User {
       return;
     }
     Request request = requests.get(piece.subject);
-    if (request.opcode != Opcode.READ && piece.wr == 0) {
+    if (!request.bringsData() && piece.wr == 0) {
       return; // It was abandoned, and is fetched again if it is still needed.
     }
     failed = piece.subject;
     fault = cause;
-    if (request.opcode == Opcode.READ) {
+    if (request.bringsData()) {
       failRead();
     } else if (request.status == WcStatus.SUCCESS) {
       request.status = WcStatus.LOCAL_PROTECTION; // It ends the connection once it is the oldest.
@@ -218,7 +226,7 @@ final class StagedOut implements Pieces.User {
   private void fetchAhead() {
     while (ahead < requests.end() || out.fetch()) {
       Request request = requests.get(ahead);
-      if (request.opcode == Opcode.READ
+      if (request.bringsData()
           || request.status != WcStatus.SUCCESS
           || !request.regionsAreOpen()) {
         return;

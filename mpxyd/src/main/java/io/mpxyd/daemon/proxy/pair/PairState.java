@@ -20,8 +20,12 @@ public final class PairState {
   /** Where it is in its life. */
   public enum Phase {
     OPEN,
+    /** It takes no more requests for now. */
+    PAUSED,
     /** It takes no more requests, and is closed when those that it has are finished. */
     DRAINING,
+    /** Its connection is over, and as a numbered pair it keeps its receives. */
+    ORPHANED,
     /** Its connection is over, and the last entry waits for the completions before it. */
     ENDING,
     ENDED,
@@ -39,6 +43,13 @@ public final class PairState {
   public Traffic.@Nullable Supervisor supervisor;
   public String name = "";
   public @Nullable Failure failure;
+
+  /** How it has turned down a request of its peer. */
+  public @Nullable Refusal refusal;
+
+  /** Null unless it is numbered. */
+  public @Nullable Terms terms;
+
   public long sentBytes;
   public long receivedBytes;
   private final ErrorLog errors;
@@ -61,7 +72,7 @@ public final class PairState {
   }
 
   public boolean isOver() {
-    return phase != Phase.OPEN && phase != Phase.DRAINING;
+    return phase != Phase.OPEN && phase != Phase.PAUSED && phase != Phase.DRAINING;
   }
 
   public void countSent(long bytes) {

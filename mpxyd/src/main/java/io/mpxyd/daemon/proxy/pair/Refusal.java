@@ -11,6 +11,7 @@ public enum Refusal {
   ACCESS_DENIED(Cause.ACCESS_DENIED, WcStatus.REMOTE_ACCESS),
   RECEIVE_TOO_SMALL(Cause.RECEIVE_TOO_SMALL, WcStatus.REMOTE_INVALID_REQUEST),
   MISALIGNED(Cause.MISALIGNED, WcStatus.REMOTE_INVALID_REQUEST),
+  NOT_ENABLED(Cause.ACCESS_DENIED, WcStatus.REMOTE_INVALID_REQUEST),
   MEMORY_GONE(Cause.REGION_CLOSED, WcStatus.REMOTE_OPERATION),
   NO_SUCH_OPERATION(Cause.NOT_SUPPORTED, WcStatus.NOT_SUPPORTED),
   TOO_LONG(Cause.NOT_SUPPORTED, WcStatus.NOT_SUPPORTED);
@@ -28,7 +29,7 @@ public enum Refusal {
         switch (status) {
           case WcStatus.REMOTE_ACCESS -> ACCESS_DENIED;
           case WcStatus.REMOTE_INVALID_REQUEST ->
-              Opcode.isAtomic(opcode) ? MISALIGNED : RECEIVE_TOO_SMALL;
+              Opcode.isAtomic(opcode) ? MISALIGNED : Opcode.isSend(opcode) ? RECEIVE_TOO_SMALL : NOT_ENABLED;
           case WcStatus.REMOTE_OPERATION -> MEMORY_GONE;
           case Wc.UNSENDABLE -> opcode == Opcode.SEND ? TOO_LONG : NO_SUCH_OPERATION;
           default -> null;
@@ -43,7 +44,8 @@ public enum Refusal {
       case RECEIVE_TOO_SMALL ->
           "the peer's receive was too small for a message of %d bytes: have it post larger ones"
               .formatted(length);
-      case MISALIGNED -> "the word of an atomic must lie at a multiple of 8 in the peer's region";
+      case MISALIGNED -> "the word of an atomic must lie at a multiple of 8 in the peer's region, and its queue pair must allow atomics";
+      case NOT_ENABLED -> "the peer's queue pair does not allow the request: have it set its qp_access_flags";
       case NO_SUCH_OPERATION ->
           "READs, atomics and SENDs with an immediate are not supported by the peer, which speaks"
               + " upstream's MCM: use SENDs and WRITEs";

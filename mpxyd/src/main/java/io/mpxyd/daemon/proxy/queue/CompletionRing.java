@@ -17,15 +17,21 @@ import java.util.function.Consumer;
  */
 public final class CompletionRing extends ClientRing {
 
+  /** Wakes whoever waits for the ring. An urgent entry has failed, or is solicited. */
+  public interface Waker {
+    void wake(Ring ring, boolean urgent);
+  }
+
   private final Watch watch;
-  private final Consumer<Ring> wake;
+  private final Waker wake;
   private final ArrayDeque<Reporter> waiting = new ArrayDeque<>();
   private long produced;
   private long limit;
 
   private int users;
+  private boolean urgent;
 
-  public CompletionRing(Rings rings, RingOwner owner, Ring ring, Consumer<Ring> wake) {
+  public CompletionRing(Rings rings, RingOwner owner, Ring ring, Waker wake) {
     super(rings, Rings.Kind.COMPLETIONS, owner, ring);
 
     this.wake = wake;
@@ -74,6 +80,7 @@ public final class CompletionRing extends ClientRing {
   void put(int token, long id, long value, int position, int length, int outcome) {
     CompletionSlot.put(
         ring.bytes(), ring.slotAt(produced++), id, value, token, position, length, outcome);
+    urgent |= CompletionSlot.isUrgent(outcome);
     markChanged();
   }
 
@@ -107,7 +114,8 @@ public final class CompletionRing extends ClientRing {
   @Override
   protected void show() {
     ring.produce(produced);
-    wake.accept(ring);
+    wake.wake(ring, urgent);
+    urgent = false;
   }
 
   boolean serveWaiting() {

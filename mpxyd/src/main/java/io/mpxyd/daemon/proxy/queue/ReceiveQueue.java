@@ -20,6 +20,8 @@ public final class ReceiveQueue {
   private final Watch watch;
   private final ArrayDeque<Waiter> waiting = new ArrayDeque<>(1);
   private int users;
+  private int limit;
+  private Runnable onLimit = () -> {};
 
   public ReceiveQueue(Rings rings, RingOwner owner, Ring ring) {
     work = new WorkQueue(rings, owner, ring);
@@ -54,7 +56,25 @@ public final class ReceiveQueue {
       return false;
     }
     work.fetchReceive(receive);
+    onTaken();
     return true;
+  }
+
+  /** Runs the action once, when a receive is taken and fewer than so many are left. */
+  public void setLimit(int receives, Runnable action) {
+    limit = receives;
+    onLimit = action;
+  }
+
+  /** After receives have been fetched from its work. */
+  public void onTaken() {
+    if (work.waiting() < limit) {
+      work.refresh();
+      if (work.waiting() < limit) {
+        limit = 0;
+        onLimit.run();
+      }
+    }
   }
 
   /** How many could be taken now, up to the most. */
@@ -88,6 +108,7 @@ public final class ReceiveQueue {
     boolean served = false;
     while (!waiting.isEmpty() && hasOne()) {
       waiting.remove().onReceivePosted();
+      onTaken();
       served = true;
     }
     if (waiting.isEmpty()) {

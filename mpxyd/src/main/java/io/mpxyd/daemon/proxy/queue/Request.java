@@ -20,6 +20,7 @@ public final class Request extends Chain.Link<Request> {
   int position;
   public int opcode;
   public boolean signalled;
+  boolean solicited;
   public int length;
   public long remoteAddress;
   public int key;
@@ -81,16 +82,28 @@ public final class Request extends Chain.Link<Request> {
     }
   }
 
-  /** Whether any of its bytes lie in a registered region. */
+  /** Forgets the spans after the first, if that holds so many bytes. */
+  public void narrowTo(int bytes) {
+    if (several) {
+      Objects.requireNonNull(spans).narrow(this, bytes);
+    }
+  }
+
+  /** Whether its answer is stored in its memory: a READ's, or the result of an atomic with a span. */
+  public boolean bringsData() {
+    return opcode == Opcode.READ || (region != null && Opcode.isAtomic(opcode));
+  }
+
+  /** Whether its bytes go through staging, as any in a registered region must. */
   public boolean isStaged() {
     if (region != null) {
-      return !region.isMapped() && length > 0;
+      return length > 0 ? !region.isMapped() : Opcode.isAtomic(opcode);
     }
-    return several && length > 0 && !Objects.requireNonNull(spans).regionsAreMapped();
+    return several && length > 0 && (mostSpans() > Limits.MAX_SPANS || !Objects.requireNonNull(spans).regionsAreMapped());
   }
 
   public int mostSpans() {
-    return several ? Limits.MAX_SPANS : 1;
+    return several ? Math.max(Limits.MAX_SPANS, Objects.requireNonNull(spans).count()) : 1;
   }
 
   /** Orders the copies between the piece and the request's memory, from that byte of it on. */
@@ -119,6 +132,23 @@ public final class Request extends Chain.Link<Request> {
     completionFlags |= deliveryUnknown ? CompletionSlot.DELIVERY_UNKNOWN : 0;
   }
 
+  /** One that was faulty as it was posted keeps that status. */
+  public void failUnlessFaulty(int wcStatus) {
+    fail(status == WcStatus.SUCCESS ? wcStatus : status, firstWr != UNSENT);
+  }
+
+  /** What one that has failed for its own memory needed. */
+  public String lack() {
+    return status == WcStatus.LOCAL_LENGTH
+        ? "one span of 8 bytes, for the result of its atomic"
+        : "a region that has been closed: keep a region open until its requests end";
+  }
+
+  /** Whether it is a READ that has the WR with that count, and room for so many bytes. */
+  public boolean awaitsData(long wr, long bytes) {
+    return opcode == Opcode.READ && wr >= firstWr && wr <= lastWr && bytes <= length;
+  }
+
   /** Some of it has landed. After a cut, the counts of WRs may no longer show that. */
   public void markPartlyDelivered() {
     completionFlags |= CompletionSlot.DELIVERY_UNKNOWN;
@@ -133,6 +163,7 @@ public final class Request extends Chain.Link<Request> {
   /** Fills in what only its first WR carries. */
   public void describe(Wr wr) {
     wr.total = length;
+    wr.solicited = solicited;
     wr.immediate = (int) value;
     if (!Opcode.isSend(opcode)) {
       wr.remoteAddress = remoteAddress;

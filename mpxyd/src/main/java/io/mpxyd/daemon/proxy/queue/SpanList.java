@@ -1,16 +1,17 @@
 package io.mpxyd.daemon.proxy.queue;
 
+import java.util.Arrays;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.proxy.staging.Piece;
 import io.mpxyd.daemon.proxy.staging.Pieces;
 import io.mpxyd.protocol.Limits;
 
-/** The two to four spans of a request that gathers or scatters. */
+/** The spans of a request that gathers or scatters. */
 final class SpanList {
-  private final Region[] regions = new Region[Limits.MAX_SPANS];
-  private final long[] offsets = new long[Limits.MAX_SPANS];
-  private final int[] lengths = new int[Limits.MAX_SPANS];
+  private Region[] regions = new Region[Limits.MAX_SPANS];
+  private long[] offsets = new long[Limits.MAX_SPANS];
+  private int[] lengths = new int[Limits.MAX_SPANS];
   private int count;
 
   void clear() {
@@ -18,9 +19,25 @@ final class SpanList {
   }
 
   void add(Region region, long offset, int length) {
+    if (count == regions.length) {
+      regions = Arrays.copyOf(regions, Limits.MAX_NUMBERED_SPANS);
+      offsets = Arrays.copyOf(offsets, Limits.MAX_NUMBERED_SPANS);
+      lengths = Arrays.copyOf(lengths, Limits.MAX_NUMBERED_SPANS);
+    }
     regions[count] = region;
     offsets[count] = offset;
     lengths[count++] = length;
+  }
+
+  int count() {
+    return count;
+  }
+
+  /** Makes the first span the request's only one, if it holds so many bytes. */
+  void narrow(Request request, int bytes) {
+    if (lengths[0] >= bytes) {
+      request.setSpan(regions[0], offsets[0], lengths[0]);
+    }
   }
 
   boolean regionsAreOpen() {

@@ -1,5 +1,7 @@
 package io.mpxyd.daemon.proxy.queue;
 
+import io.mpxyd.daemon.memory.Zone;
+import org.jspecify.annotations.Nullable;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.WorkSlot;
@@ -22,7 +24,10 @@ public final class WorkQueue extends ClientRing {
 
   private final MemoryTable memory;
 
+  private @Nullable Zone zone;
+  private boolean numbered;
   private long posted;
+  private long seen;
   private long fetched;
   private long finished;
   private boolean blocked;
@@ -34,6 +39,25 @@ public final class WorkQueue extends ClientRing {
     super(rings, Rings.Kind.WORK, owner, ring);
 
     this.memory = owner.memory();
+  }
+
+  /** Its requests may use the keyed regions of that zone. */
+  public void setZone(Zone itsZone) {
+    zone = itsZone;
+  }
+
+  /** From now on its slots are read as a numbered pair's. Its client has a copy ring. */
+  public void setNumbered() {
+    numbered = true;
+  }
+
+  /** Takes over the ring of one that has been closed, and frees the slots that it had seen. */
+  public void succeed(WorkQueue earlier) {
+    posted = earlier.seen;
+    fetched = posted;
+    finished = posted;
+    blockedShown = earlier.blockedShown;
+    markChanged();
   }
 
   /** Reads the client's position. Returns whether it has posted more. */
@@ -60,6 +84,12 @@ public final class WorkQueue extends ClientRing {
     frozen = true;
   }
 
+  /** Undoes a freeze, and refreshes. */
+  public boolean thaw() {
+    frozen = false;
+    return refresh();
+  }
+
   /** Requests known to be posted and not yet fetched. */
   public int waiting() {
     return (int) (posted - fetched);
@@ -67,14 +97,14 @@ public final class WorkQueue extends ClientRing {
 
   public void fetchSend(Request request) {
     int at = ring.slotAt(fetched);
-    fetch(at, request);
+    fetch(at, request, false);
     ByteBuffer slots = ring.bytes();
     if (!Opcode.isSend(request.opcode)) {
       request.remoteAddress = slots.getLong(at + WorkSlot.REMOTE_ADDRESS);
       request.key = slots.getInt(at + WorkSlot.REMOTE_KEY);
     }
     if (Opcode.isAtomic(request.opcode)) {
-      request.setSpan(null, 0, 0);
+      aimAtomic(request);
       request.value = slots.getLong(at + WorkSlot.OPERAND);
       request.swap = slots.getLong(at + WorkSlot.SWAP);
     } else if (!Opcode.isOutbound(request.opcode)) {
@@ -86,7 +116,7 @@ public final class WorkQueue extends ClientRing {
   }
 
   public void fetchReceive(Request request) {
-    fetch(ring.slotAt(fetched), request);
+    fetch(ring.slotAt(fetched), request, true);
     request.opcode = Opcode.RECEIVE;
   }
 
@@ -122,8 +152,11 @@ public final class WorkQueue extends ClientRing {
   /** Likewise for the next receives, as long as each can hold that length. */
   public boolean peekReceives(Run run, int most, int length) {
     ByteBuffer slots = ring.bytes();
+    if (numbered && WorkSlot.spanCount(slots.getInt(ring.slotAt(fetched) + WorkSlot.OPCODE)) > 1) {
+      return peekFirstSpans(run, most, length);
+    }
     int regionId = slots.getInt(ring.slotAt(fetched) + WorkSlot.SPAN + WorkSlot.SPAN_REGION);
-    Region region = memory.region(regionId);
+    Region region = region(regionId, true);
     int count = 0;
     for (; count < most; count++) {
       int at = ring.slotAt(fetched + count);
@@ -160,6 +193,7 @@ public final class WorkQueue extends ClientRing {
     request.id = idAt(position);
     request.opcode = Opcode.SEND;
     request.signalled = isSignalledAt(position);
+    request.solicited = false;
     request.value = 0;
     request.status = WcStatus.SUCCESS;
     request.completionFlags = 0;
@@ -216,6 +250,7 @@ public final class WorkQueue extends ClientRing {
   public void close() {
     frozen = true;
     super.close();
+    seen = posted;
     posted = fetched;
   }
 
@@ -229,6 +264,53 @@ public final class WorkQueue extends ClientRing {
     owner.wake(ring);
   }
 
+  /** For receives with lists, whose first spans hold the messages. */
+  private boolean peekFirstSpans(Run run, int most, int length) {
+    ByteBuffer slots = ring.bytes();
+    Region region = Region.CLOSED;
+    int count = 0;
+    for (; count < most; count++) {
+      int at = ring.slotAt(fetched + count);
+      Region list = memory.region(slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_REGION));
+      long listAt = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
+      if (WorkSlot.spanCount(slots.getInt(at + WorkSlot.OPCODE)) < 2
+          || !list.isMapped()
+          || !list.holds(listAt, WorkSlot.SPAN_BYTES)) {
+        break;
+      }
+      ByteBuffer bytes = list.memory().window(listAt);
+      long span = Long.reverseBytes(bytes.getLong(Memory.index(listAt)));
+      long offset = Long.reverseBytes(bytes.getLong(Memory.index(listAt) + WorkSlot.SPAN_OFFSET));
+      int room = (int) (span >>> 32);
+      if (count == 0) {
+        region = region((int) span, true);
+      }
+      if ((int) span != region.id() || room < length || region.fit(offset, room) != Fit.INSIDE) {
+        break;
+      }
+      run.ids[count] = slots.getLong(at + WorkSlot.ID);
+      run.offsets[count] = offset;
+    }
+    return describe(run, region, length, count);
+  }
+
+  private Region region(int id, boolean written) {
+    Region region = memory.region(id);
+    return region.serves(zone, written) ? region : Region.CLOSED;
+  }
+
+  /** An atomic sends no bytes. That of a numbered pair keeps its span, for the result. */
+  private void aimAtomic(Request atomic) {
+    if (numbered && atomic.length == Long.BYTES && atomic.bringsData()) {
+      atomic.length = 0;
+      return;
+    }
+    if (numbered && atomic.status == WcStatus.SUCCESS) {
+      atomic.fail(WcStatus.LOCAL_LENGTH, false);
+    }
+    atomic.setSpan(null, 0, 0);
+  }
+
   private boolean describe(Run run, Region region, int length, int count) {
     run.region = region;
     run.position = fetched;
@@ -237,7 +319,7 @@ public final class WorkQueue extends ClientRing {
     return count > 0;
   }
 
-  private void fetch(int at, Request request) {
+  private void fetch(int at, Request request, boolean receive) {
     ByteBuffer slots = ring.bytes();
 
     request.position = (int) fetched++;
@@ -245,6 +327,7 @@ public final class WorkQueue extends ClientRing {
     long head = slots.getLong(at + WorkSlot.OPCODE);
     request.opcode = WorkSlot.opcode(head);
     request.signalled = WorkSlot.isSignalled(head);
+    request.solicited = numbered && WorkSlot.isSolicited(head);
     request.value = WorkSlot.immediate(head);
     request.status = WcStatus.SUCCESS;
     request.completionFlags = 0;
@@ -253,7 +336,8 @@ public final class WorkQueue extends ClientRing {
       request.setSpan(null, 0, 0);
       return;
     }
-    Region region = memory.region(slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_REGION));
+    boolean written = receive || !Opcode.carriesData(request.opcode);
+    Region region = region(slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_REGION), written);
     int length = slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_LENGTH);
     long offset = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
     if (!admits(request, region.fit(offset, length))) {
@@ -261,22 +345,22 @@ public final class WorkQueue extends ClientRing {
     }
     if (spans == 1) {
       request.setSpan(region, offset, length);
-    } else if (spans > Limits.MAX_SPANS || length != spans * WorkSlot.SPAN_BYTES) {
-      reject(request, "a request has over 4 spans, or a list of the wrong length");
+    } else if (spans > (numbered ? Limits.MAX_NUMBERED_SPANS : Limits.MAX_SPANS) || length != spans * WorkSlot.SPAN_BYTES) {
+      reject(request, "a request has too many spans, or a list of the wrong length");
     } else if (!region.isMapped()) {
       reject(request, "a request's list of spans lies in a registered region");
     } else {
-      fetchSpans(request, region.memory(), offset, spans);
+      fetchSpans(request, region.memory(), offset, spans, written);
     }
   }
 
-  private void fetchSpans(Request request, Memory list, long listAt, int count) {
+  private void fetchSpans(Request request, Memory list, long listAt, int count, boolean written) {
     ByteBuffer bytes = list.window(listAt);
     request.beginSpans();
     for (int i = 0; i < count; i++) {
       int at = Memory.index(listAt) + i * WorkSlot.SPAN_BYTES;
       // A memory's own window is big-endian, and spans are not.
-      Region region = memory.region(Integer.reverseBytes(bytes.getInt(at + WorkSlot.SPAN_REGION)));
+      Region region = region(Integer.reverseBytes(bytes.getInt(at + WorkSlot.SPAN_REGION)), written);
       int length = Integer.reverseBytes(bytes.getInt(at + WorkSlot.SPAN_LENGTH));
       long offset = Long.reverseBytes(bytes.getLong(at + WorkSlot.SPAN_OFFSET));
       Fit fit = region.fit(offset, length);

@@ -26,6 +26,7 @@ public final class CopyRing extends ClientRing {
   public final StagingPool outbound;
 
   private final Watch watch;
+  private final int mostSpans;
 
   /** Those with orders that are not done. */
   private final List<Pieces> expecting = new ArrayList<>();
@@ -39,8 +40,9 @@ public final class CopyRing extends ClientRing {
   private int reservedSlots;
   private boolean askedForStaging;
 
-  public CopyRing(Rings rings, RingOwner owner, Ring ring) {
+  public CopyRing(Rings rings, RingOwner owner, Ring ring, int mostSpans) {
     super(rings, Rings.Kind.COPIES, owner, ring);
+    this.mostSpans = mostSpans;
 
     watch = rings.watch(owner, ring, this::lookForCopies);
     inbound = new StagingPool(this, owner.timers(), new Headroom(owner));
@@ -83,7 +85,7 @@ public final class CopyRing extends ClientRing {
 
   /** Whether the orders for any one piece fit. */
   boolean hasRoom() {
-    return room() >= Limits.MAX_SPANS;
+    return room() >= mostSpans;
   }
 
   /** Whether half of the slots are free. */
@@ -119,7 +121,7 @@ public final class CopyRing extends ClientRing {
     slots.putLong(at + CopySlot.KIND, (long) bytes << 32 | Integer.toUnsignedLong(head));
     slots.putInt(at + CopySlot.REGION, region.id());
     slots.putInt(at + CopySlot.STAGING, piece.area().region().id());
-    slots.putLong(at + CopySlot.REGION_OFFSET, offset);
+    slots.putLong(at + CopySlot.REGION_OFFSET, region.orderedAs(offset));
     slots.putLong(at + CopySlot.STAGING_OFFSET, (long) piece.offset + from);
   }
 
@@ -164,7 +166,8 @@ public final class CopyRing extends ClientRing {
     return ring.slotAt(ordered++);
   }
 
-  private boolean lookForCopies() {
+  /** Acts on the orders that the client has released. Returns whether there were any. */
+  public boolean lookForCopies() {
     long released = ring.released();
     if (released == done) {
       return false;

@@ -1,0 +1,71 @@
+package io.mpxyd.daemon.client;
+
+import io.mpxyd.daemon.fabric.tcp.TcpFabric;
+import java.util.random.RandomGenerator;
+import io.mpxyd.protocol.mcm.McmNumbers;
+import org.agrona.collections.Int2ObjectHashMap;
+import io.mpxyd.daemon.cm.ConnectionManager;
+import io.mpxyd.daemon.cm.CmConnection;
+import io.mpxyd.protocol.mcm.Cause;
+import java.nio.ByteBuffer;
+import io.mpxyd.daemon.cm.Listener;
+
+/** The daemon's numbered pairs, and the listener for the requests that name one. */
+final class PairDirectory implements Listener {
+  private static final int FIRST_NUMBER = 2;
+  private static final int LAST_NUMBER = 0xfffffe;
+
+  final ConnectionManager manager;
+  final TcpFabric tcp;
+  final DaemonAddresses addresses;
+  final boolean acrossUsers;
+
+  private final Int2ObjectHashMap<NumberedEndpoint> pairs = new Int2ObjectHashMap<>();
+  private final RandomGenerator random;
+  private int lastNumber;
+
+  PairDirectory(ConnectionManager manager, TcpFabric tcp, boolean acrossUsers, RandomGenerator random) {
+    this.manager = manager;
+    this.tcp = tcp;
+    this.acrossUsers = acrossUsers;
+    this.random = random;
+    addresses = new DaemonAddresses(tcp::settings, tcp.dialler(), random);
+  }
+
+  /** Numbers begin at random, so that a pair of another daemon or run seldom shares one. */
+  int add(NumberedEndpoint pair) {
+    if (lastNumber == 0) {
+      lastNumber = random.nextInt(FIRST_NUMBER, LAST_NUMBER);
+    }
+    do {
+      lastNumber = lastNumber == LAST_NUMBER ? FIRST_NUMBER : lastNumber + 1;
+    } while (pairs.containsKey(lastNumber));
+    pairs.put(lastNumber, pair);
+    return lastNumber;
+  }
+
+  boolean has(int number) {
+    return pairs.containsKey(number);
+  }
+
+  void remove(int number) {
+    pairs.remove(number);
+  }
+
+  /** Every request is answered at once, so none is kept for a pair that may never want it. */
+  @Override
+  public boolean offer(CmConnection request) {
+    ByteBuffer numbers = request.request().data();
+    NumberedEndpoint target = numbers.capacity() < McmNumbers.LAYOUT.size() ? null : pairs.get(McmNumbers.TARGET.get(numbers));
+    if (target != null) {
+      target.offer(request);
+    }
+    request.refuse(Cause.NO_LISTENER);
+    return true;
+  }
+
+  @Override
+  public void onWithdrawn(CmConnection request) {
+    // None is left unanswered.
+  }
+}

@@ -1,0 +1,328 @@
+package io.mpxyd.daemon.proxy;
+
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.daemon.time.Timers;
+import java.util.concurrent.TimeUnit;
+import io.mpxyd.daemon.proxy.pair.Terms;
+import io.mpxyd.daemon.proxy.ring.RingOwner;
+import io.mpxyd.daemon.proxy.pair.Refusal;
+import io.mpxyd.protocol.mcm.Progress;
+import org.jspecify.annotations.Nullable;
+import io.mpxyd.protocol.mix.MixAsync;
+import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.daemon.proxy.staging.CopyRing;
+import io.mpxyd.daemon.proxy.queue.CompletionRing;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.daemon.proxy.pair.PairState.Phase;
+
+/**
+ * A queue pair as verbs has it, from one RESET to the next. It outlives attempts to connect, fails
+ * only by its own requests or its client's word, and from then on flushes whatever is posted.
+ */
+public final class NumberedPair extends QueuePair implements Terms {
+  /** What its client is told. */
+  public interface Events {
+    /** With a type of {@link MixAsync}. */
+    void onEvent(int type);
+
+    /** A send has failed, as no connection came. */
+    void onGaveUp();
+  }
+
+  /** What the end of its connection does to it, if none of its requests has failed. */
+  private enum Fate {
+    STAY,
+    FAIL,
+    VANISH
+  }
+
+  public final Retries retries = new Retries();
+
+  private final CopyRing copies;
+  private final Events events;
+  private final Timers.Timer patience;
+  private int rights;
+  private Fate fate = Fate.STAY;
+  private int firstStatus = WcStatus.FLUSHED;
+  private boolean stood;
+  private boolean paused;
+  private boolean drainIsAwaited;
+
+  /** In error: its shared receives have been told of, or its own ring is being watched. */
+  private boolean receivesAreSettled;
+
+  public NumberedPair(Proxy proxy, RingOwner owner, Parts parts, CompletionRing receiveCompletions, CopyRing copies, Events events) {
+    super(proxy, owner, parts, receiveCompletions);
+    this.copies = copies;
+    this.events = events;
+    patience = state.timers.create(this::onPatienceOver);
+    state.terms = this;
+    sends.setNumbered();
+    parts.receives().work.setNumbered();
+    stageThrough(copies);
+    watch.start();
+  }
+
+  /** Goes on in the rings of one that has been closed, and drops what that had posted. */
+  public void succeed(NumberedPair earlier) {
+    sends.succeed(earlier.sends);
+    if (parts.ownsReceives()) {
+      parts.receives().work.succeed(earlier.parts.receives().work);
+    }
+  }
+
+  public void setRights(int peersRights) {
+    rights = peersRights;
+  }
+
+  public boolean hasFailed() {
+    return state.phase == Phase.ENDING || state.failure != null;
+  }
+
+  /** Puts it in error now. */
+  public void fail() {
+    fate = Fate.FAIL;
+    endNow("its queue pair was put in error");
+  }
+
+  @Override
+  public void drain() {
+    fate = Fate.FAIL;
+    super.drain();
+  }
+
+  /** It has no connection, and never will. */
+  public void orphan() {
+    stood = true;
+    end(Cause.UNREACHABLE, null);
+  }
+
+  /** Takes none of the sends that are posted from now on, until {@link #unpause}. */
+  public void pauseSends(boolean tellWhenDrained) {
+    if (state.isOver()) {
+      lookForSends();
+    }
+    paused = true;
+    drainIsAwaited = tellWhenDrained;
+    sends.freeze();
+    if (state.phase == Phase.OPEN) {
+      state.phase = Phase.PAUSED;
+    }
+    onSends();
+    state.onProgress();
+  }
+
+  public void unpause() {
+    paused = false;
+    drainIsAwaited = false;
+    if (state.phase == Phase.PAUSED) {
+      state.phase = Phase.OPEN;
+      sends.thaw();
+      onSends();
+    }
+    watch.start();
+  }
+
+  @Override
+  public boolean allows(int right) {
+    return (rights & right) != 0;
+  }
+
+  @Override
+  public int rnrTimer() {
+    return retries.rnrTimer + 1;
+  }
+
+  @Override
+  public void onRewind(int rnrTimer) {
+    patience.cancel();
+    if (rnrTimer != 0) {
+      startPatience(retries.receivePatienceNanos((rnrTimer - 1) & Retries.MOST_CODE));
+    }
+  }
+
+  @Override
+  public boolean isFresh() {
+    return fate == Fate.STAY && super.isFresh();
+  }
+
+  /** Whether it has never had a connection, and still can. An attempt may be in progress. */
+  public boolean mayConnect() {
+    return !stood && fate == Fate.STAY && !hasFailed();
+  }
+
+  /** An attempt has a deadline of its own. */
+  @Override
+  public void supervise(Supervisor connection, String name) {
+    patience.cancel();
+    super.supervise(connection, name);
+  }
+
+  @Override
+  public void establish(CmMessage.Rings ours, CmMessage.Rings theirs) {
+    stood = true;
+    super.establish(ours, theirs);
+  }
+
+  /** A rewind may have been lost. If the peer still has no receive, it says so again. */
+  @Override
+  public Progress pause() {
+    patience.cancel();
+    return super.pause();
+  }
+
+  @Override
+  public Ending end(Cause cause, @Nullable Ending theirs) {
+    // A program may leave as soon as a write has landed, which must still count as delivered.
+    copies.lookForCopies();
+    state.lane.close();
+    state.lane = Lane.NONE;
+    state.supervisor = null;
+    patience.cancel();
+    boolean own = fate != Fate.STAY || state.failure != null;
+    if (!stood && !own) {
+      onSends();
+      return Ending.of(cause);
+    }
+    state.phase = Phase.ORPHANED;
+    Ending ours = in.end(cause);
+    if (out.flush(theirs, own ? firstStatus : WcStatus.RETRY_EXCEEDED) || own) {
+      enterError();
+    }
+    watch.start();
+    report();
+    return ours;
+  }
+
+  @Override
+  public void beforeClose() {
+    fate = Fate.VANISH;
+  }
+
+  @Override
+  public void close() {
+    beforeClose();
+    if (state.phase != Phase.ENDING) {
+      end(Cause.ABORTED, null);
+    }
+    watch.stop();
+    sends.thaw();
+    parts.receives().work.refresh();
+    parts.zone().removeUser();
+    super.close();
+  }
+
+  @Override
+  boolean lookForSends() {
+    if (!state.isOver()) {
+      boolean moved = super.lookForSends();
+      if (moved && !stood) {
+        onSends();
+      }
+      return moved;
+    }
+    boolean moved = (!paused || state.phase == Phase.ENDING) && sends.thaw();
+    sends.freeze();
+    if (sends.waiting() > 0 && state.phase == Phase.ORPHANED) {
+      end(Cause.UNREACHABLE, null);
+    } else if (sends.waiting() > 0) {
+      report();
+    }
+    return moved;
+  }
+
+  @Override
+  void review() {
+    if (state.isOver()) {
+      report();
+    } else {
+      super.review();
+    }
+    if (drainIsAwaited && out.isIdle()) {
+      drainIsAwaited = false;
+      events.onEvent(MixAsync.SQ_DRAINED);
+    }
+  }
+
+  @Override
+  void report() {
+    if (fate == Fate.VANISH) {
+      return;
+    }
+    out.report();
+    boolean receivesAreReported = in.report();
+    if (state.phase == Phase.ORPHANED && (state.failure != null || in.hasFailedReceive())) {
+      enterError(); // A copy has failed since the end.
+      report();
+    } else if (state.phase == Phase.ENDING && receivesAreReported && !receivesAreSettled) {
+      receivesAreSettled = true;
+      if (parts.ownsReceives()) {
+        parts.receives().await(this::onLateReceive);
+      } else {
+        events.onEvent(MixAsync.QP_LAST_WQE_REACHED);
+      }
+    }
+  }
+
+  private void onLateReceive() {
+    receivesAreSettled = false;
+    state.onProgress();
+  }
+
+  private void onSends() {
+    state.lane.wake();
+    if (!stood && state.supervisor == null && sends.waiting() > 0) {
+      startPatience(retries.peerPatienceNanos());
+    }
+  }
+
+  private void startPatience(long nanos) {
+    if (nanos != Retries.FOR_EVER) {
+      patience.startNoLaterThanMs(TimeUnit.NANOSECONDS.toMillis(nanos) + 1);
+    }
+  }
+
+  private void onPatienceOver() {
+    if (stood) {
+      firstStatus = WcStatus.RNR_RETRY_EXCEEDED;
+      fate = Fate.FAIL;
+      endNow("the peer posted no receive within rnr_retry: post receives sooner, or set it to 7");
+    } else {
+      orphan();
+      events.onGaveUp();
+    }
+  }
+
+  private void endNow(String text) {
+    if (state.supervisor != null) {
+      state.supervisor.endConnection(Cause.ABORTED, text);
+    } else if (state.phase != Phase.ENDING) {
+      end(Cause.ABORTED, null);
+    }
+  }
+
+  private void enterError() {
+    state.phase = Phase.ENDING;
+    drainIsAwaited = false;
+    in.flush(parts.ownsReceives());
+    if (parts.ownsReceives()) {
+      parts.receives().work.thaw();
+    }
+    if (fate != Fate.VANISH && state.failure != null) {
+      tellOf(state.failure.cause());
+    }
+  }
+
+  /** Other failures show in a completion. */
+  private void tellOf(Cause cause) {
+    if (state.refusal == Refusal.ACCESS_DENIED) {
+      events.onEvent(MixAsync.QP_ACCESS_ERR);
+    } else if (state.refusal == Refusal.MISALIGNED || state.refusal == Refusal.NOT_ENABLED) {
+      events.onEvent(MixAsync.QP_REQ_ERR);
+    } else if (cause == Cause.PROTOCOL_ERROR || cause == Cause.LINK_LOST) {
+      events.onEvent(MixAsync.QP_FATAL);
+    }
+  }
+}

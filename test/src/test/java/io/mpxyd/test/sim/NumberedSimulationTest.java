@@ -1,0 +1,74 @@
+package io.mpxyd.test.sim;
+
+import io.mpxyd.test.sim.core.Violation;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Tag;
+import java.util.Map;
+import java.util.List;
+import io.mpxyd.test.sim.core.Dice;
+import java.util.ArrayList;
+import static org.assertj.core.api.Assertions.assertThat;
+import io.mpxyd.test.sim.NumberedSide.Seen;
+import java.util.EnumMap;
+import java.util.stream.Stream;
+
+/** Numbered pairs connect, work, fail and are reset under faults, and then must all work again. */
+class NumberedSimulationTest extends SimulationTestBase {
+  private static final int FROM = Integer.getInteger("numbered.from", 1);
+  private static final int SEEDS = Integer.getInteger("numbered.seeds", 1500);
+
+  private final Map<Seen, Integer> seen = new EnumMap<>(Seen.class);
+
+  @Test
+  @Tag("slow")
+  void fixedSeedsKeepEveryPromiseAndMeetEveryOutcome() {
+    for (long seed = FROM; seed < FROM + SEEDS; seed++) {
+      World world = new World(seed, new Coverage());
+      world.trace = SEEDS == 1 ? System.out::println : null;
+      try {
+        play(world);
+      } catch (AssertionError | RuntimeException failure) {
+        throw new AssertionError("seed %d failed: %s%n  replay it with -Dnumbered.seeds=1 -Dnumbered.from=%1$d".formatted(seed, failure), failure);
+      }
+    }
+    assertThat(Seen.values()).allSatisfy(each -> assertThat(seen.get(each)).as(each.name()).isGreaterThan(SEEDS / 200));
+  }
+
+  private void play(World world) {
+    Dice dice = world.dice;
+    world.plan.severalRails = dice.oneIn(2);
+    Cluster cluster = new Cluster(world, dice.of(1, 2, 2, 3));
+    List<NumberedProgram> programs = world.hosts.stream().map(host -> new NumberedProgram(world, host)).toList();
+    List<NumberedSide> sides = new ArrayList<>();
+    settle(world, programs, sides);
+    for (int left = dice.between(1, 4); left > 0; left--) {
+      NumberedSide one = new NumberedSide(dice.of(programs), seen);
+      sides.add(one);
+      if (!dice.oneIn(8)) {
+        one.peer = new NumberedSide(dice.of(programs), seen);
+        one.peer.peer = one;
+        sides.add(one.peer);
+      }
+    }
+    settle(world, programs, sides);
+    world.chaos.start();
+    sides.forEach(NumberedSide::begin);
+    settle(world, programs, sides);
+    cluster.recover();
+
+    List<NumberedSide> survivors = sides.stream().filter(side -> side.program.isAlive() && side.peer.program.isAlive()).toList();
+    survivors.forEach(NumberedSide::end);
+    settle(world, programs, sides);
+    survivors.forEach(NumberedSide::begin);
+    settle(world, programs, sides);
+    survivors.forEach(side -> Violation.unless(side.hasSucceeded(), side, "it has not recovered"));
+
+    programs.forEach(NumberedProgram::hangUp);
+    cluster.finish();
+    programs.forEach(NumberedProgram::recycle);
+  }
+
+  private static void settle(World world, List<NumberedProgram> programs, List<NumberedSide> sides) {
+    world.runUntilNone(() -> Stream.concat(programs.stream().filter(NumberedProgram::isBusy), sides.stream().filter(side -> !side.isFinished())).findFirst());
+  }
+}
