@@ -5,7 +5,9 @@ public final class Limits {
   public static final int MAX_MESSAGE_BYTES = 1 << 30;
   public static final int MAX_SPANS = 4;
 
-  /** A request with more than {@link #MAX_SPANS} goes through staging, and so has one on a fabric. */
+  /**
+   * A request with more than {@link #MAX_SPANS} goes through staging, and so has one on a fabric.
+   */
   public static final int MAX_NUMBERED_SPANS = 17;
 
   public static final int ANNEX_BYTES = 192;

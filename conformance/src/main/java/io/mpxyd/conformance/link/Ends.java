@@ -111,7 +111,11 @@ public final class Ends {
     theirNumber = offer.get("msg.saddr2.qpn");
     theirWrEnd = (int) offer.get("msg.p_proxy.wr_end");
     theirWcEnd = (int) offer.get("msg.p_proxy.wc_end");
-    Expect.that("the sender's port and number", (theirPort != 0 || offer.is(CmOp.REP)) && theirNumber != 0, "not 0", offer);
+    Expect.that(
+        "the sender's port and number",
+        (theirPort != 0 || offer.is(CmOp.REP)) && theirNumber != 0,
+        "not 0",
+        offer);
     for (int end : List.of(theirWrEnd, theirWcEnd)) {
       Expect.that(
           "an end of the rings of " + offer.name(),

@@ -1,38 +1,38 @@
 package io.mpxyd.conformance.peer;
 
-import io.mpxyd.conformance.raw.Work;
-import io.mpxyd.protocol.mcm.Wc;
-import io.mpxyd.conformance.run.Trial;
-import io.mpxyd.conformance.run.Skip;
-import io.mpxyd.conformance.raw.RawClient;
-import io.mpxyd.conformance.raw.Posted;
-import io.mpxyd.conformance.raw.Pair;
-import io.mpxyd.protocol.mcm.Opcode;
-import io.mpxyd.conformance.raw.NumberedRawPair;
-import io.mpxyd.conformance.raw.NumberedClient;
-import io.mpxyd.protocol.mix.MixPairState;
-import io.mpxyd.protocol.mix.MixOp;
-import io.mpxyd.protocol.mix.MixConnect;
-import io.mpxyd.protocol.mix.MixAnnex;
-import io.mpxyd.conformance.raw.Message;
-import io.mpxyd.protocol.mcm.McmNumbers;
-import java.util.List;
-import io.mpxyd.protocol.link.LinkHello;
-import io.mpxyd.protocol.link.LinkFrames;
-import io.mpxyd.protocol.Limits;
-import java.net.Inet4Address;
-import java.io.IOException;
-import io.mpxyd.conformance.link.Frame;
-import io.mpxyd.conformance.run.Expect;
 import io.mpxyd.conformance.link.Ends;
-import io.mpxyd.protocol.mcm.CmOp;
-import io.mpxyd.protocol.mcm.Cause;
-import io.mpxyd.conformance.run.Cases;
-import java.util.Arrays;
+import io.mpxyd.conformance.link.Frame;
+import io.mpxyd.conformance.link.Handshake;
 import io.mpxyd.conformance.link.Link;
 import io.mpxyd.conformance.link.Peer;
-import io.mpxyd.conformance.link.Handshake;
+import io.mpxyd.conformance.raw.Message;
+import io.mpxyd.conformance.raw.NumberedClient;
+import io.mpxyd.conformance.raw.NumberedRawPair;
+import io.mpxyd.conformance.raw.Pair;
+import io.mpxyd.conformance.raw.Posted;
+import io.mpxyd.conformance.raw.RawClient;
 import io.mpxyd.conformance.raw.Span;
+import io.mpxyd.conformance.raw.Work;
+import io.mpxyd.conformance.run.Cases;
+import io.mpxyd.conformance.run.Expect;
+import io.mpxyd.conformance.run.Skip;
+import io.mpxyd.conformance.run.Trial;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.link.LinkFrames;
+import io.mpxyd.protocol.link.LinkHello;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.McmNumbers;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mix.MixAnnex;
+import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPairState;
+import java.io.IOException;
+import java.net.Inet4Address;
+import java.util.Arrays;
+import java.util.List;
 
 /** What numbered pairs add between daemons. */
 final class NumberedCases {
@@ -41,120 +41,150 @@ final class NumberedCases {
   private NumberedCases() {}
 
   static void declare(Cases.Group cases) {
-    cases.add("MIX-102 MIX-115 MCM-100 MCM-101", "a pair that was refused waits to be asked", NumberedCases::refused);
+    cases.add(
+        "MIX-102 MIX-115 MCM-100 MCM-101",
+        "a pair that was refused waits to be asked",
+        NumberedCases::refused);
     cases.add("MCM-101", "a daemon that was not named is refused", NumberedCases::otherDaemon);
-    cases.add("MIX-117 MCM-101", "another user is refused, unless both daemons allow any", NumberedCases::otherUser);
+    cases.add(
+        "MIX-117 MCM-101",
+        "another user is refused, unless both daemons allow any",
+        NumberedCases::otherUser);
     cases.add("MCM-102", "the lesser of two REQs is withdrawn", NumberedCases::lesser);
     cases.add("MCM-102", "the greater is asked again if it too is refused", NumberedCases::greater);
     cases.add("MCM-103", "HELD has the pair's timer, also after a cut", NumberedCases::held);
-    cases.add("LINK-100", "an annex crosses a link whose hellos have the feature, and no other", NumberedCases::annex);
+    cases.add(
+        "LINK-100",
+        "an annex crosses a link whose hellos have the feature, and no other",
+        NumberedCases::annex);
   }
 
   private static void refused(Trial trial) throws IOException {
-Naming naming = Naming.open(trial);
-naming.refuse();
-Ends wrong = naming.ends();
-naming.link.send(naming.request(wrong, NUMBER + 1));
-wrong.expectRefusal(naming.link, Cause.NO_LISTENER);
-Ends right = naming.connect();
-Posted send = naming.pair.postSolicited(Work.send());
-naming.link.next("the WR").expect("connection", right.ourNumber).expect("flags", LinkFrames.FIRST | LinkFrames.LAST | LinkFrames.SOLICITED);
-naming.link.send(Frame.wc(0).with("connection", right.theirNumber).with("slot", 1).with("wr_tail", 1));
-naming.pair.expectSuccess(send);
-}
-
-  private static void otherDaemon(Trial trial) throws IOException {
-Naming naming = Naming.open(trial);
-naming.refuse();
-Peer other = Peer.of(trial);
-Link link = other.link();
-Ends ends = new Ends(other, 0);
-link.send(naming.request(ends, NUMBER));
-ends.expectRefusal(link, Cause.NO_LISTENER);
-}
-
-  private static void otherUser(Trial trial) throws IOException {
-Naming naming = Naming.open(trial);
-naming.refuse();
-Ends ends = naming.ends();
-naming.link.send(naming.request(ends, NUMBER).with("msg.s_id", naming.user + 1));
-ends.expectRefusal(naming.link, Cause.ACCESS_DENIED);
-Ends willing = naming.ends();
-naming.link.send(naming.request(willing, NUMBER).with("msg.s_id", naming.user + 1).with("msg.p_data", numbers(NUMBER, naming.pair.number, true)));
-if (naming.allowsAnyUser) {
-willing.expect(naming.link, CmOp.REP);
-} else {
-willing.expectRefusal(naming.link, Cause.ACCESS_DENIED);
-naming.connect();
-}
-}
-
-  private static void lesser(Trial trial) throws IOException {
-Naming naming = Naming.open(trial);
-Ends ends = naming.ends();
-ends.id = Long.MAX_VALUE;
-naming.link.send(naming.request(ends, NUMBER));
-naming.asked.expectRefusal(naming.link, Cause.WITHDRAWN);
-ends.expect(naming.link, CmOp.REP);
-}
-
-  private static void greater(Trial trial) throws IOException {
-Naming naming = Naming.open(trial);
-Ends ends = naming.ends();
-ends.id = 1;
-naming.link.send(naming.request(ends, NUMBER));
-ends.expectRefusal(naming.link, Cause.NO_LISTENER);
-naming.refuse();
-naming.link.take("another REQ", each -> each.is(CmOp.REQ)).expect("msg.dport", 0);
-}
-
-  private static void held(Trial trial) throws IOException {
-Naming naming = Naming.open(trial);
-naming.refuse();
-Ends ends = naming.connect();
-naming.link.send(Frame.wr(LinkFrames.FIRST | LinkFrames.LAST, Opcode.SEND).with("connection", ends.theirNumber).with("slot", 1));
-naming.link.next("HELD").expect("flags", Wc.HELD).expect("rnr_timer", 13);
-naming.link.cut();
-Link link = naming.peer.link();
-link.send(Frame.of(LinkFrames.RESUME).with("connection", ends.theirNumber).with("epoch", 1));
-link.take("HELD again", each -> each.is(LinkFrames.WC)).expect("flags", Wc.HELD).expect("rnr_timer", 13);
-}
-
-  private static void annex(Trial trial) throws IOException {
-byte[] annex = Span.pattern(1, Limits.ANNEX_BYTES);
-NumberedClient client = NumberedClient.open(trial);
-int port = client.raw.listen(2);
-for (boolean agreed : List.of(true, false)) {
-Peer peer = Peer.of(trial);
-Handshake handshake = peer.dial();
-handshake.ours.with("features", agreed ? LinkHello.TAKES_ANNEX : 0);
-Link link = handshake.complete();
-Ends ends = new Ends(peer, port);
-Frame frame = Frame.of(LinkFrames.ANNEX).with("annex", annex);
-if (agreed) {
-link.send(frame);
-}
-link.send(ends.ours(CmOp.REQ));
-Message request = client.session.event(MixOp.CM_REQ);
-if (agreed) {
-client.session.event(MixOp.CM_ANNEX).expect(MixAnnex.ANNEX, 0, annex);
-}
-client.session.send(Message.of(MixOp.CM_ANNEX).with(MixAnnex.ANNEX, 0, annex));
-client.session.send(RawClient.answer(MixOp.CM_REJECT, request));
-if (agreed) {
-link.next("ANNEX").expect(frame);
-}
-ends.expect(link, CmOp.REJ_USER);
-link.expectOnlyService();
-}
-}
-
-  private static byte[] numbers(int source, int target, boolean anyUser) {
-    return Frame.of(McmNumbers.LAYOUT).with("source", source).with("target", target).with("any_user", anyUser ? 1 : 0).bytes();
+    Naming naming = Naming.open(trial);
+    naming.refuse();
+    Ends wrong = naming.ends();
+    naming.link.send(naming.request(wrong, NUMBER + 1));
+    wrong.expectRefusal(naming.link, Cause.NO_LISTENER);
+    Ends right = naming.connect();
+    Posted send = naming.pair.postSolicited(Work.send());
+    naming
+        .link
+        .next("the WR")
+        .expect("connection", right.ourNumber)
+        .expect("flags", LinkFrames.FIRST | LinkFrames.LAST | LinkFrames.SOLICITED);
+    naming.link.send(
+        Frame.wc(0).with("connection", right.theirNumber).with("slot", 1).with("wr_tail", 1));
+    naming.pair.expectSuccess(send);
   }
 
-  /** A pair in RTS that has named the suite's, and the REQ for that, which has not been answered. */
-  private record Naming(Peer peer, Link link, NumberedRawPair pair, Ends asked, long user, boolean allowsAnyUser) {
+  private static void otherDaemon(Trial trial) throws IOException {
+    Naming naming = Naming.open(trial);
+    naming.refuse();
+    Peer other = Peer.of(trial);
+    Link link = other.link();
+    Ends ends = new Ends(other, 0);
+    link.send(naming.request(ends, NUMBER));
+    ends.expectRefusal(link, Cause.NO_LISTENER);
+  }
+
+  private static void otherUser(Trial trial) throws IOException {
+    Naming naming = Naming.open(trial);
+    naming.refuse();
+    Ends ends = naming.ends();
+    naming.link.send(naming.request(ends, NUMBER).with("msg.s_id", naming.user + 1));
+    ends.expectRefusal(naming.link, Cause.ACCESS_DENIED);
+    Ends willing = naming.ends();
+    naming.link.send(
+        naming
+            .request(willing, NUMBER)
+            .with("msg.s_id", naming.user + 1)
+            .with("msg.p_data", numbers(NUMBER, naming.pair.number, true)));
+    if (naming.allowsAnyUser) {
+      willing.expect(naming.link, CmOp.REP);
+    } else {
+      willing.expectRefusal(naming.link, Cause.ACCESS_DENIED);
+      naming.connect();
+    }
+  }
+
+  private static void lesser(Trial trial) throws IOException {
+    Naming naming = Naming.open(trial);
+    Ends ends = naming.ends();
+    ends.id = Long.MAX_VALUE;
+    naming.link.send(naming.request(ends, NUMBER));
+    naming.asked.expectRefusal(naming.link, Cause.WITHDRAWN);
+    ends.expect(naming.link, CmOp.REP);
+  }
+
+  private static void greater(Trial trial) throws IOException {
+    Naming naming = Naming.open(trial);
+    Ends ends = naming.ends();
+    ends.id = 1;
+    naming.link.send(naming.request(ends, NUMBER));
+    ends.expectRefusal(naming.link, Cause.NO_LISTENER);
+    naming.refuse();
+    naming.link.take("another REQ", each -> each.is(CmOp.REQ)).expect("msg.dport", 0);
+  }
+
+  private static void held(Trial trial) throws IOException {
+    Naming naming = Naming.open(trial);
+    naming.refuse();
+    Ends ends = naming.connect();
+    naming.link.send(
+        Frame.wr(LinkFrames.FIRST | LinkFrames.LAST, Opcode.SEND)
+            .with("connection", ends.theirNumber)
+            .with("slot", 1));
+    naming.link.next("HELD").expect("flags", Wc.HELD).expect("rnr_timer", 13);
+    naming.link.cut();
+    Link link = naming.peer.link();
+    link.send(Frame.of(LinkFrames.RESUME).with("connection", ends.theirNumber).with("epoch", 1));
+    link.take("HELD again", each -> each.is(LinkFrames.WC))
+        .expect("flags", Wc.HELD)
+        .expect("rnr_timer", 13);
+  }
+
+  private static void annex(Trial trial) throws IOException {
+    byte[] annex = Span.pattern(1, Limits.ANNEX_BYTES);
+    NumberedClient client = NumberedClient.open(trial);
+    int port = client.raw.listen(2);
+    for (boolean agreed : List.of(true, false)) {
+      Peer peer = Peer.of(trial);
+      Handshake handshake = peer.dial();
+      handshake.ours.with("features", agreed ? LinkHello.TAKES_ANNEX : 0);
+      Link link = handshake.complete();
+      Ends ends = new Ends(peer, port);
+      Frame frame = Frame.of(LinkFrames.ANNEX).with("annex", annex);
+      if (agreed) {
+        link.send(frame);
+      }
+      link.send(ends.ours(CmOp.REQ));
+      Message request = client.session.event(MixOp.CM_REQ);
+      if (agreed) {
+        client.session.event(MixOp.CM_ANNEX).expect(MixAnnex.ANNEX, 0, annex);
+      }
+      client.session.send(Message.of(MixOp.CM_ANNEX).with(MixAnnex.ANNEX, 0, annex));
+      client.session.send(RawClient.answer(MixOp.CM_REJECT, request));
+      if (agreed) {
+        link.next("ANNEX").expect(frame);
+      }
+      ends.expect(link, CmOp.REJ_USER);
+      link.expectOnlyService();
+    }
+  }
+
+  private static byte[] numbers(int source, int target, boolean anyUser) {
+    return Frame.of(McmNumbers.LAYOUT)
+        .with("source", source)
+        .with("target", target)
+        .with("any_user", anyUser ? 1 : 0)
+        .bytes();
+  }
+
+  /**
+   * A pair in RTS that has named the suite's, and the REQ for that, which has not been answered.
+   */
+  private record Naming(
+      Peer peer, Link link, NumberedRawPair pair, Ends asked, long user, boolean allowsAnyUser) {
     static Naming open(Trial trial) throws IOException {
       Peer peer = Peer.of(trial);
       if (!(peer.address().getAddress() instanceof Inet4Address)) {
@@ -168,7 +198,10 @@ link.expectOnlyService();
       first.id = dialler.connect(peer.address(), first.ourPort).get(MixConnect.CONNECTION_ID);
       Link link = peer.answer(pair.client).complete();
       long user = first.expect(link, CmOp.REQ).get("msg.s_id");
-      pair.modify(pair.toRtr(NUMBER).with(MixPairState.DEST_GID, 0, NumberedClient.gidOf(peer.address()))).modify(pair.toRts());
+      pair.modify(
+              pair.toRtr(NUMBER)
+                  .with(MixPairState.DEST_GID, 0, NumberedClient.gidOf(peer.address())))
+          .modify(pair.toRts());
       Frame request = link.take("REQ", each -> each.is(CmOp.REQ)).expect("msg.dport", 0);
       byte[] data = Arrays.copyOf(request.getBytes("msg.p_data"), (int) request.get("msg.p_size"));
       boolean anyUser = data.length > 0 && data[data.length - 1] == 1;

@@ -1,21 +1,21 @@
 package io.mpxyd.conformance.raw;
 
+import io.mpxyd.channel.CopySlot;
+import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.conformance.run.Trial;
-import io.mpxyd.protocol.mix.MixRingQp;
-import io.mpxyd.protocol.mix.MixQueue;
-import io.mpxyd.protocol.mix.MixPair;
-import io.mpxyd.protocol.mix.MixOp;
-import io.mpxyd.protocol.mix.MixKeyed;
-import io.mpxyd.protocol.mix.MixHdr;
-import io.mpxyd.protocol.mix.MixAsync;
-import io.mpxyd.protocol.mix.MixAddress;
 import io.mpxyd.protocol.mix.Mix;
-import io.mpxyd.channel.Memory;
+import io.mpxyd.protocol.mix.MixAddress;
+import io.mpxyd.protocol.mix.MixAsync;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixKeyed;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPair;
+import io.mpxyd.protocol.mix.MixQueue;
+import io.mpxyd.protocol.mix.MixRingQp;
 import java.net.InetSocketAddress;
-import io.mpxyd.channel.CopySlot;
-import java.nio.ByteOrder;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.concurrent.locks.LockSupport;
 
 /** A client with the capability NUMBERED, and a thread that carries out its copy orders. */
@@ -36,7 +36,9 @@ public final class NumberedClient {
   private volatile boolean closed;
 
   private NumberedClient(Trial trial) {
-    raw = RawClient.openWithRings(trial, Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES | Mix.CAN_NOTIFY | Mix.CAN_NUMBER);
+    raw =
+        RawClient.openWithRings(
+            trial, Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES | Mix.CAN_NOTIFY | Mix.CAN_NUMBER);
     session = raw.session;
     orders = raw.ring(64, CopySlot.BYTES);
     session.call(orders.describe(Message.of(MixOp.COPY_RING_OPEN), MixQueue.RING_AT));
@@ -51,7 +53,8 @@ public final class NumberedClient {
     Thread copier = new Thread(client::copyUntilClosed, "copier");
     copier.setDaemon(true);
     copier.start();
-    trial.own(() -> {
+    trial.own(
+        () -> {
           client.closed = true;
           copier.join();
         });
@@ -61,7 +64,14 @@ public final class NumberedClient {
   /** The GID of a daemon at that address, which must have its own port if it is IPv6. */
   public static byte[] gidOf(InetSocketAddress daemon) {
     byte[] ip = daemon.getAddress().getAddress();
-    return ip.length == 16 ? ip : ByteBuffer.allocate(16).putLong(0xfe80L << 48).putShort((short) 0x26d).putShort((short) daemon.getPort()).put(ip).array();
+    return ip.length == 16
+        ? ip
+        : ByteBuffer.allocate(16)
+            .putLong(0xfe80L << 48)
+            .putShort((short) 0x26d)
+            .putShort((short) daemon.getPort())
+            .put(ip)
+            .array();
   }
 
   /** For those bytes, which spans are to call by their offset in their region. */
@@ -104,14 +114,19 @@ public final class NumberedClient {
     ClientRing sends = raw.ring(RawClient.DEPTH, WorkSlot.SEND_BYTES);
     Completions ofSends = raw.completions(RawClient.DEPTH);
     Completions ofReceives = raw.completions(RawClient.DEPTH);
-    Message request = receives
+    Message request =
+        receives
             .describe(raw.pairRequest(sends, ofSends), MixRingQp.RECV_RING_AT)
             .resized(MixPair.LAYOUT.size())
             .with(MixHdr.OP, MixOp.PAIR_CREATE.code)
             .with(MixRingQp.SRQ_ID, sharedId)
             .with(MixPair.RECV_CQ_ID, ofReceives.id);
-    return new NumberedRawPair(this, session.call(request), (int) request.get(MixRingQp.TOKEN),
-        new NumberedRawPair.Queue(sends, ofSends), new NumberedRawPair.Queue(receives, ofReceives));
+    return new NumberedRawPair(
+        this,
+        session.call(request),
+        (int) request.get(MixRingQp.TOKEN),
+        new NumberedRawPair.Queue(sends, ofSends),
+        new NumberedRawPair.Queue(receives, ofReceives));
   }
 
   public void expectEvent(int id, int type) {
@@ -131,7 +146,8 @@ public final class NumberedClient {
     int kind = slots.get(at + CopySlot.KIND);
     int length = slots.getInt(at + CopySlot.LENGTH);
     int region = slots.getInt(at + CopySlot.REGION);
-    long offset = slots.getLong(at + CopySlot.REGION_OFFSET) - (region >= MixKeyed.FIRST_KEY ? ADDRESS : 0);
+    long offset =
+        slots.getLong(at + CopySlot.REGION_OFFSET) - (region >= MixKeyed.FIRST_KEY ? ADDRESS : 0);
     Memory memory = raw.regions.get(region);
     Memory staging = raw.regions.get(slots.getInt(at + CopySlot.STAGING));
     int reach = kind <= CopySlot.STORE ? length : Long.BYTES;
@@ -140,7 +156,10 @@ public final class NumberedClient {
       return;
     }
     ByteBuffer own = memory.slice(offset, reach).order(ByteOrder.LITTLE_ENDIAN);
-    ByteBuffer shared = staging.slice(slots.getLong(at + CopySlot.STAGING_OFFSET), length).order(ByteOrder.LITTLE_ENDIAN);
+    ByteBuffer shared =
+        staging
+            .slice(slots.getLong(at + CopySlot.STAGING_OFFSET), length)
+            .order(ByteOrder.LITTLE_ENDIAN);
     if (kind == CopySlot.FETCH) {
       shared.put(own);
     } else if (kind == CopySlot.STORE) {

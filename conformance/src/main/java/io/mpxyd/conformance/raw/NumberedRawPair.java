@@ -1,27 +1,28 @@
 package io.mpxyd.conformance.raw;
 
-import io.mpxyd.channel.WorkSlot;
-import io.mpxyd.protocol.mix.MixRingQp;
-import io.mpxyd.protocol.mix.MixPairState;
-import io.mpxyd.protocol.mix.MixPair;
-import io.mpxyd.protocol.mix.MixOp;
-import java.util.List;
-import io.mpxyd.conformance.run.Expect;
-import static io.mpxyd.protocol.mix.PairAttribute.STATE;
 import static io.mpxyd.protocol.mix.PairAttribute.ACCESS_FLAGS;
+import static io.mpxyd.protocol.mix.PairAttribute.AV;
+import static io.mpxyd.protocol.mix.PairAttribute.DEST_QPN;
+import static io.mpxyd.protocol.mix.PairAttribute.MAX_DEST_RD_ATOMIC;
+import static io.mpxyd.protocol.mix.PairAttribute.MAX_QP_RD_ATOMIC;
+import static io.mpxyd.protocol.mix.PairAttribute.MIN_RNR_TIMER;
+import static io.mpxyd.protocol.mix.PairAttribute.PATH_MTU;
 import static io.mpxyd.protocol.mix.PairAttribute.PKEY_INDEX;
 import static io.mpxyd.protocol.mix.PairAttribute.PORT;
-import static io.mpxyd.protocol.mix.PairAttribute.AV;
-import static io.mpxyd.protocol.mix.PairAttribute.PATH_MTU;
-import static io.mpxyd.protocol.mix.PairAttribute.TIMEOUT;
 import static io.mpxyd.protocol.mix.PairAttribute.RETRY_CNT;
 import static io.mpxyd.protocol.mix.PairAttribute.RNR_RETRY;
 import static io.mpxyd.protocol.mix.PairAttribute.RQ_PSN;
-import static io.mpxyd.protocol.mix.PairAttribute.MAX_QP_RD_ATOMIC;
-import static io.mpxyd.protocol.mix.PairAttribute.MIN_RNR_TIMER;
 import static io.mpxyd.protocol.mix.PairAttribute.SQ_PSN;
-import static io.mpxyd.protocol.mix.PairAttribute.MAX_DEST_RD_ATOMIC;
-import static io.mpxyd.protocol.mix.PairAttribute.DEST_QPN;
+import static io.mpxyd.protocol.mix.PairAttribute.STATE;
+import static io.mpxyd.protocol.mix.PairAttribute.TIMEOUT;
+
+import io.mpxyd.channel.WorkSlot;
+import io.mpxyd.conformance.run.Expect;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPair;
+import io.mpxyd.protocol.mix.MixPairState;
+import io.mpxyd.protocol.mix.MixRingQp;
+import java.util.List;
 
 /** A numbered pair, with a completion queue for each side. */
 public final class NumberedRawPair extends Pair {
@@ -57,19 +58,23 @@ public final class NumberedRawPair extends Pair {
   }
 
   public Message toInit() {
-    return step(MixPairState.INIT, PKEY_INDEX | PORT | ACCESS_FLAGS).with(MixPairState.ACCESS, NumberedClient.ALL_ACCESS);
+    return step(MixPairState.INIT, PKEY_INDEX | PORT | ACCESS_FLAGS)
+        .with(MixPairState.ACCESS, NumberedClient.ALL_ACCESS);
   }
 
   /** It names nobody until it is given a LID or a GID. */
   public Message toRtr(int peer) {
-    return step(MixPairState.RTR, AV | PATH_MTU | DEST_QPN | RQ_PSN | MAX_DEST_RD_ATOMIC | MIN_RNR_TIMER)
+    return step(
+            MixPairState.RTR,
+            AV | PATH_MTU | DEST_QPN | RQ_PSN | MAX_DEST_RD_ATOMIC | MIN_RNR_TIMER)
         .with(MixPairState.DEST_NUMBER, peer)
         .with(MixPairState.MIN_RNR_TIMER, 12);
   }
 
   /** It waits for ever, for its peer and for receives. */
   public Message toRts() {
-    return step(MixPairState.RTS, TIMEOUT | RETRY_CNT | RNR_RETRY | SQ_PSN | MAX_QP_RD_ATOMIC).with(MixPairState.RNR_RETRY, 7);
+    return step(MixPairState.RTS, TIMEOUT | RETRY_CNT | RNR_RETRY | SQ_PSN | MAX_QP_RD_ATOMIC)
+        .with(MixPairState.RNR_RETRY, 7);
   }
 
   public NumberedRawPair modify(Message step) {
@@ -79,7 +84,8 @@ public final class NumberedRawPair extends Pair {
 
   /** From RESET to RTR. */
   public NumberedRawPair name(NumberedRawPair peer) {
-    return modify(toInit()).modify(toRtr(peer.number).with(MixPairState.DEST_GID, 0, peer.owner.gid));
+    return modify(toInit())
+        .modify(toRtr(peer.number).with(MixPairState.DEST_GID, 0, peer.owner.gid));
   }
 
   /** From RESET to RTS. */
@@ -108,7 +114,10 @@ public final class NumberedRawPair extends Pair {
 
   public Posted postSolicited(Work work) {
     Posted posted = sends.ring().stage(work);
-    sends.ring().slot(posted).put(WorkSlot.OPCODE + 1, (byte) (WorkSlot.SIGNALLED | WorkSlot.SOLICITED));
+    sends
+        .ring()
+        .slot(posted)
+        .put(WorkSlot.OPCODE + 1, (byte) (WorkSlot.SIGNALLED | WorkSlot.SOLICITED));
     sends.ring().publish();
     return posted;
   }
@@ -133,7 +142,10 @@ public final class NumberedRawPair extends Pair {
 
   @Override
   public Entry completion(Posted posted, int kind) {
-    Entry entry = sideOf(posted.work()).completions().take("the completion of position " + posted.position(), any -> true);
+    Entry entry =
+        sideOf(posted.work())
+            .completions()
+            .take("the completion of position " + posted.position(), any -> true);
     Expect.that("the next entry", entry.kind() == kind, "kind " + kind, entry);
     Expect.equal("a completion's token", token, entry.token());
     Expect.equal("a completion's id", posted.id(), entry.id());

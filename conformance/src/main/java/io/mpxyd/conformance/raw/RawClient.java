@@ -1,13 +1,11 @@
 package io.mpxyd.conformance.raw;
 
-import io.mpxyd.channel.Memory;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import static io.mpxyd.channel.Libc.C;
 import static java.util.Objects.requireNonNull;
 
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.EventFd;
+import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.SealedMemory;
@@ -30,6 +28,8 @@ import io.mpxyd.protocol.mix.MixRingQp;
 import io.mpxyd.protocol.mix.MixStatus;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** An open session with a zone and memory; and with a doorbell, if it uses rings. */

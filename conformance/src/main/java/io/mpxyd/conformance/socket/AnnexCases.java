@@ -1,29 +1,30 @@
 package io.mpxyd.conformance.socket;
 
-import io.mpxyd.conformance.raw.Work;
-import io.mpxyd.protocol.mcm.WcStatus;
-import io.mpxyd.conformance.run.Trial;
-import io.mpxyd.conformance.raw.RawClient;
-import io.mpxyd.conformance.raw.Posted;
-import io.mpxyd.conformance.raw.Pair;
-import io.mpxyd.conformance.raw.NumberedRawPair;
-import io.mpxyd.conformance.raw.NumberedClient;
-import io.mpxyd.protocol.mix.MixPairState;
-import io.mpxyd.protocol.mix.MixOp;
-import io.mpxyd.protocol.mix.MixListen;
-import io.mpxyd.protocol.mix.MixConnect;
-import io.mpxyd.protocol.mix.MixCm;
-import io.mpxyd.protocol.mix.MixAnnex;
-import io.mpxyd.conformance.raw.Message;
-import io.mpxyd.protocol.mcm.McmMsg;
-import io.mpxyd.protocol.mcm.McmAddr;
-import io.mpxyd.protocol.Limits;
-import java.util.HexFormat;
-import io.mpxyd.conformance.run.Expect;
-import io.mpxyd.protocol.mcm.Cause;
-import io.mpxyd.conformance.run.Cases;
 import static io.mpxyd.protocol.mix.MixStatus.EADDRINUSE;
+
+import io.mpxyd.conformance.raw.Message;
+import io.mpxyd.conformance.raw.NumberedClient;
+import io.mpxyd.conformance.raw.NumberedRawPair;
+import io.mpxyd.conformance.raw.Pair;
+import io.mpxyd.conformance.raw.Posted;
+import io.mpxyd.conformance.raw.RawClient;
 import io.mpxyd.conformance.raw.Span;
+import io.mpxyd.conformance.raw.Work;
+import io.mpxyd.conformance.run.Cases;
+import io.mpxyd.conformance.run.Expect;
+import io.mpxyd.conformance.run.Trial;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.McmAddr;
+import io.mpxyd.protocol.mcm.McmMsg;
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mix.MixAnnex;
+import io.mpxyd.protocol.mix.MixCm;
+import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixListen;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPairState;
+import java.util.HexFormat;
 
 /** Numbered pairs that connect through ports. */
 final class AnnexCases {
@@ -31,91 +32,105 @@ final class AnnexCases {
 
   static void declare(Cases.Group cases) {
     cases.add("MIX-122", "a bound port is taken, and refuses until it listens", AnnexCases::bound);
-    cases.add("MIX-123", "an annex goes with a request, a rejection and a reply", AnnexCases::annexes);
-    cases.add("MIX-123 MIX-121", "a numbered pair and a plain one connect, with no annex", AnnexCases::plain);
+    cases.add(
+        "MIX-123", "an annex goes with a request, a rejection and a reply", AnnexCases::annexes);
+    cases.add(
+        "MIX-123 MIX-121",
+        "a numbered pair and a plain one connect, with no annex",
+        AnnexCases::plain);
     cases.add("MIX-121 MIX-120", "each side flushes at its own DISCONNECT", AnnexCases::disconnect);
     cases.add("MIX-125", "localhost with no daemon's port means this daemon", AnnexCases::host);
   }
 
   private static void bound(Trial trial) {
-NumberedRawPair near = NumberedClient.open(trial).pair();
-NumberedRawPair far = NumberedClient.open(trial).pair();
-int port = (int) far.client.session.call(Message.of(MixOp.PORT_BIND)).get(MixListen.SID);
-Message listen = Message.of(MixOp.LISTEN).with(MixListen.SID, port).with(MixListen.SP_CTX, 7);
-near.client.session.expectRefusal(listen, EADDRINUSE);
-near.startUnnamed().connect(port);
-near.expectEnded(Cause.NO_LISTENER);
-far.client.session.call(listen);
-far.client.session.expectRefusal(listen, EADDRINUSE);
-near.connect(port);
-far.client.session.event(MixOp.CM_REQ).expect(MixCm.SP_CTX, 7);
-far.client.session.call(Message.of(MixOp.LISTEN_FREE, port));
-}
+    NumberedRawPair near = NumberedClient.open(trial).pair();
+    NumberedRawPair far = NumberedClient.open(trial).pair();
+    int port = (int) far.client.session.call(Message.of(MixOp.PORT_BIND)).get(MixListen.SID);
+    Message listen = Message.of(MixOp.LISTEN).with(MixListen.SID, port).with(MixListen.SP_CTX, 7);
+    near.client.session.expectRefusal(listen, EADDRINUSE);
+    near.startUnnamed().connect(port);
+    near.expectEnded(Cause.NO_LISTENER);
+    far.client.session.call(listen);
+    far.client.session.expectRefusal(listen, EADDRINUSE);
+    near.connect(port);
+    far.client.session.event(MixOp.CM_REQ).expect(MixCm.SP_CTX, 7);
+    far.client.session.call(Message.of(MixOp.LISTEN_FREE, port));
+  }
 
   private static void annexes(Trial trial) {
-NumberedRawPair near = NumberedClient.open(trial).pair();
-NumberedRawPair far = NumberedClient.open(trial).pair();
-int port = far.client.listen(1);
-near.client.session.send(annex(1));
-near.startUnnamed().connect(port);
-expectAnnex(far, 1);
-far.client.session.send(annex(2));
-far.client.session.send(RawClient.answer(MixOp.CM_REJECT, far.client.session.event(MixOp.CM_REQ)));
-expectAnnex(near, 2);
-near.expectEnded(Cause.REJECTED);
-near.connect(port);
-Message request = far.client.session.event(MixOp.CM_REQ);
-far.client.session.expectNoEvent(MixOp.CM_ANNEX);
-far.startUnnamed().client.session.send(annex(3));
-far.accept(request);
-expectAnnex(near, 3);
-near.expectEstablished(MixOp.CM_REP);
-near.expectDeliveryTo(far);
-}
+    NumberedRawPair near = NumberedClient.open(trial).pair();
+    NumberedRawPair far = NumberedClient.open(trial).pair();
+    int port = far.client.listen(1);
+    near.client.session.send(annex(1));
+    near.startUnnamed().connect(port);
+    expectAnnex(far, 1);
+    far.client.session.send(annex(2));
+    far.client.session.send(
+        RawClient.answer(MixOp.CM_REJECT, far.client.session.event(MixOp.CM_REQ)));
+    expectAnnex(near, 2);
+    near.expectEnded(Cause.REJECTED);
+    near.connect(port);
+    Message request = far.client.session.event(MixOp.CM_REQ);
+    far.client.session.expectNoEvent(MixOp.CM_ANNEX);
+    far.startUnnamed().client.session.send(annex(3));
+    far.accept(request);
+    expectAnnex(near, 3);
+    near.expectEstablished(MixOp.CM_REP);
+    near.expectDeliveryTo(far);
+  }
 
   private static void plain(Trial trial) {
-NumberedRawPair near = NumberedClient.open(trial).pair().startUnnamed();
-near.client.session.send(annex(1));
-Duet<Pair> duet = Duet.join(near, RawClient.open(trial).pair());
-duet.far().client.session.expectNoEvent(MixOp.CM_ANNEX);
-duet.expectDelivery(Work.send(near.owner.keyed(100).fill(1)));
-near.disconnect(60_000);
-duet.expectEnded(Cause.CLOSED);
-near.expectState(MixPairState.ERR);
-}
+    NumberedRawPair near = NumberedClient.open(trial).pair().startUnnamed();
+    near.client.session.send(annex(1));
+    Duet<Pair> duet = Duet.join(near, RawClient.open(trial).pair());
+    duet.far().client.session.expectNoEvent(MixOp.CM_ANNEX);
+    duet.expectDelivery(Work.send(near.owner.keyed(100).fill(1)));
+    near.disconnect(60_000);
+    duet.expectEnded(Cause.CLOSED);
+    near.expectState(MixPairState.ERR);
+  }
 
   private static void disconnect(Trial trial) {
-NumberedRawPair near = NumberedClient.open(trial).pair();
-NumberedRawPair far = NumberedClient.open(trial).pair();
-RawClient.join(near.startUnnamed(), far.startUnnamed());
-Posted ours = near.post(Work.receive());
-Posted taken = far.post(Work.receive());
-Posted theirs = far.post(Work.receive());
-Posted send = near.post(Work.send());
-near.disconnect(60_000);
-near.expectSuccess(send);
-near.expectFailure(ours, WcStatus.FLUSHED);
-far.expectEnded(Cause.CLOSED);
-far.expectReceipt(taken, send.work());
-far.expectNoMore();
-far.disconnect(60_000);
-far.expectFailure(theirs, WcStatus.FLUSHED);
-}
+    NumberedRawPair near = NumberedClient.open(trial).pair();
+    NumberedRawPair far = NumberedClient.open(trial).pair();
+    RawClient.join(near.startUnnamed(), far.startUnnamed());
+    Posted ours = near.post(Work.receive());
+    Posted taken = far.post(Work.receive());
+    Posted theirs = far.post(Work.receive());
+    Posted send = near.post(Work.send());
+    near.disconnect(60_000);
+    near.expectSuccess(send);
+    near.expectFailure(ours, WcStatus.FLUSHED);
+    far.expectEnded(Cause.CLOSED);
+    far.expectReceipt(taken, send.work());
+    far.expectNoMore();
+    far.disconnect(60_000);
+    far.expectFailure(theirs, WcStatus.FLUSHED);
+  }
 
   private static void host(Trial trial) {
-NumberedRawPair near = NumberedClient.open(trial).pair();
-NumberedRawPair far = NumberedClient.open(trial).pair();
-near.client.session.call(near.connectRequest(far.client.listen(1), new byte[0]).with(MixConnect.DAEMON_IP, 0, HexFormat.of().parseHex("00000000000000000000000000000001")));
-far.client.session.event(MixOp.CM_REQ).expect(McmAddr.LID, MixCm.MSG_AT + McmMsg.DADDR1_AT, 0);
-}
+    NumberedRawPair near = NumberedClient.open(trial).pair();
+    NumberedRawPair far = NumberedClient.open(trial).pair();
+    near.client.session.call(
+        near.connectRequest(far.client.listen(1), new byte[0])
+            .with(
+                MixConnect.DAEMON_IP,
+                0,
+                HexFormat.of().parseHex("00000000000000000000000000000001")));
+    far.client.session.event(MixOp.CM_REQ).expect(McmAddr.LID, MixCm.MSG_AT + McmMsg.DADDR1_AT, 0);
+  }
 
   private static Message annex(int seed) {
-    return Message.of(MixOp.CM_ANNEX).with(MixAnnex.ANNEX, 0, Span.pattern(seed, Limits.ANNEX_BYTES));
+    return Message.of(MixOp.CM_ANNEX)
+        .with(MixAnnex.ANNEX, 0, Span.pattern(seed, Limits.ANNEX_BYTES));
   }
 
   private static void expectAnnex(Pair pair, int seed) {
     Message next = pair.client.session.nextEvent();
     Expect.that("the next event", next.is(MixOp.CM_ANNEX), "CM_ANNEX", next);
-    pair.client.session.event(MixOp.CM_ANNEX).expect(MixAnnex.ANNEX, 0, Span.pattern(seed, Limits.ANNEX_BYTES));
+    pair.client
+        .session
+        .event(MixOp.CM_ANNEX)
+        .expect(MixAnnex.ANNEX, 0, Span.pattern(seed, Limits.ANNEX_BYTES));
   }
 }

@@ -1,9 +1,9 @@
 package io.mpxyd.conformance.socket;
 
-import io.mpxyd.conformance.raw.NumberedRawPair;
-import io.mpxyd.conformance.raw.NumberedClient;
 import io.mpxyd.conformance.raw.Entry;
 import io.mpxyd.conformance.raw.Handle;
+import io.mpxyd.conformance.raw.NumberedClient;
+import io.mpxyd.conformance.raw.NumberedRawPair;
 import io.mpxyd.conformance.raw.Pair;
 import io.mpxyd.conformance.raw.Posted;
 import io.mpxyd.conformance.raw.RawClient;

@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.protocol.mix.MixAnnex;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.config.Resource;
@@ -13,6 +12,7 @@ import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixAnnex;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixStatus;
@@ -269,7 +269,9 @@ final class Client implements ClientSocket.Events, RingOwner {
   /** Likewise, for a request that is finished, or refused, by the step that the result is given. */
   Consumer<Runnable> finishLater(MixOp op) {
     owesResponse = true;
-    return step -> timers.soon(() -> {
+    return step ->
+        timers.soon(
+            () -> {
               owesResponse = false;
               if (phase == Phase.SERVING) {
                 carryOut(op, step);

@@ -63,7 +63,8 @@ public final class Clients {
     this.accounts = accounts;
     this.snapshots = snapshots;
     disconnects = new Disconnects(timers);
-    directory = new PairDirectory(connections, fabrics.tcp(), proxy.settings().pairsAcrossUsers(), random);
+    directory =
+        new PairDirectory(connections, fabrics.tcp(), proxy.settings().pairsAcrossUsers(), random);
     connections.listenForNumbers(directory);
   }
 
@@ -127,9 +128,8 @@ public final class Clients {
         copies,
         queues,
         new SocketRequests(client, proxy, memory, endpoints),
-        new ConnectionRequests(
-            client, directory, router, links, accounts.heldPorts, endpoints),
- new NumberedRequests(client, directory, links, endpoints, queues),
+        new ConnectionRequests(client, directory, router, links, accounts.heldPorts, endpoints),
+        new NumberedRequests(client, directory, links, endpoints, queues),
         new StatRequests(client, snapshots, accounts.leases),
         new PingRequests(client, router, fabrics.tcp()::explainDelay),
         new Notifiers(client, notified, random));

@@ -1,8 +1,5 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.daemon.proxy.NumberedPair;
-import io.mpxyd.protocol.mix.MixAnnex;
-import java.util.function.Function;
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionManager;
 import io.mpxyd.daemon.cm.ConnectionManager.Party;
@@ -12,6 +9,7 @@ import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.fabric.AddressRace;
 import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.proxy.NumberedPair;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.ProtocolViolation;
@@ -21,6 +19,7 @@ import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixAnnex;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixConnect;
 import io.mpxyd.protocol.mix.MixConnectAny;
@@ -30,7 +29,6 @@ import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.stat.Row;
-import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -40,7 +38,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Predicate;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A client's requests to listen, connect, accept, reject and disconnect. */
@@ -151,7 +149,11 @@ final class ConnectionRequests {
       throw new Refused(MixStatus.EPERM, "CONNECT_ANY needs its capability: ask for it in HELLO");
     }
     connect(
-        request, annex, finder -> new AddressRace(finder, client.timers, MixConnectAny.others(request), directory.tcp::hasRouteTo));
+        request,
+        annex,
+        finder ->
+            new AddressRace(
+                finder, client.timers, MixConnectAny.others(request), directory.tcp::hasRouteTo));
   }
 
   private void connect(ByteBuffer request, ByteBuffer annex, Function<Router, Router> strategy) {
@@ -164,7 +166,8 @@ final class ConnectionRequests {
     Target target =
         new Target(
             daemonPort == 0
-                ? (numbered ? directory.addresses.ofHost(ip) : Optional.empty()) : Optional.of(IpAddresses.decode(ip, daemonPort)),
+                ? (numbered ? directory.addresses.ofHost(ip) : Optional.empty())
+                : Optional.of(IpAddresses.decode(ip, daemonPort)),
             Optional.of(upstream).filter(address -> address.qpn() != 0),
             MixConnect.PORT.get(request),
             MixConnect.TIMEOUT_MS.getLong(request));
@@ -172,7 +175,8 @@ final class ConnectionRequests {
     client.account.requireRoom(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
     // Private data for port 0 would be taken for the daemon's word on a pair's number.
     Party party = party(endpoint, target.port() == 0 ? new byte[0] : data, annex);
-    CmConnection connection = manager.connect(strategy.apply(numbered ? links : router), target, party);
+    CmConnection connection =
+        manager.connect(strategy.apply(numbered ? links : router), target, party);
     chargeUntilFree(client.account, connection, 1);
     endpoint.attach(connection, target.daemon());
     MixConnect.CONNECTION_ID.put(request, connection.id());
@@ -276,7 +280,8 @@ final class ConnectionRequests {
         endpoint.traffic,
         endpoint,
         client.socket.credentials().uid(),
-        ByteBuffer.wrap(privateData), annex);
+        ByteBuffer.wrap(privateData),
+        annex);
   }
 
   private static byte[] privateDataOf(ByteBuffer cm) {

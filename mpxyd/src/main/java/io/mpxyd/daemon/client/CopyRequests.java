@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.channel.CopySlot;
 import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.memory.Region;
@@ -10,6 +9,7 @@ import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.protocol.mix.MixQueue;
 import io.mpxyd.protocol.mix.MixRegion;
 import java.nio.ByteBuffer;
@@ -45,7 +45,8 @@ final class CopyRequests {
 
   void registerRegion(ByteBuffer request) {
     stagedRing();
-    MixRegion.REGION_ID.put(request, memory.register(MixRegion.SIZE.getLong(request), isFallible(request)));
+    MixRegion.REGION_ID.put(
+        request, memory.register(MixRegion.SIZE.getLong(request), isFallible(request)));
     client.respond(request);
   }
 
@@ -64,7 +65,8 @@ final class CopyRequests {
   }
 
   private boolean isFallible(ByteBuffer request) {
-    return client.can(Mix.CAN_FAIL_COPIES) && (MixHdr.REQ_ID.get(request) & Mix.REGION_FALLIBLE) != 0;
+    return client.can(Mix.CAN_FAIL_COPIES)
+        && (MixHdr.REQ_ID.get(request) & Mix.REGION_FALLIBLE) != 0;
   }
 
   /** Lets a queue pair reach registered regions, if the client can have any. */

@@ -1,26 +1,29 @@
 package io.mpxyd.daemon.client;
 
-import java.util.function.Supplier;
-import java.util.stream.Stream;
-import java.util.Set;
-import java.util.random.RandomGenerator;
-import java.util.Optional;
-import io.mpxyd.protocol.mix.MixStatus;
-import java.util.List;
-import java.util.LinkedHashSet;
-import io.mpxyd.protocol.Limits;
-import io.mpxyd.protocol.IpAddresses;
-import java.util.stream.IntStream;
-import java.net.InetSocketAddress;
-import java.net.InetAddress;
+import io.mpxyd.daemon.config.AddressRange;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.fabric.tcp.Dialler;
-import java.util.stream.Collectors;
+import io.mpxyd.protocol.IpAddresses;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mix.MixStatus;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import io.mpxyd.daemon.config.AddressRange;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.random.RandomGenerator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** This daemon's LID and GID, and the daemon that a LID, a GID or a host stands for; empty is this one. */
+/**
+ * This daemon's LID and GID, and the daemon that a LID, a GID or a host stands for; empty is this
+ * one.
+ */
 final class DaemonAddresses {
   private static final int LAST_LID = 0xbfff;
   private static final int FOLD = 0x8000;
@@ -51,7 +54,9 @@ final class DaemonAddresses {
   }
 
   int lid() {
-    return rail().map(own -> lidOf(own.getAddress())).orElseGet(() -> (int) (drawn() % LAST_LID) + 1);
+    return rail()
+        .map(own -> lidOf(own.getAddress()))
+        .orElseGet(() -> (int) (drawn() % LAST_LID) + 1);
   }
 
   byte[] gid() {
@@ -59,9 +64,12 @@ final class DaemonAddresses {
     if (rail().isEmpty()) {
       return gid.putLong(drawn()).putShort(MARK_AT, LOCAL_ONLY).array();
     }
-    InetSocketAddress own = settings.get().aliases().stream().findFirst().or(this::rail).orElseThrow();
+    InetSocketAddress own =
+        settings.get().aliases().stream().findFirst().or(this::rail).orElseThrow();
     byte[] ip = own.getAddress().getAddress();
-    return ip.length == GID_BYTES ? ip : gid.putShort(REACHABLE).putShort((short) own.getPort()).put(ip).array();
+    return ip.length == GID_BYTES
+        ? ip
+        : gid.putShort(REACHABLE).putShort((short) own.getPort()).put(ip).array();
   }
 
   Optional<InetSocketAddress> ofGid(byte[] gid) {
@@ -75,7 +83,8 @@ final class DaemonAddresses {
           MixStatus.ENETUNREACH,
           "the GID is that of another daemon, which serves local clients only: run both programs on one daemon, or give both daemons a fabric_listen");
     }
-    return Optional.of(mark == REACHABLE
+    return Optional.of(
+        mark == REACHABLE
             ? IpAddresses.decode(Arrays.copyOfRange(gid, IP_AT, GID_BYTES), bytes.getChar(PORT_AT))
             : IpAddresses.decode(gid, port()));
   }
@@ -84,24 +93,43 @@ final class DaemonAddresses {
     if (lid == lid() && (pairIsHere || rail().isEmpty())) {
       return Optional.empty();
     }
-    InetSocketAddress own = rail().orElseThrow(() -> Refused.invalid(
-        "LID %#x is not that of our daemon, which serves local clients only: run both programs on one daemon, or give both daemons a fabric_listen".formatted(lid)));
-    Set<InetSocketAddress> found = settings.get().peers().ranges().isEmpty() ? neighbours(own, lid) : listed(own, lid);
+    InetSocketAddress own =
+        rail()
+            .orElseThrow(
+                () ->
+                    Refused.invalid(
+                        "LID %#x is not that of our daemon, which serves local clients only: run both programs on one daemon, or give both daemons a fabric_listen"
+                            .formatted(lid)));
+    Set<InetSocketAddress> found =
+        settings.get().peers().ranges().isEmpty() ? neighbours(own, lid) : listed(own, lid);
     if (lid == lid()) {
       found.add(own);
     }
     if (found.size() > 1) {
-      throw ambiguous(lid, "it fits " + found.stream().limit(2).map(IpAddresses::format).collect(Collectors.joining(" and ")));
+      throw ambiguous(
+          lid,
+          "it fits "
+              + found.stream()
+                  .limit(2)
+                  .map(IpAddresses::format)
+                  .collect(Collectors.joining(" and ")));
     }
-    return Optional.of(found.stream().findAny().orElseThrow(() -> Refused.invalid(
-        "no address in our daemon's networks has LID %#x: %s, or list the peer's network in fabric_peers".formatted(lid, USE_GID))));
+    return Optional.of(
+        found.stream()
+            .findAny()
+            .orElseThrow(
+                () ->
+                    Refused.invalid(
+                        "no address in our daemon's networks has LID %#x: %s, or list the peer's network in fabric_peers"
+                            .formatted(lid, USE_GID))));
   }
 
   /** Daemons that listen on loopback are told apart by their addresses there. */
   Optional<InetSocketAddress> ofHost(byte[] ip) {
     InetSocketAddress daemon = IpAddresses.decode(ip, port());
     InetAddress host = daemon.getAddress();
-    boolean ours = host.isLoopbackAddress()
+    boolean ours =
+        host.isLoopbackAddress()
             ? settings.get().listen().stream().noneMatch(own -> areAlike(own.getAddress(), host))
             : host.isAnyLocalAddress() || dialler.isOwn(host);
     return ours ? Optional.empty() : Optional.of(daemon);
@@ -112,13 +140,16 @@ final class DaemonAddresses {
     byte[] beyond = host.getAddress();
     beyond[beyond.length - 3] ^= 1;
     if (host.isLoopbackAddress() && lid == lid()) {
-      throw ambiguous(lid, "our daemon has no such pair, and all daemons at its address share the LID");
+      throw ambiguous(
+          lid, "our daemon has no such pair, and all daemons at its address share the LID");
     }
-    if (!host.isLoopbackAddress() && dialler.areNeighbours(host, IpAddresses.decode(beyond, 0).getAddress())) {
+    if (!host.isLoopbackAddress()
+        && dialler.areNeighbours(host, IpAddresses.decode(beyond, 0).getAddress())) {
       throw ambiguous(lid, "our daemon's network has over 16 bits for its hosts");
     }
     return withLid(host, lid, own.getPort())
-        .filter(other -> host.isLoopbackAddress() || dialler.areNeighbours(host, other.getAddress()))
+        .filter(
+            other -> host.isLoopbackAddress() || dialler.areNeighbours(host, other.getAddress()))
         .collect(Collectors.toCollection(LinkedHashSet::new));
   }
 
@@ -144,7 +175,8 @@ final class DaemonAddresses {
   /** The addresses with that LID which differ from this one in their low 16 bits alone. */
   private static Stream<InetSocketAddress> withLid(InetAddress near, int lid, int port) {
     return IntStream.of(lid, lid + FOLD)
-        .mapToObj(low -> {
+        .mapToObj(
+            low -> {
               byte[] ip = near.getAddress();
               ByteBuffer.wrap(ip).putShort(ip.length - Short.BYTES, (short) low);
               return IpAddresses.decode(ip, port);
@@ -165,7 +197,8 @@ final class DaemonAddresses {
 
   private static Refused ambiguous(int lid, String why) {
     return Refused.invalid(
-        "LID %#x is ambiguous, as %s: %s, or narrow fabric_peers to the cluster's hosts".formatted(lid, why, USE_GID));
+        "LID %#x is ambiguous, as %s: %s, or narrow fabric_peers to the cluster's hosts"
+            .formatted(lid, why, USE_GID));
   }
 
   private Optional<InetSocketAddress> rail() {

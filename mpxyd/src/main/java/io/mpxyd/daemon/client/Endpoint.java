@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.client;
 
-import java.util.function.IntFunction;
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionEvents;
 import io.mpxyd.daemon.cm.Traffic;
@@ -24,6 +23,7 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A client's end of a connection, whatever that carries. It turns CM events into MIX ones. */
@@ -34,7 +34,6 @@ final class Endpoint implements ConnectionEvents {
 
   /** Whether it has named a peer by its number, and so takes no other. */
   boolean named;
-
 
   @Nullable CmConnection connection;
 

@@ -25,16 +25,22 @@ final class Endpoints {
    */
   record Queues(Traffic traffic, Runnable release, IntFunction<Traffic> successor) {
     Queues(Traffic traffic, Runnable release) {
-      this(traffic, release, token -> {
+      this(
+          traffic,
+          release,
+          token -> {
             throw new IllegalStateException("only a numbered pair has a successor");
           });
     }
 
     Queues andOnRelease(Runnable action) {
-      return new Queues(traffic, () -> {
+      return new Queues(
+          traffic,
+          () -> {
             release.run();
             action.run();
-          }, successor);
+          },
+          successor);
     }
   }
 

@@ -1,10 +1,10 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixStatus;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.Consumer;
@@ -57,12 +57,14 @@ record Handlers(
       case CM_ACCEPT -> connections.accept(request);
       case CM_REJECT -> connections.reject(request);
       case DISCONNECT -> connections.disconnect(request);
-      case QUERY_ADDRESS, KEY_REGISTER, PAIR_CREATE, PAIR_MODIFY, SRQ_MODIFY, PORT_BIND, CM_ANNEX -> dispatchNumbered(op, request);
+      case QUERY_ADDRESS, KEY_REGISTER, PAIR_CREATE, PAIR_MODIFY, SRQ_MODIFY, PORT_BIND, CM_ANNEX ->
+          dispatchNumbered(op, request);
       case STAT -> stats.stat(request);
       case PING -> pings.ping(request);
       case NOTIFIER_KEY -> notifiers.tellKey(request);
       case NOTIFIER_OPEN -> notifiers.open(request);
-      case NOTICE, ASYNC_EVENT,
+      case NOTICE,
+          ASYNC_EVENT,
           CM_REQ,
           CM_REP,
           CM_RTU,
@@ -79,7 +81,8 @@ record Handlers(
   /** Frees all that the client holds. Each step goes through the guard, and so spares the next. */
   void close(Cause cause, String text, Consumer<Runnable> guard) {
     List.<Runnable>of(
-            pings::close, numbered::close,
+            pings::close,
+            numbered::close,
             stats::close,
             connections::close,
             () -> endpoints.close(cause, text),
@@ -94,7 +97,8 @@ record Handlers(
 
   private void dispatchNumbered(MixOp op, ByteBuffer request) {
     if (!opening.can(Mix.CAN_NUMBER)) {
-      throw new Refused(MixStatus.EPERM, op + " needs the capability NUMBERED: ask for it in HELLO");
+      throw new Refused(
+          MixStatus.EPERM, op + " needs the capability NUMBERED: ask for it in HELLO");
     }
     switch (op) {
       case QUERY_ADDRESS -> numbered.tellAddress(request);

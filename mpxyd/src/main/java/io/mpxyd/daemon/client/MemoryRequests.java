@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Resource;
@@ -15,6 +14,7 @@ import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixGrant;
 import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.protocol.mix.MixMr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPz;
@@ -125,13 +125,17 @@ final class MemoryRequests {
     int access = MixKeyed.ACCESS.get(request);
     int rights = MixKeyed.rightsOf(access);
     long size = MixKeyed.LENGTH.getLong(request);
-    Region.Keyed keyed = new Region.Keyed(
+    Region.Keyed keyed =
+        new Region.Keyed(
             zones.get(MixKeyed.ZONE.getLong(request)),
             MixKeyed.IOVA.getLong(request),
             MixKeyed.ADDRESS.getLong(request),
             (access & MixKeyed.LOCAL_WRITE) != 0);
-    if (access < 0 || access >= 2 * MixKeyed.REMOTE_ATOMIC || (!keyed.writable() && (rights & ~Mix.RIGHT_READ) != 0)) {
-      throw Refused.invalid("an access flag is unknown, or remote writes or atomics lack local write");
+    if (access < 0
+        || access >= 2 * MixKeyed.REMOTE_ATOMIC
+        || (!keyed.writable() && (rights & ~Mix.RIGHT_READ) != 0)) {
+      throw Refused.invalid(
+          "an access flag is unknown, or remote writes or atomics lack local write");
     }
     if ((size | keyed.iova() | (keyed.iova() + size)) < 0) {
       throw Refused.invalid("a region must end below 2^63");

@@ -1,15 +1,15 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.daemon.fabric.Router;
-import io.mpxyd.daemon.proxy.Retries;
-import io.mpxyd.protocol.mix.PairAttribute;
-import io.mpxyd.daemon.proxy.NumberedPair;
-import org.jspecify.annotations.Nullable;
-import io.mpxyd.protocol.mix.MixPairState;
-import io.mpxyd.protocol.mix.MixKeyed;
-import java.util.function.IntPredicate;
 import io.mpxyd.daemon.cm.CmConnection;
+import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.proxy.NumberedPair;
+import io.mpxyd.daemon.proxy.Retries;
+import io.mpxyd.protocol.mix.MixKeyed;
+import io.mpxyd.protocol.mix.MixPairState;
+import io.mpxyd.protocol.mix.PairAttribute;
 import java.nio.ByteBuffer;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
 
 /** A numbered pair as its client sees it: a number, a state and rings, which outlast each RESET. */
 final class NumberedEndpoint implements NumberedPair.Events {
@@ -23,7 +23,8 @@ final class NumberedEndpoint implements NumberedPair.Events {
   private int state = MixPairState.RESET;
   private @Nullable Rendezvous rendezvous;
 
-  NumberedEndpoint(Client client, PairDirectory directory, Router router, Endpoints endpoints, int id) {
+  NumberedEndpoint(
+      Client client, PairDirectory directory, Router router, Endpoints endpoints, int id) {
     this.client = client;
     this.directory = directory;
     this.router = router;

@@ -1,28 +1,28 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.daemon.fabric.Router;
-import io.mpxyd.daemon.fabric.Route;
-import io.mpxyd.daemon.proxy.Retries;
 import io.mpxyd.daemon.config.Resource;
-import io.mpxyd.protocol.mix.PairAttribute;
-import java.util.Optional;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
-import io.mpxyd.protocol.mix.MixStatus;
-import io.mpxyd.protocol.mix.MixRingQp;
-import io.mpxyd.protocol.mix.MixPairState;
-import io.mpxyd.protocol.mix.MixPair;
-import io.mpxyd.protocol.mix.MixOp;
-import io.mpxyd.protocol.mix.MixHdr;
-import io.mpxyd.protocol.mix.MixAsync;
-import io.mpxyd.protocol.mix.MixAddress;
-import io.mpxyd.protocol.mix.Mix;
-import org.agrona.collections.Int2ObjectHashMap;
-import java.net.InetSocketAddress;
-import java.util.function.Consumer;
+import io.mpxyd.daemon.fabric.Route;
+import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.proxy.Retries;
 import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixAddress;
+import io.mpxyd.protocol.mix.MixAsync;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPair;
+import io.mpxyd.protocol.mix.MixPairState;
+import io.mpxyd.protocol.mix.MixRingQp;
+import io.mpxyd.protocol.mix.MixStatus;
+import io.mpxyd.protocol.mix.PairAttribute;
+import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
 
 /** A client's requests about numbered pairs and the daemon's address. */
 final class NumberedRequests implements Router.Waiter {
@@ -34,12 +34,18 @@ final class NumberedRequests implements Router.Waiter {
   private final Int2ObjectHashMap<NumberedEndpoint> byId = new Int2ObjectHashMap<>();
 
   /** A step to RTR that waits for the other daemon. The session serves nothing else meanwhile. */
-  private record Dialling(ByteBuffer request, InetSocketAddress daemon, Consumer<Runnable> finish) {}
+  private record Dialling(
+      ByteBuffer request, InetSocketAddress daemon, Consumer<Runnable> finish) {}
 
   private @Nullable Dialling dialling;
 
   /** The router finds links, and never a device. */
-  NumberedRequests(Client client, PairDirectory directory, Router router, Endpoints endpoints, QueueRequests queues) {
+  NumberedRequests(
+      Client client,
+      PairDirectory directory,
+      Router router,
+      Endpoints endpoints,
+      QueueRequests queues) {
     this.client = client;
     this.directory = directory;
     this.router = router;
@@ -62,8 +68,11 @@ final class NumberedRequests implements Router.Waiter {
 
   void create(ByteBuffer request) {
     client.account.requireRoom(Resource.HEAP_BYTES, HeapCosts.NUMBER);
-    int id = endpoints.add(free -> {
-              NumberedEndpoint numbered = new NumberedEndpoint(client, directory, router, endpoints, free);
+    int id =
+        endpoints.add(
+            free -> {
+              NumberedEndpoint numbered =
+                  new NumberedEndpoint(client, directory, router, endpoints, free);
               Endpoints.Queues made = queues.newNumberedPair(request, numbered);
               byId.put(free, numbered);
               return made.andOnRelease(() -> forget(free));
@@ -82,10 +91,13 @@ final class NumberedRequests implements Router.Waiter {
       respond(request, numbered);
       return;
     }
-    int next = (mask & PairAttribute.STATE) == 0 ? numbered.state() : MixPairState.STATE.get(request);
+    int next =
+        (mask & PairAttribute.STATE) == 0 ? numbered.state() : MixPairState.STATE.get(request);
     PairSteps.check(numbered.state(), next, mask);
-    if (((mask & PairAttribute.TIMEOUT) != 0 && MixPairState.TIMEOUT.get(request) > Retries.MOST_CODE)
-        || ((mask & PairAttribute.MIN_RNR_TIMER) != 0 && MixPairState.MIN_RNR_TIMER.get(request) > Retries.MOST_CODE)) {
+    if (((mask & PairAttribute.TIMEOUT) != 0
+            && MixPairState.TIMEOUT.get(request) > Retries.MOST_CODE)
+        || ((mask & PairAttribute.MIN_RNR_TIMER) != 0
+            && MixPairState.MIN_RNR_TIMER.get(request) > Retries.MOST_CODE)) {
       throw Refused.invalid("timeout and min_rnr_timer are at most " + Retries.MOST_CODE);
     }
     boolean hasGid = hasGid(request);
@@ -95,7 +107,9 @@ final class NumberedRequests implements Router.Waiter {
       respond(request, numbered);
       return;
     }
-    Optional<InetSocketAddress> daemon = hasGid ? directory.addresses.ofGid(MixPairState.DEST_GID.get(request, 0))
+    Optional<InetSocketAddress> daemon =
+        hasGid
+            ? directory.addresses.ofGid(MixPairState.DEST_GID.get(request, 0))
             : directory.addresses.ofLid(lid, directory.has(MixPairState.DEST_NUMBER.get(request)));
     if (daemon.isEmpty()) {
       name(request, daemon);
@@ -113,14 +127,19 @@ final class NumberedRequests implements Router.Waiter {
 
   @Override
   public void onNoRoute(Cause cause, String text) {
-    int status = switch (cause) {
+    int status =
+        switch (cause) {
           case NOT_PERMITTED -> MixStatus.EPERM;
           case NO_RESOURCES -> MixStatus.ENOMEM;
           default -> MixStatus.ENETUNREACH;
         };
     Dialling failed = takeDialling();
-    String hint = hasGid(failed.request()) ? "" : ". If its LID stands for another address, use GID index 0";
-    failed.finish().accept(() -> {
+    String hint =
+        hasGid(failed.request()) ? "" : ". If its LID stands for another address, use GID index 0";
+    failed
+        .finish()
+        .accept(
+            () -> {
               throw new Refused(status, text + hint);
             });
   }

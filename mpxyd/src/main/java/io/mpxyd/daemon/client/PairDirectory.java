@@ -1,14 +1,14 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.daemon.fabric.tcp.TcpFabric;
-import java.util.random.RandomGenerator;
-import io.mpxyd.protocol.mcm.McmNumbers;
-import org.agrona.collections.Int2ObjectHashMap;
-import io.mpxyd.daemon.cm.ConnectionManager;
 import io.mpxyd.daemon.cm.CmConnection;
-import io.mpxyd.protocol.mcm.Cause;
-import java.nio.ByteBuffer;
+import io.mpxyd.daemon.cm.ConnectionManager;
 import io.mpxyd.daemon.cm.Listener;
+import io.mpxyd.daemon.fabric.tcp.TcpFabric;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.McmNumbers;
+import java.nio.ByteBuffer;
+import java.util.random.RandomGenerator;
+import org.agrona.collections.Int2ObjectHashMap;
 
 /** The daemon's numbered pairs, and the listener for the requests that name one. */
 final class PairDirectory implements Listener {
@@ -24,7 +24,8 @@ final class PairDirectory implements Listener {
   private final RandomGenerator random;
   private int lastNumber;
 
-  PairDirectory(ConnectionManager manager, TcpFabric tcp, boolean acrossUsers, RandomGenerator random) {
+  PairDirectory(
+      ConnectionManager manager, TcpFabric tcp, boolean acrossUsers, RandomGenerator random) {
     this.manager = manager;
     this.tcp = tcp;
     this.acrossUsers = acrossUsers;
@@ -56,7 +57,10 @@ final class PairDirectory implements Listener {
   @Override
   public boolean offer(CmConnection request) {
     ByteBuffer numbers = request.request().data();
-    NumberedEndpoint target = numbers.capacity() < McmNumbers.LAYOUT.size() ? null : pairs.get(McmNumbers.TARGET.get(numbers));
+    NumberedEndpoint target =
+        numbers.capacity() < McmNumbers.LAYOUT.size()
+            ? null
+            : pairs.get(McmNumbers.TARGET.get(numbers));
     if (target != null) {
       target.offer(request);
     }

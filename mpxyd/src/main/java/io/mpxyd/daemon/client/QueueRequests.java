@@ -1,28 +1,26 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.daemon.proxy.NumberedPair;
-import org.jspecify.annotations.Nullable;
-import io.mpxyd.protocol.mix.MixSrq;
-import io.mpxyd.protocol.mix.MixPair;
-import io.mpxyd.protocol.mix.MixAsync;
-import java.util.function.Function;
-import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Zone;
+import io.mpxyd.daemon.proxy.NumberedPair;
 import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.proxy.QueuePair;
 import io.mpxyd.daemon.proxy.queue.CompletionRing;
 import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
+import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mix.MixAsync;
 import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixPair;
 import io.mpxyd.protocol.mix.MixQueue;
 import io.mpxyd.protocol.mix.MixRingQp;
+import io.mpxyd.protocol.mix.MixSrq;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** A client's requests about the queues and queue pairs that it lays out in rings. */
 final class QueueRequests {
@@ -110,7 +108,9 @@ final class QueueRequests {
     if (zone != 0) {
       queue.work.setZone(memory.zones.get(zone));
     }
-    queue.setLimit(MixSrq.LIMIT.get(request), () -> client.send(NumberedRequests.event(id, MixAsync.SRQ_LIMIT_REACHED)));
+    queue.setLimit(
+        MixSrq.LIMIT.get(request),
+        () -> client.send(NumberedRequests.event(id, MixAsync.SRQ_LIMIT_REACHED)));
     client.respond(request);
   }
 
@@ -131,7 +131,8 @@ final class QueueRequests {
     CopyRing copyRing = copies.stagedRing();
     CompletionRing receives = completionQueues.get(MixPair.RECV_CQ_ID.get(request)).queue();
     PairRings rings = new PairRings(request);
-    Function<QueuePair.Parts, QueuePair> maker = parts -> new NumberedPair(proxy, client, parts, receives, copyRing, events);
+    Function<QueuePair.Parts, QueuePair> maker =
+        parts -> new NumberedPair(proxy, client, parts, receives, copyRing, events);
     return new Endpoints.Queues(
         rings.attach(MixRingQp.TOKEN.get(request), maker),
         rings::detach,
@@ -143,7 +144,8 @@ final class QueueRequests {
 
   private Endpoints.Queues newQueues(ByteBuffer request) {
     PairRings rings = new PairRings(request);
-    QueuePair pair = rings.attach(MixRingQp.TOKEN.get(request), parts -> new QueuePair(proxy, client, parts));
+    QueuePair pair =
+        rings.attach(MixRingQp.TOKEN.get(request), parts -> new QueuePair(proxy, client, parts));
     copies.serve(pair);
     return new Endpoints.Queues(pair, rings::detach);
   }
@@ -159,7 +161,8 @@ final class QueueRequests {
     PairRings(ByteBuffer request) {
       zone = memory.zones.get(MixRingQp.ZONE.getLong(request));
       completions = completionQueues.get(MixRingQp.CQ_ID.get(request)).queue();
-      sends = doorbell.place(request, MixRingQp.SEND_RING_AT, WorkSlot.SEND_BYTES, Limits.MAX_DEPTH);
+      sends =
+          doorbell.place(request, MixRingQp.SEND_RING_AT, WorkSlot.SEND_BYTES, Limits.MAX_DEPTH);
       int sharedId = MixRingQp.SRQ_ID.get(request);
       if (sharedId != 0) {
         shared = receiveQueues.get(sharedId).queue();
@@ -167,7 +170,8 @@ final class QueueRequests {
         return;
       }
       shared = null;
-      receives = doorbell.place(request, MixRingQp.RECV_RING_AT, WorkSlot.RECEIVE_BYTES, Limits.MAX_DEPTH);
+      receives =
+          doorbell.place(request, MixRingQp.RECV_RING_AT, WorkSlot.RECEIVE_BYTES, Limits.MAX_DEPTH);
       if (receives.readyBit() == sends.readyBit()) {
         throw Refused.inUse("each ring needs a bit of its own");
       }
@@ -180,7 +184,9 @@ final class QueueRequests {
         queue = new ReceiveQueue(proxy.rings(), client, receives.ring());
         doorbell.attach(receives, queue.watch());
       }
-      QueuePair pair = maker.apply(new QueuePair.Parts(token, zone, sends.ring(), queue, shared == null, completions));
+      QueuePair pair =
+          maker.apply(
+              new QueuePair.Parts(token, zone, sends.ring(), queue, shared == null, completions));
       doorbell.attach(sends, pair.watch());
       return pair;
     }

@@ -1,18 +1,18 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.daemon.fabric.Router;
-import io.mpxyd.daemon.fabric.Route;
-import java.util.Optional;
-import io.mpxyd.daemon.proxy.NumberedPair;
-import io.mpxyd.protocol.mcm.McmNumbers;
-import java.net.InetSocketAddress;
-import io.mpxyd.daemon.cm.ConnectionEvents;
-import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.daemon.cm.CmConnection;
-import io.mpxyd.protocol.mcm.Cause;
-import java.nio.ByteBuffer;
+import io.mpxyd.daemon.cm.ConnectionEvents;
 import io.mpxyd.daemon.cm.ConnectionManager.Party;
 import io.mpxyd.daemon.cm.ConnectionManager.Target;
+import io.mpxyd.daemon.fabric.Route;
+import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.proxy.NumberedPair;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.McmNumbers;
+import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
+import java.util.Optional;
 
 /**
  * Connects a numbered pair to the one that it has named. Each end asks once, when it names the
@@ -42,7 +42,8 @@ final class Rendezvous implements ConnectionEvents {
 
   private String obstacle = NOT_NAMED;
 
-  Rendezvous(Client client, PairDirectory directory, Router router, NumberedEndpoint own, Name peer) {
+  Rendezvous(
+      Client client, PairDirectory directory, Router router, NumberedEndpoint own, Name peer) {
     this.client = client;
     this.directory = directory;
     this.router = router;
@@ -67,7 +68,8 @@ final class Rendezvous implements ConnectionEvents {
     McmNumbers.SOURCE.put(numbers, number);
     McmNumbers.TARGET.put(numbers, peer.number());
     McmNumbers.ANY_USER.put(numbers, directory.acrossUsers ? 1 : 0);
-    Target target = new Target(peer.daemon(), Optional.empty(), 0, directory.tcp.settings().timeoutMs());
+    Target target =
+        new Target(peer.daemon(), Optional.empty(), 0, directory.tcp.settings().timeoutMs());
     asking = true;
     attach(directory.manager.connect(router, target, party(numbers)), 1);
   }
@@ -78,7 +80,10 @@ final class Rendezvous implements ConnectionEvents {
     if (stood || !pair.mayConnect() || McmNumbers.SOURCE.get(numbers) != peer.number()) {
       return;
     }
-    Optional<Route> named = peer.daemon().isEmpty() ? Optional.of(router.local()) : directory.tcp.routeFoundAt(peer.daemon().get());
+    Optional<Route> named =
+        peer.daemon().isEmpty()
+            ? Optional.of(router.local())
+            : directory.tcp.routeFoundAt(peer.daemon().get());
     if (named.isEmpty()) {
       // The daemon that we named has been lost since. Only a dial shows who is there now.
       putOff = true;
@@ -90,7 +95,8 @@ final class Rendezvous implements ConnectionEvents {
 
   private void answer(CmConnection request, boolean peerAllowsAnyUser) {
     CmConnection attempt = endpoint.connection;
-    if (request.request().user() != client.socket.credentials().uid() && !(directory.acrossUsers && peerAllowsAnyUser)) {
+    if (request.request().user() != client.socket.credentials().uid()
+        && !(directory.acrossUsers && peerAllowsAnyUser)) {
       obstacle = OTHER_USER;
       request.refuse(Cause.ACCESS_DENIED);
     } else if (attempt != null && (!asking || attempt.id() > request.id())) {
@@ -149,6 +155,7 @@ final class Rendezvous implements ConnectionEvents {
   }
 
   private Party party(ByteBuffer privateData) {
-    return new Party(pair, this, client.socket.credentials().uid(), privateData, CmMessage.NO_ANNEX);
+    return new Party(
+        pair, this, client.socket.credentials().uid(), privateData, CmMessage.NO_ANNEX);
   }
 }

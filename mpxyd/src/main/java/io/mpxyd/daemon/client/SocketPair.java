@@ -63,7 +63,8 @@ final class SocketPair {
             shape.completionSlots(),
             CompletionSlot.BYTES);
     finished.announceSleep();
-    completions = new CompletionRing(proxy.rings(), client, finished, (moved, urgent) -> wake(moved));
+    completions =
+        new CompletionRing(proxy.rings(), client, finished, (moved, urgent) -> wake(moved));
     receiveQueue = new ReceiveQueue(proxy.rings(), client, receives.ring);
     pair =
         new QueuePair(

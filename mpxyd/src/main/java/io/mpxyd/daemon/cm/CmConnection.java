@@ -490,7 +490,8 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
 
   private CmMessage offer(CmOp op) {
     Party owner = party();
-    return new CmMessage(op, id, ours, theirs, owner.user(), ourRings, owner.privateData(), owner.annex());
+    return new CmMessage(
+        op, id, ours, theirs, owner.user(), ourRings, owner.privateData(), owner.annex());
   }
 
   private CmMessage message(CmOp op, byte[] privateData) {

@@ -1,8 +1,8 @@
 package io.mpxyd.daemon.cm;
 
-import java.nio.ByteBuffer;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
+import java.nio.ByteBuffer;
 
 /** What the client that owns a connection's queue pair is told, each at most once. */
 public interface ConnectionEvents {

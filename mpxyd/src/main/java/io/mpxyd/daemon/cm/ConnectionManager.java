@@ -56,7 +56,12 @@ public final class ConnectionManager implements RouteEvents {
       long timeoutMs) {}
 
   /** A client's side of a connection. */
-  public record Party(Traffic traffic, ConnectionEvents events, int user, ByteBuffer privateData, ByteBuffer annex) {}
+  public record Party(
+      Traffic traffic,
+      ConnectionEvents events,
+      int user,
+      ByteBuffer privateData,
+      ByteBuffer annex) {}
 
   public ConnectionManager(
       ProxySettings settings,
@@ -104,7 +109,8 @@ public final class ConnectionManager implements RouteEvents {
   /** Connects its traffic to itself, before this returns. */
   public CmConnection loop(Route local, Party party) {
     CmMessage.End end = new CmMessage.End(0, nextNumber());
-    CmConnection connection = new CmConnection(this, random.nextLong(1, Long.MAX_VALUE), true, end, end);
+    CmConnection connection =
+        new CmConnection(this, random.nextLong(1, Long.MAX_VALUE), true, end, end);
     connections.put(end.number(), connection);
     connection.loop(local, party);
     return connection;

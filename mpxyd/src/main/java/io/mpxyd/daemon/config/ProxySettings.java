@@ -22,7 +22,22 @@ public record ProxySettings(
   public static final ProxySettings DEFAULTS =
       new ProxySettings(4096, 16_384, 1 << 20, 4000, 2000, 10, false);
 
-  public ProxySettings(int txDepth, int rxDepth, int segmentBytes, int requestTimeoutMs, int replyTimeoutMs, int retryCount, boolean logsCounters) {
-    this(txDepth, rxDepth, segmentBytes, requestTimeoutMs, replyTimeoutMs, retryCount, logsCounters, false);
+  public ProxySettings(
+      int txDepth,
+      int rxDepth,
+      int segmentBytes,
+      int requestTimeoutMs,
+      int replyTimeoutMs,
+      int retryCount,
+      boolean logsCounters) {
+    this(
+        txDepth,
+        rxDepth,
+        segmentBytes,
+        requestTimeoutMs,
+        replyTimeoutMs,
+        retryCount,
+        logsCounters,
+        false);
   }
 }

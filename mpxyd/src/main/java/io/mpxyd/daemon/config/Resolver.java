@@ -126,7 +126,7 @@ final class Resolver {
         values.get(Keys.REPLY_TIMEOUT),
         values.get(Keys.RETRY_COUNT),
         values.get(Keys.COUNTERS),
-values.get(Keys.PAIRS_ACROSS_USERS));
+        values.get(Keys.PAIRS_ACROSS_USERS));
   }
 
   private FabricSettings fabric() {

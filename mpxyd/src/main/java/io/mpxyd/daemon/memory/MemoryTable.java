@@ -1,7 +1,7 @@
 package io.mpxyd.daemon.memory;
 
-import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.channel.Memory;
+import io.mpxyd.protocol.mix.MixKeyed;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.random.RandomGenerator;

@@ -1,21 +1,21 @@
 package io.mpxyd.daemon.proxy;
 
-import io.mpxyd.protocol.mcm.WcStatus;
-import io.mpxyd.daemon.time.Timers;
-import java.util.concurrent.TimeUnit;
-import io.mpxyd.daemon.proxy.pair.Terms;
-import io.mpxyd.daemon.proxy.ring.RingOwner;
-import io.mpxyd.daemon.proxy.pair.Refusal;
-import io.mpxyd.protocol.mcm.Progress;
-import org.jspecify.annotations.Nullable;
-import io.mpxyd.protocol.mix.MixAsync;
 import io.mpxyd.daemon.fabric.Lane;
-import io.mpxyd.protocol.mcm.Ending;
-import io.mpxyd.daemon.proxy.staging.CopyRing;
-import io.mpxyd.daemon.proxy.queue.CompletionRing;
-import io.mpxyd.protocol.mcm.CmMessage;
-import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.daemon.proxy.pair.PairState.Phase;
+import io.mpxyd.daemon.proxy.pair.Refusal;
+import io.mpxyd.daemon.proxy.pair.Terms;
+import io.mpxyd.daemon.proxy.queue.CompletionRing;
+import io.mpxyd.daemon.proxy.ring.RingOwner;
+import io.mpxyd.daemon.proxy.staging.CopyRing;
+import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.Progress;
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mix.MixAsync;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A queue pair as verbs has it, from one RESET to the next. It outlives attempts to connect, fails
@@ -53,7 +53,13 @@ public final class NumberedPair extends QueuePair implements Terms {
   /** In error: its shared receives have been told of, or its own ring is being watched. */
   private boolean receivesAreSettled;
 
-  public NumberedPair(Proxy proxy, RingOwner owner, Parts parts, CompletionRing receiveCompletions, CopyRing copies, Events events) {
+  public NumberedPair(
+      Proxy proxy,
+      RingOwner owner,
+      Parts parts,
+      CompletionRing receiveCompletions,
+      CopyRing copies,
+      Events events) {
     super(proxy, owner, parts, receiveCompletions);
     this.copies = copies;
     this.events = events;

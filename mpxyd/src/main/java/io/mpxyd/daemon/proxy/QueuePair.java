@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.proxy;
 
-import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.fabric.Frames;
@@ -26,6 +25,7 @@ import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Ending;
 import io.mpxyd.protocol.mcm.Progress;
+import io.mpxyd.protocol.mcm.WcStatus;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -70,8 +70,11 @@ public sealed class QueuePair implements Traffic, WorkConnection permits Numbere
     reporter =
         new Reporter(
             parts.completions(), parts.token(), state.timers, this::onNoRoom, this::onRoom);
-    receiveReporter = receiveCompletions == parts.completions() ? reporter
-        : new Reporter(receiveCompletions, parts.token(), state.timers, this::onNoRoom, this::onRoom);
+    receiveReporter =
+        receiveCompletions == parts.completions()
+            ? reporter
+            : new Reporter(
+                receiveCompletions, parts.token(), state.timers, this::onNoRoom, this::onRoom);
     sends = new WorkQueue(proxy.rings(), owner, parts.sendRing());
     sends.setZone(parts.zone());
     if (parts.ownsReceives()) {

@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.proxy;
 
-
 /** A numbered pair's retry counts and timers, as verbs codes them, and the waits that they make. */
 public final class Retries {
   public static final int MOST_COUNT = 7;

@@ -1,21 +1,22 @@
 package io.mpxyd.daemon.client;
 
-import org.junit.jupiter.api.Test;
-import java.util.Random;
-import io.mpxyd.daemon.config.PeerPolicy;
-import io.mpxyd.daemon.device.Path;
-import java.util.List;
-import io.mpxyd.protocol.IpAddresses;
-import java.net.InetSocketAddress;
-import java.net.InetAddress;
-import java.io.IOException;
-import java.util.HexFormat;
-import io.mpxyd.daemon.config.FabricSettings;
-import io.mpxyd.daemon.fabric.tcp.Dialler;
-import io.mpxyd.daemon.config.AddressRange;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.mpxyd.daemon.config.AddressRange;
+import io.mpxyd.daemon.config.FabricSettings;
+import io.mpxyd.daemon.config.PeerPolicy;
+import io.mpxyd.daemon.device.Path;
+import io.mpxyd.daemon.fabric.tcp.Dialler;
 import io.mpxyd.daemon.fabric.tcp.Stream;
+import io.mpxyd.protocol.IpAddresses;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
 
 class DaemonAddressesTest {
   @Test
@@ -24,15 +25,18 @@ class DaemonAddressesTest {
     assertThat(HexFormat.of().formatHex(gid)).isEqualTo("fe80000000000000026d1b580a010203");
     assertThat(at("192.168.0.1", 6868, 24).ofGid(gid)).contains(address("10.1.2.3", 7000));
     assertThat(at("10.1.2.3", 7000, 24).ofGid(gid)).isEmpty();
-    assertThat(at("fd00::1", 7000, 64).ofGid(at("fd00::2", 7000, 64).gid())).contains(address("fd00::2", 7000));
+    assertThat(at("fd00::1", 7000, 64).ofGid(at("fd00::2", 7000, 64).gid()))
+        .contains(address("fd00::2", 7000));
   }
 
   @Test
   void aLidLeadsToTheOneNeighbourThatHasIt() {
     assertThat(at("192.168.200.7", 6868, 24).lid()).isEqualTo(0x4807);
-    assertThat(at("192.168.200.1", 6868, 24).ofLid(0x4807, false)).contains(address("192.168.200.7", 6868));
+    assertThat(at("192.168.200.1", 6868, 24).ofLid(0x4807, false))
+        .contains(address("192.168.200.7", 6868));
     assertThat(at("172.17.0.2", 7000, 16).ofLid(3, false)).contains(address("172.17.0.3", 7000));
-    assertThatThrownBy(() -> at("10.0.0.1", 6868, 24).ofLid(0x0105, false)).hasMessageContainingAll("no address", "GID");
+    assertThatThrownBy(() -> at("10.0.0.1", 6868, 24).ofLid(0x0105, false))
+        .hasMessageContainingAll("no address", "GID");
   }
 
   @Test
@@ -45,16 +49,27 @@ class DaemonAddressesTest {
 
   @Test
   void listedPeersTakeThePlaceOfTheInterfacesNetwork() {
-    assertThat(at("10.0.0.1", 6868, 8, range("10.0.0.0", 24, -1, -1), range("10.5.1.0", 24, 7000, 7000)).ofLid(0x0105, false)).contains(address("10.5.1.5", 7000));
-    assertAmbiguous(at("10.0.0.1", 6868, 24, range("10.0.0.0", 24, -1, -1), range("10.5.0.0", 24, -1, -1)), 5);
+    assertThat(
+            at(
+                    "10.0.0.1",
+                    6868,
+                    8,
+                    range("10.0.0.0", 24, -1, -1),
+                    range("10.5.1.0", 24, 7000, 7000))
+                .ofLid(0x0105, false))
+        .contains(address("10.5.1.5", 7000));
+    assertAmbiguous(
+        at("10.0.0.1", 6868, 24, range("10.0.0.0", 24, -1, -1), range("10.5.0.0", 24, -1, -1)), 5);
     assertAmbiguous(at("10.0.0.1", 6868, 24, range("10.0.0.0", 24, 7000, 7001)), 5);
     assertAmbiguous(at("10.0.0.1", 6868, 24, range("10.0.0.0", 15, -1, -1)), 5);
   }
 
   @Test
   void aDaemonWithNoAddressFindsOnlyItself() {
-    DaemonAddresses own = new DaemonAddresses(() -> FabricSettings.NONE, new Network(0), new Random(1));
-    DaemonAddresses other = new DaemonAddresses(() -> FabricSettings.NONE, new Network(0), new Random(2));
+    DaemonAddresses own =
+        new DaemonAddresses(() -> FabricSettings.NONE, new Network(0), new Random(1));
+    DaemonAddresses other =
+        new DaemonAddresses(() -> FabricSettings.NONE, new Network(0), new Random(2));
     assertThat(own.ofGid(own.gid())).isEmpty();
     assertThat(own.ofLid(own.lid(), false)).isEmpty();
     assertThat(own.ofHost(address("127.0.0.1", 0).getAddress().getAddress())).isEmpty();
@@ -63,11 +78,14 @@ class DaemonAddressesTest {
   }
 
   private static void assertAmbiguous(DaemonAddresses daemon, int lid) {
-    assertThatThrownBy(() -> daemon.ofLid(lid, false)).hasMessageContainingAll("ambiguous", "GID", "fabric_peers");
+    assertThatThrownBy(() -> daemon.ofLid(lid, false))
+        .hasMessageContainingAll("ambiguous", "GID", "fabric_peers");
   }
 
   private static DaemonAddresses at(String ip, int port, int bits, AddressRange... peers) {
-    FabricSettings settings = new FabricSettings(List.of(address(ip, port)), List.of(), List.of(), new Listed(List.of(peers)), 1000);
+    FabricSettings settings =
+        new FabricSettings(
+            List.of(address(ip, port)), List.of(), List.of(), new Listed(List.of(peers)), 1000);
     return new DaemonAddresses(() -> settings, new Network(bits), new Random(1));
   }
 

@@ -1,13 +1,5 @@
 package io.mpxyd.protocol.catalogue;
 
-import io.mpxyd.protocol.mix.MixSrq;
-import io.mpxyd.protocol.mix.MixPairState;
-import io.mpxyd.protocol.mix.MixPair;
-import io.mpxyd.protocol.mix.MixKeyed;
-import io.mpxyd.protocol.mix.MixAsync;
-import io.mpxyd.protocol.mix.MixAnnex;
-import io.mpxyd.protocol.mix.MixAddress;
-import io.mpxyd.protocol.mcm.McmNumbers;
 import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.link.FrameLayouts;
 import io.mpxyd.protocol.link.LinkHello;
@@ -16,6 +8,7 @@ import io.mpxyd.protocol.mcm.McmAddr;
 import io.mpxyd.protocol.mcm.McmEnding;
 import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mcm.McmMsgCompat;
+import io.mpxyd.protocol.mcm.McmNumbers;
 import io.mpxyd.protocol.mcm.McmWcRx;
 import io.mpxyd.protocol.mcm.McmWrRx;
 import io.mpxyd.protocol.mcm.McmWrRx2014;
@@ -26,6 +19,9 @@ import io.mpxyd.protocol.mcm.MixWc;
 import io.mpxyd.protocol.mcm.MixWr;
 import io.mpxyd.protocol.mcm.VerbsExtension;
 import io.mpxyd.protocol.mcm.WrcIdata;
+import io.mpxyd.protocol.mix.MixAddress;
+import io.mpxyd.protocol.mix.MixAnnex;
+import io.mpxyd.protocol.mix.MixAsync;
 import io.mpxyd.protocol.mix.MixAttr;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixCmCompat;
@@ -42,6 +38,7 @@ import io.mpxyd.protocol.mix.MixEnded;
 import io.mpxyd.protocol.mix.MixGrant;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixHello;
+import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixMmapAddr;
 import io.mpxyd.protocol.mix.MixMmapWr;
@@ -49,6 +46,8 @@ import io.mpxyd.protocol.mix.MixMr;
 import io.mpxyd.protocol.mix.MixMrCompat;
 import io.mpxyd.protocol.mix.MixNotifier;
 import io.mpxyd.protocol.mix.MixOpen;
+import io.mpxyd.protocol.mix.MixPair;
+import io.mpxyd.protocol.mix.MixPairState;
 import io.mpxyd.protocol.mix.MixPing;
 import io.mpxyd.protocol.mix.MixPong;
 import io.mpxyd.protocol.mix.MixPortAttr;
@@ -61,6 +60,7 @@ import io.mpxyd.protocol.mix.MixRegion;
 import io.mpxyd.protocol.mix.MixRing;
 import io.mpxyd.protocol.mix.MixRingQp;
 import io.mpxyd.protocol.mix.MixSr;
+import io.mpxyd.protocol.mix.MixSrq;
 import io.mpxyd.protocol.mix.MixStatPage;
 import io.mpxyd.protocol.mix.MixText;
 import java.util.List;
@@ -120,14 +120,14 @@ public final class Structures {
           MixStatPage.LAYOUT,
           MixPing.LAYOUT,
           MixPong.LAYOUT,
-MixAddress.LAYOUT,
-MixKeyed.LAYOUT,
-MixPair.LAYOUT,
-MixPairState.LAYOUT,
-MixSrq.LAYOUT,
-MixAsync.LAYOUT,
-MixAnnex.LAYOUT,
-McmNumbers.LAYOUT,
+          MixAddress.LAYOUT,
+          MixKeyed.LAYOUT,
+          MixPair.LAYOUT,
+          MixPairState.LAYOUT,
+          MixSrq.LAYOUT,
+          MixAsync.LAYOUT,
+          MixAnnex.LAYOUT,
+          McmNumbers.LAYOUT,
           LinkHello.LAYOUT,
           LinkProof.LAYOUT,
           FrameLayouts.PREFIX,
@@ -139,7 +139,7 @@ McmNumbers.LAYOUT,
           FrameLayouts.JOIN,
           FrameLayouts.RESUME,
           FrameLayouts.VERBS,
-FrameLayouts.ANNEX,
+          FrameLayouts.ANNEX,
           VerbsExtension.PROBE,
           VerbsExtension.CM,
           VerbsExtension.WC);

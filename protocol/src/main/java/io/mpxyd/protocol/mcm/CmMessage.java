@@ -13,7 +13,14 @@ import java.util.Optional;
  * @param annex more private data, or {@link #NO_ANNEX}; a link carries it in a frame of its own
  */
 public record CmMessage(
-    CmOp op, long id, End source, End target, int user, Rings rings, ByteBuffer data, ByteBuffer annex) {
+    CmOp op,
+    long id,
+    End source,
+    End target,
+    int user,
+    Rings rings,
+    ByteBuffer data,
+    ByteBuffer annex) {
   public static final int VERSION = 1;
   public static final ByteBuffer NO_ANNEX = ByteBuffer.allocate(0);
 

@@ -1,7 +1,7 @@
 package io.mpxyd.protocol.mcm;
 
-import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.Field;
+import io.mpxyd.protocol.Layout;
 
 /** The private data of a REQ for port 0, by which one numbered pair asks for another. */
 public final class McmNumbers {

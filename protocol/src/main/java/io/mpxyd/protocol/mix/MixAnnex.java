@@ -1,8 +1,8 @@
 package io.mpxyd.protocol.mix;
 
-import io.mpxyd.protocol.Limits;
-import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.Field;
+import io.mpxyd.protocol.Layout;
+import io.mpxyd.protocol.Limits;
 
 /** CM_ANNEX: more private data, for the message that follows. */
 public final class MixAnnex {

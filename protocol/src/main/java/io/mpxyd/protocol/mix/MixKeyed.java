@@ -1,7 +1,7 @@
 package io.mpxyd.protocol.mix;
 
-import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.Field;
+import io.mpxyd.protocol.Layout;
 
 /** KEY_REGISTER, with verbs' access flags. */
 public final class MixKeyed {
@@ -9,7 +9,7 @@ public final class MixKeyed {
   public static final int REMOTE_WRITE = 2;
   public static final int REMOTE_READ = 4;
   public static final int REMOTE_ATOMIC = 8;
-  public static final int FIRST_KEY = 1<<30;
+  public static final int FIRST_KEY = 1 << 30;
 
   public static final Layout LAYOUT = new Layout("mix_keyed", 48);
   public static final int HDR_AT = LAYOUT.nested("hdr", MixHdr.LAYOUT);

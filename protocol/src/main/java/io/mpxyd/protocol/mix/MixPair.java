@@ -1,7 +1,7 @@
 package io.mpxyd.protocol.mix;
 
-import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.Field;
+import io.mpxyd.protocol.Layout;
 
 /** PAIR_CREATE. */
 public final class MixPair {

@@ -1,11 +1,11 @@
 package io.mpxyd.daemon.engine.linux;
 
-import io.mpxyd.daemon.device.Path;
 import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.MessageHeader;
 import io.mpxyd.channel.UnixSockets;
+import io.mpxyd.daemon.device.Path;
 import io.mpxyd.daemon.fabric.tcp.Dialler;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.tcp.Stream;

@@ -118,8 +118,7 @@ final class Peer implements LinkedRoute {
   public void send(CmMessage message, @Nullable Lane after) {
     Link link = after instanceof TcpLane lane ? lane.lastLink() : null;
     if (!links.isEmpty()) {
-      (link != null && links.contains(link) ? link : links.get(0))
-          .send(message);
+      (link != null && links.contains(link) ? link : links.get(0)).send(message);
     }
   }
 

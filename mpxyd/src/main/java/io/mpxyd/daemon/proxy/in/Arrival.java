@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.proxy.in;
 
-import io.mpxyd.daemon.proxy.pair.Terms;
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.memory.Grant;
@@ -8,6 +7,7 @@ import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.proxy.pair.Refusal;
+import io.mpxyd.daemon.proxy.pair.Terms;
 import io.mpxyd.daemon.proxy.queue.Request;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
@@ -76,7 +76,9 @@ final class Arrival {
     int right =
         atomic ? Mix.RIGHT_ATOMIC : opcode == Opcode.READ ? Mix.RIGHT_READ : Mix.RIGHT_WRITE;
     if (terms != null && !terms.allows(right)) {
-      return new Denial(Refusal.NOT_ENABLED, "the peer's request needs a right that is not in the qp_access_flags");
+      return new Denial(
+          Refusal.NOT_ENABLED,
+          "the peer's request needs a right that is not in the qp_access_flags");
     }
     Grant found = memory.grant(wr.key, zone);
     if (found == null) {

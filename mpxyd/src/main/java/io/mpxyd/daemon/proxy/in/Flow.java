@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.proxy.in;
 
-
 /** What becomes of the WRs that arrive. In all but the first, they are skipped. */
 enum Flow {
   PLACING,

@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.proxy.in;
 
-
 /** Where proxy-in is in its life. */
 enum Phase {
   UNOPENED,

@@ -12,7 +12,6 @@ import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.proxy.staging.Piece;
 import io.mpxyd.daemon.proxy.staging.Pieces;
 import io.mpxyd.daemon.stats.Stall;
-import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
@@ -98,7 +97,10 @@ final class StagedIn implements Pieces.User {
     }
     boolean atomic = Opcode.isAtomic(wr.opcode);
     Piece piece =
-        pieces.take(atomic ? 2 * Long.BYTES : wr.length, grant == null ? arrival.receive.mostSpans() : 1, 0);
+        pieces.take(
+            atomic ? 2 * Long.BYTES : wr.length,
+            grant == null ? arrival.receive.mostSpans() : 1,
+            0);
     if (piece == null) {
       return false;
     }

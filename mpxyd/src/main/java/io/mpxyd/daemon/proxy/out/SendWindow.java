@@ -1,12 +1,12 @@
 package io.mpxyd.daemon.proxy.out;
 
-import java.util.function.IntPredicate;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
 import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.RingIndex;
 import io.mpxyd.protocol.mcm.WcStatus;
+import java.util.function.IntPredicate;
 
 /**
  * The requests that proxy-out holds, by position. They lie in an array and are filled in again in

@@ -226,9 +226,7 @@ final class StagedOut implements Pieces.User {
   private void fetchAhead() {
     while (ahead < requests.end() || out.fetch()) {
       Request request = requests.get(ahead);
-      if (request.bringsData()
-          || request.status != WcStatus.SUCCESS
-          || !request.regionsAreOpen()) {
+      if (request.bringsData() || request.status != WcStatus.SUCCESS || !request.regionsAreOpen()) {
         return;
       }
       if (request.isStaged()) {

@@ -29,7 +29,9 @@ public enum Refusal {
         switch (status) {
           case WcStatus.REMOTE_ACCESS -> ACCESS_DENIED;
           case WcStatus.REMOTE_INVALID_REQUEST ->
-              Opcode.isAtomic(opcode) ? MISALIGNED : Opcode.isSend(opcode) ? RECEIVE_TOO_SMALL : NOT_ENABLED;
+              Opcode.isAtomic(opcode)
+                  ? MISALIGNED
+                  : Opcode.isSend(opcode) ? RECEIVE_TOO_SMALL : NOT_ENABLED;
           case WcStatus.REMOTE_OPERATION -> MEMORY_GONE;
           case Wc.UNSENDABLE -> opcode == Opcode.SEND ? TOO_LONG : NO_SUCH_OPERATION;
           default -> null;
@@ -44,8 +46,10 @@ public enum Refusal {
       case RECEIVE_TOO_SMALL ->
           "the peer's receive was too small for a message of %d bytes: have it post larger ones"
               .formatted(length);
-      case MISALIGNED -> "the word of an atomic must lie at a multiple of 8 in the peer's region, and its queue pair must allow atomics";
-      case NOT_ENABLED -> "the peer's queue pair does not allow the request: have it set its qp_access_flags";
+      case MISALIGNED ->
+          "the word of an atomic must lie at a multiple of 8 in the peer's region, and its queue pair must allow atomics";
+      case NOT_ENABLED ->
+          "the peer's queue pair does not allow the request: have it set its qp_access_flags";
       case NO_SUCH_OPERATION ->
           "READs, atomics and SENDs with an immediate are not supported by the peer, which speaks"
               + " upstream's MCM: use SENDs and WRITEs";

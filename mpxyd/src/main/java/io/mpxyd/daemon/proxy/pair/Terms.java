@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.proxy.pair;
 
-
 /** What the halves of a numbered pair need of its attributes. */
 public interface Terms {
   /** Whether its peer has that right, if a grant gives it too. */

@@ -10,7 +10,6 @@ import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.function.Consumer;
 
 /**
  * A client's completion ring. When it is full, its queue pairs wait their turns; it never overruns.

@@ -89,7 +89,9 @@ public final class Request extends Chain.Link<Request> {
     }
   }
 
-  /** Whether its answer is stored in its memory: a READ's, or the result of an atomic with a span. */
+  /**
+   * Whether its answer is stored in its memory: a READ's, or the result of an atomic with a span.
+   */
   public boolean bringsData() {
     return opcode == Opcode.READ || (region != null && Opcode.isAtomic(opcode));
   }
@@ -99,7 +101,9 @@ public final class Request extends Chain.Link<Request> {
     if (region != null) {
       return length > 0 ? !region.isMapped() : Opcode.isAtomic(opcode);
     }
-    return several && length > 0 && (mostSpans() > Limits.MAX_SPANS || !Objects.requireNonNull(spans).regionsAreMapped());
+    return several
+        && length > 0
+        && (mostSpans() > Limits.MAX_SPANS || !Objects.requireNonNull(spans).regionsAreMapped());
   }
 
   public int mostSpans() {

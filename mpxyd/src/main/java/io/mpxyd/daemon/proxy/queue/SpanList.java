@@ -1,11 +1,11 @@
 package io.mpxyd.daemon.proxy.queue;
 
-import java.util.Arrays;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.proxy.staging.Piece;
 import io.mpxyd.daemon.proxy.staging.Pieces;
 import io.mpxyd.protocol.Limits;
+import java.util.Arrays;
 
 /** The spans of a request that gathers or scatters. */
 final class SpanList {

@@ -1,13 +1,12 @@
 package io.mpxyd.daemon.proxy.queue;
 
-import io.mpxyd.daemon.memory.Zone;
-import org.jspecify.annotations.Nullable;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Region.Fit;
+import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.proxy.ring.ClientRing;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
 import io.mpxyd.daemon.proxy.ring.Rings;
@@ -15,6 +14,7 @@ import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A client's send or receive ring. The client can rewrite it at any time, so each slot is read once
@@ -345,7 +345,8 @@ public final class WorkQueue extends ClientRing {
     }
     if (spans == 1) {
       request.setSpan(region, offset, length);
-    } else if (spans > (numbered ? Limits.MAX_NUMBERED_SPANS : Limits.MAX_SPANS) || length != spans * WorkSlot.SPAN_BYTES) {
+    } else if (spans > (numbered ? Limits.MAX_NUMBERED_SPANS : Limits.MAX_SPANS)
+        || length != spans * WorkSlot.SPAN_BYTES) {
       reject(request, "a request has too many spans, or a list of the wrong length");
     } else if (!region.isMapped()) {
       reject(request, "a request's list of spans lies in a registered region");
@@ -360,7 +361,8 @@ public final class WorkQueue extends ClientRing {
     for (int i = 0; i < count; i++) {
       int at = Memory.index(listAt) + i * WorkSlot.SPAN_BYTES;
       // A memory's own window is big-endian, and spans are not.
-      Region region = region(Integer.reverseBytes(bytes.getInt(at + WorkSlot.SPAN_REGION)), written);
+      Region region =
+          region(Integer.reverseBytes(bytes.getInt(at + WorkSlot.SPAN_REGION)), written);
       int length = Integer.reverseBytes(bytes.getInt(at + WorkSlot.SPAN_LENGTH));
       long offset = Long.reverseBytes(bytes.getLong(at + WorkSlot.SPAN_OFFSET));
       Fit fit = region.fit(offset, length);

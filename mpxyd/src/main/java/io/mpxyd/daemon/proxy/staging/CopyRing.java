@@ -9,7 +9,6 @@ import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
 import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.time.Watches.Watch;
-import io.mpxyd.protocol.Limits;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
