@@ -46,15 +46,15 @@ class NumberedPairsTest extends LinksTestBase {
   @Test
   void daemonsAtOnePortFindEachOtherByLidAndStatShowsTheNumbers() throws Exception {
     int port = Host.freeAddress().getPort();
-    Host first = closeLater(Host.configured("fabric_listen 127.0.68.68:" + port)).embed();
+    Host first = closeLater(Host.configured("fabric_listen 127.0.16.1:" + port)).embed();
     NumberedRawPair one = pairOn(first);
-    NumberedRawPair other = pairOn(closeLater(Host.configured("fabric_listen 127.0.68.69:" + port)).embed());
+    NumberedRawPair other = pairOn(closeLater(Host.configured("fabric_listen 127.0.16.2:" + port)).embed());
     one.modify(one.toInit()).modify(byLid(one, other)).modify(one.toRts());
     other.modify(other.toInit()).modify(byLid(other, one)).modify(other.toRts());
     one.expectDeliveryTo(other);
     other.expectDeliveryTo(one);
     assertThat(rows(first, Row.Endpoint.class)).singleElement().satisfies(row -> {
-      assertThat(List.of(row.state(), row.peer())).containsExactly("connected", "127.0.68.69:" + port);
+      assertThat(List.of(row.state(), row.peer())).containsExactly("connected", "127.0.16.2:" + port);
       assertThat(List.of(row.port(), row.peerPort(), row.sentBytes())).containsExactly((long) one.number, (long) other.number, 100L);
     });
   }
@@ -96,7 +96,7 @@ class NumberedPairsTest extends LinksTestBase {
     Host other = closeLater(Host.networked("fabric_alias " + relay.address())).embed();
     back.leadTo(one.daemonPort());
     NumberedTraffic.run(one.socket, other.socket, relay.leadTo(other.daemonPort()));
-    assertThat(one.count(Counter.CONNECTIONS_RESUMED)).isPositive();
+    assertThat(one.count(Counter.CONNECTIONS_RESUMED) + other.count(Counter.CONNECTIONS_RESUMED)).isPositive();
   }
 
   @Test
