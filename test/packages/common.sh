@@ -69,7 +69,7 @@ overlay_system() {
 
 # Leaves a Java without a compiler, an empty /tmp, loopback, and neither checkout nor Maven's cache.
 become_bare_host() {
-  "$jdk/bin/jlink" --add-modules java.se,jdk.httpserver,jdk.unsupported --output $scratch/jre
+  "$jdk/bin/jlink" --add-modules java.se,jdk.crypto.ec,jdk.httpserver,jdk.unsupported --output $scratch/jre
   export JAVA_HOME=$scratch/jre
   cd /
   for folder in "$checkout" "$HOME/.m2" /tmp; do

@@ -75,6 +75,11 @@ final class Experiments {
           case LOCAL_LATENCY ->
               compare(List.of(PING), start(ours -> ours.onOneDaemon(SMALL), Ucx::overTcp)).get(0);
           case BUSY -> other == null ? besideHogs() : bothBesideHogs();
+          case SECURE_BW ->
+              stream(LARGE, ours -> encrypted(ours, LARGE), () -> JdkTls.start(LARGE));
+          case SECURE_RATE -> stream(SMALL, ours -> encrypted(ours, SMALL), this::inClear);
+          case SECURE_LATENCY ->
+              compare(List.of(PING), start(ours -> encrypted(ours, SMALL), this::inClear)).get(0);
           case MANY -> many();
           default -> onRoute(row.route().orElseThrow(), row.connections());
         };
@@ -113,6 +118,14 @@ final class Experiments {
 
   private List<Series> stream(int bytes, Ours ours, Peer... peers) throws IOException {
     return compare(List.of(new Work(Kind.STREAM, bytes)), start(ours, peers)).get(0);
+  }
+
+  private static Contender encrypted(Mpxyd build, int largestBytes) throws IOException {
+    return build.withDefaults().overTcp(largestBytes, 1);
+  }
+
+  private Contender inClear() throws IOException {
+    return mpxyd.overTcp(SMALL, 1);
   }
 
   /** Eleven JVMs share two cores, and their compilers need longer than four do. */

@@ -9,19 +9,30 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 
-/** Starts our daemons from their launcher, with default settings, and their clients. */
+/** Starts our daemons from their launcher, and their clients. */
 final class Mpxyd {
   private final Build build;
+  private final boolean encrypts;
 
   /** A daemon that is ready for clients. */
   record Daemon(Process process, Path socket) {}
 
+  /** With encryption off, like the peers of most rows. */
   Mpxyd(Build build) {
+    this(build, false);
+  }
+
+  private Mpxyd(Build build, boolean encrypts) {
     this.build = build;
+    this.encrypts = encrypts;
+  }
+
+  Mpxyd withDefaults() {
+    return new Mpxyd(build, true);
   }
 
   String name() {
-    return build.name();
+    return build.name() + (encrypts ? "" : " in clear");
   }
 
   /** Each daemon shares a core with its clients. */
@@ -69,6 +80,9 @@ final class Mpxyd {
       List<String> lines = new ArrayList<>(network.apply(core));
       lines.addAll(List.of("socket_path " + socket, "log_file stdout", "fabric_key_file " + key));
       lines.add("fabric_timeout_ms 120000"); // It is stopped while the others start.
+      if (!encrypts) {
+        lines.add("fabric_encryption off");
+      }
       Files.write(file, lines);
       List<String> command = List.of(build.program("mpxyd"), "-P", "-O", file.toString());
       Processes.Child child = processes.start(core, Map.of(), command);

@@ -30,6 +30,7 @@ record Report(List<Result> results, List<Series> paced) {
               target + (result.isMet() ? " met" : " MISSED"),
               result.peer().name()));
     }
+    lines.add("The secure rows have default settings, and the others fabric_encryption off.");
     for (Result result : results.stream().filter(Result::streams).toList()) {
       lines.add(
           "%-14s CPU seconds per GB %s, per million messages %s"
@@ -60,6 +61,7 @@ record Report(List<Result> results, List<Series> paced) {
       put(json, "peer", result.peer().spread(result.peerFigure()));
       put(json, "ratio", result.ratio());
       json.put("unit", row.unit).put("peer_name", result.peer().name());
+      json.put("encrypted", row.isEncrypted());
       json.put("target", result.target()).put("met", result.isMet());
       if (result.streams()) {
         put(json.putObject("cpu_seconds_per_gb"), result, Sample::cpuSecondsPerGigabyte);

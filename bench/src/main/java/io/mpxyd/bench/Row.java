@@ -18,6 +18,9 @@ enum Row {
   LOCAL_LATENCY("us", Goal.AT_MOST, 1.0, sample -> sample.percentile(50)),
   BUSY("us", Goal.AT_MOST, 12, Sample::mean),
   MANY("M/s", Goal.AT_LEAST, 0.8, Sample::millionsPerSecond),
+  SECURE_BW("GB/s", Goal.AT_LEAST, 1.2, Sample::gigabytesPerSecond),
+  SECURE_RATE("M/s", Goal.AT_LEAST, 0.7, Sample::millionsPerSecond),
+  SECURE_LATENCY("us", Goal.AT_MOST, 1.25, sample -> sample.percentile(50)),
   RIVAL_1,
   RIVAL_2,
   RIVAL_16,
@@ -66,6 +69,10 @@ enum Row {
 
   int connections() {
     return Integer.parseInt(name().substring(name().indexOf('_') + 1));
+  }
+
+  boolean isEncrypted() {
+    return name().startsWith("SECURE_");
   }
 
   boolean needsUcx() {

@@ -32,7 +32,7 @@ final class PlayedHost implements SeededScheduler.Background {
   final Engine engine =
       new Engine(
           new ProxySettings(8, 8, 4096, 4000, 2000, 3, false),
-          new FabricSettings(List.of(), List.of(), List.of(), PeerPolicy.DEFAULT, 60_000),
+          new FabricSettings(List.of(), List.of(), List.of(), true, PeerPolicy.DEFAULT, 60_000),
           new LinkSizes(2048, 8192, 256),
           new SplittableRandom(1),
           path -> {

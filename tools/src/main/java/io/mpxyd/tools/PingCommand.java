@@ -20,7 +20,8 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "ping",
     description = {
-      "Measures round trips from this host's daemon to another, and names the fabric.",
+      "Measures round trips from this host's daemon to another, and names the fabric",
+      "and whether it is encrypted.",
       "Makes the link if there is none. No program need run on the other host."
     })
 @SuppressWarnings("NullAway.Init") // picocli sets what is required.
@@ -57,8 +58,9 @@ final class PingCommand implements Callable<Integer> {
         }
         times.accept(pong.roundTripNanos());
         Console.result(
-            "%s answered over %s in %s"
-                .formatted(host, pong.fabric(), Units.time(pong.roundTripNanos())));
+            "%s answered over %s in %s%s"
+                .formatted(
+                    host, pong.fabric(), Units.time(pong.roundTripNanos()), pong.protection()));
       }
     }
     Console.result(

@@ -35,10 +35,13 @@ public final class Client {
     Runtime.getRuntime().halt(0);
   }
 
-  private static Transport connect(String[] args) {
+  private static Transport connect(String[] args) throws IOException {
     int largestBytes = Integer.parseInt(args[1]);
     if (args[0].equals("aeron")) {
       return new AeronTransport(Integer.parseInt(args[2]), Integer.parseInt(args[3]), largestBytes);
+    }
+    if (args[0].equals("tls")) {
+      return TlsTransport.open(Integer.parseInt(args[2]), largestBytes);
     }
     Adapter adapter = Adapter.open();
     if (args[0].equals("connect")) {

@@ -8,34 +8,33 @@ import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.link.LinkProof;
 import io.mpxyd.protocol.link.LinkVerdict;
+import io.mpxyd.protocol.link.Noise;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.InetSocketAddress;
 import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
-import java.security.GeneralSecurityException;
 import java.util.Arrays;
 import java.util.HexFormat;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
-import javax.crypto.Mac;
-import javax.crypto.spec.SecretKeySpec;
+import org.jspecify.annotations.Nullable;
 
 /** One handshake, step by step. A case may change our hello before it goes. */
 public final class Handshake {
-  public static final char DIALLER = 'D';
-  public static final char LISTENER = 'L';
-
-  private static final String ALGORITHM = "HmacSHA256";
-
   public final Frame ours;
 
-  private final Peer peer;
+  public final Peer peer;
   private final Trial trial;
   private final Socket socket;
   private final boolean dialling;
   private Frame theirs = Frame.of(LinkHello.LAYOUT);
+  private byte[] key;
+  private @Nullable Noise noise;
+  private @Nullable Records records;
 
   Handshake(Peer peer, Socket socket, boolean dialling) throws IOException {
     this.peer = peer;
@@ -46,13 +45,16 @@ public final class Handshake {
     socket.setSoTimeout((int) trial.patience().toMillis());
     byte[] nonce = new byte[LinkHello.NONCE.size()];
     ThreadLocalRandom.current().nextBytes(nonce);
+    key = HexFormat.of().parseHex(trial.peer().key());
     ours =
         Frame.of(LinkHello.LAYOUT)
             .with("magic", LinkFrames.MAGIC)
             .with("min_ver", LinkFrames.VERSION)
             .with("max_ver", LinkFrames.VERSION)
             .with("incarnation", peer.incarnation)
+            .with("features", LinkHello.ALLOWS_CLEAR)
             .with("nonce", nonce)
+            .with("key", Integer.toUnsignedLong(Noise.fingerprint(key)))
             .with("own_", peer.address());
     if (dialling) {
       ours.with("dialled_", trial.peer().address());
@@ -87,7 +89,15 @@ public final class Handshake {
   }
 
   public Handshake exchangeProofs() throws IOException {
-    return dialling ? send(proof(DIALLER)).readProof() : readProof().send(proof(LISTENER));
+    if (dialling) {
+      send(proof()).readProof();
+    } else {
+      readProof().send(proof());
+    }
+    if ((ours.get("features") & theirs.get("features") & LinkHello.ALLOWS_CLEAR) == 0) {
+      records = new Records(socket, noise().split(dialling));
+    }
+    return this;
   }
 
   public Handshake readProof() throws IOException {
@@ -98,25 +108,44 @@ public final class Handshake {
           "verdict 0; for 2 check --key, and for 3 that --peer is an address that it knows as its own",
           seen.toString());
     }
-    seen.expect(proof(dialling ? LISTENER : DIALLER));
+    Expect.that(
+        "noise of link_proof",
+        noise().read(seen.getBytes("noise")),
+        "a message under the key",
+        seen);
     return this;
   }
 
-  public Frame proof(char role) {
-    return proof(role, HexFormat.of().parseHex(trial.peer().key()));
+  public Frame proof() {
+    return Frame.of(LinkProof.LAYOUT).with("noise", noise().write(ThreadLocalRandom.current()));
   }
 
-  public Frame proof(char role, byte[] key) {
-    try {
-      Mac mac = Mac.getInstance(ALGORITHM);
-      mac.init(new SecretKeySpec(key, ALGORITHM));
-      mac.update((byte) role);
-      mac.update((dialling ? ours : theirs).bytes());
-      mac.update((dialling ? theirs : ours).bytes());
-      return Frame.of(LinkProof.LAYOUT).with("mac", mac.doFinal());
-    } catch (GeneralSecurityException absent) {
-      throw new IllegalStateException(absent);
+  /** Starts Noise again under another key than our hello names. */
+  public Handshake under(byte[] other) {
+    key = other;
+    noise = null;
+    return this;
+  }
+
+  /** Of an encrypted link, after the proofs. */
+  public Records records() {
+    return Objects.requireNonNull(records);
+  }
+
+  private Noise noise() {
+    if (noise == null) {
+      noise =
+          new Noise(key, (dialling ? ours : theirs).bytes(), (dialling ? theirs : ours).bytes());
     }
+    return noise;
+  }
+
+  InputStream in() throws IOException {
+    return records != null ? records.in : socket.getInputStream();
+  }
+
+  OutputStream out() throws IOException {
+    return records != null ? records.out : socket.getOutputStream();
   }
 
   public static Frame refusal(int verdict) {
@@ -131,7 +160,7 @@ public final class Handshake {
   }
 
   public Handshake expectVerdict(int verdict) throws IOException {
-    Expect.equal("the byte that ends the handshake", verdict, socket.getInputStream().read());
+    Expect.equal("the byte that ends the handshake", verdict, in().read());
     return this;
   }
 
@@ -145,7 +174,7 @@ public final class Handshake {
   /** Goes over to frames. */
   public Link toLink() throws IOException {
     socket.setSoTimeout(0);
-    return peer.adopt(new Link(peer, socket));
+    return peer.adopt(new Link(peer, socket, in(), out()));
   }
 
   public Handshake send(Frame message) throws IOException {
@@ -154,7 +183,7 @@ public final class Handshake {
   }
 
   public Handshake send(byte... bytes) throws IOException {
-    socket.getOutputStream().write(bytes);
+    out().write(bytes);
     return this;
   }
 

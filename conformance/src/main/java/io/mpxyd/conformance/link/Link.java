@@ -35,6 +35,8 @@ public final class Link {
   private final Peer peer;
   private final Trial trial;
   private final Socket socket;
+  private final InputStream in;
+  private final OutputStream out;
   private final BlockingQueue<byte[]> outbox = new LinkedBlockingQueue<>();
 
   /** Empty is the end. */
@@ -54,10 +56,12 @@ public final class Link {
   private long framesRead;
   private Frame theirJoin = Frame.of(LinkFrames.JOIN);
 
-  Link(Peer peer, Socket socket) {
+  Link(Peer peer, Socket socket, InputStream in, OutputStream out) {
     this.peer = peer;
     this.trial = peer.trial;
     this.socket = socket;
+    this.in = new BufferedInputStream(in);
+    this.out = out;
     for (Thread thread : List.of(writer, reader)) {
       thread.setDaemon(true);
       thread.start();
@@ -250,7 +254,6 @@ public final class Link {
 
   private void read() {
     try {
-      InputStream in = new BufferedInputStream(socket.getInputStream());
       while (true) {
         mayRead.await();
         Frame frame = Frame.read(in);
@@ -272,7 +275,6 @@ public final class Link {
 
   private void write() {
     try {
-      OutputStream out = socket.getOutputStream();
       while (!socket.isOutputShutdown()) {
         byte[] next = outbox.poll(HEARTBEAT_MS, MILLISECONDS);
         if (next == null) {

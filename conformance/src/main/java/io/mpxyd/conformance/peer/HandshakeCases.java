@@ -1,8 +1,5 @@
 package io.mpxyd.conformance.peer;
 
-import static io.mpxyd.conformance.link.Handshake.DIALLER;
-import static io.mpxyd.conformance.link.Handshake.LISTENER;
-
 import io.mpxyd.conformance.link.Ends;
 import io.mpxyd.conformance.link.Frame;
 import io.mpxyd.conformance.link.Handshake;
@@ -18,6 +15,7 @@ import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.link.LinkProof;
 import io.mpxyd.protocol.link.LinkVerdict;
+import io.mpxyd.protocol.link.Noise;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmOp;
 import java.io.IOException;
@@ -72,13 +70,21 @@ final class HandshakeCases {
     alone.add(
         "LINK-6",
         "a proof under another key is refused",
-        trial -> wrongProof(trial, each -> each.proof(DIALLER, OTHER_KEY)));
+        trial -> wrongProof(trial, each -> each.under(OTHER_KEY).proof()));
+    alone.add("LINK-6", "a hello that names another key is refused", HandshakeCases::otherKeyNamed);
     alone.add(
         "LINK-6",
-        "a proof for the listener's role is refused",
-        trial -> wrongProof(trial, each -> each.proof(LISTENER)));
+        "an ephemeral key that was changed on the way is refused",
+        trial ->
+            wrongProof(
+                trial,
+                each -> {
+                  byte[] message = each.proof().getBytes("noise");
+                  message[0] ^= 1;
+                  return Frame.of(LinkProof.LAYOUT).with("noise", message);
+                }));
     alone.add(
-        "LINK-6",
+        "LINK-6 LINK-37",
         "a proof of a hello that was changed on the way is refused",
         HandshakeCases::changedHello);
     alone.add(
@@ -99,6 +105,7 @@ final class HandshakeCases {
                 .send(Handshake.refusal(LinkVerdict.WITHDRAWN))
                 .expectClosed());
     declareLastSteps(alone);
+    RecordCases.declare(alone);
     declareDialling(withClient);
   }
 
@@ -168,11 +175,15 @@ final class HandshakeCases {
     cases.add(
         "LINK-8",
         "the dialler leaves a listener with another key",
-        trial -> proofFails(trial, each -> each.proof(LISTENER, OTHER_KEY)));
+        trial -> proofFails(trial, each -> each.under(OTHER_KEY).proof()));
     cases.add(
         "LINK-8",
         "the dialler leaves a listener that reflects its proof",
-        trial -> proofFails(trial, each -> each.proof(DIALLER)));
+        trial ->
+            dialFails(
+                trial,
+                Cause.AUTHENTICATION_FAILED,
+                each -> each.send(each.ours).send(each.read(LinkProof.LAYOUT))));
   }
 
   private static void listenersHello(Trial trial) throws IOException {
@@ -210,7 +221,7 @@ final class HandshakeCases {
     Frame hello = handshake.theirs();
     hello.expect(
         expected
-            .adopt(hello, "magic", "min_ver", "max_ver", "features", "incarnation", "nonce")
+            .adopt(hello, "magic", "min_ver", "max_ver", "features", "incarnation", "nonce", "key")
             .with("own_ip", join.getBytes("rails.ip"))
             .with("own_port", join.get("rails.port")));
   }
@@ -256,7 +267,7 @@ final class HandshakeCases {
     handshake.exchangeHellos();
     // A listener that went on would answer this.
     try {
-      handshake.send(handshake.proof(DIALLER));
+      handshake.send(handshake.proof());
     } catch (SocketException closedAlready) {
       // As it should be.
     }
@@ -268,29 +279,35 @@ final class HandshakeCases {
     expectRefusal(handshake.send(proof.apply(handshake)), LinkVerdict.WRONG_KEY);
   }
 
+  private static void otherKeyNamed(Trial trial) throws IOException {
+    Handshake handshake = Peer.of(trial).dial();
+    handshake.ours.with("key", Integer.toUnsignedLong(Noise.fingerprint(OTHER_KEY)));
+    expectRefusal(handshake.exchangeHellos().send(handshake.proof()), LinkVerdict.WRONG_KEY);
+  }
+
+  /** It went out allowing clear, as if someone on the path had wanted that. */
   private static void changedHello(Trial trial) throws IOException {
     wrongProof(
         trial,
         each -> {
-          each.ours.with("features", 1);
-          return each.proof(DIALLER);
+          each.ours.with("features", 0);
+          return each.proof();
         });
   }
 
   private static void replay(Trial trial) throws IOException {
     Peer peer = Peer.of(trial);
-    Handshake earlier = peer.dial().exchangeHellos().exchangeProofs();
-    expectRefusal(
-        peer.dial().send(earlier.ours).readHello().send(earlier.proof(DIALLER)),
-        LinkVerdict.WRONG_KEY);
+    Handshake earlier = peer.dial().exchangeHellos();
+    Frame proof = earlier.proof();
+    earlier.send(proof).readProof();
+    expectRefusal(peer.dial().send(earlier.ours).readHello().send(proof), LinkVerdict.WRONG_KEY);
   }
 
   private static void otherAddress(Trial trial) throws IOException {
     Peer peer = Peer.of(trial);
     Handshake handshake = peer.dial();
     handshake.ours.with("dialled_", peer.address());
-    expectRefusal(
-        handshake.exchangeHellos().send(handshake.proof(DIALLER)), LinkVerdict.UNKNOWN_ADDRESS);
+    expectRefusal(handshake.exchangeHellos().send(handshake.proof()), LinkVerdict.UNKNOWN_ADDRESS);
   }
 
   private static void expectRefusal(Handshake handshake, int verdict) throws IOException {
@@ -337,16 +354,10 @@ final class HandshakeCases {
   private static void oneWrite(Trial trial) throws IOException {
     Peer peer = Peer.of(trial);
     Ends ends = new Ends(peer, 0);
-    Handshake handshake = peer.dial().exchangeHellos();
-    ByteBuffer all =
-        ByteBuffer.allocate(1024).put(handshake.proof(DIALLER).bytes()).put((byte) LinkVerdict.USE);
+    Handshake handshake = peer.dial().exchangeHellos().exchangeProofs();
+    ByteBuffer all = ByteBuffer.allocate(1024).put((byte) LinkVerdict.USE);
     all.put(peer.join().bytes()).put(ends.ours(CmOp.REQ).bytes());
-    Link link =
-        handshake
-            .send(Arrays.copyOf(all.array(), all.position()))
-            .readProof()
-            .toLink()
-            .expectJoin();
+    Link link = handshake.send(Arrays.copyOf(all.array(), all.position())).toLink().expectJoin();
     ends.expectRefusal(link, Cause.NO_LISTENER);
   }
 

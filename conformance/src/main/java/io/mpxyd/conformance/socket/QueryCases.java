@@ -30,7 +30,9 @@ final class QueryCases {
         "a ring of the stated size is taken, and a larger one is not",
         QueryCases::limits);
     cases.add("MIX-51 MIX-52", "the port is active, and there is no other", QueryCases::ports);
-    cases.add("MIX-53", "the daemon answers a ping of itself once", QueryCases::ping);
+    cases.add(
+        "MIX-53", "the daemon answers a ping of itself once", trial -> ping(trial, MixOp.PING));
+    cases.add("MIX-53", "and likewise TRY_KEYS", trial -> ping(trial, MixOp.TRY_KEYS));
     cases.add(
         "MIX-54 MIX-55",
         "a snapshot is whole rows, the daemon's first, and has a last page",
@@ -68,9 +70,9 @@ final class QueryCases {
     session.expectRefusal(Message.of(MixOp.QUERY_PORT, 2), MixStatus.EFAULT);
   }
 
-  private static void ping(Trial trial) {
+  private static void ping(Trial trial, MixOp op) {
     Session session = Session.open(trial, 0);
-    session.call(Message.of(MixOp.PING).with(MixPing.TIMEOUT_MS, 10_000));
+    session.call(Message.of(op).with(MixPing.TIMEOUT_MS, 10_000));
     session.event(MixOp.PONG).expect(MixPong.CAUSE, 0).text(MixPong.FABRIC);
     session.expectNoEvent(MixOp.PONG);
   }

@@ -130,6 +130,7 @@ public final class Main implements Callable<Integer> {
     if (check) {
       Configuration configuration = checked(source);
       configuration.notes().forEach(note -> Terminal.tell("note: " + note));
+      configuration.protection().forEach(line -> Terminal.tell("note: " + line));
       configuration.lines().forEach(Terminal::result);
     } else if (kill) {
       new Control(source.locateLock()).stop();

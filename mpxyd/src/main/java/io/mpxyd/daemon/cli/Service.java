@@ -120,6 +120,7 @@ final class Service {
   /** Programs that start a daemon wait for the first line with the word "ready". */
   private void announce(Daemon daemon) {
     daemon.listening().forEach(own -> LOG.info("listening for peers on {}", Addresses.text(own)));
+    started.protection().forEach(LOG::info);
     LOG.info("ready for clients on {}", socket(started));
     LOG.info("settings: {}", String.join(", ", started.lines()));
     Systemd.tell("READY=1");
@@ -193,10 +194,7 @@ final class Service {
     current = next;
     log.setMask(next.logMask());
     daemon.setQuotas(next.settings().quotas());
-    daemon.reconfigure(
-        new FabricSettings(
-            running.listen(), wanted.aliases(), wanted.keys(), wanted.peers(), running.timeoutMs()),
-        next.settings().verbs());
+    daemon.reconfigure(wanted, next.settings().verbs());
     next.warnings().forEach(LOG::warn);
     next.notes().stream().filter(note -> !started.notes().contains(note)).forEach(LOG::info);
     List<String> waiting = next.needRestart(started);
@@ -207,5 +205,6 @@ final class Service {
         "reloaded: log_level 0x{}, cluster keys: {}",
         Integer.toHexString(next.logMask()),
         wanted.keys().size());
+    next.protection().forEach(LOG::info);
   }
 }

@@ -57,6 +57,7 @@ record Handlers(
       case DISCONNECT -> connections.disconnect(request);
       case STAT -> stats.stat(request);
       case PING -> pings.ping(request);
+      case TRY_KEYS -> pings.tryKeys(request);
       case NOTIFIER_KEY -> notifiers.tellKey(request);
       case NOTIFIER_OPEN -> notifiers.open(request);
       case NOTICE,

@@ -79,7 +79,10 @@ final class Opening {
       client.drop(MixStatus.EAFNOSUPPORT, text, text);
       return false;
     }
-    if (op == MixOp.STAT || op == MixOp.PING || (op == MixOp.NOTIFIER_OPEN && !open)) {
+    if (op == MixOp.STAT
+        || op == MixOp.PING
+        || op == MixOp.TRY_KEYS
+        || (op == MixOp.NOTIFIER_OPEN && !open)) {
       observes = true;
     } else if (open == (hello || op == MixOp.IA_OPEN || op == MixOp.NOTIFIER_OPEN)) {
       throw new ProtocolViolation(open ? "it opened twice" : "it sent " + op + " before IA_OPEN");

@@ -11,35 +11,50 @@ import io.mpxyd.protocol.mix.MixPing;
 import io.mpxyd.protocol.mix.MixPong;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** A client's pings, one at a time. Each finds its route as a connection would. */
 final class PingRequests implements Router.Waiter, Route.Echo {
   private final Client client;
-  private final Router router;
+  private final Router usual;
+  private final Router afresh;
   private final Function<InetSocketAddress, Optional<String>> explainDial;
   private final Timers.Timer deadline;
   private boolean busy;
-  private String fabric = "";
+  private @Nullable Route found;
   private Runnable cancel = () -> {};
   private Supplier<Optional<String>> whyLate = Optional::empty;
 
   PingRequests(
-      Client client, Router router, Function<InetSocketAddress, Optional<String>> explainDial) {
+      Client client,
+      Router usual,
+      Router afresh,
+      Function<InetSocketAddress, Optional<String>> explainDial) {
     this.client = client;
-    this.router = router;
+    this.usual = usual;
+    this.afresh = afresh;
     this.explainDial = explainDial;
     deadline = client.timers.create(this::onDeadline);
   }
 
   void ping(ByteBuffer request) {
+    start(request, usual);
+  }
+
+  void tryKeys(ByteBuffer request) {
+    start(request, afresh);
+  }
+
+  private void start(ByteBuffer request, Router router) {
     if (busy) {
       throw Refused.inUse("wait for the PONG before the next PING");
     }
     busy = true;
-    fabric = "";
+    found = null;
     deadline.startMs(MixPing.TIMEOUT_MS.getLong(request));
     client.respond(request);
 
@@ -56,7 +71,7 @@ final class PingRequests implements Router.Waiter, Route.Echo {
 
   @Override
   public void onRoute(Route route) {
-    fabric = route.fabric();
+    found = route;
     cancel = () -> route.cancel(this);
     whyLate = () -> route.explainDelay(this);
     route.ping(this);
@@ -66,6 +81,7 @@ final class PingRequests implements Router.Waiter, Route.Echo {
   public void onEcho(long roundTripNanos) {
     ByteBuffer event = Mix.message(MixOp.PONG);
     MixPong.ROUND_TRIP_NS.put(event, roundTripNanos);
+    MixPong.TEXT.put(event, 0, Objects.requireNonNull(found).describeKeys());
     finish(event);
   }
 
@@ -97,7 +113,10 @@ final class PingRequests implements Router.Waiter, Route.Echo {
   private void finish(ByteBuffer event) {
     busy = false;
     deadline.cancel();
-    MixPong.FABRIC.put(event, 0, fabric);
+    if (found != null) {
+      MixPong.FABRIC.put(event, 0, found.fabric());
+      MixPong.ENCRYPTED.put(event, found.isEncrypted() ? 1 : 0);
+    }
     client.send(event);
   }
 }

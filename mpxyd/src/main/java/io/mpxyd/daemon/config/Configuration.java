@@ -2,6 +2,7 @@ package io.mpxyd.daemon.config;
 
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -30,6 +31,23 @@ public record Configuration(
     return effective.entrySet().stream()
         .map(each -> each.getKey() + " " + each.getValue())
         .toList();
+  }
+
+  /** To which peers data goes encrypted, and under which keys. */
+  public List<String> protection() {
+    FabricSettings fabric = settings.fabric();
+    List<String> lines = new ArrayList<>();
+    if (!fabric.listen().isEmpty()) {
+      lines.add(
+          fabric.encrypts()
+              ? "data over tcp is encrypted, to every peer"
+              : "data over tcp goes in clear to each peer that also has fabric_encryption off, and encrypted to the others");
+      lines.add("the cluster keys' fingerprints, of which the first signs: " + fabric.keyNames());
+    }
+    if (!settings.device().equals(DeviceChoice.NONE)) {
+      lines.add("data goes in clear to each peer that verbs_device reaches");
+    }
+    return lines;
   }
 
   /** The keys that differ from those of a running daemon, and that it cannot change. */

@@ -64,6 +64,8 @@ final class Keys {
   static final Key<List<AddressRange>> FABRIC_PEERS =
       key("fabric_peers", listOf("ADDRESS[/BITS][:PORT[-PORT]]", Addresses::peer), ON_RELOAD);
   static final Key<Path> FABRIC_KEY_FILE = key("fabric_key_file", PATH, ON_RELOAD);
+  static final Key<Boolean> FABRIC_ENCRYPTION =
+      key("fabric_encryption", ValueType.ON_OR_OFF, ON_RELOAD, FabricSettings.NONE.encrypts());
   static final Key<Integer> FABRIC_TIMEOUT =
       key(
           "fabric_timeout_ms",

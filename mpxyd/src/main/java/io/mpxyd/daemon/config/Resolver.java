@@ -133,6 +133,7 @@ final class Resolver {
         listenAddresses(),
         socketAddresses(Keys.FABRIC_ALIAS),
         clusterKeys(),
+        values.get(Keys.FABRIC_ENCRYPTION),
         values.find(Keys.FABRIC_PEERS).<PeerPolicy>map(ListedPeers::new).orElse(PeerPolicy.DEFAULT),
         values.get(Keys.FABRIC_TIMEOUT));
   }

@@ -31,6 +31,9 @@ record ValueType<T>(
 
   static final ValueType<Boolean> SWITCH = of("0 or 1", ValueType::onOrOff, on -> on ? "1" : "0");
 
+  static final ValueType<Boolean> ON_OR_OFF =
+      of("on or off", ValueType::onOrOff, on -> on ? "on" : "off");
+
   static final ValueType<Integer> DEPTH = integer(1, Limits.MAX_DEPTH).roundedUp();
 
   static final ValueType<Integer> MASK =

@@ -66,9 +66,7 @@ final class EngineThread implements Daemon {
     this.socket = socket;
     this.listeners = listeners;
     FabricSettings wanted = settings.fabric();
-    FabricSettings bound =
-        new FabricSettings(
-            listening(), wanted.aliases(), wanted.keys(), wanted.peers(), wanted.timeoutMs());
+    FabricSettings bound = wanted.runningAt(listening(), wanted.timeoutMs());
     TcpSockets tcp = new TcpSockets(poller);
     engine = new Engine(settings.proxy(), bound, LinkSizes.DEFAULT, new SecureRandom(), tcp);
     poller.guardWith(engine::onFault);
@@ -94,6 +92,9 @@ final class EngineThread implements Daemon {
     Optional<String> problem = NativeCalls.problem();
     if (problem.isPresent()) {
       throw new IOException(problem.get());
+    }
+    if (!settings.fabric().listen().isEmpty()) {
+      CipherWarmUp.start();
     }
     SocketFile socket = SocketFile.open(settings.host().socket(), settings.host());
     List<TcpSockets.Bound> listeners = new ArrayList<>();

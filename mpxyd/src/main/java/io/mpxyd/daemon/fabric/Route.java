@@ -20,6 +20,15 @@ public interface Route {
   /** The fabric's name, as users see it. */
   String fabric();
 
+  default boolean isEncrypted() {
+    return false;
+  }
+
+  /** Which cluster key each side signed with in our latest handshake; empty if it needs none. */
+  default String describeKeys() {
+    return "";
+  }
+
   /** For how long it can be interrupted and still come back. */
   default long timeoutMs() {
     return 0;

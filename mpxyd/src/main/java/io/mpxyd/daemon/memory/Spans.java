@@ -134,6 +134,29 @@ public final class Spans {
     }
   }
 
+  /** Copies count bytes to the start of the array, skipping so many. The list stays as it is. */
+  public void get(int skipped, byte[] target, int count) {
+    int skip = skipped;
+    for (int i = first, done = 0; done < count; i++) {
+      int length = Math.min(count - done, lengths[i] - skip);
+      if (length > 0) {
+        long at = offsets[i] + skip;
+        memories[i].window(at).get(Memory.index(at), target, done, length);
+        done += length;
+      }
+      skip = Math.max(0, skip - lengths[i]);
+    }
+  }
+
+  /** Copies count bytes of the array into the front of the list, which stays as it is. */
+  public void put(byte[] source, int from, int count) {
+    for (int i = first, done = 0; done < count; i++) {
+      int length = Math.min(count - done, lengths[i]);
+      memories[i].window(offsets[i]).put(Memory.index(offsets[i]), source, from + done, length);
+      done += length;
+    }
+  }
+
   private int advance(int length) {
     bytes -= length;
     if (length == lengths[first]) {

@@ -70,6 +70,15 @@ final class Metrics {
         "longest_round_trip_seconds",
         "The latest round trip of the slowest link.",
         longest(links, Row.Link::roundTripNanos));
+    gauges(
+        "peer_encrypted",
+        "1 if all data to that daemon is encrypted, and 0 if any goes in clear.",
+        "peer",
+        links.stream()
+            // Any client can have an address dialled, but only a daemon can answer.
+            .filter(link -> !link.state().equals(Words.of(LinkState.CONNECTING)))
+            .collect(
+                Collectors.toMap(Row.Link::peer, link -> link.encrypted() ? 1L : 0L, Math::min)));
   }
 
   private void addEndpoints() {

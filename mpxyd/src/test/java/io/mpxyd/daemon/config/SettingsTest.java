@@ -45,6 +45,7 @@ class SettingsTest extends ConfigTestBase {
                 mcm_counters 1
                 fabric_listen 127.0.0.1, 127.0.0.2:0
                 fabric_alias 192.0.2.1:99
+                fabric_encryption OFF
                 fabric_timeout_ms 1400
                 log_file STDOUT
                 metrics_listen :9868
@@ -58,6 +59,7 @@ class SettingsTest extends ConfigTestBase {
                     List.of(at("127.0.0.1", 6868), at("127.0.0.2", 0)),
                     List.of(at("192.0.2.1", 99)),
                     KeyFile.read(folder.resolve("cluster.key")),
+                    false,
                     PeerPolicy.DEFAULT,
                     1400)));
     assertThat(all.lockFile()).isEqualTo(Path.of("/run/a.sock.pid"));

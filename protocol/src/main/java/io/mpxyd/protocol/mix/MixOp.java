@@ -51,6 +51,7 @@ public enum MixOp {
   NOTIFIER_KEY(85, MixNotifier.LAYOUT),
   NOTIFIER_OPEN(86, MixNotifier.LAYOUT),
   NOTICE(87, MixHdr.LAYOUT),
+  TRY_KEYS(89, MixPing.LAYOUT),
   CONNECT_ANY(90, MixConnectAny.LAYOUT);
 
   public final int code;

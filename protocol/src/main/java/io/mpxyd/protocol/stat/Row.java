@@ -35,12 +35,25 @@ public sealed interface Row {
 
   /** A link, or the attempt to make one. A round trip of 0 has not been measured. */
   record Link(
-      String peer, String fabric, String state, long roundTripNanos, long endpoints, long credits)
+      String peer,
+      String fabric,
+      String state,
+      long roundTripNanos,
+      long endpoints,
+      long credits,
+      boolean encrypted)
       implements Row {
     static final int KIND = 2;
 
     static Link read(RowReader in) {
-      return new Link(in.text(), in.text(), in.text(), in.number(), in.number(), in.number());
+      return new Link(
+          in.text(),
+          in.text(),
+          in.text(),
+          in.number(),
+          in.number(),
+          in.number(),
+          in.hasMore() && in.flag());
     }
 
     @Override
@@ -51,7 +64,8 @@ public sealed interface Row {
           .text(state)
           .number(roundTripNanos)
           .number(endpoints)
-          .number(credits);
+          .number(credits)
+          .flag(encrypted);
     }
   }
 

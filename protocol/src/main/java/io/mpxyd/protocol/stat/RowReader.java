@@ -39,6 +39,11 @@ public final class RowReader {
     return fields.getLong();
   }
 
+  /** An older daemon's rows end sooner. */
+  boolean hasMore() {
+    return fields.hasRemaining();
+  }
+
   boolean flag() {
     return number() != 0;
   }

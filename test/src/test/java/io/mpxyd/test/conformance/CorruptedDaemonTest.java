@@ -84,9 +84,9 @@ class CorruptedDaemonTest {
     return List.of(
         new Fault(
             "a proof that is not under the key",
-            edit(named("link_proof"), f -> f.with("mac", new byte[32])),
+            edit(named("link_proof"), f -> f.with("noise", new byte[48])),
             "LINK-5: the listener proves itself",
-            "mac of link_proof"),
+            "noise of link_proof"),
         new Fault(
             "a wrong key taken for a wrong address",
             edit(named("link_proof"), f -> f.with("verdict", 3)),
@@ -94,7 +94,7 @@ class CorruptedDaemonTest {
             "verdict of link_proof"),
         new Fault(
             "a nonce that is never new",
-            edit(named("link_hello"), f -> f.with("nonce", new byte[20])),
+            edit(named("link_hello"), f -> f.with("nonce", new byte[16])),
             "LINK-1: each hello has a new nonce",
             "the second nonce"),
         new Fault(

@@ -43,7 +43,8 @@ final class CorruptingRelay implements AutoCloseable {
   CorruptingRelay(Path folder) throws IOException {
     socket = folder.resolve("relay.sock");
     listener = UnixSockets.listen(socket, 16);
-    daemon = OwnDaemon.start("fabric_alias 127.0.0.1:" + port.getLocalPort());
+    daemon =
+        OwnDaemon.start("fabric_alias 127.0.0.1:" + port.getLocalPort(), "fabric_encryption off");
     accepting = Background.run(this::acceptClients);
     Background.call(this::acceptPeers);
   }

@@ -52,7 +52,7 @@ class SuiteTest {
       assertThat(run(0, "--socket", subject.socket(), "mix-10")).endsWith("3 passed, 0 failed\n");
       assertThat(run(0, "--peer", peer, "--key", key, "LINK-6", "LINK-8"))
           .contains("(needs --socket too)")
-          .endsWith("4 skipped\n4 passed, 0 failed\n");
+          .endsWith("4 skipped\n5 passed, 0 failed\n");
     }
   }
 

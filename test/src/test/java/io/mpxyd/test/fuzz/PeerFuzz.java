@@ -105,6 +105,7 @@ final class PeerFuzz {
     ByteBuffer hello = LinkHello.LAYOUT.allocate();
     LinkHello.MAGIC.put(hello, LinkFrames.MAGIC);
     LinkHello.MAX_VER.put(hello, LinkFrames.VERSION);
+    LinkHello.KEY.put(hello, rig.near.fabrics().tcp().settings().signingKey());
     input.spoil(hello, 0, LinkHello.LAYOUT);
     rig.settle(); // The real peer may be dialling again.
     long links = rig.near.counters().get(Counter.LINKS_OPENED);

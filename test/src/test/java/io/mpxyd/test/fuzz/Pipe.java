@@ -8,6 +8,7 @@ import java.util.ArrayDeque;
 /** One end of a stream in memory. */
 final class Pipe implements Stream {
   private final ArrayDeque<ByteBuffer> arrived = new ArrayDeque<>();
+  private final Rig rig;
   private Pipe other;
   private Stream.Events events;
   private boolean ended;
@@ -15,8 +16,12 @@ final class Pipe implements Stream {
   private boolean full;
   private boolean awaitsRoom;
 
+  Pipe(Rig rig) {
+    this.rig = rig;
+  }
+
   Pipe otherEnd() {
-    other = new Pipe();
+    other = new Pipe(rig);
     other.other = this;
     return other;
   }
@@ -85,7 +90,7 @@ final class Pipe implements Stream {
       copy.put(source.memory(i).slice(source.offset(i), source.length(i)));
     }
     if (other != null) {
-      other.inject(copy.flip());
+      rig.meddler.apply(copy.flip()).forEach(other::inject);
     }
     return source.bytes();
   }

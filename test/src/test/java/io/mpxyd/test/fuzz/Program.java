@@ -215,6 +215,10 @@ final class Program {
     return request;
   }
 
+  void releaseCompletions() {
+    move(() -> completions.release(completions.produced()));
+  }
+
   /** Posts, or drains its completions. */
   void work(int peersKey, Input input) {
     if (!socket.isOpen()) {

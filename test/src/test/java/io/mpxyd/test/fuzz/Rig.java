@@ -24,6 +24,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.function.Function;
 import javax.crypto.SecretKey;
 import javax.crypto.spec.SecretKeySpec;
 
@@ -50,14 +51,28 @@ final class Rig implements AutoCloseable {
   private final Set<Memory> mapped = new HashSet<>();
   private final List<Memory> unmapped = new ArrayList<>();
   private final List<Program> programs = new ArrayList<>();
-  final Engine near = engine(NEAR);
-  final Engine far = engine(FAR);
-  private final List<Engine> engines = List.of(near, far);
-  private final Program sender = program(near);
-  private final Program receiver = program(near);
+  final Engine near;
+  final Engine far;
+
+  /** Is given each write between the daemons, and returns what arrives in its place. */
+  Function<ByteBuffer, List<ByteBuffer>> meddler = List::of;
+
+  private final List<Engine> engines;
+  private final Program sender;
+  private final Program receiver;
   private long now;
 
+  /** With a link in clear, on which a test can speak for the peer. */
   Rig() {
+    this(false);
+  }
+
+  Rig(boolean encrypts) {
+    near = engine(NEAR, encrypts);
+    far = engine(FAR, encrypts);
+    engines = List.of(near, far);
+    sender = program(near);
+    receiver = program(near);
     connect(sender, receiver, null);
     receiver.socket.send(Mix.message(MixOp.LISTEN_FREE, receiver.port));
     sender.socket.send(Mix.message(MixOp.LISTEN_FREE, sender.port));
@@ -103,7 +118,7 @@ final class Rig implements AutoCloseable {
 
   /** A stream that the near daemon has just accepted. */
   Pipe stranger() {
-    Pipe pipe = new Pipe();
+    Pipe pipe = new Pipe(this);
     pipes.add(pipe);
     near.fabrics().tcp().onAccepted(pipe, FAR.getAddress());
     return pipe;
@@ -197,10 +212,11 @@ final class Rig implements AutoCloseable {
     require(receiver.data().getLong(0) == 6868, "a bystander's message was lost");
   }
 
-  private Engine engine(InetSocketAddress address) {
+  private Engine engine(InetSocketAddress address, boolean encrypts) {
     return new Engine(
         new ProxySettings(8, 8, 4096, 4000, 2000, 3, false),
-        new FabricSettings(List.of(address), List.of(), List.of(KEY), PeerPolicy.DEFAULT, 60_000),
+        new FabricSettings(
+            List.of(address), List.of(), List.of(KEY), encrypts, PeerPolicy.DEFAULT, 60_000),
         new LinkSizes(2048, 8192, 256),
         new SplittableRandom(address.getPort()),
         this::dial);
@@ -210,7 +226,7 @@ final class Rig implements AutoCloseable {
     if (!path.to().equals(FAR)) {
       throw new IOException("Connection refused");
     }
-    Pipe dialler = new Pipe();
+    Pipe dialler = new Pipe(this);
     Pipe accepted = dialler.otherEnd();
     pipes.addAll(List.of(dialler, accepted));
     later(() -> far.fabrics().tcp().onAccepted(accepted, NEAR.getAddress()));

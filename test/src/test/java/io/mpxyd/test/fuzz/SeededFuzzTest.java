@@ -55,6 +55,11 @@ class SeededFuzzTest {
   }
 
   @Test
+  void noMeddlingWithRecordsCostsARequestOrLandsAWrongByte() {
+    run(RecordFuzz::run, 24);
+  }
+
+  @Test
   void noCmMessageHarmsTheDaemonOrABystander() {
     run(PeerFuzz::mcm, 300);
   }

@@ -37,19 +37,19 @@ class HostilePeerTest extends IsolationTestBase {
   void aReplayedOrReflectedProofOpensNoLink() throws Exception {
     start();
     RawPeer honest = peer();
-    ByteBuffer recorded = honest.proof('D', honest.greet(honest.hello));
+    ByteBuffer recorded = honest.proof(honest.hello, honest.greet(honest.hello));
     assertThat(honest.offer(recorded)).isEqualTo(LinkVerdict.USE);
 
     RawPeer replayer = peer();
     replayer.greet(honest.hello);
     assertThat(replayer.offer(recorded)).isEqualTo(LinkVerdict.WRONG_KEY);
     RawPeer mirror = peer();
-    assertThat(mirror.offer(mirror.proof('L', mirror.greet(mirror.hello))))
+    assertThat(mirror.offer(mirror.proof(mirror.greet(mirror.hello), mirror.hello)))
         .isEqualTo(LinkVerdict.WRONG_KEY);
 
     replayer.awaitHangUp();
     mirror.awaitHangUp();
-    assertCounted(Counter.HANDSHAKES_FAILED, "different cluster keys");
+    assertCounted(Counter.HANDSHAKES_FAILED, "the proof of it fails");
     assertThat(count(Counter.LINKS_OPENED)).isOne();
   }
 
@@ -59,7 +59,7 @@ class HostilePeerTest extends IsolationTestBase {
     RawPeer relayed = peer();
     LinkHello.DIALLED_PORT.put(relayed.hello, silentPort().getLocalPort());
 
-    assertThat(relayed.offer(relayed.proof('D', relayed.greet(relayed.hello))))
+    assertThat(relayed.offer(relayed.proof(relayed.hello, relayed.greet(relayed.hello))))
         .isEqualTo(LinkVerdict.UNKNOWN_ADDRESS);
 
     relayed.awaitHangUp();

@@ -2,6 +2,7 @@ package io.mpxyd.test.isolation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mpxyd.conformance.link.Records;
 import io.mpxyd.daemon.config.KeyFile;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.link.ControlFrame;
@@ -9,6 +10,7 @@ import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.link.LinkProof;
 import io.mpxyd.protocol.link.LinkVerdict;
+import io.mpxyd.protocol.link.Noise;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
@@ -20,19 +22,19 @@ import io.mpxyd.test.system.Host;
 import io.mpxyd.test.system.SystemTestBase;
 import java.io.DataInputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
-import java.security.GeneralSecurityException;
+import java.security.SecureRandom;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
-import javax.crypto.Mac;
 
 /** Speaks the link protocol at a daemon, a step at a time, and so can get any step wrong. */
 final class RawPeer implements AutoCloseable {
@@ -46,7 +48,9 @@ final class RawPeer implements AutoCloseable {
 
   private final Host host;
   private final Socket socket;
-  private final DataInputStream in;
+  private DataInputStream in;
+  private OutputStream out;
+  private Noise noise;
   final ByteBuffer hello = LinkHello.LAYOUT.allocate();
 
   RawPeer(Host host) throws IOException {
@@ -55,6 +59,8 @@ final class RawPeer implements AutoCloseable {
     socket.setSoTimeout((int) SystemTestBase.PATIENCE.toMillis());
     socket.setTcpNoDelay(true);
     in = new DataInputStream(socket.getInputStream());
+    out = socket.getOutputStream();
+    LinkHello.KEY.put(hello, Noise.fingerprint(key()));
     byte[] loopback = IpAddresses.encode(InetAddress.getLoopbackAddress());
     LinkHello.MAGIC.put(hello, LinkFrames.MAGIC);
     LinkHello.MIN_VER.put(hello, LinkFrames.VERSION);
@@ -72,15 +78,15 @@ final class RawPeer implements AutoCloseable {
     return read(LinkHello.LAYOUT.size());
   }
 
-  /** The role is 'D' for the dialler, or 'L'. */
-  ByteBuffer proof(char role, ByteBuffer theirs) throws IOException, GeneralSecurityException {
-    Mac mac = Mac.getInstance("HmacSHA256");
-    mac.init(KeyFile.read(host.keyFile()).get(0));
-    mac.update((byte) role);
-    mac.update(hello.array());
+  ByteBuffer proof(ByteBuffer diallerHello, ByteBuffer listenerHello) throws IOException {
+    noise = new Noise(key(), diallerHello.array(), listenerHello.array());
     ByteBuffer proof = LinkProof.LAYOUT.allocate();
-    LinkProof.MAC.put(proof, 0, mac.doFinal(theirs.array()));
+    LinkProof.NOISE.put(proof, 0, noise.write(new SecureRandom()));
     return proof;
+  }
+
+  private byte[] key() throws IOException {
+    return KeyFile.read(host.keyFile()).get(0).getEncoded();
   }
 
   /** Returns the daemon's verdict. */
@@ -89,8 +95,12 @@ final class RawPeer implements AutoCloseable {
     return LinkProof.VERDICT.get(read(LinkProof.LAYOUT.size()));
   }
 
-  RawPeer link() throws IOException, GeneralSecurityException {
-    assertThat(offer(proof('D', greet(hello)))).isEqualTo(LinkVerdict.USE);
+  RawPeer link() throws IOException {
+    write(proof(hello, greet(hello)));
+    assertThat(noise.read(LinkProof.NOISE.get(read(LinkProof.LAYOUT.size()), 0))).isTrue();
+    Records records = new Records(socket, noise.split(true));
+    in = new DataInputStream(records.in);
+    out = records.out;
     write(ByteBuffer.wrap(new byte[] {LinkVerdict.USE}));
     ControlFrame join =
         new ControlFrame.Join(1, List.of((InetSocketAddress) own.getLocalSocketAddress()));
@@ -123,13 +133,11 @@ final class RawPeer implements AutoCloseable {
   void send(int payloadBytes, ToIntFunction<ByteBuffer> header) throws IOException {
     byte[] bytes = new byte[LinkFrames.MAX_HEADER_BYTES + payloadBytes];
     Arrays.fill(bytes, (byte) 1);
-    socket
-        .getOutputStream()
-        .write(bytes, 0, header.applyAsInt(ByteBuffer.wrap(bytes)) + payloadBytes);
+    out.write(bytes, 0, header.applyAsInt(ByteBuffer.wrap(bytes)) + payloadBytes);
   }
 
   void write(ByteBuffer bytes) throws IOException {
-    socket.getOutputStream().write(bytes.array());
+    out.write(bytes.array());
   }
 
   /** Passes over frames of other types, none of which may have a payload. */
@@ -151,7 +159,7 @@ final class RawPeer implements AutoCloseable {
 
   void awaitHangUp() throws IOException {
     try {
-      in.readAllBytes();
+      socket.getInputStream().readAllBytes();
     } catch (SocketException reset) {
       assertThat(reset).hasMessageContaining("reset");
     }

@@ -6,6 +6,9 @@ import static io.mpxyd.test.service.Host.soon;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.stat.Row;
+import io.mpxyd.protocol.stat.Snapshot;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.Address;
 import io.mpxyd.provider.Completion;
@@ -13,10 +16,14 @@ import io.mpxyd.provider.Endpoint;
 import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.provider.Listener;
 import io.mpxyd.provider.ProxyException;
+import io.mpxyd.test.tools.Program;
+import io.mpxyd.tools.monitor.Observer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -97,6 +104,76 @@ class ReloadTest extends ServiceTestBase {
   }
 
   @Test
+  void threeDaemonsTurnEncryptionOnAndChangeTheirKeyUnderTrafficWithNoFailedRequest()
+      throws Exception {
+    try (Host second = new Host(installation, scratch.resolve("b"));
+        Host third = new Host(installation, scratch.resolve("c"))) {
+      List<Host> all = List.of(host, second, third);
+      for (Host each : all) {
+        each.configure(FABRIC + "fabric_encryption off\n");
+        setKeys(each, OLD);
+        each.serve();
+      }
+      try (Adapter a = host.attach();
+          Adapter b = second.attach();
+          Adapter c = third.attach();
+          Chatter chatter = new Chatter(a, b, c)) {
+        assertThat(encrypted(host)).containsExactly(false, false);
+        for (Host each : all) {
+          each.configure(FABRIC);
+          each.reload();
+          chatter.awaitMore();
+          assertThat(encrypted(each)).containsExactly(true, true);
+        }
+        long links = count(host, Counter.LINKS_OPENED);
+        for (String keys : List.of(OLD + NEW, NEW + OLD, NEW)) {
+          assertThat(count(host, Counter.LINKS_OPENED)).isEqualTo(links);
+          for (Host each : all) {
+            setKeys(each, keys);
+            each.reload();
+            chatter.awaitMore();
+          }
+        }
+        assertThat(count(host, Counter.LINKS_OPENED)).isGreaterThanOrEqualTo(links + 2);
+        for (Host each : all) {
+          each.configure(FABRIC + "fabric_encryption off\n");
+          each.reload();
+          chatter.awaitMore();
+        }
+        assertThat(encrypted(host)).containsExactly(false, false);
+      }
+    }
+  }
+
+  @Test
+  void doctorTriesThePresentKeysThoughALinkStandsAndNamesThem() throws Exception {
+    try (Host other = new Host(installation, scratch.resolve("b"))) {
+      for (Host each : List.of(host, other)) {
+        each.configure(FABRIC);
+        setKeys(each, OLD);
+        each.serve();
+      }
+      String peer = snapshot(other).all(Row.Daemon.class).get(0).listen();
+      try (Program doctor = Program.mpxy("doctor", peer, "--socket", host.socket)) {
+        assertThat(doctor.exits(0).out())
+            .contains(
+                "over tcp, encrypted", "signs with key 72cd6e84, and the other with key 72cd6e84");
+      }
+
+      setKeys(other, NEW + OLD);
+      other.reload();
+
+      assertThat(other.mpxyd("--check").err()).contains("75877bb4, 72cd6e84", "is encrypted");
+      try (Program ping = Program.mpxy("ping", "-c", 1, peer, "--socket", host.socket);
+          Program doctor = Program.mpxy("doctor", peer, "--socket", host.socket)) {
+        assertThat(ping.exits(0).out()).contains(", encrypted");
+        assertThat(doctor.exits(1).out())
+            .contains("different cluster keys", "key 72cd6e84, and the other with key 75877bb4");
+      }
+    }
+  }
+
+  @Test
   void everyLogLevelWorksUnderLoadOnErrorPathsAndDuringAnOrderlyStop() throws Exception {
     try (Host other = new Host(installation, scratch.resolve("b"))) {
       for (Host each : List.of(host, other)) {
@@ -136,6 +213,54 @@ class ReloadTest extends ServiceTestBase {
           .contains("DEBUG cm")
           .doesNotContain("Exception", "{}")
           .endsWith("stopped\n");
+    }
+  }
+
+  private static Snapshot snapshot(Host host) {
+    try (Observer observer = Observer.open(host.socket, "test")) {
+      return observer.snapshot();
+    }
+  }
+
+  private static List<Boolean> encrypted(Host host) {
+    return snapshot(host).all(Row.Link.class).stream().map(Row.Link::encrypted).toList();
+  }
+
+  private static long count(Host host, Counter counter) {
+    return snapshot(host).all(Row.Count.class).stream()
+        .filter(row -> row.name().equals(counter.name()))
+        .mapToLong(Row.Count::value)
+        .sum();
+  }
+
+  /** Checked messages around a ring of three, without a pause. */
+  private static final class Chatter implements AutoCloseable {
+    private final AtomicLong rounds = new AtomicLong();
+    private final CompletableFuture<Void> running;
+    private volatile boolean ending;
+
+    Chatter(Adapter a, Adapter b, Adapter c) {
+      List<Conversation> talks =
+          List.of(new Conversation(a, b), new Conversation(b, c), new Conversation(c, a));
+      running =
+          CompletableFuture.runAsync(
+              () -> {
+                for (; !ending; rounds.incrementAndGet()) {
+                  talks.forEach(talk -> talk.exchange(1));
+                }
+              });
+    }
+
+    void awaitMore() {
+      long wanted = rounds.get() + 20;
+      soon().until(() -> rounds.get() > wanted || running.isDone());
+      running.getNow(null);
+    }
+
+    @Override
+    public void close() {
+      ending = true;
+      running.join();
     }
   }
 

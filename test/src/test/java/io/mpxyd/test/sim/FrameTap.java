@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Follows the frames in one direction of a stream, so that CM messages can be lost, repeated and
@@ -35,6 +36,8 @@ final class FrameTap {
   private final Wc wc = new Wc();
   private FrameTap opposite = this;
   private long incarnation;
+  private boolean allowsClear;
+  private @Nullable RecordTap records;
   private boolean verdictPassed;
   private boolean passedPong;
   private boolean cutting;
@@ -78,6 +81,10 @@ final class FrameTap {
     for (int left = limit; left > 0; ) {
       if (hasCut() || blocked) {
         return false;
+      } else if (passing == 0 && incarnation != 0 && !(allowsClear && opposite.allowsClear)) {
+        records = records != null ? records : new RecordTap(world, sender, opposite.sender);
+        records.pass(from, to, Math.min(left, from.size()));
+        break;
       } else if (passing == 0 && !due.isEmpty()) {
         to.add(due.remove(), 0, LinkFrames.MAX_HEADER_BYTES);
       } else if (from.size() == 0 || (passing == 0 && !readHeader(from))) {
@@ -116,6 +123,7 @@ final class FrameTap {
     if (incarnation == 0) {
       if (from.size() >= HELLO_BYTES) {
         incarnation = LinkHello.INCARNATION.getLong(bytes, at);
+        allowsClear = (LinkHello.FEATURES.get(bytes, at) & LinkHello.ALLOWS_CLEAR) != 0;
         passing = GREETING_BYTES;
       }
       return passing > 0;

@@ -9,6 +9,7 @@ import io.mpxyd.daemon.device.DeviceException;
 import io.mpxyd.daemon.device.DeviceLimits;
 import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import io.mpxyd.daemon.fabric.tcp.TcpFabric;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.Limits;
@@ -171,9 +172,7 @@ final class Host {
     ProxySettings settings = world.plan.settings.apply(number);
     LinkSizes sizes = world.plan.linkSizes.get();
     world.note(this, "starts with", List.of(settings, sizes));
-    FabricSettings fabric =
-        new FabricSettings(
-            rails, List.of(alias), List.of(KEY), PeerPolicy.DEFAULT, world.plan.fabricTimeoutMs);
+    FabricSettings fabric = fabric(world.plan.encryption && !world.dice.oneIn(3));
     engine =
         new Engine(
             settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));
@@ -187,6 +186,12 @@ final class Host {
     stopping = false;
     clientsToDrop = 0;
     asleep = true;
+  }
+
+  private FabricSettings fabric(boolean encrypts) {
+    int timeoutMs = world.plan.fabricTimeoutMs;
+    return new FabricSettings(
+        rails, List.of(alias), List.of(KEY), encrypts, PeerPolicy.DEFAULT, timeoutMs);
   }
 
   private void awaitPort(long nanos) {
@@ -284,6 +289,11 @@ final class Host {
       ready.clear();
       sources.forEach(Source::dispatch);
       worked = true;
+    }
+    if (world.plan.encryption && world.chaos.strikes(Fault.ENCRYPTION_SWITCHED, this)) {
+      world.hosts.forEach(host -> world.network.markDisturbed(this, host));
+      TcpFabric tcp = engine().fabrics().tcp();
+      tcp.reconfigure(fabric(!tcp.settings().encrypts()));
     }
     if (world.dice.oneIn(SNAPSHOT_ODDS)) {
       engine().snapshots().request(reader);

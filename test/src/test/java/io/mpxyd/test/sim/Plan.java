@@ -34,6 +34,9 @@ final class Plan {
   /** Whether some programs wait on a notifier. */
   boolean notifiers;
 
+  /** Whether some daemons ask for encryption. No fault can then pick out a frame of their links. */
+  boolean encryption;
+
   /** Whether daemons have RDMA devices. */
   boolean verbs;
 

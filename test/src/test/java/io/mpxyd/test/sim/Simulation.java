@@ -31,6 +31,7 @@ final class Simulation {
     Dice dice = world.dice;
     world.plan.stages |= world.seed % 3 == 0;
     world.plan.notifiers = world.seed % 6 == 0;
+    world.plan.encryption = world.seed % 4 == 2;
     world.plan.severalRails = dice.oneIn(2);
     if (dice.oneIn(5)) {
       world.plan.useVerbs(dice);

@@ -20,21 +20,22 @@ import picocli.CommandLine;
 
 class SimulationTest extends SimulationTestBase {
   @Test
-  void fixedSeedsKeepEveryPromiseAndMeetEveryFaultAndPath() {
-    Coverage coverage = new Coverage();
-    for (long seed = 1; seed <= 3300; seed++) {
-      Simulation.run(new World(seed, coverage), Simulation.FEW_DAEMONS);
+  void fixedSeedsKeepEveryPromise() {
+    for (long seed = 1; seed <= 1200; seed++) {
+      Simulation.run(new World(seed, new Coverage()), Simulation.FEW_DAEMONS);
     }
-    assertThat(coverage.byName())
-        .allSatisfy((name, count) -> assertThat(count).as(name).isGreaterThanOrEqualTo(20));
   }
 
   @Test
   @Tag("slow")
-  void furtherSeedsKeepThemToo() {
-    for (long seed = 3301; seed <= 6000; seed++) {
-      Simulation.run(new World(seed, new Coverage()), Simulation.FEW_DAEMONS);
+  void furtherSeedsKeepThemTooAndMeetEveryFaultAndPath() {
+    Coverage coverage = new Coverage();
+    for (long seed = 1201; seed <= 6000; seed++) {
+      Simulation.run(new World(seed, coverage), Simulation.FEW_DAEMONS);
     }
+
+    assertThat(coverage.byName())
+        .allSatisfy((name, count) -> assertThat(count).as(name).isGreaterThanOrEqualTo(20));
   }
 
   /** A resume inside a withdrawn READ, an end after room was made, and a grant that cannot wait. */

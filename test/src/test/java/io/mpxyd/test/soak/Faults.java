@@ -22,6 +22,7 @@ final class Faults {
   /** Each comes up that many times in one pass through the deck. */
   enum Kind {
     LINKS_CUT(12),
+    LINK_MEDDLED_WITH(10),
     LINKS_SILENCED(6),
     LINKS_SILENCED_PAST_TIMEOUT(1),
     CLIENT_STOPPED(4),
@@ -61,6 +62,7 @@ final class Faults {
     long start = System.nanoTime();
     switch (kind) {
       case LINKS_CUT -> cutRepeatedly(relay);
+      case LINK_MEDDLED_WITH -> meddle(relay);
       case LINKS_SILENCED -> silence(relay, random.nextInt(SHORT_MS));
       case LINKS_SILENCED_PAST_TIMEOUT -> silence(relay, LONG_MS);
       case CLIENT_STOPPED -> stop(cluster.clients[client], random.nextInt(SHORT_MS));
@@ -96,6 +98,12 @@ final class Faults {
       relay.cut();
       Thread.sleep(random.nextInt(30));
     }
+  }
+
+  /** A record whose length is spoilt may be waited for until the link counts as silent. */
+  private void meddle(Relay relay) throws InterruptedException {
+    relay.meddle(Relay.Harm.values()[random.nextInt(Relay.Harm.values().length)], random);
+    Thread.sleep(Cluster.TIMEOUT_MS / 5);
   }
 
   /** The library's copier is honest. These cases release orders that are undone, or not given. */

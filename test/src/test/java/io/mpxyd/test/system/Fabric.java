@@ -22,6 +22,12 @@ enum Fabric {
       return new Hosts(onDevice("none", nearLines), onDevice("none", farLines));
     }
   },
+  TCP_IN_CLEAR {
+    @Override
+    Hosts start(String[] nearLines, String[] farLines) throws Exception {
+      return TCP.start(with(CLEAR, nearLines), with(CLEAR, farLines));
+    }
+  },
   VERBS {
     @Override
     Hosts start(String[] nearLines, String[] farLines) throws Exception {
@@ -29,18 +35,25 @@ enum Fabric {
     }
   };
 
+  private static final String CLEAR = "fabric_encryption off";
+
   /** The Soft-RoCE guest is slow, and runs only what nothing else can. */
   static List<Fabric> here() {
-    return System.getenv("SOFT_ROCE_GUEST") == null ? List.of(LOCAL, TCP) : List.of(VERBS);
+    if (System.getenv("SOFT_ROCE_GUEST") != null) {
+      return List.of(VERBS);
+    }
+    boolean thorough = Boolean.parseBoolean(System.getenv("CI"));
+    return thorough ? List.of(LOCAL, TCP, TCP_IN_CLEAR) : List.of(LOCAL, TCP);
+  }
+
+  private static String[] with(String line, String[] others) {
+    return Stream.concat(Stream.of(line), Stream.of(others)).toArray(String[]::new);
   }
 
   private static Host onDevice(String device, String[] lines) throws Exception {
     // Emulation can stall a daemon for seconds, which must not make it fall back to tcp.
     String timeout = "fabric_timeout_ms " + (device.equals("none") ? 10_000 : 60_000);
-    return Host.networked(
-            Stream.concat(Stream.of("verbs_device " + device, timeout), Stream.of(lines))
-                .toArray(String[]::new))
-        .embed();
+    return Host.networked(with("verbs_device " + device, with(timeout, lines))).embed();
   }
 
   /** The daemon of the side that connects and that of the side that listens, which may be one. */

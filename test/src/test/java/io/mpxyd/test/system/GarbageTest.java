@@ -1,6 +1,7 @@
 package io.mpxyd.test.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.management.ThreadMXBean;
 import io.mpxyd.provider.Adapter;
@@ -32,6 +33,7 @@ class GarbageTest extends FabricTestBase {
   @ValueSource(booleans = {false, true})
   @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // In the emulated guest.
   void noKindOfRequestMakesGarbage(boolean registered) {
+    assumeTrue(fabric != Fabric.TCP, "the JDK's cipher allocates for each record");
     connect();
     Region ours = regionOf(near, registered);
     Region theirs = regionOf(far, registered);

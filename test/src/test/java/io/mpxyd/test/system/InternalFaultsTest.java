@@ -296,7 +296,7 @@ class InternalFaultsTest extends SystemTestBase {
           }
         };
     return new FabricSettings(
-        sound.listen(), sound.aliases(), List.of(key), sound.peers(), sound.timeoutMs());
+        sound.listen(), sound.aliases(), List.of(key), true, sound.peers(), sound.timeoutMs());
   }
 
   private static boolean fail() {

@@ -4,20 +4,37 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.mpxyd.provider.Address;
 import io.mpxyd.provider.Listener;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 
 /** Carries TCP streams between two daemons, until it is told to fall silent or to cut them. */
 public final class Relay implements AutoCloseable {
   private static final long NEVER = Long.MAX_VALUE;
 
+  /** What can befall the bytes of one read. While traffic is light those are whole records. */
+  public enum Harm {
+    FLIP,
+    DROP,
+    REPEAT,
+    SWAP,
+    CUT_SHORT
+  }
+
+  private record Meddling(Harm harm, int seed) {}
+
+  private final AtomicReference<Meddling> meddling = new AtomicReference<>();
+  private volatile OutputStream listener = OutputStream.nullOutputStream();
   private final ServerSocket entrance = new ServerSocket(0, 16, InetAddress.getLoopbackAddress());
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private final AtomicLong carried = new AtomicLong();
@@ -33,7 +50,7 @@ public final class Relay implements AutoCloseable {
   }
 
   /** That listener's port, on whatever daemon this leads to. */
-  Address addressOf(Listener listener) {
+  public Address addressOf(Listener listener) {
     return Address.parse(address() + "/" + listener.address().port());
   }
 
@@ -60,6 +77,18 @@ public final class Relay implements AutoCloseable {
   /** How many bytes have passed, in both directions. */
   public long carried() {
     return carried.get();
+  }
+
+  /** From now on it keeps a copy of all that passes. */
+  public ByteArrayOutputStream overhear() {
+    ByteArrayOutputStream heard = new ByteArrayOutputStream();
+    listener = heard;
+    return heard;
+  }
+
+  /** Does that to the next bytes that come, on whichever stream. */
+  public void meddle(Harm harm, Random random) {
+    meddling.set(new Meddling(harm, random.nextInt(Integer.MAX_VALUE)));
   }
 
   /** Answers one stream as a program that is not mpxyd. */
@@ -144,6 +173,10 @@ public final class Relay implements AutoCloseable {
           bytes >= 0 && !silent;
           bytes = from.getInputStream().read(buffer)) {
         gate.await();
+        listener.write(buffer, 0, bytes);
+        if (meddled(buffer, bytes, from, to.getOutputStream())) {
+          continue;
+        }
         long before = carried.getAndAdd(bytes);
         long limit = cutAt.get();
         to.getOutputStream().write(buffer, 0, (int) Math.max(0, Math.min(bytes, limit - before)));
@@ -160,6 +193,26 @@ public final class Relay implements AutoCloseable {
       }
     }
     return null;
+  }
+
+  private boolean meddled(byte[] buffer, int bytes, Socket from, OutputStream out)
+      throws IOException {
+    Meddling due = meddling.getAndSet(null);
+    if (due == null) {
+      return false;
+    }
+    int at = due.seed() / Byte.SIZE % bytes;
+    switch (due.harm()) {
+      case FLIP -> buffer[at] ^= (byte) (1 << (due.seed() % Byte.SIZE));
+      case REPEAT -> out.write(buffer, 0, bytes);
+      case SWAP -> {
+        byte[] next = new byte[buffer.length];
+        out.write(next, 0, Math.max(0, from.getInputStream().read(next)));
+      }
+      default -> {}
+    }
+    out.write(buffer, 0, due.harm() == Harm.DROP ? 0 : due.harm() == Harm.CUT_SHORT ? at : bytes);
+    return true;
   }
 
   private void drop(Socket... ended) throws IOException {

@@ -20,6 +20,7 @@ import java.util.Optional;
 record PeerChecks(Findings findings) {
   private static final String REACH = "reachability";
   private static final String LINK = "link";
+  private static final String RELOAD = ". Then run 'mpxyd --reload' on the host that you changed";
   private static final int PROBE_MS = 2000;
 
   void checkThrough(Observer observer, Host host) {
@@ -28,7 +29,7 @@ record PeerChecks(Findings findings) {
       boolean reached = attempts.stream().anyMatch(Host.Attempt::succeeded);
       for (Host.Attempt attempt : attempts) {
         if (attempt.succeeded()) {
-          report(host, attempt.pong());
+          report(observer, host, attempt);
         } else if (reached) {
           findings.note(REACH, "one of its addresses is passed over: " + attempt.pong().text());
         } else {
@@ -50,12 +51,22 @@ record PeerChecks(Findings findings) {
     findings.skip(LINK, "needs the daemon");
   }
 
-  private void report(Host host, Observer.Pong pong) {
+  private void report(Observer observer, Host host, Host.Attempt attempt) {
+    Observer.Pong pong = attempt.pong();
     if (pong.fabric().equals("local")) {
       findings.ok(REACH, host + " is this host's own daemon");
+      return;
+    }
+    findings.ok(REACH, "%s answered in %s".formatted(host, Units.time(pong.roundTripNanos())));
+    // A link that stands shows only that the keys once agreed.
+    Observer.Pong fresh = observer.tryKeys(attempt.target());
+    String way = "over " + pong.fabric() + pong.protection();
+    if (fresh.failure().isEmpty()) {
+      findings.ok(LINK, "%s; the keys and the versions agree: %s".formatted(way, fresh.text()));
     } else {
-      findings.ok(REACH, "%s answered in %s".formatted(host, Units.time(pong.roundTripNanos())));
-      findings.ok(LINK, "over %s; the keys and the versions agree".formatted(pong.fabric()));
+      String remedy = fresh.failure().get() == Cause.AUTHENTICATION_FAILED ? RELOAD : "";
+      findings.fail(
+          LINK, "%s, but once it is cut there will be %s%s".formatted(way, fresh.text(), remedy));
     }
   }
 
@@ -63,7 +74,7 @@ record PeerChecks(Findings findings) {
     Cause cause = pong.failure().orElseThrow();
     if (cause == Cause.AUTHENTICATION_FAILED) {
       findings.ok(REACH, "a daemon answers at " + host);
-      findings.fail(LINK, pong.text() + ". Then run 'mpxyd --reload' on the host that you changed");
+      findings.fail(LINK, pong.text() + RELOAD);
     } else {
       boolean unanswered = cause == Cause.UNREACHABLE || cause == Cause.TIMED_OUT;
       findings.fail(unanswered && pong.fabric().isEmpty() ? REACH : LINK, pong.text());

@@ -42,7 +42,13 @@ public final class Observer implements AutoCloseable {
    * @param failure empty if the daemon answered
    * @param fabric empty if no route was found
    */
-  public record Pong(Optional<Cause> failure, String text, String fabric, long roundTripNanos) {}
+  public record Pong(
+      Optional<Cause> failure, String text, String fabric, boolean encrypted, long roundTripNanos) {
+    /** Words to follow the fabric's name. What stays on this host needs none. */
+    public String protection() {
+      return fabric.equals("local") ? "" : encrypted ? ", encrypted" : ", in clear";
+    }
+  }
 
   private final DaemonSocket socket;
   private final UnixTransfer transfer = new UnixTransfer();
@@ -145,7 +151,16 @@ public final class Observer implements AutoCloseable {
 
   /** Has our daemon ping another; itself if the target is empty. */
   public Pong ping(Optional<InetSocketAddress> target) {
-    ByteBuffer request = Mix.message(MixOp.PING);
+    return echo(MixOp.PING, target);
+  }
+
+  /** Likewise after a new handshake, even if a link stands. Its text names the two sides' keys. */
+  public Pong tryKeys(Optional<InetSocketAddress> target) {
+    return echo(MixOp.TRY_KEYS, target);
+  }
+
+  private Pong echo(MixOp op, Optional<InetSocketAddress> target) {
+    ByteBuffer request = Mix.message(op);
     MixPing.TIMEOUT_MS.put(request, patience.toMillis());
     target.ifPresent(
         daemon -> {
@@ -161,6 +176,7 @@ public final class Observer implements AutoCloseable {
         cause == 0 ? Optional.empty() : Optional.of(Cause.of(cause)),
         MixPong.TEXT.get(pong, 0),
         fabric,
+        MixPong.ENCRYPTED.get(pong) != 0,
         fabric.equals("local") ? ownNanos : MixPong.ROUND_TRIP_NS.getLong(pong));
   }
 

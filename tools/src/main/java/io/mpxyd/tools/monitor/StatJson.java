@@ -54,6 +54,7 @@ public record StatJson(Snapshot snapshot, Instant time) {
   private static void link(ObjectNode json, Row.Link link) {
     json.put("peer", link.peer())
         .put("fabric", link.fabric())
+        .put("encrypted", link.encrypted())
         .put("state", link.state())
         .put(
             "round_trip_seconds",

@@ -34,11 +34,18 @@ public record StatTables(Snapshot snapshot, Users users) {
 
   private Table links() {
     Table table =
-        new Table("Links", "PEER", "FABRIC", "STATE", ">ROUND TRIP", ">ENDPOINTS", ">CREDITS");
+        new Table(
+            "Links", "PEER", "FABRIC", "STATE", ">ROUND TRIP", ">ENDPOINTS", ">CREDITS", "DATA");
     for (Row.Link link : snapshot.all(Row.Link.class)) {
       String roundTrip = link.roundTripNanos() == 0 ? "" : Units.time(link.roundTripNanos());
       table.add(
-          link.peer(), link.fabric(), link.state(), roundTrip, link.endpoints(), link.credits());
+          link.peer(),
+          link.fabric(),
+          link.state(),
+          roundTrip,
+          link.endpoints(),
+          link.credits(),
+          link.encrypted() ? "encrypted" : "in clear");
     }
     return table;
   }

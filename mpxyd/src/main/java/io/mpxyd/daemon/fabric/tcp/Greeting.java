@@ -3,25 +3,15 @@ package io.mpxyd.daemon.fabric.tcp;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
+import io.mpxyd.protocol.link.Noise;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
-import java.security.GeneralSecurityException;
-import java.security.MessageDigest;
-import java.util.List;
 import java.util.random.RandomGenerator;
-import javax.crypto.Mac;
 import javax.crypto.SecretKey;
 
-/** The two hellos of a handshake, and the proofs that are computed over both. */
+/** The two hellos of a handshake. */
 record Greeting(ByteBuffer diallerHello, ByteBuffer listenerHello) {
-  private static final String ALGORITHM = "HmacSHA256";
-
-  /** The first use of the JDK's cryptography is slow, and must not happen on the engine. */
-  static void warmUp(SecretKey key) {
-    new Greeting(LinkHello.LAYOUT.allocate(), LinkHello.LAYOUT.allocate()).proof(key, true);
-  }
-
   /** The other is the address that was dialled; or, from the listener, where the dial came from. */
   static ByteBuffer hello(
       long incarnation, InetSocketAddress own, InetSocketAddress other, RandomGenerator random) {
@@ -54,21 +44,19 @@ record Greeting(ByteBuffer diallerHello, ByteBuffer listenerHello) {
     return IpAddresses.decode(LinkHello.OWN_IP.get(hello, 0), LinkHello.OWN_PORT.get(hello));
   }
 
-  /** The role is in the MAC, so that neither side's proof can be reflected as the other's. */
-  byte[] proof(SecretKey key, boolean byDialler) {
-    try {
-      Mac mac = Mac.getInstance(ALGORITHM);
-      mac.init(key);
-      mac.update((byte) (byDialler ? 'D' : 'L'));
-      mac.update(diallerHello.duplicate());
-      mac.update(listenerHello.duplicate());
-      return mac.doFinal();
-    } catch (GeneralSecurityException absent) {
-      throw new IllegalStateException(absent);
-    }
+  boolean agreesOnClear() {
+    int shared = LinkHello.FEATURES.get(diallerHello) & LinkHello.FEATURES.get(listenerHello);
+    return (shared & LinkHello.ALLOWS_CLEAR) != 0;
   }
 
-  boolean isProof(byte[] mac, List<SecretKey> keys, boolean byDialler) {
-    return keys.stream().anyMatch(key -> MessageDigest.isEqual(mac, proof(key, byDialler)));
+  /** Under the dialler's key. */
+  Noise startNoise(SecretKey key) {
+    return new Noise(key.getEncoded(), bytesOf(diallerHello), bytesOf(listenerHello));
+  }
+
+  private static byte[] bytesOf(ByteBuffer hello) {
+    byte[] bytes = new byte[hello.capacity()];
+    hello.get(0, bytes);
+    return bytes;
   }
 }

@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.stats.Counter;
@@ -12,6 +13,7 @@ import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.link.LinkProof;
 import io.mpxyd.protocol.link.LinkVerdict;
+import io.mpxyd.protocol.link.Noise;
 import io.mpxyd.protocol.mcm.Cause;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -19,12 +21,15 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Turns a stream into a link. Each side sends a hello. The dialler proves that it has the cluster
- * key, and only then does the listener. Last, the daemon with the greater incarnation says in one
- * byte whether to use this stream, so that two daemons that dial each other keep just one.
+ * key, and only then does the listener; those are the two messages of Noise, and all that follows
+ * is encrypted unless both hellos allow clear. Last, the daemon with the greater incarnation says
+ * in one byte whether to use this stream, so that two daemons that dial each other keep just one.
  */
 final class Handshake implements Stream.Events {
   private static final int BUFFER_BYTES = 256;
@@ -51,7 +56,8 @@ final class Handshake implements Stream.Events {
       InetSocketAddress address,
       @Nullable InetSocketAddress dialled,
       @Nullable InetAddress source,
-      List<InetSocketAddress> ourRails) {}
+      List<InetSocketAddress> ourRails,
+      Terms terms) {}
 
   /** Null if we are the listener. */
   private final @Nullable InetSocketAddress dialled;
@@ -60,7 +66,7 @@ final class Handshake implements Stream.Events {
   private final @Nullable InetAddress source;
 
   private final TcpFabric fabric;
-  private final Stream stream;
+  private final FabricSettings settings;
   private final ByteBuffer ourHello;
   private final Timers timers;
   private final Timers.Timer deadline;
@@ -70,12 +76,15 @@ final class Handshake implements Stream.Events {
 
   private final Spans expected = new Spans(1);
   private final Spans unsent = new Spans(1);
+  private Stream stream;
   private int sendEnd = BUFFER_BYTES;
   private Step step = Step.HELLO;
   private @Nullable Greeting greeting;
+  private @Nullable Noise noise;
   private boolean authenticated;
   private long theirIncarnation;
   private int theirFeatures;
+  private int theirKey;
   private int rail;
   private @Nullable InetSocketAddress theirAddress;
 
@@ -93,6 +102,7 @@ final class Handshake implements Stream.Events {
     this.source = source;
     InetSocketAddress other = dialled != null ? dialled : new InetSocketAddress(source, 0);
     ourHello = Greeting.hello(fabric.incarnation, fabric.advertised(), other, fabric.random);
+    settings = fabric.settings();
     LinkHello.FEATURES.put(ourHello, fabric.features());
     timers = fabric.timers.guardedBy(this::onFault);
     deadline = timers.create(this::onDeadline);
@@ -103,8 +113,9 @@ final class Handshake implements Stream.Events {
   }
 
   private void begin() {
+    LinkHello.KEY.put(ourHello, settings.signingKey());
     stream.setEvents(this);
-    deadline.startMs(fabric.settings().timeoutMs());
+    deadline.startMs(settings.timeoutMs());
     expect(Step.HELLO, LinkHello.LAYOUT.size());
     if (dialled != null) {
       queue(ourHello);
@@ -158,15 +169,17 @@ final class Handshake implements Stream.Events {
 
   @Override
   public void onWritable() {
-    if (step == Step.DONE) {
-      return;
-    }
     try {
-      if (unsent.bytes() > 0) {
-        unsent.consume(stream.write(unsent));
-      }
-      if (unsent.bytes() == 0 && outcome != null) {
-        outcome.run();
+      while (step != Step.DONE) {
+        if (unsent.bytes() > 0) {
+          unsent.consume(stream.write(unsent));
+        }
+        Runnable next = outcome;
+        if (unsent.bytes() > 0 || next == null) {
+          return;
+        }
+        outcome = null;
+        next.run();
       }
     } catch (IOException failure) {
       unreachable(failure);
@@ -190,7 +203,7 @@ final class Handshake implements Stream.Events {
     } else if (expected.bytes() == 0) {
       switch (step) {
         case HELLO -> onHello(LinkHello.LAYOUT.allocate().put(0, received, 0, helloBytes));
-        case PROOF -> onProof(LinkProof.VERDICT.get(received), LinkProof.MAC.get(received, 0));
+        case PROOF -> onProof(LinkProof.VERDICT.get(received), LinkProof.NOISE.get(received, 0));
         default -> onVerdict(received.get(0));
       }
     }
@@ -199,10 +212,10 @@ final class Handshake implements Stream.Events {
   private void onHello(ByteBuffer theirs) {
     greeting = dialled != null ? new Greeting(ourHello, theirs) : new Greeting(theirs, ourHello);
     theirFeatures = LinkHello.FEATURES.get(theirs);
+    theirKey = LinkHello.KEY.get(theirs);
     theirIncarnation = LinkHello.INCARNATION.getLong(theirs);
     expect(Step.PROOF, LinkProof.LAYOUT.size());
-    deadline.startMs(
-        Math.max(fabric.settings().timeoutMs() / 3, Math.min(fabric.settings().timeoutMs(), 1000)));
+    deadline.startMs(Math.max(settings.timeoutMs() / 3, Math.min(settings.timeoutMs(), 1000)));
     if (dialled == null) {
       LinkHello.RAIL.put(ourHello, Math.max(0, fabric.own().railOf(greeting.dialled())));
       queue(ourHello);
@@ -228,11 +241,12 @@ final class Handshake implements Stream.Events {
             fabric.connect(dialled);
           };
     } else if (dialled != null) {
-      queueProof();
+      noise = greeting.startNoise(settings.keys().get(0));
+      queueProof(noise);
     }
   }
 
-  private void onProof(int verdict, byte[] mac) {
+  private void onProof(int verdict, byte[] message) {
     Greeting hellos = Objects.requireNonNull(greeting);
     boolean listening = dialled == null;
     if (listening && verdict == LinkVerdict.WITHDRAWN) {
@@ -246,10 +260,8 @@ final class Handshake implements Stream.Events {
       fail(
           Cause.NO_RESOURCES,
           "it has too many links from our address: raise its " + Quota.PEER_LINKS.key);
-    } else if (!hellos.isProof(mac, fabric.settings().keys(), listening)) {
-      refuse(
-          LinkVerdict.WRONG_KEY,
-          "the two daemons have different cluster keys: give both the same fabric_key_file");
+    } else if (verdict != LinkVerdict.USE || !isProof(hellos, message)) {
+      refuseKey();
     } else if (listening && fabric.own().railOf(hellos.dialled()) < 0) {
       refuse(
           LinkVerdict.UNKNOWN_ADDRESS,
@@ -260,16 +272,41 @@ final class Handshake implements Stream.Events {
           LinkVerdict.TOO_MANY_LINKS,
           "that address has too many links: if many daemons share it, raise "
               + Quota.PEER_LINKS.key);
+    } else if (listening && !queueProof(Objects.requireNonNull(noise))) {
+      refuseKey();
     } else {
-      if (listening) {
-        queueProof();
-      }
-      onAuthenticated();
+      authenticated = true;
+      outcome = this::onAuthenticated;
     }
   }
 
+  /** Each side must hold the other's key, so that it makes no difference who dials. */
+  private boolean isProof(Greeting hellos, byte[] message) {
+    Optional<SecretKey> key = settings.keyNamed(theirKey);
+    if (key.isEmpty()) {
+      return false;
+    }
+    if (noise == null) {
+      noise = hellos.startNoise(key.get());
+    }
+    return noise.read(message);
+  }
+
+  private void refuseKey() {
+    refuse(
+        LinkVerdict.WRONG_KEY,
+        theirKey == settings.signingKey()
+            ? "the two daemons name the same cluster key, yet the proof of it fails: look for what"
+                + " changes bytes on the path"
+            : "the two daemons have different cluster keys (%s): give both the same fabric_key_file"
+                .formatted(met().terms().describeKeys()));
+  }
+
   private void onAuthenticated() {
-    authenticated = true;
+    if (met().terms().encrypted()) {
+      Noise.Transport ciphers = Objects.requireNonNull(noise).split(dialled != null);
+      stream = new SealedStream(fabric, stream, ciphers, name());
+    }
     if (theirIncarnation > fabric.incarnation) {
       expect(Step.VERDICT, 1);
     } else if (fabric.reserve(met(), this)) {
@@ -303,7 +340,8 @@ final class Handshake implements Stream.Events {
         source,
         dialled == null
             ? own.asReachedAt(hellos.dialled())
-            : own.asSeenFrom(hellos.diallerSeenAt()));
+            : own.asSeenFrom(hellos.diallerSeenAt()),
+        new Terms(settings.signingKey(), theirKey, settings.encrypts(), !hellos.agreesOnClear()));
   }
 
   private void refuse(int verdict, String text) {
@@ -313,12 +351,15 @@ final class Handshake implements Stream.Events {
     outcome = () -> fail(Cause.AUTHENTICATION_FAILED, text);
   }
 
-  private void queueProof() {
-    ByteBuffer proof = LinkProof.LAYOUT.allocate();
-    byte[] mac =
-        Objects.requireNonNull(greeting).proof(fabric.settings().keys().get(0), dialled != null);
-    LinkProof.MAC.put(proof, 0, mac);
-    queue(proof);
+  /** False if the peer's ephemeral key is of no use. */
+  private boolean queueProof(Noise ours) {
+    byte[] message = ours.write(fabric.random);
+    if (message.length > 0) {
+      ByteBuffer proof = LinkProof.LAYOUT.allocate();
+      LinkProof.NOISE.put(proof, 0, message);
+      queue(proof);
+    }
+    return message.length > 0;
   }
 
   private void queue(ByteBuffer message) {
@@ -345,7 +386,7 @@ final class Handshake implements Stream.Events {
   private void onDeadline() {
     String what =
         isUnanswered()
-            ? "no answer within fabric_timeout_ms, " + fabric.settings().timeoutMs() + " ms"
+            ? "no answer within fabric_timeout_ms, " + settings.timeoutMs() + " ms"
             : "it fell silent during the handshake";
     unreachable(
         dialled == null
@@ -373,9 +414,14 @@ final class Handshake implements Stream.Events {
     if (dialled != null) {
       fabric.onDialFailed(dialled, cause, text);
     } else {
-      fabric.errors.report(
-          Counter.HANDSHAKES_FAILED, Arrivals.nameOf(Objects.requireNonNull(source)), text);
+      fabric.errors.report(Counter.HANDSHAKES_FAILED, name(), text);
     }
+  }
+
+  private String name() {
+    return dialled != null
+        ? "a link to the daemon at " + IpAddresses.format(dialled)
+        : Arrivals.nameOf(Objects.requireNonNull(source));
   }
 
   private void finish() {

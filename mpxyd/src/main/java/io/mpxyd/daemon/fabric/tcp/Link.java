@@ -73,6 +73,9 @@ final class Link implements Stream.Events {
     lastEchoed = lastHeard;
     stream.setEvents(this);
     beat();
+    if (stream.hasBuffered()) {
+      timers.soon(this::onReadable);
+    }
   }
 
   @Override
@@ -129,6 +132,10 @@ final class Link implements Stream.Events {
     return urgent;
   }
 
+  boolean isEncrypted() {
+    return met.terms().encrypted();
+  }
+
   boolean isClosed() {
     return closed;
   }
@@ -137,7 +144,13 @@ final class Link implements Stream.Events {
     boolean silent = timers.now() - lastHeard > silenceNanos() / 2;
     LinkState state = silent ? LinkState.SILENT : streamFull ? LinkState.FULL : LinkState.UP;
     return new Row.Link(
-        address, TcpFabric.NAME, Words.of(state), roundTripNanos, seats.size(), credits);
+        address,
+        TcpFabric.NAME,
+        Words.of(state),
+        roundTripNanos,
+        seats.size(),
+        credits,
+        isEncrypted());
   }
 
   void send(ControlFrame frame) {

@@ -62,7 +62,8 @@ final class LinkReader implements Inflow {
   /** Reads a bounded amount. Returns how much, or -1 at the end of the stream. */
   int read() throws IOException {
     int total = 0;
-    while (total < TURN_BYTES && !link.isClosed()) {
+    boolean more = true;
+    while (!link.isClosed() && (more || stream.hasBuffered())) {
       int direct = prepare();
       int wanted = reading.bytes();
       int got = stream.read(reading);
@@ -78,9 +79,7 @@ final class LinkReader implements Inflow {
       }
       buffer.put(0, partialHeader, 0, partialBytes);
       parse(partialBytes + got - placed);
-      if (got < wanted) {
-        break;
-      }
+      more = got == wanted && total < TURN_BYTES;
     }
     return total;
   }

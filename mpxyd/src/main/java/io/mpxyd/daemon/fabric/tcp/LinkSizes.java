@@ -1,5 +1,7 @@
 package io.mpxyd.daemon.fabric.tcp;
 
+import io.mpxyd.protocol.link.RecordCipher;
+
 /**
  * The sizes of a link's buffers and batches.
  *
@@ -12,4 +14,9 @@ public record LinkSizes(int bufferBytes, int batchBytes, int copyBelowBytes) {
 
   /** The most spans in one read or write. */
   public static final int MAX_SPANS = 512;
+
+  /** The most that goes into one record. */
+  int textBytes() {
+    return Math.min(bufferBytes / 2, RecordCipher.MAX_TEXT_BYTES);
+  }
 }

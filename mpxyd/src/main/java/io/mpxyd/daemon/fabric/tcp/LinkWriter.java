@@ -120,7 +120,7 @@ final class LinkWriter {
   /** Writes one batch, or the rest of one. False if the stream is full. */
   boolean write() throws IOException {
     if (unsent == null) {
-      unsent = buffers.takeBatch();
+      unsent = buffers.batches.take();
       batches++;
       fill(unsent);
     } else {
@@ -140,7 +140,7 @@ final class LinkWriter {
   /** Writes a last frame, unless the stream is full. */
   void sayBye(Cause cause) {
     if (unsent == null) {
-      unsent = buffers.takeBatch();
+      unsent = buffers.batches.take();
       unsent.advanceTo(LinkFrames.putBye(unsent.buffer(), unsent.position(), cause));
       try {
         write();
@@ -158,7 +158,8 @@ final class LinkWriter {
 
   void release() {
     if (unsent != null) {
-      buffers.give(unsent);
+      unsent.clear();
+      buffers.batches.give(unsent);
       unsent = null;
     }
   }

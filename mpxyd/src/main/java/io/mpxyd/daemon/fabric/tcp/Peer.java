@@ -50,6 +50,7 @@ final class Peer implements LinkedRoute {
   private final Map<Integer, TcpLane> lanes = new LinkedHashMap<>();
   private final Timers.Timer deadline;
   private InetSocketAddress address;
+  private Terms latest;
   private @Nullable Identity identity;
   private long theirSession;
   private long lastHeard;
@@ -74,6 +75,7 @@ final class Peer implements LinkedRoute {
     incarnation = met.incarnation();
     address = Objects.requireNonNullElse(met.dialled(), met.address());
     weDialled = met.dialled() != null;
+    latest = met.terms();
     Arrays.setAll(rails, index -> new Rail(fabric, this, index));
     deadline = timers.create(this::onDeadline);
   }
@@ -86,6 +88,18 @@ final class Peer implements LinkedRoute {
   @Override
   public String fabric() {
     return TcpFabric.NAME;
+  }
+
+  @Override
+  public boolean isEncrypted() {
+    return links.isEmpty()
+        ? fabric.settings().encrypts()
+        : links.stream().allMatch(Link::isEncrypted);
+  }
+
+  @Override
+  public String describeKeys() {
+    return latest.describeKeys();
   }
 
   @Override
@@ -178,7 +192,9 @@ final class Peer implements LinkedRoute {
     String name = IpAddresses.format(address);
     links.forEach(link -> rows.accept(link.describe(name, credits.applyAsLong(name))));
     if (links.isEmpty() && isWorthDialling()) {
-      rows.accept(new Row.Link(name, fabric(), Words.of(LinkState.CONNECTING), 0, lanes.size(), 0));
+      rows.accept(
+          new Row.Link(
+              name, fabric(), Words.of(LinkState.CONNECTING), 0, lanes.size(), 0, isEncrypted()));
     }
   }
 
@@ -186,8 +202,9 @@ final class Peer implements LinkedRoute {
     lanes.remove(lane.ourNumber);
   }
 
-  void prove(int rail, InetSocketAddress dialled) {
-    rails[rail].prove(dialled);
+  void prove(Handshake.Met met, InetSocketAddress dialled) {
+    rails[met.rail()].prove(dialled);
+    latest = met.terms();
   }
 
   void addLink(Stream stream, Handshake.Met met) {
@@ -298,7 +315,10 @@ final class Peer implements LinkedRoute {
     whyNotBack = text;
   }
 
-  /** Drops the links that fabric_peers no longer allows, and the peer with the last of them. */
+  /**
+   * Drops the links that fabric_peers no longer allows, and the peer with the last of them. Those
+   * on outdated terms are dialled again.
+   */
   void enforcePolicy() {
     List<Link> barred = links.stream().filter(link -> !fabric.allows(link.met)).toList();
     if (!barred.isEmpty() && barred.size() == links.size()) {
@@ -307,6 +327,9 @@ final class Peer implements LinkedRoute {
           explainLoss("our daemon's fabric_peers no longer has it", "add it there, and reload"));
     } else {
       barred.forEach(link -> link.cut("fabric_peers no longer allows it"));
+      for (Link link : List.copyOf(links)) {
+        link.met.terms().outdatedBy(fabric.settings()).ifPresent(link::cut);
+      }
     }
   }
 

@@ -21,9 +21,14 @@ public interface Stream {
    */
   int read(Spans target) throws IOException;
 
+  /** Whether bytes wait in the stream itself. No onReadable tells of those. */
+  default boolean hasBuffered() {
+    return false;
+  }
+
   /**
    * Takes bytes from the front of the spans, and leaves the list as it is. If it takes fewer than
-   * all, onWritable follows when it can take more.
+   * all, onWritable follows when it can take more, and the rest must then be offered first.
    *
    * @return how many
    */

@@ -47,6 +47,9 @@ public final class TcpFabric implements Fabric, Router {
 
   private static final Logger LOG = LoggerFactory.getLogger(TcpFabric.class);
 
+  /** So that no client can keep two daemons busy with handshakes that nobody needs. */
+  private static final int AFRESH_PAUSE_MS = 100;
+
   /** What the fabric is handed. */
   public record Context(
       Timers timers,
@@ -93,22 +96,15 @@ public final class TcpFabric implements Fabric, Router {
     buffers = new LinkBuffers(sizes);
     arrivals = new Arrivals(errors, peers.values());
     incarnation = random.nextLong(1, Long.MAX_VALUE);
-    settings.keys().stream().findFirst().ifPresent(Greeting::warmUp);
   }
 
   public FabricSettings settings() {
     return settings;
   }
 
-  /** Takes new aliases, keys and peers. Links that stand are kept, if the peers allow them. */
+  /** Links that the new settings would not have made are ended, or dialled again. */
   public void reconfigure(FabricSettings changed) {
-    settings =
-        new FabricSettings(
-            settings.listen(),
-            changed.aliases(),
-            changed.keys().isEmpty() ? settings.keys() : changed.keys(),
-            changed.peers(),
-            settings.timeoutMs());
+    settings = changed.runningAt(settings.listen(), settings.timeoutMs());
     List.copyOf(peers.values()).forEach(Peer::enforcePolicy);
   }
 
@@ -139,7 +135,13 @@ public final class TcpFabric implements Fabric, Router {
           if (dial.isForClients()) {
             rows.accept(
                 new Row.Link(
-                    IpAddresses.format(daemon), NAME, Words.of(LinkState.CONNECTING), 0, 0, 0));
+                    IpAddresses.format(daemon),
+                    NAME,
+                    Words.of(LinkState.CONNECTING),
+                    0,
+                    0,
+                    0,
+                    settings.encrypts()));
           }
         });
   }
@@ -151,6 +153,30 @@ public final class TcpFabric implements Fabric, Router {
 
   @Override
   public void find(InetSocketAddress daemon, Waiter waiter) {
+    find(daemon, waiter, false);
+  }
+
+  /** Finds each route by a new handshake, which tries the present keys even if a link stands. */
+  public Router afresh() {
+    return new Router() {
+      @Override
+      public Route local() {
+        return local;
+      }
+
+      @Override
+      public void find(InetSocketAddress daemon, Waiter waiter) {
+        TcpFabric.this.find(daemon, waiter, true);
+      }
+
+      @Override
+      public void cancel(InetSocketAddress daemon, Waiter waiter) {
+        TcpFabric.this.cancel(daemon, waiter);
+      }
+    };
+  }
+
+  private void find(InetSocketAddress daemon, Waiter waiter, boolean afresh) {
     if (own().includes(daemon)) {
       waiter.onRoute(local);
     } else if (settings.listen().isEmpty()) {
@@ -168,6 +194,11 @@ public final class TcpFabric implements Fabric, Router {
           Cause.NOT_PERMITTED,
           "our daemon may not dial %s: check the address, or add it to fabric_peers"
               .formatted(IpAddresses.format(daemon)));
+    } else if (afresh) {
+      if (!dials.containsKey(daemon)) {
+        dialTo(daemon).retry.startMs(AFRESH_PAUSE_MS);
+      }
+      dialTo(daemon).waiters.add(waiter);
     } else if (hasRouteTo(daemon)) {
       waiter.onRoute(Objects.requireNonNull(routes.get(daemon)));
     } else {
@@ -278,7 +309,8 @@ public final class TcpFabric implements Fabric, Router {
   }
 
   int features() {
-    return verbs == null ? 0 : LinkHello.HAS_VERBS;
+    return (verbs == null ? 0 : LinkHello.HAS_VERBS)
+        | (settings.encrypts() ? 0 : LinkHello.ALLOWS_CLEAR);
   }
 
   void onVerbs(Peer peer, ControlFrame.Verbs offer) {
@@ -313,7 +345,7 @@ public final class TcpFabric implements Fabric, Router {
   /** Dials that address, unless a dial is in progress, whatever is known of it. */
   void dial(InetSocketAddress daemon, int rail, Waiter waiter) {
     boolean inProgress = dials.containsKey(daemon);
-    Dial dial = dials.computeIfAbsent(daemon, unused -> new Dial(timers, () -> connect(daemon)));
+    Dial dial = dialTo(daemon);
     dial.waiters.add(waiter);
     if (!inProgress) {
       dial.rail = rail;
@@ -371,6 +403,13 @@ public final class TcpFabric implements Fabric, Router {
       }
       return;
     }
+    if (met.terms().outdatedBy(settings).isPresent()) {
+      stream.close();
+      if (dialled != null) {
+        connect(dialled);
+      }
+      return;
+    }
     // Taken first, so that nothing below can cancel this dial.
     Set<Waiter> waiters = dialled == null ? Set.of() : takeWaiters(dialled);
     Peer peer = peers.get(met.incarnation());
@@ -391,7 +430,7 @@ public final class TcpFabric implements Fabric, Router {
       return;
     }
     if (dialled != null) {
-      peer.prove(met.rail(), dialled);
+      peer.prove(met, dialled);
       onFound(dialled, peer, waiters);
     }
   }
@@ -410,7 +449,7 @@ public final class TcpFabric implements Fabric, Router {
     if (met.incarnation() == incarnation) {
       onFound(daemon, local, takeWaiters(daemon));
     } else if (peer != null && !peer.links().isEmpty()) {
-      peer.prove(met.rail(), daemon);
+      peer.prove(met, daemon);
       onFound(daemon, peer, takeWaiters(daemon));
     } else if (dial.waiters.isEmpty()) {
       dials.remove(daemon);
@@ -455,6 +494,10 @@ public final class TcpFabric implements Fabric, Router {
       }
       onDialFailed(daemon, Cause.UNREACHABLE, ErrorLog.INTERNAL);
     }
+  }
+
+  private Dial dialTo(InetSocketAddress daemon) {
+    return dials.computeIfAbsent(daemon, unused -> new Dial(timers, () -> connect(daemon)));
   }
 
   private static String noLinkTo(InetSocketAddress daemon) {

@@ -185,7 +185,8 @@ final class DaemonRoute implements Route {
               Words.of(LinkState.UP),
               negotiation.roundTripNanos(),
               sessions.size(),
-              credits.applyAsLong(name)));
+              credits.applyAsLong(name),
+              false));
     }
   }
 

@@ -151,7 +151,8 @@ final class UpstreamRoute implements Route {
         Words.of(LinkState.UP),
         0,
         byId.size(),
-        0);
+        0,
+        false);
   }
 
   void close() {
