@@ -104,12 +104,6 @@ final class UpstreamLane extends VerbsLane {
     return !closed && super.usesClosedMemory();
   }
 
-  /** Soft-RoCE takes 7 to mean for ever, and nothing else tells us that such a peer has died. */
-  @Override
-  int retries() {
-    return 6;
-  }
-
   @Override
   void onConnected() {
     heartbeat.startAt(fabric.timers.now() + fabric.timeoutNanos);

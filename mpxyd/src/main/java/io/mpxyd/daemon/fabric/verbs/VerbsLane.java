@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 abstract class VerbsLane implements Lane {
   static final int TURN_ENTRIES = 64;
 
+  /** Of a lost packet. Soft-RoCE takes 7 to mean for ever, and would never find a peer dead. */
+  private static final int RETRIES = 6;
+
   private static final int FOR_EVER = 7;
   private static final int NOT_READY_TIMER = 12;
   private static final int MAX_HELD_MESSAGES = 16;
@@ -95,11 +98,6 @@ abstract class VerbsLane implements Lane {
 
   /** Posts a bounded amount. Returns whether there may be more at once. */
   abstract boolean post();
-
-  /** How often the device sends a packet again before it gives up. */
-  int retries() {
-    return 7;
-  }
 
   /** Its queue pairs can send. */
   void onConnected() {}
@@ -315,7 +313,7 @@ abstract class VerbsLane implements Lane {
 
   /** All the tries together take at most fabric_timeout_ms. */
   private ReliablePair.Target target(Path path, int number, int mtu, int readsOut) {
-    long units = fabric.timeoutNanos / (retries() + 1) / TIMEOUT_UNIT_NANOS;
+    long units = fabric.timeoutNanos / (RETRIES + 1) / TIMEOUT_UNIT_NANOS;
     int timeout = Math.max(1, Math.min(31, Long.SIZE - 1 - Long.numberOfLeadingZeros(units)));
     return new ReliablePair.Target(
         path,
@@ -324,7 +322,7 @@ abstract class VerbsLane implements Lane {
         fabric.sizes.readsIn(),
         readsOut,
         timeout,
-        retries(),
+        RETRIES,
         FOR_EVER,
         NOT_READY_TIMER);
   }
