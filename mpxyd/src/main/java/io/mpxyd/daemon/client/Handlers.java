@@ -61,6 +61,7 @@ record Handlers(
           dispatchNumbered(op, request);
       case STAT -> stats.stat(request);
       case PING -> pings.ping(request);
+      case TRY_KEYS -> pings.tryKeys(request);
       case NOTIFIER_KEY -> notifiers.tellKey(request);
       case NOTIFIER_OPEN -> notifiers.open(request);
       case NOTICE,

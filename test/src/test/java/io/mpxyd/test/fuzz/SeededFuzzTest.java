@@ -62,6 +62,11 @@ class SeededFuzzTest {
   }
 
   @Test
+  void noMeddlingWithRecordsCostsARequestOrLandsAWrongByte() {
+    run(RecordFuzz::run, 24);
+  }
+
+  @Test
   void noCmMessageHarmsTheDaemonOrABystander() {
     run(PeerFuzz::mcm, 300);
   }
