@@ -74,7 +74,7 @@ struct id {
     enum id_state state;
     uint32_t unacknowledged;
     bool is_synchronous, holds_port, is_v6_only;
-    uint8_t ack_timeout;
+    uint8_t ack_timeout, time_wait_ticks;
     uint32_t request_id;              /* the daemon's, while ID_REQUESTED */
     uint32_t pair_id;                 /* the daemon's, from the connect or accept on */
     struct rdma_conn_param own, peer; /* the latter with the depths as they are for us */
@@ -124,6 +124,9 @@ int advance(struct id *id, enum id_state from, enum id_state to);
 struct event *new_event(struct id *id, enum rdma_cm_event_type type, int status);
 void deliver_locked(struct id *subject, struct event *event);
 void announce_locked(struct id *id, enum rdma_cm_event_type type, int status);
+
+/* Announces TIMEWAIT_EXIT in about a second. Nothing needs that time, but programs count on it. */
+void start_time_wait_locked(struct id *id);
 
 /* Makes a request the last event of its own, synchronous id, so that the listener is free to go. */
 void hand_over(struct rdma_cm_event *request);

@@ -185,7 +185,7 @@ int rdma_disconnect(struct rdma_cm_id *rdma)
     bool is_first = id->state == ID_DISCONNECTED;
     id->state = ID_FINISHED;
     if (is_first)
-        announce_locked(id, RDMA_CM_EVENT_TIMEWAIT_EXIT, 0);
+        start_time_wait_locked(id);
     pthread_mutex_unlock(&cm_lock);
     if (rdma->qp)
         ibv_modify_qp(rdma->qp, &(struct ibv_qp_attr){.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);

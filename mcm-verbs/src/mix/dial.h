@@ -14,11 +14,12 @@ struct request {
     enum mix_op op;
     void *message;
     size_t size, response_size;
-    int fd; /* to pass with it, or NO_FD */
+    int fd;       /* to pass with it, or NO_FD */
+    bool is_dial; /* so that only the daemon's words tell the remedy for a refusal */
 };
 
 #define REQUEST(op, message)                                                                       \
-    (&(struct request){op, message, sizeof *(message), sizeof *(message), NO_FD})
+    (&(struct request){op, message, sizeof *(message), sizeof *(message), NO_FD, false})
 
 /* A request that is only a header, with an id. */
 #define REQUEST_FOR(op, id) REQUEST(op, &(struct mix_hdr){.req_id = htobe32(id)})

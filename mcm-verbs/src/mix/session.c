@@ -58,9 +58,9 @@ static void note_refusal(struct session *session, const struct mix_text *refusal
 {
     pthread_mutex_lock(&session->lock);
     session->refusal = refusal->hdr.status;
+    bool has_remedy = refusal->hdr.req_id == 0 || refusal->hdr.status == MIX_ENOMEM
+        || (session->awaited && session->awaited->is_dial);
     pthread_mutex_unlock(&session->lock);
-    uint32_t op = be32toh(refusal->hdr.req_id);
-    bool has_remedy = op == 0 || op == MIX_PAIR_MODIFY || refusal->hdr.status == MIX_ENOMEM;
     (has_remedy ? log_error : log_debug)("%.*s", (int)sizeof refusal->text, refusal->text);
 }
 

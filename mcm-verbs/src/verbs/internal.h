@@ -105,7 +105,8 @@ bool receive_land_locked(const struct context *context, const struct receive_que
 /* Frees a receive's number, and returns its wr_id. */
 uint64_t receive_end_locked(struct receive_queue *queue, uint32_t number);
 
-/* poll.c */
+/* poll.c, idle.c */
+void give_way(const struct ring *ring);
 int poll_cq(struct ibv_cq *ibv, int count, struct ibv_wc *wc);
 void forget_completions_locked(struct qp *qp);
 bool has_completions_locked(struct context *context, struct cq *cq);

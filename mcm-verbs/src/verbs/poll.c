@@ -1,6 +1,4 @@
 /* Turns the entries of a completion ring into work completions. */
-#include <sched.h>
-
 #include "verbs/internal.h"
 
 static const enum ibv_wc_opcode opcodes[] = {
@@ -112,7 +110,7 @@ int poll_cq(struct ibv_cq *ibv, int count, struct ibv_wc *wc)
     if (ring_produced(&cq->ring) != ring_released(&cq->ring) || context->failed) {
         lock(context);
     } else if (!copier_has_orders(context) || pthread_mutex_trylock(&context->lock) != 0) {
-        sched_yield(); /* programs spin on this call, and the daemon may need their core */
+        give_way(&cq->ring);
         return 0;
     }
     uint32_t broken = 0;

@@ -86,7 +86,9 @@ int ibv_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
     if (mask & IBV_QP_EN_SQD_ASYNC_NOTIFY && !set.en_sqd_async_notify)
         step.mask &= ~htobe32(IBV_QP_EN_SQD_ASYNC_NOTIFY);
     copier_serve(context);
-    error = session_call(&context->session, REQUEST(MIX_PAIR_MODIFY, &step));
+    struct request *request = REQUEST(MIX_PAIR_MODIFY, &step);
+    request->is_dial = mask & IBV_QP_AV && ibv->state == IBV_QPS_INIT;
+    error = session_call(&context->session, request);
     if (error)
         return result_of(error);
     lock(context);
