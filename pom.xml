@@ -18,6 +18,7 @@
     <module>tools</module>
     <module>examples</module>
     <module>mcm-disni</module>
+    <module>mcm-verbs</module>
     <module>bench</module>
     <module>packaging</module>
     <module>test</module>

@@ -141,5 +141,6 @@ launch() {
 
   # shellcheck disable=SC2086 # The options are meant to be split into words.
   exec "$java" $collector $thrift -Xms16m -XX:-UsePerfData --enable-native-access=ALL-UNNAMED \
-    $options ${withheld:+"-Dmpxyd.options=$withheld"} -cp "$class_path" "$main_class" "$@"
+    $options ${withheld:+"-Dmpxyd.options=$withheld"} -Dmpxyd.home="$root" -cp "$class_path" \
+    "$main_class" "$@"
 }

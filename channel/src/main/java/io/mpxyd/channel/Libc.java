@@ -39,6 +39,8 @@ public interface Libc {
 
   int getpagesize();
 
+  int setsid();
+
   long process_vm_readv(
       int pid, long local, long localCount, long remote, long remoteCount, @Nullable Pointer flags);
 

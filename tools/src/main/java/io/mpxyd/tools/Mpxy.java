@@ -35,6 +35,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     scope = ScopeType.INHERIT,
     subcommands = {
       DemoCommand.class,
+      RunCommand.class,
       KeygenCommand.class,
       SendCommand.class,
       ReceiveCommand.class,

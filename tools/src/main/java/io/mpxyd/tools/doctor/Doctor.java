@@ -69,6 +69,7 @@ public final class Doctor {
       system.checkLocalFabric(socket.path());
       file.checkTcp(daemon);
       devices.checkWithDaemon(observer.verbsAddress());
+      new RunChecks(findings).check(socket.path());
       noteLatestError(snapshot);
       host.ifPresent(target -> peers.checkThrough(observer, target));
       return true;
