@@ -39,6 +39,7 @@ final class AnnexCases {
         "a numbered pair and a plain one connect, with no annex",
         AnnexCases::plain);
     cases.add("MIX-121 MIX-120", "each side flushes at its own DISCONNECT", AnnexCases::disconnect);
+    cases.add("MIX-126", "a pair that is connected takes nothing before RTR", AnnexCases::early);
     cases.add("MIX-125", "localhost with no daemon's port means this daemon", AnnexCases::host);
   }
 
@@ -118,6 +119,22 @@ final class AnnexCases {
                 0,
                 HexFormat.of().parseHex("00000000000000000000000000000001")));
     far.client.session.event(MixOp.CM_REQ).expect(McmAddr.LID, MixCm.MSG_AT + McmMsg.DADDR1_AT, 0);
+  }
+
+  private static void early(Trial trial) {
+    NumberedRawPair near = NumberedClient.open(trial).pair();
+    NumberedRawPair far = NumberedClient.open(trial).pair();
+    RawClient.join(near, far.startUnnamed());
+    Span target = near.owner.keyed(8);
+    Span data = far.client.allocate(8).fill(1);
+    Posted write = far.post(Work.write(NumberedClient.handleOf(target), data));
+    far.expectNoMore();
+    near.modify(near.toInit());
+    far.expectNoMore();
+    target.expectUntouched("the target");
+    near.modify(near.toRtr(0));
+    far.expectSuccess(write);
+    target.expect("the target", data.bytes());
   }
 
   private static Message annex(int seed) {

@@ -68,6 +68,8 @@ final class NumberedEndpoint implements NumberedPair.Events {
       endpoint().renew(MixPairState.TOKEN.get(request));
       pair().succeed(pair);
       rendezvous = null;
+    } else if (next == MixPairState.RTR) {
+      pair.startReceiving();
     } else if (next == MixPairState.ERR) {
       pair.fail();
     } else if (next == MixPairState.SQD && state == MixPairState.RTS) {

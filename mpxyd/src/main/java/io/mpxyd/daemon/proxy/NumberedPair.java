@@ -47,6 +47,7 @@ public final class NumberedPair extends QueuePair implements Terms {
   private Fate fate = Fate.STAY;
   private int firstStatus = WcStatus.FLUSHED;
   private boolean stood;
+  private boolean receiving;
   private boolean paused;
   private boolean drainIsAwaited;
 
@@ -81,6 +82,14 @@ public final class NumberedPair extends QueuePair implements Terms {
 
   public void setRights(int peersRights) {
     rights = peersRights;
+  }
+
+  /** At RTR. Until then its peer's requests are skipped, as if the connection did not stand. */
+  public void startReceiving() {
+    receiving = true;
+    if (stood && !state.isOver()) {
+      in.establish();
+    }
   }
 
   public boolean hasFailed() {
@@ -170,6 +179,9 @@ public final class NumberedPair extends QueuePair implements Terms {
   public void establish(CmMessage.Rings ours, CmMessage.Rings theirs) {
     stood = true;
     super.establish(ours, theirs);
+    if (receiving) {
+      in.establish();
+    }
   }
 
   /** A rewind may have been lost. If the peer still has no receive, it says so again. */

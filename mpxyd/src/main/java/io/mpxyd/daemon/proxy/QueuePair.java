@@ -146,10 +146,10 @@ public sealed class QueuePair implements Traffic, WorkConnection permits Numbere
   @Override
   public void establish(CmMessage.Rings ours, CmMessage.Rings theirs) {
     out.open(theirs.wrEnd(), ours.wcEnd());
-    in.establish();
     watch.start();
     state.lane.wake();
     if (state.terms == null) {
+      in.establish();
       reporter.established();
     }
     state.onProgress();

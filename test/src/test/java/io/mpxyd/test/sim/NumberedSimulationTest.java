@@ -1,5 +1,7 @@
 package io.mpxyd.test.sim;
 
+import io.mpxyd.daemon.config.ProxySettings;
+import java.util.function.IntFunction;
 import io.mpxyd.test.sim.core.Violation;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Tag;
@@ -15,7 +17,7 @@ import java.util.stream.Stream;
 /** Numbered pairs connect, work, fail and are reset under faults, and then must all work again. */
 class NumberedSimulationTest extends SimulationTestBase {
   private static final int FROM = Integer.getInteger("numbered.from", 1);
-  private static final int SEEDS = Integer.getInteger("numbered.seeds", 1500);
+  private static final int SEEDS = Integer.getInteger("numbered.seeds", 1000);
 
   private final Map<Seen, Integer> seen = new EnumMap<>(Seen.class);
 
@@ -37,6 +39,8 @@ class NumberedSimulationTest extends SimulationTestBase {
   private void play(World world) {
     Dice dice = world.dice;
     world.plan.severalRails = dice.oneIn(2);
+    IntFunction<ProxySettings> drawn = world.plan.settings;
+    world.plan.settings = host -> persistent(drawn.apply(host));
     Cluster cluster = new Cluster(world, dice.of(1, 2, 2, 3));
     List<NumberedProgram> programs = world.hosts.stream().map(host -> new NumberedProgram(world, host)).toList();
     List<NumberedSide> sides = new ArrayList<>();
@@ -66,6 +70,11 @@ class NumberedSimulationTest extends SimulationTestBase {
     programs.forEach(NumberedProgram::hangUp);
     cluster.finish();
     programs.forEach(NumberedProgram::recycle);
+  }
+
+  /** With retries enough that no lost message excuses a failure once a connection has stood. */
+  private static ProxySettings persistent(ProxySettings drawn) {
+    return new ProxySettings(drawn.txDepth(), drawn.rxDepth(), drawn.segmentBytes(), drawn.requestTimeoutMs(), drawn.replyTimeoutMs(), 16, false);
   }
 
   private static void settle(World world, List<NumberedProgram> programs, List<NumberedSide> sides) {

@@ -32,15 +32,6 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
   /** While so many finished requests wait for room in the completion queue, no more are taken. */
   private static final int MOST_UNREPORTED = 256;
 
-  private enum State {
-    UNOPENED,
-    SENDING,
-    /** The peer skips WRs until it asks for a rewind. */
-    HELD,
-    /** Nothing more is sent, and all that is posted fails. */
-    FLUSHING
-  }
-
   private final PairState pair;
   private final Reporter reporter;
   private final int segmentBytes;
@@ -65,6 +56,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
   private State state = State.UNOPENED;
 
   private int unansweredReads;
+  private int nextFlushStatus = WcStatus.FLUSHED;
 
   private final Credits credits = new Credits();
   private final SendStalls stalls;
@@ -327,8 +319,10 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     }
     queue.freeze();
     boolean failed = firstStatus != WcStatus.FLUSHED && (oldest() != null || queue.waiting() > 0);
-    if (failed && (oldest() != null || fetch())) {
+    if (failed && oldest() != null) {
       requests.get(unfinished++).failUnlessFaulty(firstStatus);
+    } else if (failed) {
+      nextFlushStatus = firstStatus;
     }
     flushRest(partial ? placed + 1 : placed);
     if (staged != null) {
@@ -343,7 +337,8 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     while (state == State.FLUSHING && !blocked && queue.waiting() > 0) {
       Request unsent = requests.add();
       queue.fetchSend(unsent);
-      unsent.fail(WcStatus.FLUSHED, false);
+      unsent.fail(nextFlushStatus, false);
+      nextFlushStatus = WcStatus.FLUSHED;
       unfinished++;
       sending++;
       blocked = !reportFinished();
