@@ -1,12 +1,12 @@
 package io.mpxyd.conformance.socket;
 
-import io.mpxyd.conformance.raw.Message;
 import static io.mpxyd.conformance.raw.NumberedClient.handleOf;
 import static io.mpxyd.protocol.mix.MixStatus.EINVAL;
 import static io.mpxyd.protocol.mix.MixStatus.ENETUNREACH;
 import static io.mpxyd.protocol.mix.MixStatus.EPERM;
 
 import io.mpxyd.channel.UnixTransfer;
+import io.mpxyd.conformance.raw.Message;
 import io.mpxyd.conformance.raw.NumberedClient;
 import io.mpxyd.conformance.raw.NumberedRawPair;
 import io.mpxyd.conformance.raw.Pair;

@@ -85,7 +85,12 @@ class DaemonAddressesTest {
   private static DaemonAddresses at(String ip, int port, int bits, AddressRange... peers) {
     FabricSettings settings =
         new FabricSettings(
-            List.of(address(ip, port)), List.of(), List.of(), true, new Listed(List.of(peers)), 1000);
+            List.of(address(ip, port)),
+            List.of(),
+            List.of(),
+            true,
+            new Listed(List.of(peers)),
+            1000);
     return new DaemonAddresses(() -> settings, new Network(bits), new Random(1));
   }
 

@@ -1,44 +1,47 @@
 package io.mpxyd.test.fuzz;
 
-import io.mpxyd.channel.WorkSlot;
-import io.mpxyd.channel.Ring;
-import io.mpxyd.channel.ReadyMap;
-import io.mpxyd.protocol.mix.PairAttribute;
-import io.mpxyd.protocol.mcm.Opcode;
-import io.mpxyd.protocol.mix.MixSrq;
-import io.mpxyd.protocol.mix.MixRingQp;
-import io.mpxyd.protocol.mix.MixRing;
-import io.mpxyd.protocol.mix.MixRegion;
-import io.mpxyd.protocol.mix.MixQueue;
-import io.mpxyd.protocol.mix.MixPz;
-import io.mpxyd.protocol.mix.MixPairState;
-import io.mpxyd.protocol.mix.MixPair;
-import io.mpxyd.protocol.mix.MixOp;
-import io.mpxyd.protocol.mix.MixMr;
-import io.mpxyd.protocol.mix.MixListen;
-import io.mpxyd.protocol.mix.MixKeyed;
-import io.mpxyd.protocol.mix.MixHello;
-import io.mpxyd.protocol.mix.MixHdr;
-import io.mpxyd.protocol.mix.MixDoorbell;
-import io.mpxyd.protocol.mix.MixDisconnect;
-import io.mpxyd.protocol.mix.MixConnect;
-import io.mpxyd.protocol.mix.MixCm;
-import io.mpxyd.protocol.mix.MixAddress;
-import io.mpxyd.protocol.mix.Mix;
-import io.mpxyd.protocol.mcm.McmNumbers;
-import java.util.List;
-import io.mpxyd.protocol.Limits;
-import io.mpxyd.protocol.Field;
-import io.mpxyd.daemon.engine.Engine;
-import io.mpxyd.channel.CopySlot;
 import io.mpxyd.channel.CompletionSlot;
-import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.channel.CopySlot;
+import io.mpxyd.channel.ReadyMap;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.channel.WorkSlot;
+import io.mpxyd.daemon.engine.Engine;
+import io.mpxyd.protocol.Field;
+import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.CmMessage;
-import java.nio.ByteOrder;
+import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.McmNumbers;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixAddress;
+import io.mpxyd.protocol.mix.MixCm;
+import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixDisconnect;
+import io.mpxyd.protocol.mix.MixDoorbell;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixHello;
+import io.mpxyd.protocol.mix.MixKeyed;
+import io.mpxyd.protocol.mix.MixListen;
+import io.mpxyd.protocol.mix.MixMr;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPair;
+import io.mpxyd.protocol.mix.MixPairState;
+import io.mpxyd.protocol.mix.MixPz;
+import io.mpxyd.protocol.mix.MixQueue;
+import io.mpxyd.protocol.mix.MixRegion;
+import io.mpxyd.protocol.mix.MixRing;
+import io.mpxyd.protocol.mix.MixRingQp;
+import io.mpxyd.protocol.mix.MixSrq;
+import io.mpxyd.protocol.mix.PairAttribute;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.List;
 
-/** A client of a numbered pair: any step, post and copy, in any order, with values that may be wrong. */
+/**
+ * A client of a numbered pair: any step, post and copy, in any order, with values that may be
+ * wrong.
+ */
 final class NumberedFuzz {
   private static final int KEY = MixKeyed.FIRST_KEY;
   private static final int SLOTS = 8;
@@ -79,12 +82,16 @@ final class NumberedFuzz {
     queue(MixOp.RING_CQ_CREATE, 1);
     boolean shared = input.flag();
     sends = place(create, MixRingQp.SEND_RING_AT, SLOTS, WorkSlot.SEND_BYTES);
-    receives = shared ? queue(MixOp.SRQ_CREATE, SLOTS) : place(create, MixRingQp.RECV_RING_AT, SLOTS, WorkSlot.RECEIVE_BYTES);
+    receives =
+        shared
+            ? queue(MixOp.SRQ_CREATE, SLOTS)
+            : place(create, MixRingQp.RECV_RING_AT, SLOTS, WorkSlot.RECEIVE_BYTES);
     MixRingQp.ZONE.put(create, 1);
     MixRingQp.CQ_ID.put(create, 1);
     MixRingQp.SRQ_ID.put(create, shared ? 1 : 0);
     MixPair.RECV_CQ_ID.put(create, 1 + input.below(2));
-    for (MixOp op : List.of(MixOp.KEY_REGISTER, MixOp.PAIR_CREATE, MixOp.SRQ_MODIFY, MixOp.QUERY_ADDRESS)) {
+    for (MixOp op :
+        List.of(MixOp.KEY_REGISTER, MixOp.PAIR_CREATE, MixOp.SRQ_MODIFY, MixOp.QUERY_ADDRESS)) {
       socket.send(request(op));
     }
     Rig.require(number() != 0, "the rig cannot make a numbered pair");
@@ -119,8 +126,29 @@ final class NumberedFuzz {
     switch (input.below(32)) {
       case 0 -> start();
       case 1 -> sendSpoiled(step(input.below(MASKS.length)));
-      case 2 -> sendSpoiled(request(input.of(List.of(MixOp.KEY_REGISTER, MixOp.MR_FREE, MixOp.PAIR_CREATE, MixOp.QP_FREE, MixOp.SRQ_MODIFY, MixOp.PZ_FREE, MixOp.DISCONNECT))));
-      case 3, 4 -> sendSpoiled(request(input.of(List.of(MixOp.PORT_BIND, MixOp.LISTEN, MixOp.CM_ANNEX, MixOp.CONNECT, MixOp.CM_ACCEPT, MixOp.CM_REJECT))));
+      case 2 ->
+          sendSpoiled(
+              request(
+                  input.of(
+                      List.of(
+                          MixOp.KEY_REGISTER,
+                          MixOp.MR_FREE,
+                          MixOp.PAIR_CREATE,
+                          MixOp.QP_FREE,
+                          MixOp.SRQ_MODIFY,
+                          MixOp.PZ_FREE,
+                          MixOp.DISCONNECT))));
+      case 3, 4 ->
+          sendSpoiled(
+              request(
+                  input.of(
+                      List.of(
+                          MixOp.PORT_BIND,
+                          MixOp.LISTEN,
+                          MixOp.CM_ANNEX,
+                          MixOp.CONNECT,
+                          MixOp.CM_ACCEPT,
+                          MixOp.CM_REJECT))));
       case 5 -> poseAsPeer();
       case 6, 7, 8, 9, 10, 11, 12, 13 -> copy();
       case 14, 15, 16, 17 -> rings.subList(1, 3).forEach(ring -> ring.release(ring.produced()));
@@ -150,7 +178,9 @@ final class NumberedFuzz {
     switch (input.below(8)) {
       case 7 -> {}
       case 6 -> MixPairState.DEST_LID.put(request, input.mostly(1));
-      default -> MixPairState.DEST_GID.put(request, 0, MixAddress.GID.get(peer.socket.latest(MixOp.QUERY_ADDRESS), 0));
+      default ->
+          MixPairState.DEST_GID.put(
+              request, 0, MixAddress.GID.get(peer.socket.latest(MixOp.QUERY_ADDRESS), 0));
     }
     return request;
   }
@@ -166,29 +196,53 @@ final class NumberedFuzz {
         yield with(request, MixKeyed.KEY, KEY);
       }
       case PAIR_CREATE -> ByteBuffer.wrap(create.array().clone());
-      case SRQ_MODIFY -> with(with(with(request, MixSrq.SRQ_ID, 1), MixSrq.ZONE, 1), MixSrq.LIMIT, 2);
+      case SRQ_MODIFY ->
+          with(with(with(request, MixSrq.SRQ_ID, 1), MixSrq.ZONE, 1), MixSrq.LIMIT, 2);
       case MR_FREE -> with(request, MixMr.MR_ID, KEY);
       case PZ_FREE -> with(request, MixPz.IB_PD, 1);
       case QP_FREE -> Mix.message(op, id());
-      case DISCONNECT -> with(with(request, MixDisconnect.QP_ID, id()), MixDisconnect.TIMEOUT_MS, 1000);
+      case DISCONNECT ->
+          with(with(request, MixDisconnect.QP_ID, id()), MixDisconnect.TIMEOUT_MS, 1000);
       case PORT_BIND, LISTEN -> with(request, MixListen.SID, port);
-      case CONNECT -> with(with(with(request, MixConnect.QP_ID, id()), MixConnect.PORT, peer.port), MixConnect.TIMEOUT_MS, 5000);
-      case CM_ACCEPT, CM_REJECT -> with(with(request, MixCm.QP_ID, id()), MixCm.CM_ID, MixCm.CM_ID.get(socket.latest(MixOp.CM_REQ)));
+      case CONNECT ->
+          with(
+              with(with(request, MixConnect.QP_ID, id()), MixConnect.PORT, peer.port),
+              MixConnect.TIMEOUT_MS,
+              5000);
+      case CM_ACCEPT, CM_REJECT ->
+          with(
+              with(request, MixCm.QP_ID, id()),
+              MixCm.CM_ID,
+              MixCm.CM_ID.get(socket.latest(MixOp.CM_REQ)));
       default -> request;
     };
   }
 
   private void poseAsPeer() {
-    ByteBuffer numbers = with(with(McmNumbers.LAYOUT.allocate(), McmNumbers.SOURCE, peer.number()), McmNumbers.TARGET, number());
+    ByteBuffer numbers =
+        with(
+            with(McmNumbers.LAYOUT.allocate(), McmNumbers.SOURCE, peer.number()),
+            McmNumbers.TARGET,
+            number());
     input.spoil(numbers, 0, McmNumbers.LAYOUT);
-    CmMessage request = new CmMessage(CmOp.REQ, input.number(), new CmMessage.End(1, 1000 + input.below(4)), new CmMessage.End(0, 0), (int) input.mostly(1000), new CmMessage.Rings(7, 7), numbers.slice(0, numbers.capacity() - input.below(2)));
+    CmMessage request =
+        new CmMessage(
+            CmOp.REQ,
+            input.number(),
+            new CmMessage.End(1, 1000 + input.below(4)),
+            new CmMessage.End(0, 0),
+            (int) input.mostly(1000),
+            new CmMessage.Rings(7, 7),
+            numbers.slice(0, numbers.capacity() - input.below(2)));
     engine.connections().onMessage(engine.fabrics().local(), request);
   }
 
   /** Releases the orders undone, and may say that one has failed. */
   private void copy() {
     if (input.below(32) == 31) {
-      orders.bytes().put(orders.slotAt(orders.released()) + CopySlot.OUTCOME, (byte) CopySlot.FAULTED);
+      orders
+          .bytes()
+          .put(orders.slotAt(orders.released()) + CopySlot.OUTCOME, (byte) CopySlot.FAULTED);
     }
     orders.release(orders.produced());
   }
@@ -200,18 +254,36 @@ final class NumberedFuzz {
     int at = ring.slotAt(ring.produced());
     int opcode = input.below(Opcode.RECEIVE);
     int spans = (int) rarelyWrong(input.of(List.of(1, 1, 1, 1, 0, 2, 5, 17))) & 0xff;
-    WorkSlot.putHead(ring.bytes(), at, 0, opcode, input.below(4), Opcode.isAtomic(opcode) && input.flag() ? 1 : spans, 0);
+    WorkSlot.putHead(
+        ring.bytes(),
+        at,
+        0,
+        opcode,
+        input.below(4),
+        Opcode.isAtomic(opcode) && input.flag() ? 1 : spans,
+        0);
     ByteBuffer list = socket.regions.get(0).slice(LIST_AT, 1024).order(ByteOrder.LITTLE_ENDIAN);
     for (int i = 0; i < Math.min(spans, Limits.MAX_NUMBERED_SPANS); i++) {
-      int length = ring == receives ? 8000 : Opcode.isAtomic(opcode) ? 8 : input.of(List.of(8, 0, 300, 5000));
+      int length =
+          ring == receives
+              ? 8000
+              : Opcode.isAtomic(opcode) ? 8 : input.of(List.of(8, 0, 300, 5000));
       boolean mapped = input.below(4) == 3;
-      WorkSlot.putSpan(spans == 1 ? ring.bytes() : list, spans == 1 ? at + WorkSlot.SPAN : i * WorkSlot.SPAN_BYTES, (int) rarelyWrong(mapped ? 1 : KEY), rarelyWrong(1024), (int) rarelyWrong(length));
+      WorkSlot.putSpan(
+          spans == 1 ? ring.bytes() : list,
+          spans == 1 ? at + WorkSlot.SPAN : i * WorkSlot.SPAN_BYTES,
+          (int) rarelyWrong(mapped ? 1 : KEY),
+          rarelyWrong(1024),
+          (int) rarelyWrong(length));
     }
     if (spans != 1) {
-      WorkSlot.putSpan(ring.bytes(), at + WorkSlot.SPAN, 1, rarelyWrong(LIST_AT), spans * WorkSlot.SPAN_BYTES);
+      WorkSlot.putSpan(
+          ring.bytes(), at + WorkSlot.SPAN, 1, rarelyWrong(LIST_AT), spans * WorkSlot.SPAN_BYTES);
     }
     if (ring == sends) {
-      ring.bytes().putLong(at + WorkSlot.REMOTE_ADDRESS, rarelyWrong(64)).putInt(at + WorkSlot.REMOTE_KEY, (int) rarelyWrong(KEY));
+      ring.bytes()
+          .putLong(at + WorkSlot.REMOTE_ADDRESS, rarelyWrong(64))
+          .putInt(at + WorkSlot.REMOTE_KEY, (int) rarelyWrong(KEY));
     }
     ring.produce(rarelyWrong(ring.produced() + 1));
   }

@@ -1,8 +1,8 @@
 package io.mpxyd.test.fuzz;
 
+import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.ControlFrame;
-import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.mcm.Cause;
@@ -97,7 +97,11 @@ final class PeerFuzz {
       case 0 -> rig.pass(100L * input.below(256));
       case 1 -> victim.work(1, input);
       case 2 -> sendWr();
-      case 15 -> send(0, frame -> new ControlFrame.Annex(ByteBuffer.allocate(Limits.ANNEX_BYTES)).put(frame, 0));
+      case 15 ->
+          send(
+              0,
+              frame ->
+                  new ControlFrame.Annex(ByteBuffer.allocate(Limits.ANNEX_BYTES)).put(frame, 0));
       case 3 -> victim.socket.send(victim.connect(Rig.FAR, 1));
       case 4, 5, 6, 7, 8 -> victim.socket.send(victim.request(input.of(CM_CALLS)));
       default -> sendCm();

@@ -1,40 +1,43 @@
 package io.mpxyd.test.links;
 
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
-import io.mpxyd.protocol.stat.Row;
-import io.mpxyd.test.system.Relay;
-import io.mpxyd.test.system.NumberedTraffic;
-import io.mpxyd.protocol.mix.MixStatus;
-import io.mpxyd.protocol.mix.MixPairState;
-import io.mpxyd.protocol.mix.MixOp;
-import java.util.List;
-import java.net.InetSocketAddress;
-import io.mpxyd.daemon.stats.Counter;
-import io.mpxyd.protocol.mcm.Cause;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mpxyd.conformance.Catalogue;
+import io.mpxyd.conformance.OwnDaemon;
+import io.mpxyd.conformance.raw.Message;
 import io.mpxyd.conformance.raw.NumberedClient;
 import io.mpxyd.conformance.raw.NumberedRawPair;
 import io.mpxyd.conformance.raw.Posted;
 import io.mpxyd.conformance.raw.Span;
 import io.mpxyd.conformance.raw.Work;
-import io.mpxyd.conformance.raw.Message;
-import io.mpxyd.conformance.run.Trial;
-import io.mpxyd.conformance.run.Subject;
 import io.mpxyd.conformance.run.Case;
-import io.mpxyd.conformance.run.Runner;
 import io.mpxyd.conformance.run.Result;
-import io.mpxyd.conformance.Catalogue;
-import io.mpxyd.conformance.OwnDaemon;
+import io.mpxyd.conformance.run.Runner;
+import io.mpxyd.conformance.run.Subject;
+import io.mpxyd.conformance.run.Trial;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPairState;
+import io.mpxyd.protocol.mix.MixStatus;
+import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.provider.Adapter;
-import io.mpxyd.provider.Listener;
 import io.mpxyd.provider.Endpoint;
+import io.mpxyd.provider.Listener;
 import io.mpxyd.provider.Region;
 import io.mpxyd.test.system.Host;
+import io.mpxyd.test.system.NumberedTraffic;
+import io.mpxyd.test.system.Relay;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
-/** Numbered pairs on real daemons: finding each other, cuts, and meeting programs on the Java API. */
+/**
+ * Numbered pairs on real daemons: finding each other, cuts, and meeting programs on the Java API.
+ */
 @Tag("slow")
 class NumberedPairsTest extends LinksTestBase {
   private NumberedRawPair pairOn(Host host) {
@@ -48,15 +51,21 @@ class NumberedPairsTest extends LinksTestBase {
     int port = Host.freeAddress().getPort();
     Host first = closeLater(Host.configured("fabric_listen 127.0.16.1:" + port)).embed();
     NumberedRawPair one = pairOn(first);
-    NumberedRawPair other = pairOn(closeLater(Host.configured("fabric_listen 127.0.16.2:" + port)).embed());
+    NumberedRawPair other =
+        pairOn(closeLater(Host.configured("fabric_listen 127.0.16.2:" + port)).embed());
     one.modify(one.toInit()).modify(byLid(one, other)).modify(one.toRts());
     other.modify(other.toInit()).modify(byLid(other, one)).modify(other.toRts());
     one.expectDeliveryTo(other);
     other.expectDeliveryTo(one);
-    assertThat(rows(first, Row.Endpoint.class)).singleElement().satisfies(row -> {
-      assertThat(List.of(row.state(), row.peer())).containsExactly("connected", "127.0.16.2:" + port);
-      assertThat(List.of(row.port(), row.peerPort(), row.sentBytes())).containsExactly((long) one.number, (long) other.number, 100L);
-    });
+    assertThat(rows(first, Row.Endpoint.class))
+        .singleElement()
+        .satisfies(
+            row -> {
+              assertThat(List.of(row.state(), row.peer()))
+                  .containsExactly("connected", "127.0.16.2:" + port);
+              assertThat(List.of(row.port(), row.peerPort(), row.sentBytes()))
+                  .containsExactly((long) one.number, (long) other.number, 100L);
+            });
   }
 
   @Test
@@ -74,7 +83,8 @@ class NumberedPairsTest extends LinksTestBase {
     NumberedRawPair one = pairOn(closeLater(Host.networked("fabric_peers 127.0.68.0/24")).embed());
     Message step = one.toRtr(2).with(MixPairState.DEST_GID, 0, pairOn(outside).owner.gid);
     one.modify(one.toInit()).client.session.expectRefusal(step, MixStatus.EPERM);
-    assertThat(outside.count(Counter.LINKS_OPENED) + outside.count(Counter.HANDSHAKES_FAILED)).isZero();
+    assertThat(outside.count(Counter.LINKS_OPENED) + outside.count(Counter.HANDSHAKES_FAILED))
+        .isZero();
   }
 
   @Test
@@ -96,7 +106,8 @@ class NumberedPairsTest extends LinksTestBase {
     Host other = closeLater(Host.networked("fabric_alias " + relay.address())).embed();
     back.leadTo(one.daemonPort());
     NumberedTraffic.run(one.socket, other.socket, relay.leadTo(other.daemonPort()));
-    assertThat(one.count(Counter.CONNECTIONS_RESUMED) + other.count(Counter.CONNECTIONS_RESUMED)).isPositive();
+    assertThat(one.count(Counter.CONNECTIONS_RESUMED) + other.count(Counter.CONNECTIONS_RESUMED))
+        .isPositive();
   }
 
   @Test
@@ -125,11 +136,17 @@ class NumberedPairsTest extends LinksTestBase {
   }
 
   private static void assertPasses(Subject subject, String... requirements) {
-    List<Case> cases = Catalogue.all().stream()
-        .filter(each -> Stream.of(requirements).anyMatch(each::checks) && each.needs().stream().allMatch(subject::has))
-        .toList();
+    List<Case> cases =
+        Catalogue.all().stream()
+            .filter(
+                each ->
+                    Stream.of(requirements).anyMatch(each::checks)
+                        && each.needs().stream().allMatch(subject::has))
+            .toList();
     assertThat(Runner.run(cases, subject, PATIENCE, result -> {}))
         .isNotEmpty()
-        .allSatisfy(result -> assertThat(result.outcome()).as(result.detail()).isEqualTo(Result.Outcome.PASSED));
+        .allSatisfy(
+            result ->
+                assertThat(result.outcome()).as(result.detail()).isEqualTo(Result.Outcome.PASSED));
   }
 }

@@ -1,33 +1,35 @@
 package io.mpxyd.test.sim;
 
-import io.mpxyd.test.sim.core.Violation;
-import io.mpxyd.channel.UnixSockets;
-import io.mpxyd.channel.Ring;
-import io.mpxyd.channel.ReadyMap;
-import org.jspecify.annotations.Nullable;
-import io.mpxyd.protocol.mix.MixRing;
-import io.mpxyd.protocol.mix.MixRegion;
-import io.mpxyd.protocol.mix.MixQueue;
-import io.mpxyd.protocol.mix.MixOp;
-import io.mpxyd.protocol.mix.MixKeyed;
-import io.mpxyd.protocol.mix.MixHello;
-import io.mpxyd.protocol.mix.MixHdr;
-import io.mpxyd.protocol.mix.MixEnded;
-import io.mpxyd.protocol.mix.MixDoorbell;
-import io.mpxyd.protocol.mix.MixAddress;
-import io.mpxyd.protocol.mix.Mix;
-import io.mpxyd.channel.Memory;
-import java.util.List;
-import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.channel.CopySlot;
-import java.util.function.Consumer;
+import io.mpxyd.channel.Memory;
+import io.mpxyd.channel.ReadyMap;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.client.ClientSocket;
-import java.nio.ByteOrder;
+import io.mpxyd.daemon.engine.Engine;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixAddress;
+import io.mpxyd.protocol.mix.MixDoorbell;
+import io.mpxyd.protocol.mix.MixEnded;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixHello;
+import io.mpxyd.protocol.mix.MixKeyed;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixQueue;
+import io.mpxyd.protocol.mix.MixRegion;
+import io.mpxyd.protocol.mix.MixRing;
+import io.mpxyd.test.sim.core.Violation;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
+import java.nio.ByteOrder;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
-/** A client of numbered pairs, with both ends of its socket. It sleeps until the daemon wakes it. */
+/**
+ * A client of numbered pairs, with both ends of its socket. It sleeps until the daemon wakes it.
+ */
 final class NumberedProgram implements ClientSocket, Host.Source {
   static final int ARENA = 1;
   static final int KEY = MixKeyed.FIRST_KEY + 68;
@@ -44,7 +46,8 @@ final class NumberedProgram implements ClientSocket, Host.Source {
   byte @Nullable [] gid;
 
   private final Engine engine;
-  private final Memory staging = SPARE_STAGING.isEmpty() ? Memory.allocate(8 << 20) : SPARE_STAGING.remove();
+  private final Memory staging =
+      SPARE_STAGING.isEmpty() ? Memory.allocate(8 << 20) : SPARE_STAGING.remove();
   private final ReadyMap readyMap = new ReadyMap(arena, 0);
   private final ByteQueue toDaemon = new ByteQueue();
   private final ArrayDeque<ByteBuffer> toClient = new ArrayDeque<>();
@@ -66,7 +69,8 @@ final class NumberedProgram implements ClientSocket, Host.Source {
     engine.clients().admit(this);
     ByteBuffer hello = Mix.message(MixOp.HELLO);
     MixHello.MAX_VER.put(hello, Mix.VERSION);
-    MixHello.CAPABILITIES.put(hello, Mix.CAN_USE_RINGS | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES | Mix.CAN_NUMBER);
+    MixHello.CAPABILITIES.put(
+        hello, Mix.CAN_USE_RINGS | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES | Mix.CAN_NUMBER);
     call(hello);
     call(Mix.message(MixOp.IA_OPEN));
     call(Mix.message(MixOp.PZ_CREATE));
@@ -82,7 +86,10 @@ final class NumberedProgram implements ClientSocket, Host.Source {
   }
 
   void call(ByteBuffer request) {
-    call(request, response -> Violation.unless(MixHdr.STATUS.get(response) == 0, this, "a request was refused"));
+    call(
+        request,
+        response ->
+            Violation.unless(MixHdr.STATUS.get(response) == 0, this, "a request was refused"));
   }
 
   void call(ByteBuffer request, Consumer<ByteBuffer> onResponse) {
@@ -114,10 +121,14 @@ final class NumberedProgram implements ClientSocket, Host.Source {
     MixRing.READY_BIT.put(request, at, bit);
     Ring ring = new Ring(arena, offset, slots, slotBytes);
     ring.announceSleep();
-    return new ClientRing(ring, null, bit, () -> {
-      readyMap.set(bit);
-      host.poke(() -> tell(ClientSocket.Events::onDoorbell));
-    });
+    return new ClientRing(
+        ring,
+        null,
+        bit,
+        () -> {
+          readyMap.set(bit);
+          host.poke(() -> tell(ClientSocket.Events::onDoorbell));
+        });
   }
 
   void wake() {
@@ -144,7 +155,9 @@ final class NumberedProgram implements ClientSocket, Host.Source {
     }
     orders.announceSleep();
     ByteBuffer slots = orders.ring().bytes();
-    for (long next = orders.ring().released(); next < orders.ring().produced(); orders.release(++next)) {
+    for (long next = orders.ring().released();
+        next < orders.ring().produced();
+        orders.release(++next)) {
       int at = orders.ring().slotAt(next);
       int kind = slots.get(at + CopySlot.KIND);
       if (kind == CopySlot.MORE_STAGING) {
@@ -153,7 +166,10 @@ final class NumberedProgram implements ClientSocket, Host.Source {
       int length = slots.getInt(at + CopySlot.LENGTH);
       long offset = slots.getLong(at + CopySlot.REGION_OFFSET);
       ByteBuffer shared = staging.slice(slots.getLong(at + CopySlot.STAGING_OFFSET), length);
-      ByteBuffer own = slots.getInt(at + CopySlot.REGION) == ARENA ? arena.slice(offset, length) : keyed.slice((int) (offset - ADDRESS), length);
+      ByteBuffer own =
+          slots.getInt(at + CopySlot.REGION) == ARENA
+              ? arena.slice(offset, length)
+              : keyed.slice((int) (offset - ADDRESS), length);
       if (kind == CopySlot.FETCH) {
         shared.put(own);
       } else if (kind == CopySlot.STORE) {
@@ -229,10 +245,11 @@ final class NumberedProgram implements ClientSocket, Host.Source {
   @Override
   public void dispatch() {
     if ((wantsRead && toDaemon.size() > 0) || hungUp) {
-      tell(session -> {
-        session.onReadable();
-        host.poke(this);
-      });
+      tell(
+          session -> {
+            session.onReadable();
+            host.poke(this);
+          });
     }
   }
 

@@ -1,41 +1,42 @@
 package io.mpxyd.test.sim;
 
-import io.mpxyd.channel.WorkSlot;
-import io.mpxyd.protocol.mcm.WcStatus;
-import io.mpxyd.test.sim.core.Violation;
-import java.util.SplittableRandom;
-import io.mpxyd.channel.Ring;
-import io.mpxyd.protocol.mix.PairAttribute;
-import io.mpxyd.protocol.mcm.Opcode;
-import io.mpxyd.protocol.mix.MixStatus;
-import io.mpxyd.protocol.mix.MixRingQp;
-import io.mpxyd.protocol.mix.MixQueue;
-import io.mpxyd.protocol.mix.MixPairState;
-import io.mpxyd.protocol.mix.MixPair;
-import io.mpxyd.protocol.mix.MixOp;
-import io.mpxyd.protocol.mix.MixHdr;
-import io.mpxyd.protocol.mix.Mix;
-import java.util.Map;
-import io.mpxyd.protocol.Limits;
-import io.mpxyd.channel.CompletionSlot;
-import io.mpxyd.test.sim.core.Clock;
-import java.nio.ByteOrder;
-import java.nio.ByteBuffer;
-import java.util.Arrays;
-import java.util.ArrayDeque;
 import static io.mpxyd.protocol.mix.PairAttribute.ACCESS_FLAGS;
+import static io.mpxyd.protocol.mix.PairAttribute.AV;
+import static io.mpxyd.protocol.mix.PairAttribute.DEST_QPN;
+import static io.mpxyd.protocol.mix.PairAttribute.MAX_DEST_RD_ATOMIC;
+import static io.mpxyd.protocol.mix.PairAttribute.MAX_QP_RD_ATOMIC;
+import static io.mpxyd.protocol.mix.PairAttribute.MIN_RNR_TIMER;
+import static io.mpxyd.protocol.mix.PairAttribute.PATH_MTU;
 import static io.mpxyd.protocol.mix.PairAttribute.PKEY_INDEX;
 import static io.mpxyd.protocol.mix.PairAttribute.PORT;
-import static io.mpxyd.protocol.mix.PairAttribute.AV;
-import static io.mpxyd.protocol.mix.PairAttribute.PATH_MTU;
 import static io.mpxyd.protocol.mix.PairAttribute.RETRY_CNT;
 import static io.mpxyd.protocol.mix.PairAttribute.RNR_RETRY;
 import static io.mpxyd.protocol.mix.PairAttribute.RQ_PSN;
-import static io.mpxyd.protocol.mix.PairAttribute.MAX_QP_RD_ATOMIC;
-import static io.mpxyd.protocol.mix.PairAttribute.MIN_RNR_TIMER;
 import static io.mpxyd.protocol.mix.PairAttribute.SQ_PSN;
-import static io.mpxyd.protocol.mix.PairAttribute.MAX_DEST_RD_ATOMIC;
-import static io.mpxyd.protocol.mix.PairAttribute.DEST_QPN;
+
+import io.mpxyd.channel.CompletionSlot;
+import io.mpxyd.channel.Ring;
+import io.mpxyd.channel.WorkSlot;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixPair;
+import io.mpxyd.protocol.mix.MixPairState;
+import io.mpxyd.protocol.mix.MixQueue;
+import io.mpxyd.protocol.mix.MixRingQp;
+import io.mpxyd.protocol.mix.MixStatus;
+import io.mpxyd.protocol.mix.PairAttribute;
+import io.mpxyd.test.sim.core.Clock;
+import io.mpxyd.test.sim.core.Violation;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.SplittableRandom;
 
 /**
  * One numbered pair, and the model of its work. In each life, from one RESET to the next, it posts
@@ -44,12 +45,21 @@ import static io.mpxyd.protocol.mix.PairAttribute.DEST_QPN;
 final class NumberedSide {
   /** What a run can come upon. */
   enum Seen {
-    SUCCESS, RETRY_EXCEEDED, FLUSHED, REFUSED_STEP, RESET, PUT_IN_ERROR, SOLICITED, MANY_SPANS
+    SUCCESS,
+    RETRY_EXCEEDED,
+    FLUSHED,
+    REFUSED_STEP,
+    RESET,
+    PUT_IN_ERROR,
+    SOLICITED,
+    MANY_SPANS
   }
 
   private static final int REQUESTS = 12;
   private static final int BYTES = 17 * 16;
-  private static final int[] OPCODES = {Opcode.SEND, Opcode.SEND, Opcode.SEND, Opcode.WRITE, Opcode.READ, Opcode.FETCH_AND_ADD};
+  private static final int[] OPCODES = {
+    Opcode.SEND, Opcode.SEND, Opcode.SEND, Opcode.WRITE, Opcode.READ, Opcode.FETCH_AND_ADD
+  };
 
   /** With a retry_cnt of 7 that is 34 s, which outlasts any pause and any dial. */
   private static final int TIMEOUT = 20;
@@ -103,22 +113,28 @@ final class NumberedSide {
     ByteBuffer pair = Mix.message(MixOp.PAIR_CREATE);
     for (int i = 0; i < 2; i++) {
       ByteBuffer queue = Mix.message(MixOp.RING_CQ_CREATE);
-      completions[i] = program.newRing(world.dice.of(1, 4, 64), CompletionSlot.BYTES, queue, MixQueue.RING_AT);
+      completions[i] =
+          program.newRing(world.dice.of(1, 4, 64), CompletionSlot.BYTES, queue, MixQueue.RING_AT);
       program.call(queue);
     }
     MixRingQp.ZONE.put(pair, 1);
     MixRingQp.CQ_ID.put(pair, 2L * program.sides.size() - 1);
     MixPair.RECV_CQ_ID.put(pair, 2L * program.sides.size());
-    sends = program.newRing(world.dice.of(2, 16), WorkSlot.SEND_BYTES, pair, MixRingQp.SEND_RING_AT);
-    receives = program.newRing(world.dice.of(2, 16), WorkSlot.RECEIVE_BYTES, pair, MixRingQp.RECV_RING_AT);
-    program.call(pair, created -> {
-      id = MixRingQp.QP_ID.get(created);
-      number = MixPair.NUMBER.get(created);
-    });
+    sends =
+        program.newRing(world.dice.of(2, 16), WorkSlot.SEND_BYTES, pair, MixRingQp.SEND_RING_AT);
+    receives =
+        program.newRing(world.dice.of(2, 16), WorkSlot.RECEIVE_BYTES, pair, MixRingQp.RECV_RING_AT);
+    program.call(
+        pair,
+        created -> {
+          id = MixRingQp.QP_ID.get(created);
+          number = MixPair.NUMBER.get(created);
+        });
   }
 
   boolean isFinished() {
-    return !program.isAlive() || (!stepping && (state != MixPairState.RTS || (posted == REQUESTS && sent.isEmpty())));
+    return !program.isAlive()
+        || (!stepping && (state != MixPairState.RTS || (posted == REQUESTS && sent.isEmpty())));
   }
 
   boolean hasSucceeded() {
@@ -134,14 +150,21 @@ final class NumberedSide {
   /** Goes through RESET, and soon afterwards to RTS. */
   void begin() {
     stepping = true;
-    program.call(reset(), response -> {
-      Violation.unless(sends.ring().released() == sends.ring().produced() && receives.ring().released() == receives.ring().produced(), this, "RESET has left slots in use");
-      sent.clear();
-      posted = messages = receivesPosted = received = peersLife = 0;
-      failed = receivesFailed = stood = false;
-      lastSum = -1;
-      world.clock.after(world.dice.of(0, 1, 1000) * world.dice.upTo(100 * Clock.MICROSECOND), this::name);
-    });
+    program.call(
+        reset(),
+        response -> {
+          Violation.unless(
+              sends.ring().released() == sends.ring().produced()
+                  && receives.ring().released() == receives.ring().produced(),
+              this,
+              "RESET has left slots in use");
+          sent.clear();
+          posted = messages = receivesPosted = received = peersLife = 0;
+          failed = receivesFailed = stood = false;
+          lastSum = -1;
+          world.clock.after(
+              world.dice.of(0, 1, 1000) * world.dice.upTo(100 * Clock.MICROSECOND), this::name);
+        });
   }
 
   void step() {
@@ -149,7 +172,10 @@ final class NumberedSide {
       Ring ring = completions[i].ring();
       completions[i].announceSleep();
       for (long next = ring.released(); next < ring.produced(); completions[i].release(++next)) {
-        ByteBuffer entry = ring.bytes().slice(ring.slotAt(next), CompletionSlot.BYTES).order(ByteOrder.LITTLE_ENDIAN);
+        ByteBuffer entry =
+            ring.bytes()
+                .slice(ring.slotAt(next), CompletionSlot.BYTES)
+                .order(ByteOrder.LITTLE_ENDIAN);
         world.absorb(entry.getLong(CompletionSlot.LENGTH));
         if (entry.getInt(CompletionSlot.TOKEN) == life) {
           onEntry(i == 0, entry);
@@ -202,25 +228,38 @@ final class NumberedSide {
     ByteBuffer init = request(MixPairState.INIT, PKEY_INDEX | PORT | ACCESS_FLAGS);
     MixPairState.ACCESS.put(init, 15);
     program.call(init);
-    ByteBuffer rtr = request(MixPairState.RTR, AV | PATH_MTU | DEST_QPN | RQ_PSN | MAX_DEST_RD_ATOMIC | MIN_RNR_TIMER);
+    ByteBuffer rtr =
+        request(
+            MixPairState.RTR,
+            AV | PATH_MTU | DEST_QPN | RQ_PSN | MAX_DEST_RD_ATOMIC | MIN_RNR_TIMER);
     MixPairState.DEST_NUMBER.put(rtr, peer.number);
     MixPairState.DEST_GID.put(rtr, 0, peer.program.gid);
-    program.call(rtr, response -> {
-      if (MixHdr.STATUS.get(response) != MixStatus.SUCCESS) {
-        Violation.unless(world.network.isDisturbed(program.host, peer.program.host), this, "it was refused RTR needlessly");
-        upset(Seen.REFUSED_STEP);
-        stepping = false;
-        return;
-      }
-      ByteBuffer rts = request(MixPairState.RTS, PairAttribute.TIMEOUT | RETRY_CNT | RNR_RETRY | SQ_PSN | MAX_QP_RD_ATOMIC);
-      MixPairState.TIMEOUT.put(rts, TIMEOUT);
-      MixPairState.RETRY_CNT.put(rts, 7);
-      MixPairState.RNR_RETRY.put(rts, 7);
-      program.call(rts, done -> {
-        state = MixPairState.RTS;
-        stepping = false;
-      });
-    });
+    program.call(
+        rtr,
+        response -> {
+          if (MixHdr.STATUS.get(response) != MixStatus.SUCCESS) {
+            Violation.unless(
+                world.network.isDisturbed(program.host, peer.program.host),
+                this,
+                "it was refused RTR needlessly");
+            upset(Seen.REFUSED_STEP);
+            stepping = false;
+            return;
+          }
+          ByteBuffer rts =
+              request(
+                  MixPairState.RTS,
+                  PairAttribute.TIMEOUT | RETRY_CNT | RNR_RETRY | SQ_PSN | MAX_QP_RD_ATOMIC);
+          MixPairState.TIMEOUT.put(rts, TIMEOUT);
+          MixPairState.RETRY_CNT.put(rts, 7);
+          MixPairState.RNR_RETRY.put(rts, 7);
+          program.call(
+              rts,
+              done -> {
+                state = MixPairState.RTS;
+                stepping = false;
+              });
+        });
   }
 
   private ByteBuffer request(int next, int mask) {
@@ -239,7 +278,12 @@ final class NumberedSide {
     WorkSlot.putSpan(list, 16, NumberedProgram.KEY, rooms + index * BYTES + 16, BYTES - 16);
     int at = receives.ring().slotAt(receives.ring().produced());
     WorkSlot.putHead(receives.ring().bytes(), at, index, 0, 0, 2, 0);
-    WorkSlot.putSpan(receives.ring().bytes(), at + WorkSlot.SPAN, NumberedProgram.ARENA, lists + (REQUESTS + index) * BYTES, 32);
+    WorkSlot.putSpan(
+        receives.ring().bytes(),
+        at + WorkSlot.SPAN,
+        NumberedProgram.ARENA,
+        lists + (REQUESTS + index) * BYTES,
+        32);
     receives.produce(receives.ring().produced() + 1);
   }
 
@@ -249,7 +293,8 @@ final class NumberedSide {
     int length = opcode == Opcode.FETCH_AND_ADD ? Long.BYTES : world.dice.of(16, 16, 32, BYTES);
     Sent request = new Sent(opcode, index, opcode == Opcode.SEND ? messages++ : index, length);
     int source = sources + index * BYTES;
-    program.keyed.put(source, opcode == Opcode.READ ? new byte[length] : message(life, request.place, length));
+    program.keyed.put(
+        source, opcode == Opcode.READ ? new byte[length] : message(life, request.place, length));
     ByteBuffer slots = sends.ring().bytes();
     int at = sends.ring().slotAt(sends.ring().produced());
     int spans = length == BYTES ? Limits.MAX_NUMBERED_SPANS : 1;
@@ -257,20 +302,25 @@ final class NumberedSide {
     WorkSlot.putHead(slots, at, index, opcode, flags, spans, 0);
     if (spans > 1) {
       for (int i = 0; i < spans; i++) {
-        WorkSlot.putSpan(arena(lists + index * BYTES), 16 * i, NumberedProgram.KEY, source + 16 * i, 16);
+        WorkSlot.putSpan(
+            arena(lists + index * BYTES), 16 * i, NumberedProgram.KEY, source + 16 * i, 16);
       }
-      WorkSlot.putSpan(slots, at + WorkSlot.SPAN, NumberedProgram.ARENA, lists + index * BYTES, BYTES);
+      WorkSlot.putSpan(
+          slots, at + WorkSlot.SPAN, NumberedProgram.ARENA, lists + index * BYTES, BYTES);
       seen.merge(Seen.MANY_SPANS, 1, Integer::sum);
     } else if (opcode == Opcode.SEND && world.dice.oneIn(2)) {
       arena(heads + index * BYTES).put(0, program.keyed, source, length);
-      WorkSlot.putSpan(slots, at + WorkSlot.SPAN, NumberedProgram.ARENA, heads + index * BYTES, length);
+      WorkSlot.putSpan(
+          slots, at + WorkSlot.SPAN, NumberedProgram.ARENA, heads + index * BYTES, length);
     } else {
       WorkSlot.putSpan(slots, at + WorkSlot.SPAN, NumberedProgram.KEY, source, length);
     }
     if (opcode == Opcode.READ) {
       peer.program.keyed.put(peer.window + index * BYTES, message(life, index, length));
     }
-    slots.putLong(at + WorkSlot.REMOTE_ADDRESS, opcode == Opcode.FETCH_AND_ADD ? peer.word : peer.window + index * BYTES);
+    slots.putLong(
+        at + WorkSlot.REMOTE_ADDRESS,
+        opcode == Opcode.FETCH_AND_ADD ? peer.word : peer.window + index * BYTES);
     slots.putInt(at + WorkSlot.REMOTE_KEY, NumberedProgram.KEY).putLong(at + WorkSlot.OPERAND, 1);
     sent.add(request);
     sends.produce(sends.ring().produced() + 1);
@@ -281,16 +331,22 @@ final class NumberedSide {
     int status = CompletionSlot.status(outcome);
     world.note(this, ofSend ? "ends a send with" : "ends a receive with", status);
     long expected = ofSend ? sent.element().index : received;
-    Violation.unless(entry.getLong(CompletionSlot.ID) == expected, this, "a completion is out of turn");
+    Violation.unless(
+        entry.getLong(CompletionSlot.ID) == expected, this, "a completion is out of turn");
     if (ofSend && status == WcStatus.SUCCESS) {
       onSuccess(sent.remove());
     } else if (ofSend) {
       sent.remove();
       onFailure(status);
     } else if (status == WcStatus.SUCCESS) {
-      onMessage(entry.getInt(CompletionSlot.LENGTH), CompletionSlot.has(outcome, CompletionSlot.SOLICITED));
+      onMessage(
+          entry.getInt(CompletionSlot.LENGTH),
+          CompletionSlot.has(outcome, CompletionSlot.SOLICITED));
     } else {
-      Violation.unless(status == WcStatus.FLUSHED && (failed || upset || !sent.isEmpty()), this, "a receive has failed, though its pair has not");
+      Violation.unless(
+          status == WcStatus.FLUSHED && (failed || upset || !sent.isEmpty()),
+          this,
+          "a receive has failed, though its pair has not");
       receivesFailed = true;
     }
     received += ofSend ? 0 : 1;
@@ -307,27 +363,48 @@ final class NumberedSide {
       Violation.unless(lastSum < 0 || sum == lastSum + 1, this, "an atomic was lost or repeated");
       lastSum = sum;
     } else if (request.opcode != Opcode.SEND) {
-      ByteBuffer target = request.opcode == Opcode.READ ? program.keyed.slice(source, request.length) : peer.program.keyed.slice(peer.window + request.index * BYTES, request.length);
-      Violation.unless(target.equals(expected), this, "a READ or a WRITE has succeeded without its bytes");
+      ByteBuffer target =
+          request.opcode == Opcode.READ
+              ? program.keyed.slice(source, request.length)
+              : peer.program.keyed.slice(peer.window + request.index * BYTES, request.length);
+      Violation.unless(
+          target.equals(expected), this, "a READ or a WRITE has succeeded without its bytes");
     }
   }
 
   private void onFailure(int status) {
     boolean first = !failed && !upset;
-    Violation.unless(status == WcStatus.FLUSHED ? !first : status == WcStatus.RETRY_EXCEEDED && !failed, this, "a request has the status " + status);
+    Violation.unless(
+        status == WcStatus.FLUSHED ? !first : status == WcStatus.RETRY_EXCEEDED && !failed,
+        this,
+        "a request has the status " + status);
     Host there = peer.program.host;
-    boolean unlucky = world.network.isDisturbed(program.host, there) || world.coverage.of(Fault.CM_LOST) > 1;
-    Violation.unless(failed || upset || peer.upset || peer.failed || world.network.isTroubled(program.host, there) || !peer.program.isAlive() || (unlucky && !stood), this, "it has failed needlessly");
+    boolean unlucky =
+        world.network.isDisturbed(program.host, there) || world.coverage.of(Fault.CM_LOST) > 1;
+    Violation.unless(
+        failed
+            || upset
+            || peer.upset
+            || peer.failed
+            || world.network.isTroubled(program.host, there)
+            || !peer.program.isAlive()
+            || (unlucky && !stood),
+        this,
+        "it has failed needlessly");
     seen.merge(status == WcStatus.FLUSHED ? Seen.FLUSHED : Seen.RETRY_EXCEEDED, 1, Integer::sum);
     failed = true;
   }
 
   private void onMessage(int length, boolean solicited) {
-    ByteBuffer bytes = ByteBuffer.allocate(length)
-        .put(0, arena(heads + (REQUESTS + received) * BYTES), 0, 16)
-        .put(16, program.keyed, rooms + received * BYTES + 16, length - 16);
+    ByteBuffer bytes =
+        ByteBuffer.allocate(length)
+            .put(0, arena(heads + (REQUESTS + received) * BYTES), 0, 16)
+            .put(16, program.keyed, rooms + received * BYTES + 16, length - 16);
     peersLife = peersLife == 0 ? bytes.getInt(0) : peersLife;
-    Violation.unless(!receivesFailed && Arrays.equals(bytes.array(), message(peersLife, received, length)), this, "a message is wrong, lost, repeated or of another life");
+    Violation.unless(
+        !receivesFailed && Arrays.equals(bytes.array(), message(peersLife, received, length)),
+        this,
+        "a message is wrong, lost, repeated or of another life");
     Violation.unless(solicited == (length == 32), this, "the solicited flag is wrong");
     seen.merge(Seen.SOLICITED, solicited ? 1 : 0, Integer::sum);
   }

@@ -1,18 +1,19 @@
 package io.mpxyd.test.sim;
 
-import io.mpxyd.daemon.config.ProxySettings;
-import java.util.function.IntFunction;
-import io.mpxyd.test.sim.core.Violation;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Tag;
-import java.util.Map;
-import java.util.List;
-import io.mpxyd.test.sim.core.Dice;
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
+
+import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.test.sim.NumberedSide.Seen;
+import io.mpxyd.test.sim.core.Dice;
+import io.mpxyd.test.sim.core.Violation;
+import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** Numbered pairs connect, work, fail and are reset under faults, and then must all work again. */
 class NumberedSimulationTest extends SimulationTestBase {
@@ -30,10 +31,14 @@ class NumberedSimulationTest extends SimulationTestBase {
       try {
         play(world);
       } catch (AssertionError | RuntimeException failure) {
-        throw new AssertionError("seed %d failed: %s%n  replay it with -Dnumbered.seeds=1 -Dnumbered.from=%1$d".formatted(seed, failure), failure);
+        throw new AssertionError(
+            "seed %d failed: %s%n  replay it with -Dnumbered.seeds=1 -Dnumbered.from=%1$d"
+                .formatted(seed, failure),
+            failure);
       }
     }
-    assertThat(Seen.values()).allSatisfy(each -> assertThat(seen.get(each)).as(each.name()).isGreaterThan(SEEDS / 200));
+    assertThat(Seen.values())
+        .allSatisfy(each -> assertThat(seen.get(each)).as(each.name()).isGreaterThan(SEEDS / 200));
   }
 
   private void play(World world) {
@@ -42,7 +47,8 @@ class NumberedSimulationTest extends SimulationTestBase {
     IntFunction<ProxySettings> drawn = world.plan.settings;
     world.plan.settings = host -> persistent(drawn.apply(host));
     Cluster cluster = new Cluster(world, dice.of(1, 2, 2, 3));
-    List<NumberedProgram> programs = world.hosts.stream().map(host -> new NumberedProgram(world, host)).toList();
+    List<NumberedProgram> programs =
+        world.hosts.stream().map(host -> new NumberedProgram(world, host)).toList();
     List<NumberedSide> sides = new ArrayList<>();
     settle(world, programs, sides);
     for (int left = dice.between(1, 4); left > 0; left--) {
@@ -60,7 +66,10 @@ class NumberedSimulationTest extends SimulationTestBase {
     settle(world, programs, sides);
     cluster.recover();
 
-    List<NumberedSide> survivors = sides.stream().filter(side -> side.program.isAlive() && side.peer.program.isAlive()).toList();
+    List<NumberedSide> survivors =
+        sides.stream()
+            .filter(side -> side.program.isAlive() && side.peer.program.isAlive())
+            .toList();
     survivors.forEach(NumberedSide::end);
     settle(world, programs, sides);
     survivors.forEach(NumberedSide::begin);
@@ -74,10 +83,23 @@ class NumberedSimulationTest extends SimulationTestBase {
 
   /** With retries enough that no lost message excuses a failure once a connection has stood. */
   private static ProxySettings persistent(ProxySettings drawn) {
-    return new ProxySettings(drawn.txDepth(), drawn.rxDepth(), drawn.segmentBytes(), drawn.requestTimeoutMs(), drawn.replyTimeoutMs(), 16, false);
+    return new ProxySettings(
+        drawn.txDepth(),
+        drawn.rxDepth(),
+        drawn.segmentBytes(),
+        drawn.requestTimeoutMs(),
+        drawn.replyTimeoutMs(),
+        16,
+        false);
   }
 
-  private static void settle(World world, List<NumberedProgram> programs, List<NumberedSide> sides) {
-    world.runUntilNone(() -> Stream.concat(programs.stream().filter(NumberedProgram::isBusy), sides.stream().filter(side -> !side.isFinished())).findFirst());
+  private static void settle(
+      World world, List<NumberedProgram> programs, List<NumberedSide> sides) {
+    world.runUntilNone(
+        () ->
+            Stream.concat(
+                    programs.stream().filter(NumberedProgram::isBusy),
+                    sides.stream().filter(side -> !side.isFinished()))
+                .findFirst());
   }
 }

@@ -1,8 +1,8 @@
 package io.mpxyd.test.soak;
 
-import io.mpxyd.test.system.NumberedTraffic;
 import io.mpxyd.conformance.Conformance;
 import io.mpxyd.test.system.Host;
+import io.mpxyd.test.system.NumberedTraffic;
 import io.mpxyd.test.system.Relay;
 import io.mpxyd.test.tools.Program;
 import java.io.IOException;
@@ -70,7 +70,11 @@ final class Faults {
       case CLIENT_STOPPED -> stop(cluster.clients[client], random.nextInt(SHORT_MS));
       case CLIENT_KILLED -> cluster.killClient(client);
       case COPIER_LIED -> lie(cluster.hosts.get(daemon));
-      case LINKS_CUT_UNDER_NUMBERED_PAIRS -> NumberedTraffic.run(cluster.hosts.get(daemon).socket, cluster.hosts.get((daemon + 1) % Cluster.DAEMONS).socket, relay);
+      case LINKS_CUT_UNDER_NUMBERED_PAIRS ->
+          NumberedTraffic.run(
+              cluster.hosts.get(daemon).socket,
+              cluster.hosts.get((daemon + 1) % Cluster.DAEMONS).socket,
+              relay);
       case DAEMON_STOPPED -> stop(process, random.nextInt(SHORT_MS));
       case DAEMON_STOPPED_PAST_TIMEOUT -> stop(process, LONG_MS);
       case DAEMON_KILLED ->

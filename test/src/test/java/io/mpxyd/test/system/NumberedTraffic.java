@@ -1,16 +1,16 @@
 package io.mpxyd.test.system;
 
-import java.util.List;
-import java.util.stream.IntStream;
-import java.io.IOException;
-import java.time.Duration;
 import io.mpxyd.conformance.raw.NumberedClient;
 import io.mpxyd.conformance.raw.NumberedRawPair;
 import io.mpxyd.conformance.raw.Posted;
 import io.mpxyd.conformance.raw.Span;
 import io.mpxyd.conformance.raw.Work;
 import io.mpxyd.conformance.run.Trial;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** Checked messages between numbered pairs of two daemons, whose links are cut meanwhile. */
 public final class NumberedTraffic {
@@ -23,7 +23,8 @@ public final class NumberedTraffic {
   public static void run(Path oneSocket, Path otherSocket, Relay relay) throws IOException {
     Trial here = Trial.at(oneSocket, Duration.ofSeconds(30));
     Trial there = Trial.at(otherSocket, Duration.ofSeconds(30));
-    try (AutoCloseable first = here::end; AutoCloseable second = there::end) {
+    try (AutoCloseable first = here::end;
+        AutoCloseable second = there::end) {
       NumberedRawPair one = NumberedClient.open(here).pair();
       NumberedRawPair other = NumberedClient.open(there).pair();
       for (int life = 0; life < LIVES; life++) {
@@ -38,11 +39,18 @@ public final class NumberedTraffic {
     }
   }
 
-  private static void exchange(NumberedRawPair from, NumberedRawPair to, Relay relay, long seed) throws IOException {
+  private static void exchange(NumberedRawPair from, NumberedRawPair to, Relay relay, long seed)
+      throws IOException {
     Span data = from.owner.keyed(MESSAGES * BYTES).fill(seed);
     Span room = to.owner.keyed(MESSAGES * BYTES);
-    List<Posted> receives = IntStream.range(0, MESSAGES).mapToObj(i -> to.post(Work.receive(room.part(i * BYTES, BYTES)))).toList();
-    List<Posted> sends = IntStream.range(0, MESSAGES).mapToObj(i -> from.post(Work.send(data.part(i * BYTES, BYTES)))).toList();
+    List<Posted> receives =
+        IntStream.range(0, MESSAGES)
+            .mapToObj(i -> to.post(Work.receive(room.part(i * BYTES, BYTES))))
+            .toList();
+    List<Posted> sends =
+        IntStream.range(0, MESSAGES)
+            .mapToObj(i -> from.post(Work.send(data.part(i * BYTES, BYTES))))
+            .toList();
     for (int i = 0; i < MESSAGES; i++) {
       from.expectSuccess(sends.get(i));
       to.expectReceipt(receives.get(i), sends.get(i).work());
