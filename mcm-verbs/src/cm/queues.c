@@ -48,10 +48,24 @@ static int step_to(struct id *id, struct ibv_qp *qp, enum ibv_qp_state state)
     return rdma_init_qp_attr(&id->rdma, &attr, &mask) ? EINVAL : ibv_modify_qp(qp, &attr, mask);
 }
 
+static void set_starting(struct ibv_qp *qp, bool is_starting)
+{
+    struct context *context = CONTEXT(qp->context);
+    lock(context);
+    QP(qp)->is_starting = is_starting;
+    pthread_cond_broadcast(&context->changed);
+    unlock(context);
+}
+
+/* From RTR on a message can arrive, and another thread can answer it before the second step. */
 int start_qp(struct id *id, struct ibv_qp *qp)
 {
+    set_starting(qp, true);
     int error = step_to(id, qp, IBV_QPS_RTR);
-    return error ? error : step_to(id, qp, IBV_QPS_RTS);
+    if (!error)
+        error = step_to(id, qp, IBV_QPS_RTS);
+    set_starting(qp, false);
+    return error;
 }
 
 /* Makes one of the id's own completion queues, with a channel, unless it has that. */

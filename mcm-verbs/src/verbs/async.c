@@ -114,7 +114,7 @@ void acknowledge(struct context *context, uint32_t *unacknowledged, uint32_t cou
         return;
     lock(context);
     *unacknowledged -= count < *unacknowledged ? count : *unacknowledged;
-    pthread_cond_broadcast(&context->acknowledged);
+    pthread_cond_broadcast(&context->changed);
     unlock(context);
 }
 
@@ -124,5 +124,5 @@ void settle_events_locked(struct context *context, const void *object,
     for (struct letter *letter; (letter = mailbox_take(&context->async_events, object));)
         free(letter);
     while (*unacknowledged)
-        await(&context->acknowledged, &context->lock);
+        await(&context->changed, &context->lock);
 }

@@ -27,6 +27,7 @@ enum {
      * trip for the daemon's order to copy them: a send's at the post, and a receive's at the poll.
      */
     SMALL_BYTES = 256,
+    PREFETCH_AHEAD = 8, /* requests */
     MAX_STAGINGS = 16,
     COPY_SLOTS = 4096,
 };
@@ -65,8 +66,8 @@ struct context {
     struct region control; /* the ready map, and the copy ring */
 
     pthread_mutex_t lock;
-    pthread_cond_t acknowledged;
-    atomic_bool failed; /* the daemon has gone */
+    pthread_cond_t changed; /* an event has been acknowledged, or a pair has started */
+    atomic_bool failed;     /* the daemon has gone */
     bool closing;
     atomic_uint references;      /* the program's, and one for each thread in ibv_get_cq_event */
     session_handler *cm_handler; /* librdmacm's, in the context that it has opened */
@@ -143,6 +144,7 @@ struct qp {
     struct batch *batch;                          /* for ibv_wr_*, if the pair was made for those */
     struct ibv_qp_attr attr;
     bool signals_all;
+    bool is_starting;    /* librdmacm is taking it to RTS, and posts wait for that */
     uint64_t drained_at; /* in SQD: the position of the first send that is held */
     uint32_t index, unacknowledged;
 };

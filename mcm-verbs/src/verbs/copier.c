@@ -12,6 +12,14 @@
 
 enum { FIRST_STAGING_BYTES = 8 << 20, MOST_STAGING_DOUBLINGS = 5 };
 
+#ifdef __SANITIZE_THREAD__
+void show_daemons_order(void)
+{
+    static atomic_uint daemon;
+    daemon++;
+}
+#endif
+
 static void wake_thread(struct copier *copier)
 {
     _Atomic uint32_t *word = &copier->ring.header->wake;
@@ -54,7 +62,9 @@ void copier_serve_locked(struct context *context)
     struct copier *copier = &context->copier;
     struct ring *ring = &copier->ring;
     uint64_t unreleased_bytes = 0;
-    for (uint64_t end = ring_produced(ring); ring->next < end;) {
+    uint64_t end = ring_produced(ring);
+    show_daemons_order();
+    while (ring->next < end) {
         struct copy_slot *order = ring_slot(ring, ring->next);
         if (order->kind == COPY_MORE_STAGING) {
             copier->wants_staging = true;
@@ -63,6 +73,7 @@ void copier_serve_locked(struct context *context)
             bool doomed = /* MIX-83 */
                 order->follows && copier->failed[ring_index(ring, ring->next - order->follows)];
             order->outcome = doomed ? COPY_FAULTED : carry_out(context, order);
+            show_daemons_order();
             unreleased_bytes += order->length;
         }
         copier->failed[ring_index(ring, ring->next++)] = order->outcome != COPY_DONE;

@@ -108,7 +108,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *ibv)
         return NULL;
     context->references = 1;
     pthread_mutex_init(&context->lock, NULL);
-    pthread_cond_init(&context->acknowledged, NULL);
+    pthread_cond_init(&context->changed, NULL);
     int error = mailbox_open(&context->async_events);
     if (error)
         goto free_context;

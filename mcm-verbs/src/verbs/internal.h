@@ -68,6 +68,14 @@ static inline void *area_of(const struct work_queue *queue, uint32_t area, uint3
 }
 
 /* copier.c */
+
+/* A post and a copy in two contexts are ordered by the daemon, which the sanitizer cannot see. */
+#ifdef __SANITIZE_THREAD__
+void show_daemons_order(void);
+#else
+#define show_daemons_order()
+#endif
+
 int copier_start(struct context *context, size_t ring_offset);
 void copier_stop(struct context *context);
 void copier_serve_locked(struct context *context);
@@ -97,6 +105,8 @@ void receive_queue_clear(struct receive_queue *queue);
 void receive_queue_free(struct receive_queue *queue);
 int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
 int post_srq_recv(struct ibv_srq *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
+
+void receive_prefetch(const struct receive_queue *queue, uint32_t number);
 
 /* Copies a message's first bytes to where they belong. False if that memory has gone. */
 bool receive_land_locked(const struct context *context, const struct receive_queue *queue,

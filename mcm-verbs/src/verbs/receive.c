@@ -92,6 +92,7 @@ static int add(const struct context *context, struct receive_queue *queue,
     queue->first_free = queue->receives[number].next_free;
     queue->receives[number].wr_id = wr->wr_id;
     struct recv_slot *slot = ring_slot(ring, ring->next++);
+    __builtin_prefetch(ring_slot(ring, ring->next + PREFETCH_AHEAD), 1);
     slot->id = number;
     set_spans(context, queue, number, wr, slot);
     return 0;
@@ -129,6 +130,13 @@ int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **b
 int post_srq_recv(struct ibv_srq *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr)
 {
     return post(CONTEXT(ibv->context), &SRQ(ibv)->queue, NULL, wr, bad_wr);
+}
+
+void receive_prefetch(const struct receive_queue *queue, uint32_t number)
+{
+    __builtin_prefetch(area_of(&queue->work, number, 0));
+    __builtin_prefetch(head_of(queue, number));
+    __builtin_prefetch(&queue->receives[number]);
 }
 
 bool receive_land_locked(const struct context *context, const struct receive_queue *queue,

@@ -86,9 +86,13 @@ static int add(struct qp *qp, const struct ibv_send_wr *wr)
     slot->operand = wr->wr.atomic.compare_add;
     slot->swap = wr->wr.atomic.swap;
     int error = set_bytes(qp, wr, slot);
-    if (!error)
-        ring->next++;
-    return error;
+    if (error)
+        return error;
+    /* Publishing waits for our stores, so in a deep queue each post would wait for two misses. */
+    __builtin_prefetch(ring_slot(ring, ring->next + PREFETCH_AHEAD), 1);
+    __builtin_prefetch(area_of(&qp->sends, ring_index(ring, ring->next + PREFETCH_AHEAD), 0), 1);
+    ring->next++;
+    return 0;
 }
 
 /* Leaves *wr at the first request that is refused. */
@@ -100,6 +104,9 @@ static int post(struct qp *qp, struct ibv_send_wr **wr, bool all_or_none)
     struct ring *ring = &qp->sends.ring;
     int error = 0;
     lock(context);
+    while (qp->is_starting)
+        await(&context->changed, &context->lock);
+    show_daemons_order();
     uint64_t first = ring->next;
     while (*wr && !(error = add(qp, *wr)))
         *wr = (*wr)->next;
