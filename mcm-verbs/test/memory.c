@@ -159,11 +159,12 @@ CASE(a_receive_does_not_touch_deregistered_memory)
     EXPECT(is_zero(far.memory, PAGE_BYTES), true);
 }
 
-/* Connects first, as that may map memory, which would fill the hole. */
+/* The pages lie far below where the kernel puts others, so that nothing fills their hole. */
 static struct ibv_mr *register_and_unmap(struct end *end)
 {
     connect_both();
-    uint8_t *pages = map_private();
+    void *pages = mmap((void *)0x20000000, MAPPED_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     struct ibv_mr *mr = ibv_reg_mr(end->pd, pages, MAPPED_BYTES, ALL_RIGHTS);
     REQUIRE(mr && munmap(pages, MAPPED_BYTES) == 0);
     return mr;

@@ -73,7 +73,7 @@ static void offer_calls(struct context *context)
                             .post_send = post_send,
                             .post_recv = post_recv,
                             .post_srq_recv = post_srq_recv},
-                    .cmd_fd = NO_FD,
+                    .cmd_fd = context->async_events.readable, /* programs only dup it */
                     .async_fd = context->async_events.readable,
                     .num_comp_vectors = 1,
                     .mutex = PTHREAD_MUTEX_INITIALIZER,
