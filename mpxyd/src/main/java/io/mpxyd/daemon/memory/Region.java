@@ -23,7 +23,7 @@ public final class Region {
   final int id;
   final Set<Grant> grants = new LinkedHashSet<>();
   private final long start;
-  private final long size;
+  private final long end;
   private final @Nullable Keyed keyed;
   private final @Nullable Memory memory;
   private final boolean fallible;
@@ -53,7 +53,7 @@ public final class Region {
     this.keyed = keyed;
     start = keyed == null ? 0 : keyed.iova();
     this.id = id;
-    this.size = size;
+    end = start + size;
     this.memory = memory;
     this.fallible = fallible;
   }
@@ -63,7 +63,7 @@ public final class Region {
   }
 
   public long size() {
-    return size;
+    return end - start;
   }
 
   public boolean isMapped() {
@@ -82,7 +82,7 @@ public final class Region {
 
   /** It subtracts, because offset + length can overflow. */
   public boolean holds(long offset, long length) {
-    return open && offset >= start && length >= 0 && offset - start <= size - length;
+    return open && offset >= start && length >= 0 && offset <= end - length;
   }
 
   /** Whether the requests of that zone may read it, or also write it. */
