@@ -1,5 +1,6 @@
 package io.mpxyd.test.system;
 
+import io.mpxyd.daemon.proxy.queue.CompletionRing;
 import static io.mpxyd.test.system.Insides.get;
 import static io.mpxyd.test.system.Insides.only;
 import static io.mpxyd.test.system.Insides.set;
@@ -82,7 +83,7 @@ class InternalFaultsTest extends SystemTestBase {
   @Test
   void aFaultInShowingCompletionsDropsTheirClient() {
     Pair pair = connect(victim, PLAIN, partner, PLAIN);
-    Consumer<Object> wake = ring -> fail();
+    CompletionRing.Waker wake = (ring, urgent) -> fail();
     daemon.run(
         () -> set(get(daemon.endpoint(VICTIM), "traffic.reporter.completions"), "wake", wake));
     pair.server().post(request.receive(0));
