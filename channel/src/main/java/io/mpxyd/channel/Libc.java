@@ -1,7 +1,11 @@
 package io.mpxyd.channel;
 
+import java.nio.ByteBuffer;
 import jnr.ffi.LibraryLoader;
 import jnr.ffi.Pointer;
+import jnr.ffi.annotations.In;
+import jnr.ffi.annotations.Out;
+import jnr.ffi.annotations.Pinned;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -75,7 +79,12 @@ public interface Libc {
 
   long send(int fd, long buffer, long bytes, int flags);
 
+  /** From the position of a buffer on the heap, which holds up collections: it must not block. */
+  long send(int fd, @Pinned @In ByteBuffer buffer, long bytes, int flags);
+
   long recv(int fd, long buffer, long bytes, int flags);
+
+  long recv(int fd, @Pinned @Out ByteBuffer buffer, long bytes, int flags);
 
   long sendmsg(int fd, long message, int flags);
 

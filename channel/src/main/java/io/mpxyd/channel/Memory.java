@@ -43,6 +43,11 @@ public final class Memory {
     return new Memory(address, whole.capacity(), windows);
   }
 
+  /** An array, which has no address. */
+  public static Memory onHeap(byte[] array) {
+    return new Memory(0, array.length, new ByteBuffer[] {ByteBuffer.wrap(array)});
+  }
+
   static Memory mappedAt(long address, long size) {
     ByteBuffer[] windows = new ByteBuffer[(int) (size >>> WINDOW_SHIFT) + 1];
     for (int i = 0; i < windows.length; i++) {
@@ -51,6 +56,10 @@ public final class Memory {
       windows[i] = MemoryIO.getInstance().newDirectByteBuffer(address + start, bytes);
     }
     return new Memory(address, size, windows);
+  }
+
+  public boolean isOnHeap() {
+    return address == 0;
   }
 
   public long address() {

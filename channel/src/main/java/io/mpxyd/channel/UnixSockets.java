@@ -81,11 +81,9 @@ public final class UnixSockets {
 
   /** Waits, perhaps for less long; -1 is for ever. */
   public static void awaitReadable(int socket, int timeoutMs) {
-    await(socket, POLLIN, timeoutMs);
-  }
-
-  public static void awaitWritable(int socket, int timeoutMs) {
-    await(socket, POLLOUT, timeoutMs);
+    NativeStruct pollfd = NativeStruct.scratch();
+    pollfd.bytes.putInt(0, socket).putShort(4, POLLIN);
+    C.poll(pollfd.address, 1, timeoutMs);
   }
 
   /** Waits for input, perhaps for room, or for an eventfd, which it then resets. */
@@ -96,12 +94,6 @@ public final class UnixSockets {
     if (C.poll(pollfds.address, 2, -1) > 0 && pollfds.bytes.getShort(14) != 0) {
       C.read(eventFd, pollfds.address, Long.BYTES);
     }
-  }
-
-  private static void await(int socket, short events, int timeoutMs) {
-    NativeStruct pollfd = NativeStruct.scratch();
-    pollfd.bytes.putInt(0, socket).putShort(4, events);
-    C.poll(pollfd.address, 1, timeoutMs);
   }
 
   private static IOException failure(String call, Path path, int errno) {

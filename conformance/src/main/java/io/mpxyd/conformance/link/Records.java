@@ -1,8 +1,8 @@
 package io.mpxyd.conformance.link;
 
 import static io.mpxyd.protocol.link.RecordCipher.LENGTH_BYTES;
-import static io.mpxyd.protocol.link.RecordCipher.MAX_RECORD_BYTES;
 import static io.mpxyd.protocol.link.RecordCipher.MAX_TEXT_BYTES;
+import static io.mpxyd.protocol.link.RecordCipher.TAG_BYTES;
 
 import io.mpxyd.conformance.run.Expect;
 import io.mpxyd.protocol.link.Noise;
@@ -33,12 +33,9 @@ public final class Records {
 
   /** A whole record, which must then be sent. */
   public byte[] seal(byte[] text) {
-    byte[] record = new byte[MAX_RECORD_BYTES];
-    int size = ciphers.sending().seal(text, text.length, record);
-    return ByteBuffer.allocate(LENGTH_BYTES + size)
-        .putShort((short) size)
-        .put(record, 0, size)
-        .array();
+    byte[] record = new byte[LENGTH_BYTES + text.length + TAG_BYTES];
+    ciphers.sending().seal(text, text.length, record, 0);
+    return record;
   }
 
   private final class Opening extends InputStream {
@@ -58,10 +55,11 @@ public final class Records {
       DataInputStream wire = new DataInputStream(socket.getInputStream());
       int high = text.available() > 0 ? -1 : wire.read();
       if (high >= 0) {
-        byte[] record = new byte[high << Byte.SIZE | wire.readUnsignedByte()];
-        wire.readFully(record);
-        byte[] opened = new byte[record.length];
-        int size = ciphers.receiving().open(record, record.length, opened);
+        int length = high << Byte.SIZE | wire.readUnsignedByte();
+        byte[] record = ByteBuffer.allocate(LENGTH_BYTES + length).putChar((char) length).array();
+        wire.readFully(record, LENGTH_BYTES, length);
+        byte[] opened = new byte[length];
+        int size = ciphers.receiving().open(record, 0, opened);
         Expect.that("a record", size > 0, "the next one, sealed and not empty", Expect.hex(record));
         text = new ByteArrayInputStream(opened, 0, size);
       }

@@ -44,12 +44,13 @@ final class CipherWarmUp {
   }
 
   private static void practise(RecordCipher sending, RecordCipher receiving) {
-    byte[] text = new byte[RecordCipher.MAX_RECORD_BYTES];
-    byte[] record = new byte[RecordCipher.MAX_RECORD_BYTES];
+    byte[] text = new byte[RecordCipher.MAX_TEXT_BYTES];
+    byte[] wire = new byte[2 * text.length];
     for (int i = 1; i <= RECORDS; i++) {
       int bytes =
           i % RECORDS_PER_LONG_ONE == 0 ? RecordCipher.MAX_TEXT_BYTES : 1 + i % LONGEST_SHORT_BYTES;
-      receiving.open(record, sending.seal(text, bytes, record), text);
+      sending.seal(text, bytes, wire, 0);
+      receiving.open(wire, 0, text);
     }
   }
 }

@@ -17,8 +17,7 @@ public final class RecordCipher {
   public static final int LENGTH_BYTES = 2;
 
   public static final int TAG_BYTES = 16;
-  public static final int MAX_RECORD_BYTES = 0xffff;
-  public static final int MAX_TEXT_BYTES = MAX_RECORD_BYTES - TAG_BYTES;
+  public static final int MAX_TEXT_BYTES = 0xffff - TAG_BYTES;
 
   /** At most 256 MiB, a thousandth of what TLS 1.3 allows one key of this cipher. */
   public static final int RECORDS_PER_KEY = 4096;
@@ -41,19 +40,28 @@ public final class RecordCipher {
     }
   }
 
-  /** Seals that many bytes at the start of the text into the record. Returns the record's size. */
-  public int seal(byte[] text, int bytes, byte[] record) {
+  /** Of the record whose length stands at that offset. */
+  public static int endOf(byte[] wire, int at) {
+    return at + LENGTH_BYTES + ByteBuffer.wrap(wire).getChar(at);
+  }
+
+  /** Puts the first bytes of the text as a record, after its length. Returns where that ends. */
+  public int seal(byte[] text, int bytes, byte[] wire, int at) {
     try {
-      return take(Cipher.ENCRYPT_MODE).doFinal(text, 0, bytes, record, 0);
+      int size = take(Cipher.ENCRYPT_MODE).doFinal(text, 0, bytes, wire, at + LENGTH_BYTES);
+      ByteBuffer.wrap(wire).putChar(at, (char) size);
+      return at + LENGTH_BYTES + size;
     } catch (GeneralSecurityException impossible) {
       throw new IllegalStateException(impossible);
     }
   }
 
-  /** The reverse. Returns 0 for a record that is not the next one sealed, and all is then over. */
-  public int open(byte[] record, int bytes, byte[] text) {
+  /** Returns the size of the text; or 0 if this is not the next record sealed, and all is over. */
+  public int open(byte[] wire, int at, byte[] text) {
+    int from = at + LENGTH_BYTES;
+    int size = endOf(wire, at) - from;
     try {
-      return bytes <= TAG_BYTES ? 0 : take(Cipher.DECRYPT_MODE).doFinal(record, 0, bytes, text, 0);
+      return size <= TAG_BYTES ? 0 : take(Cipher.DECRYPT_MODE).doFinal(wire, from, size, text, 0);
     } catch (AEADBadTagException changed) {
       return 0;
     } catch (GeneralSecurityException impossible) {

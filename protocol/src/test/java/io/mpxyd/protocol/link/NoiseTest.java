@@ -66,8 +66,8 @@ class NoiseTest {
   }
 
   private static String seal(RecordCipher cipher) {
-    byte[] record = new byte[HI.length + RecordCipher.TAG_BYTES];
-    return HEX.formatHex(record, 0, cipher.seal(HI, HI.length, record));
+    byte[] wire = new byte[64];
+    return HEX.formatHex(wire, RecordCipher.LENGTH_BYTES, cipher.seal(HI, HI.length, wire, 0));
   }
 
   private static byte[] flipped(byte[] message, int at) {

@@ -8,10 +8,11 @@ import io.mpxyd.channel.MessageHeader;
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.daemon.memory.Spans;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
-/** A TCP socket that gathers from and scatters into native memory. */
+/** A TCP socket that gathers from and scatters into native memory, or uses one array. */
 final class TcpStream implements Stream, IntConsumer {
   private static final int TCP_INFO = 11;
 
@@ -60,10 +61,7 @@ final class TcpStream implements Stream, IntConsumer {
 
   @Override
   public int read(Spans target) throws IOException {
-    long bytes =
-        target.count() == 1
-            ? C.recv(fd, address(target, 0), target.length(0), 0)
-            : C.recvmsg(fd, describe(target), 0);
+    long bytes = target.count() == 1 ? receiveOne(target) : C.recvmsg(fd, describe(target), 0);
     if (bytes > 0) {
       poller.onBytesRead(this);
     }
@@ -74,9 +72,7 @@ final class TcpStream implements Stream, IntConsumer {
   public int write(Spans source) throws IOException {
     int bytes =
         checked(
-            source.count() == 1
-                ? C.send(fd, address(source, 0), source.length(0), MSG_NOSIGNAL)
-                : C.sendmsg(fd, describe(source), MSG_NOSIGNAL));
+            source.count() == 1 ? sendOne(source) : C.sendmsg(fd, describe(source), MSG_NOSIGNAL));
     if (bytes < source.bytes() && !awaitingRoom) {
       awaitingRoom = true;
       poller.modify(fd, Poller.IN | Poller.OUT);
@@ -111,6 +107,22 @@ final class TcpStream implements Stream, IntConsumer {
       C.close(fd);
       fd = -1;
     }
+  }
+
+  private long receiveOne(Spans one) {
+    return one.memory(0).isOnHeap()
+        ? C.recv(fd, onHeap(one), one.length(0), 0)
+        : C.recv(fd, address(one, 0), one.length(0), 0);
+  }
+
+  private long sendOne(Spans one) {
+    return one.memory(0).isOnHeap()
+        ? C.send(fd, onHeap(one), one.length(0), MSG_NOSIGNAL)
+        : C.send(fd, address(one, 0), one.length(0), MSG_NOSIGNAL);
+  }
+
+  private static ByteBuffer onHeap(Spans one) {
+    return one.memory(0).window(0).position((int) one.offset(0));
   }
 
   private boolean readInfo() {

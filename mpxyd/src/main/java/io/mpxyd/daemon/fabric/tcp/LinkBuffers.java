@@ -5,9 +5,8 @@ import io.mpxyd.protocol.link.RecordCipher;
 
 /** The buffers that all links share. An idle link holds none. */
 final class LinkBuffers {
-  /** Four whole records: more would no longer stay in a core's cache between cipher and socket. */
-  private static final int WIRE_BYTES =
-      4 * (RecordCipher.LENGTH_BYTES + RecordCipher.MAX_RECORD_BYTES);
+  /** Over four records: more would no longer stay in a core's cache between cipher and socket. */
+  private static final int WIRE_BYTES = 288 << 10;
 
   final LinkSizes sizes;
 
@@ -16,11 +15,10 @@ final class LinkBuffers {
 
   final Pool<Batch> batches;
 
-  /** For records on their way to or from a socket. */
-  final Pool<Memory> wires = new Pool<>(() -> Memory.allocate(WIRE_BYTES));
+  final Pool<Wire> wires = new Pool<>(() -> new Wire(new byte[WIRE_BYTES]));
 
-  /** For one record, or its text, on the way through the cipher. */
-  final Pool<byte[]> arrays = new Pool<>(() -> new byte[RecordCipher.MAX_RECORD_BYTES]);
+  /** For what one record holds. */
+  final Pool<byte[]> texts = new Pool<>(() -> new byte[RecordCipher.MAX_TEXT_BYTES]);
 
   LinkBuffers(LinkSizes sizes) {
     this.sizes = sizes;

@@ -1,7 +1,5 @@
 package io.mpxyd.daemon.fabric.tcp;
 
-import io.mpxyd.protocol.link.RecordCipher;
-
 /**
  * The sizes of a link's buffers and batches.
  *
@@ -15,8 +13,10 @@ public record LinkSizes(int bufferBytes, int batchBytes, int copyBelowBytes) {
   /** The most spans in one read or write. */
   public static final int MAX_SPANS = 512;
 
-  /** The most that goes into one record. */
+  /**
+   * The most that goes into one record, which then fits into one of the kernel's 64 KiB packets.
+   */
   int textBytes() {
-    return Math.min(bufferBytes / 2, RecordCipher.MAX_TEXT_BYTES);
+    return Math.min(bufferBytes / 2, 63 << 10);
   }
 }

@@ -1,17 +1,18 @@
 package io.mpxyd.daemon.fabric.tcp;
 
 import static io.mpxyd.protocol.link.RecordCipher.LENGTH_BYTES;
-import static io.mpxyd.protocol.link.RecordCipher.MAX_RECORD_BYTES;
 
-import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.link.RecordCipher;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Reads sealed records from a stream. No byte of one leaves here before all of it is verified. */
 final class RecordReader {
+  private static final byte[] NONE = new byte[0];
+
   /** A record that is not the next one that the peer sealed. */
   static final class BadRecord extends IOException {
     private static final long serialVersionUID = 1;
@@ -24,15 +25,17 @@ final class RecordReader {
   private final Stream stream;
   private final LinkBuffers buffers;
   private final RecordCipher cipher;
-  private final Spans room = new Spans(1);
 
-  // What has come, and is not yet opened.
-  private @Nullable Memory wire;
+  /** The start of a record, kept apart so that a link which waits holds no more than it must. */
+  private byte[] begun = NONE;
+
+  // While whole records have come that are not yet opened.
+  private @Nullable Wire wire;
   private int start;
   private int end;
 
-  // What has been opened, and is not yet read.
-  private byte @Nullable [] text;
+  // While an opened one is not yet read.
+  private byte[] text = NONE;
   private int textStart;
   private int textEnd;
 
@@ -47,74 +50,61 @@ final class RecordReader {
     if (!hasBuffered()) {
       int got = receive();
       if (!hasBuffered()) {
-        releaseIfEmpty();
         return Math.min(got, 0);
       }
     }
-    byte[] opened = text != null ? text : open();
+    if (text.length == 0) {
+      open(Objects.requireNonNull(wire));
+    }
     int count = Math.min(target.bytes(), textEnd - textStart);
-    target.put(opened, textStart, count);
+    target.put(text, textStart, count);
     textStart += count;
-    releaseIfEmpty();
+    if (textStart == textEnd) {
+      buffers.texts.give(text);
+      text = NONE;
+    }
     return count;
   }
 
   boolean hasBuffered() {
-    return text != null || (end - start >= LENGTH_BYTES && end - start >= LENGTH_BYTES + size());
+    return text.length > 0 || wire != null;
   }
 
-  void release() {
-    start = end;
-    textStart = textEnd;
-    releaseIfEmpty();
-  }
-
-  private int size() {
-    return Objects.requireNonNull(wire).window(0).getChar(start);
-  }
-
+  /** The stream is mostly asked in vain, so what has begun is moved only if more has come. */
   private int receive() throws IOException {
-    if (wire == null) {
-      wire = buffers.wires.take();
-    } else if (!wire.holds(start, LENGTH_BYTES + MAX_RECORD_BYTES)) {
-      wire.copyFrom(0, wire, start, end - start);
-      end -= start;
-      start = 0;
+    Wire room = buffers.wires.take();
+    int got = stream.read(room.range(begun.length, room.bytes.length));
+    if (got <= 0) {
+      buffers.wires.give(room);
+      return got;
     }
-    room.clear();
-    room.add(wire, end, (int) wire.size() - end);
-    int got = stream.read(room);
-    end += Math.max(got, 0);
+    System.arraycopy(begun, 0, room.bytes, 0, begun.length);
+    start = 0;
+    end = begun.length + got;
+    keepIfWhole(room);
     return got;
   }
 
-  private byte[] open() throws BadRecord {
-    int size = size();
-    byte[] record = buffers.arrays.take();
-    byte[] opened = buffers.arrays.take();
-    Objects.requireNonNull(wire).window(0).get(start + LENGTH_BYTES, record, 0, size);
-    start += LENGTH_BYTES + size;
-    text = opened;
+  private void open(Wire records) throws BadRecord {
+    byte[] opened = buffers.texts.take();
     textStart = 0;
-    textEnd = cipher.open(record, size, opened);
-    buffers.arrays.give(record);
+    textEnd = cipher.open(records.bytes, start, opened);
     if (textEnd == 0) {
-      release();
       throw new BadRecord();
     }
-    return opened;
+    text = opened;
+    start = RecordCipher.endOf(records.bytes, start);
+    keepIfWhole(records);
   }
 
-  private void releaseIfEmpty() {
-    if (text != null && textStart == textEnd) {
-      buffers.arrays.give(text);
-      text = null;
-    }
-    if (wire != null && start == end) {
-      buffers.wires.give(wire);
+  /** Gives it back unless its next record has all come. */
+  private void keepIfWhole(Wire records) {
+    if (end - start >= LENGTH_BYTES && RecordCipher.endOf(records.bytes, start) <= end) {
+      wire = records;
+    } else {
+      begun = start == end ? NONE : Arrays.copyOfRange(records.bytes, start, end);
+      buffers.wires.give(records);
       wire = null;
-      start = 0;
-      end = 0;
     }
   }
 }

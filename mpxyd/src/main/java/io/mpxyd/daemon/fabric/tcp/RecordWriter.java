@@ -1,12 +1,12 @@
 package io.mpxyd.daemon.fabric.tcp;
 
 import static io.mpxyd.protocol.link.RecordCipher.LENGTH_BYTES;
-import static io.mpxyd.protocol.link.RecordCipher.MAX_RECORD_BYTES;
+import static io.mpxyd.protocol.link.RecordCipher.TAG_BYTES;
 
-import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.link.RecordCipher;
 import java.io.IOException;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,10 +17,11 @@ final class RecordWriter {
   private final Stream stream;
   private final LinkBuffers buffers;
   private final RecordCipher cipher;
-  private final Spans unsent = new Spans(1);
-  private @Nullable Memory wire;
 
-  /** How many of the bytes that the owner will offer next are in the unsent records. */
+  /** The end of the records that the stream has not taken. */
+  private @Nullable Spans leftOver;
+
+  /** How many of the bytes that the owner offers next are in those records. */
   private int sealedBytes;
 
   RecordWriter(Stream stream, LinkBuffers buffers, RecordCipher cipher) {
@@ -29,51 +30,43 @@ final class RecordWriter {
     this.cipher = cipher;
   }
 
-  /** As {@link Stream#write}. What was not taken must be offered again. */
+  /** As {@link Stream#write}. */
   int write(Spans source) throws IOException {
     int taken = 0;
     while (taken < source.bytes()) {
-      if (sealedBytes == 0) {
-        seal(source, taken);
+      if (leftOver == null) {
+        sealAndWrite(source, taken);
+      } else {
+        leftOver.consume(stream.write(leftOver));
+        leftOver = leftOver.bytes() > 0 ? leftOver : null;
       }
-      unsent.consume(stream.write(unsent));
-      if (unsent.bytes() > 0) {
-        return taken;
+      if (leftOver != null) {
+        break;
       }
       taken += sealedBytes;
-      sealedBytes = 0;
     }
-    release();
     return taken;
   }
 
-  void release() {
-    if (wire != null) {
-      buffers.wires.give(wire);
-      wire = null;
-    }
-  }
-
   /** The cipher reads a private copy, so a client that rewrites its buffer cannot reach into it. */
-  private void seal(Spans source, int from) {
-    if (wire == null) {
-      wire = buffers.wires.take();
-    }
-    byte[] text = buffers.arrays.take();
-    byte[] record = buffers.arrays.take();
+  private void sealAndWrite(Spans source, int from) throws IOException {
+    byte[] text = buffers.texts.take();
+    Wire wire = buffers.wires.take();
     int end = 0;
-    while (from + sealedBytes < source.bytes()
-        && wire.holds(end, LENGTH_BYTES + MAX_RECORD_BYTES)) {
+    for (sealedBytes = 0; ; ) {
       int count = Math.min(source.bytes() - from - sealedBytes, buffers.sizes.textBytes());
+      if (count == 0 || end + LENGTH_BYTES + count + TAG_BYTES > wire.bytes.length) {
+        break;
+      }
       source.get(from + sealedBytes, text, count);
-      int size = cipher.seal(text, count, record);
-      wire.window(0).putShort(end, (short) size).put(end + LENGTH_BYTES, record, 0, size);
-      end += LENGTH_BYTES + size;
+      end = cipher.seal(text, count, wire.bytes, end);
       sealedBytes += count;
     }
-    buffers.arrays.give(record);
-    buffers.arrays.give(text);
-    unsent.clear();
-    unsent.add(wire, 0, end);
+    int written = stream.write(wire.range(0, end));
+    if (written < end) {
+      leftOver = new Wire(Arrays.copyOfRange(wire.bytes, written, end)).range(0, end - written);
+    }
+    buffers.wires.give(wire);
+    buffers.texts.give(text);
   }
 }

@@ -75,8 +75,6 @@ final class SealedStream implements Stream {
 
   @Override
   public void close() {
-    reader.release();
-    writer.release();
     carrier.close();
   }
 }
