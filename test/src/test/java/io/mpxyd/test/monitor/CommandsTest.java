@@ -163,7 +163,7 @@ class CommandsTest {
   }
 
   @Test
-  void theMetricsPassPromtoolAreDocumentedAndNameNoClientOrPeer() throws Exception {
+  void theMetricsPassPromtoolAreDocumentedAndNameNoClient() throws Exception {
     String page;
     try (var in =
         URI.create(metricsUrl).toURL().openConnection(java.net.Proxy.NO_PROXY).getInputStream()) {
@@ -174,7 +174,12 @@ class CommandsTest {
             "mpxyd_stalled_endpoints{reason=\"no_peer_receive\"} 1",
             "mpxyd_links{state=\"up\"} 1",
             "mpxyd_disconnects_total{cause=\"authentication_failed\"} 1")
-        .doesNotContain("[2J", "127.0.0.1");
+        .doesNotContain("[2J");
+    assertThat(page.lines().filter(line -> line.contains("127.0.0.1")))
+        .as("only a daemon that has answered is named")
+        .singleElement()
+        .asString()
+        .matches("mpxyd_peer_encrypted\\{peer=.*} 1.0");
     assertThat(
             page.lines().filter(line -> !line.startsWith("#")).map(line -> line.split("[{ ]")[0]))
         .allSatisfy(name -> assertThat(manual).contains("`" + name + "`"));

@@ -69,6 +69,11 @@ enum Fabric {
     }
   }
 
+  /** The JDK's cipher allocates for each record. */
+  boolean hasGarbageFreeEngine() {
+    return this != TCP;
+  }
+
   /** The lines are added to each daemon's configuration. */
   abstract Hosts start(String[] nearLines, String[] farLines) throws Exception;
 }

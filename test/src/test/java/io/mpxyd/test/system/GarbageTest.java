@@ -1,7 +1,6 @@
 package io.mpxyd.test.system;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.management.ThreadMXBean;
 import io.mpxyd.provider.Adapter;
@@ -33,7 +32,6 @@ class GarbageTest extends FabricTestBase {
   @ValueSource(booleans = {false, true})
   @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // In the emulated guest.
   void noKindOfRequestMakesGarbage(boolean registered) {
-    assumeTrue(fabric != Fabric.TCP, "the JDK's cipher allocates for each record");
     connect();
     Region ours = regionOf(near, registered);
     Region theirs = regionOf(far, registered);
@@ -86,13 +84,16 @@ class GarbageTest extends FabricTestBase {
         : adapter.allocate(2 * LARGE);
   }
 
-  private static long[] productThreads() {
+  private long[] productThreads() {
     List<Thread> threads =
         Thread.getAllStackTraces().keySet().stream()
             .filter(each -> each == Thread.currentThread() || each.getName().startsWith("mpxyd-"))
             .toList();
     assertThat(threads).extracting(Thread::getName).contains("mpxyd-engine");
-    return threads.stream().mapToLong(Thread::getId).toArray();
+    return threads.stream()
+        .filter(each -> fabric.hasGarbageFreeEngine() || !each.getName().equals("mpxyd-engine"))
+        .mapToLong(Thread::getId)
+        .toArray();
   }
 
   /** A thread that has ended counts as nothing. */

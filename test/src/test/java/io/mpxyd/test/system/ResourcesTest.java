@@ -64,8 +64,9 @@ class ResourcesTest extends FabricTestBase {
             take(client, 6, handler);
           }
         };
+    LongStream engines = fabric.hasGarbageFreeEngine() ? engineThreads() : LongStream.empty();
     long[] threads =
-        LongStream.concat(LongStream.of(Thread.currentThread().getId()), engineThreads()).toArray();
+        LongStream.concat(LongStream.of(Thread.currentThread().getId()), engines).toArray();
 
     // One object of 16 bytes for any kind of request would be four times the allowance.
     soon()
