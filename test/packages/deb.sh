@@ -38,6 +38,11 @@ chown mpxyd /etc/mpxyd/cluster.key
 expect started /etc/init.d/mpxyd start
 pid=$(<$lock)
 expect mpxyd:mpxyd:660 stat -c %U:%G:%a /run/mpxyd/mpxyd-68.sock
+expect mpxyd:600 stat -c %U:%a /run/mpxyd-admin/mpxyd-68.sock
+expect_failure "only root" as_nobody mpxy drain --admin-socket /run/mpxyd-admin/mpxyd-68.sock
+expect drained mpxy drain
+expect "takes new clients" mpxy drain --cancel
+expect SUCCESS promtool check rules /usr/share/mpxyd/prometheus/alerts.yml
 expect_status 4 as_nobody /etc/init.d/mpxyd status
 expect_status 4 as_nobody /etc/init.d/mpxyd stop
 expect "ok    fabric tcp" mpxy doctor

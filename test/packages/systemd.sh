@@ -57,6 +57,8 @@ ip address add 192.0.2.1/24 dev lo
 eventually unit --quiet is-active
 moves_a_file
 expect "is running" mpxyd --status
+expect drained mpxy drain --admin-socket /run/mpxyd-admin/mpxyd-68.sock
+expect "takes new clients" mpxy drain --cancel
 unit reload
 eventually grep -q reloaded $log
 

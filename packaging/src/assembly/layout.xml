@@ -28,6 +28,10 @@
   </fileSets>
   <files>
     <file>
+      <source>${checkout}/packaging/src/prometheus/alerts.yml</source>
+      <outputDirectory>share/mpxyd/prometheus</outputDirectory>
+    </file>
+    <file>
       <source>${checkout}/mcm-disni/target/mcm-disni.jar</source>
       <outputDirectory>agent</outputDirectory>
     </file>

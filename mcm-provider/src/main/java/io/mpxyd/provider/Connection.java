@@ -9,6 +9,7 @@ import io.mpxyd.protocol.mix.MixRingQp;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -59,6 +60,7 @@ final class Connection {
 
   private boolean ending;
   private long endDeadline;
+  private boolean delayed;
 
   Connection(Session session, Opening opening, WorkRing sends) {
     this.session = session;
@@ -107,6 +109,24 @@ final class Connection {
   /** The earliest deadline that it has been given to end by. */
   long endDeadline() {
     return endDeadline;
+  }
+
+  void onCloseDelayed(long timeoutMs) {
+    delayed = true;
+    endDeadline = session.monitor.now() + TimeUnit.MILLISECONDS.toNanos(timeoutMs);
+  }
+
+  /** Without the lock. False if it outlasts that deadline and each that the daemon then names. */
+  boolean awaitEnd(long deadline) {
+    long until = deadline;
+    while (!session.monitor.await(ended, until + Deadlines.GRACE_NANOS)) {
+      long next = session.monitor.get(() -> delayed ? endDeadline : deadline);
+      if (next - until <= 0 || Thread.currentThread().isInterrupted()) {
+        return false;
+      }
+      until = next;
+    }
+    return true;
   }
 
   void abort(Failure why) {

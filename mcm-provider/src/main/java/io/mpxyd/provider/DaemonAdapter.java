@@ -9,6 +9,7 @@ import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
+import io.mpxyd.protocol.mix.MixDisconnect;
 import io.mpxyd.protocol.mix.MixEnded;
 import io.mpxyd.protocol.mix.MixHello;
 import io.mpxyd.protocol.mix.MixListen;
@@ -216,10 +217,12 @@ final class DaemonAdapter implements Adapter, Session.Events {
         });
     try {
       open.forEach(RingEndpoint::beginClose);
-      if (!awaitAll(ends, RingEndpoint.CLOSE_NANOS)) {
+      long deadline = monitor.now() + RingEndpoint.CLOSE_NANOS;
+      if (!open.stream().allMatch(endpoint -> endpoint.connection.awaitEnd(deadline))
+          || !awaitAll(ends, deadline)) {
         boolean interrupted = Thread.interrupted();
         open.forEach(RingEndpoint::discard);
-        awaitAll(ends, 0);
+        awaitAll(ends, monitor.now());
         if (interrupted) {
           Thread.currentThread().interrupt();
         }
@@ -256,6 +259,12 @@ final class DaemonAdapter implements Adapter, Session.Events {
           endpoints
               .byQueuePair(MixEnded.QP_ID.get(event))
               .ifPresent(endpoint -> endpoint.connection.onEnded(Failure.ofEnd(event)));
+      case CLOSE_DELAYED ->
+          endpoints
+              .byQueuePair(MixDisconnect.QP_ID.get(event))
+              .ifPresent(
+                  endpoint ->
+                      endpoint.connection.onCloseDelayed(MixDisconnect.TIMEOUT_MS.getLong(event)));
       default -> throw new ProtocolViolation("it sent " + op + " as an event");
     }
   }
@@ -372,9 +381,9 @@ final class DaemonAdapter implements Adapter, Session.Events {
     return implied;
   }
 
-  private boolean awaitAll(List<Outcome<?>> outcomes, long nanos) {
-    long deadline = monitor.now() + nanos + Deadlines.GRACE_NANOS;
-    return outcomes.stream().allMatch(outcome -> monitor.await(outcome, deadline));
+  private boolean awaitAll(List<Outcome<?>> outcomes, long deadline) {
+    return outcomes.stream()
+        .allMatch(outcome -> monitor.await(outcome, deadline + Deadlines.GRACE_NANOS));
   }
 
   private <T> T make(Supplier<T> maker) {

@@ -94,7 +94,8 @@ public interface Endpoint extends AutoCloseable {
   /**
    * Delivers what was posted and then ends the connection, or aborts it when the time is up. The
    * remaining completions and the disconnect event can still be drained; close the endpoint then.
-   * Of several calls, the one with the earliest deadline decides.
+   * Of several calls, the one with the earliest deadline decides. The time starts again whenever
+   * the daemon's {@code limit_bandwidth} delays one of its requests, here and in every close.
    *
    * @return how it ended: {@link Disconnect.Reason#ORDERLY} unless something failed
    * @throws ProxyException {@link ErrorCode#TIMED_OUT} if the daemon is still silent a second after

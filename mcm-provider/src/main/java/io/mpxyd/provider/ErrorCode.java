@@ -14,13 +14,15 @@ public enum ErrorCode {
   INTERRUPTED,
   /** No daemon answers at the socket. */
   NO_DAEMON,
-  /** The socket's permissions, or the daemon's settings, forbid it. */
+  /** The socket's permissions, or a daemon's settings or administrator, forbid it. */
   NOT_PERMITTED,
   /**
    * The parties share no version, an upstream peer lacks the operation, or the platform is unfit.
    */
   UNSUPPORTED,
-  /** This program's daemon has stopped, died or dropped it. Open a new adapter. */
+  /**
+   * This program's daemon has stopped or died, or has dropped or evicted it. Open a new adapter.
+   */
   DAEMON_LOST,
   /** Memory, descriptors, ports or a limit of the daemon ran out. */
   NO_RESOURCES,

@@ -65,7 +65,7 @@ record Failure(ErrorCode code, String text, ByteBuffer privateData) {
     return switch (cause) {
       case CLOSED -> ErrorCode.DISCONNECTED;
       case ABORTED, CLOSE_TIMED_OUT, WITHDRAWN -> ErrorCode.ABORTED;
-      case CLIENT_GONE, DAEMON_STOPPED, LINK_LOST -> ErrorCode.PEER_LOST;
+      case CLIENT_GONE, DAEMON_STOPPED, LINK_LOST, EVICTED -> ErrorCode.PEER_LOST;
       case PROTOCOL_ERROR -> ErrorCode.PROTOCOL_ERROR;
       case ACCESS_DENIED -> ErrorCode.REMOTE_ACCESS_DENIED;
       case RECEIVE_TOO_SMALL -> ErrorCode.RECEIVE_TOO_SMALL;
@@ -77,7 +77,7 @@ record Failure(ErrorCode code, String text, ByteBuffer privateData) {
       case TIMED_OUT -> ErrorCode.TIMED_OUT;
       case UNREACHABLE -> ErrorCode.UNREACHABLE;
       case AUTHENTICATION_FAILED -> ErrorCode.AUTHENTICATION_FAILED;
-      case NOT_PERMITTED -> ErrorCode.NOT_PERMITTED;
+      case NOT_PERMITTED, DRAINING -> ErrorCode.NOT_PERMITTED;
       case NO_COMMON_VERSION, NOT_SUPPORTED -> ErrorCode.UNSUPPORTED;
       case NO_RESOURCES -> ErrorCode.NO_RESOURCES;
     };

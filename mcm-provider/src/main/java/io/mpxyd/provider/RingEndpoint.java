@@ -176,7 +176,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
   public Disconnect disconnect(Duration timeout) {
     long nanos = Math.max(Deadlines.nanos(timeout), 1);
     betweenPosts(() -> askToEnd(nanos));
-    if (!monitor.await(connection.ended, monitor.now() + nanos + Deadlines.GRACE_NANOS)) {
+    if (!connection.awaitEnd(monitor.now() + nanos)) {
       throw Thread.currentThread().isInterrupted()
           ? Checks.interrupted()
           : adapter.session.late().exception();
@@ -206,8 +206,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
   @Override
   public void close() {
     beginClose();
-    long deadline = monitor.get(connection::endDeadline);
-    if (!monitor.await(connection.ended, deadline + Deadlines.GRACE_NANOS)) {
+    if (!connection.awaitEnd(monitor.get(connection::endDeadline))) {
       discard();
     }
     awaitEnd();

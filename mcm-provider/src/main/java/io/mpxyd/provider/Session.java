@@ -222,6 +222,7 @@ final class Session {
     }
     return explanation.code() == ErrorCode.UNSUPPORTED
             || explanation.code() == ErrorCode.NO_RESOURCES
+            || explanation.code() == ErrorCode.NOT_PERMITTED
         ? explanation
         : new Failure(ErrorCode.DAEMON_LOST, explanation.text());
   }

@@ -33,7 +33,8 @@ public interface EmbeddedDaemon extends AutoCloseable {
    * Starts a daemon from a file such as {@code mpxyd.conf}, which can open it to other hosts.
    * Unless the file sets {@code socket_path}, the socket is private, as for {@link #start()}. The
    * keys of a daemon's own process have no effect: {@code log_file}, {@code log_level}, {@code
-   * lock_file} and {@code metrics_listen}.
+   * lock_file} and {@code metrics_listen}. It takes {@code mpxy evict} and {@code mpxy drain} only
+   * if {@code admin_socket_path} names a path.
    *
    * @throws UncheckedIOException with the cause and the remedy, one line for each fault in the file
    */

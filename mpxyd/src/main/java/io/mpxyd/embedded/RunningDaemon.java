@@ -29,15 +29,18 @@ final class RunningDaemon implements EmbeddedDaemon {
   static EmbeddedDaemon start(Optional<Path> file) {
     PrivateFolder folder = PrivateFolder.choose();
     try {
+      Optional<Configuration> read =
+          file.isPresent() ? Optional.of(load(file.get(), folder)) : Optional.empty();
       Settings settings =
-          file.isPresent() ? load(file.get(), folder) : Settings.localOnly(folder.socket());
+          read.map(Configuration::settings).orElseGet(() -> Settings.localOnly(folder.socket()));
       Path socket = settings.host().socket();
       if (folder.holds(socket)) {
         folder.create(socket);
       } else {
         SocketFolders.of(System.getenv()).prepare(socket);
       }
-      return new RunningDaemon(Daemon.start(settings), socket, folder);
+      return new RunningDaemon(
+          start(settings, read.flatMap(it -> it.adminPlace().named())), socket, folder);
     } catch (IOException fault) {
       try (folder) {
         throw new UncheckedIOException("cannot start mpxyd: " + fault.getMessage(), fault);
@@ -45,10 +48,23 @@ final class RunningDaemon implements EmbeddedDaemon {
     }
   }
 
-  private static Settings load(Path file, PrivateFolder folder) throws IOException {
+  private static Daemon start(Settings settings, Optional<Path> adminSocket) throws IOException {
+    Daemon daemon = Daemon.start(settings);
+    try {
+      if (adminSocket.isPresent()) {
+        daemon.openAdminSocket(adminSocket.get());
+      }
+      return daemon;
+    } catch (IOException fault) {
+      daemon.close();
+      throw fault;
+    }
+  }
+
+  private static Configuration load(Path file, PrivateFolder folder) throws IOException {
     Configuration configuration = folder.source(file).load();
     configuration.warnings().forEach(LOG::warn);
-    return configuration.settings();
+    return configuration;
   }
 
   @Override

@@ -28,7 +28,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
 /** The entry point of bin/mpxy. */
 @Command(
     name = "mpxy",
-    description = "Tries out, uses, measures and watches mpxyd.",
+    description = "Tries out, uses, measures, watches and controls mpxyd.",
     footer = "%nExit status: 0 success, 1 failure, 2 wrong usage.",
     mixinStandardHelpOptions = true,
     versionProvider = Mpxy.Version.class,
@@ -40,6 +40,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ReceiveCommand.class,
       PerfCommand.class,
       StatCommand.class,
+      TopCommand.class,
+      EvictCommand.class,
+      DrainCommand.class,
       PingCommand.class,
       DoctorCommand.class,
       DecodeCommand.class

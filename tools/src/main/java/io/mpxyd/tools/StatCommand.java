@@ -18,7 +18,7 @@ import picocli.CommandLine.Option;
 @Command(
     name = "stat",
     description = {
-      "Shows the daemon's links, clients, listeners, endpoints, disconnects, errors, budgets and counters.",
+      "Shows the daemon's links, clients, users, listeners, endpoints, disconnects, errors, budgets and counters.",
       "You see your own clients; root and the daemon's user see all."
     })
 final class StatCommand implements Callable<Integer> {

@@ -66,6 +66,7 @@ public final class Ends {
     if (isOffer(op)) {
       learn(seen);
       withRings(expected, theirWrEnd, theirWcEnd).adopt(seen, "msg.s_id");
+      expected.adopt(seen, "msg.d_id");
     } else {
       RINGS.forEach(field -> expected.adopt(seen, field));
     }

@@ -95,7 +95,6 @@ final class MessageCases {
         List.of(
             "sqpn",
             "dqpn",
-            "d_id",
             "rd_in",
             "mtu",
             "seg_sz",

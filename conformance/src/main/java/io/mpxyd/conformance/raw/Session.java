@@ -15,6 +15,7 @@ import io.mpxyd.protocol.mix.MixPortAttr;
 import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.mix.MixText;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -30,14 +31,19 @@ public final class Session {
   private final List<Message> arrived = new ArrayList<>();
   private boolean toldOfEnd;
 
-  private Session(Trial trial) {
+  private Session(Trial trial, Path socket) {
     this.trial = trial;
-    wire = trial.own(Wire.connect(trial.socket(), trial.patience()));
+    wire = trial.own(Wire.connect(socket, trial.patience()));
   }
 
   /** A session that has said nothing yet. */
   public static Session connect(Trial trial) {
-    return new Session(trial);
+    return connect(trial, trial.socket());
+  }
+
+  /** Likewise, at another socket of the daemon. */
+  public static Session connect(Trial trial, Path socket) {
+    return new Session(trial, socket);
   }
 
   /** A session that is open, with those capabilities. */

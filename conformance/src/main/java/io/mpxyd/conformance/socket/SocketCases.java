@@ -16,6 +16,7 @@ public final class SocketCases {
     OperationCases.declare(cases);
     FailureCases.declare(cases);
     QueryCases.declare(cases);
+    AdminCases.declare(cases);
     RinglessCases.declare(cases);
     CopyCases.declare(cases);
   }

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.cli;
 
+import io.mpxyd.daemon.config.AdminPlace;
 import io.mpxyd.daemon.config.Configuration;
 import io.mpxyd.daemon.config.FileFaults;
 import io.mpxyd.daemon.config.SocketFolders;
@@ -10,19 +11,22 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The lock and the socket, by which commands and clients find the daemon. A logout or a cleaner of
+ * The lock and the sockets, by which commands and clients find the daemon. A logout or a cleaner of
  * /tmp removes them from under it, so it makes them again.
  */
 final class Presence implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(Presence.class);
 
   private final SocketFolders folders;
+  private final AdminPlace adminPlace;
+  private boolean lacksAdminSocket;
   private LockFile lock;
   private Path socket;
 
   /** Takes the lock. */
   Presence(SocketFolders folders, Configuration configuration) throws IOException {
     this.folders = folders;
+    adminPlace = configuration.adminPlace();
     socket = configuration.settings().host().socket();
     folders.prepare(socket);
     for (Path place : folders.places(configuration.lockFile())) {
@@ -35,6 +39,35 @@ final class Presence implements AutoCloseable {
 
   Path socket() {
     return socket;
+  }
+
+  /** At the start, a path that the file names must work. */
+  void openAdminSocket(Daemon daemon) throws IOException {
+    if (adminPlace.named().isPresent()) {
+      makeAdminSocket(daemon);
+    }
+    keepAdminSocket(daemon);
+  }
+
+  /** Clients can be served without it, so its lack is only logged. */
+  void keepAdminSocket(Daemon daemon) {
+    try {
+      if (adminPlace.wanted() && !daemon.hasAdminSocket()) {
+        makeAdminSocket(daemon);
+      }
+      lacksAdminSocket = false;
+    } catch (IOException fault) {
+      if (!lacksAdminSocket) {
+        LOG.warn("mpxy evict and mpxy drain cannot reach this daemon: {}", fault.getMessage());
+      }
+      lacksAdminSocket = true;
+    }
+  }
+
+  private void makeAdminSocket(Daemon daemon) throws IOException {
+    Path path = adminPlace.prepare(socket, System.getenv());
+    daemon.openAdminSocket(path);
+    LOG.info("the admin socket is {}", path);
   }
 
   /** Returns whether anything was missing. */

@@ -80,6 +80,7 @@ final class Service {
       greet();
       try (Daemon daemon = Daemon.start(started.settings());
           MetricsServer metrics = startMetrics(daemon)) {
+        presence.openAdminSocket(daemon);
         announce(daemon);
         if (!serve(daemon, presence, log)) {
           return 1;
@@ -150,6 +151,7 @@ final class Service {
           LOG.error("the daemon can no longer be found, and so ends: {}", fault.getMessage());
         }
       }
+      presence.keepAdminSocket(daemon);
       event = events.poll(CHECK_MS, TimeUnit.MILLISECONDS);
     }
     LOG.info("stopping");

@@ -3,6 +3,7 @@ package io.mpxyd.daemon.client;
 import io.mpxyd.daemon.config.Allowance;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Resource;
+import io.mpxyd.daemon.fabric.Throttle;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mix.MixStatus;
 import java.net.InetSocketAddress;
@@ -16,6 +17,8 @@ final class Account {
   /** Tables do not shrink, so this part of the most heap that it has held stays charged. */
   private static final int RESIDUE_DIVISOR = 8;
 
+  final Throttle ownThrottle;
+  final Throttle userThrottle;
   private final Accounts accounts;
   private final Client client;
   private final int uid;
@@ -31,6 +34,17 @@ final class Account {
     user = accounts.join(uid);
     charge(Quota.CLIENTS, 1);
     charge(Resource.DESCRIPTORS, DESCRIPTORS);
+    ownThrottle = new Throttle(client.timers);
+    userThrottle = accounts.throttleOf(uid);
+    limitBandwidth();
+  }
+
+  /** Applies the limit in force. A client's own is left out where its user's implies it. */
+  void limitBandwidth() {
+    Allowance allowed = accounts.quotas.of(Quota.BANDWIDTH);
+    ownThrottle.setLimit(
+        allowed.perClient() < allowed.perUser() ? allowed.perClient() : Allowance.NONE);
+    userThrottle.setLimit(allowed.perUser());
   }
 
   /** Refuses if that much more would be over a limit or a share. It charges nothing. */

@@ -4,7 +4,9 @@ import io.mpxyd.daemon.config.Capacity;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.config.Resource;
+import io.mpxyd.daemon.fabric.Throttle;
 import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.stats.Totals;
 import io.mpxyd.daemon.stats.Words;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.stat.Row;
@@ -19,15 +21,20 @@ import java.util.function.Consumer;
 public final class Accounts {
   private final Map<Integer, Usage> users = new HashMap<>();
   private final Map<Resource, Budget> budgets = new EnumMap<>(Resource.class);
+  private final Map<Integer, Throttle> throttles = new HashMap<>();
+  private final Timers timers;
   final Leases leases = new Leases();
   final ErrorLog errors;
   final HeldPorts heldPorts;
+  final Totals totals;
   Quotas quotas;
 
   public Accounts(Quotas quotas, Timers timers, ErrorLog errors) {
     this.quotas = quotas;
+    this.timers = timers;
     this.errors = errors;
     heldPorts = new HeldPorts(timers);
+    totals = new Totals(timers);
     setCapacity(Capacity.AMPLE);
   }
 
@@ -73,7 +80,13 @@ public final class Accounts {
   }
 
   void forget(int uid, Usage user) {
-    users.remove(uid, user);
+    if (users.remove(uid, user)) {
+      throttles.remove(uid);
+    }
+  }
+
+  Throttle throttleOf(int uid) {
+    return throttles.computeIfAbsent(uid, unused -> new Throttle(timers));
   }
 
   private Optional<String> whyNoRoom(Usage user, Resource resource, long amount) {

@@ -3,11 +3,15 @@ package io.mpxyd.daemon.client;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.config.Resource;
+import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.daemon.fabric.Valve;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
+import io.mpxyd.daemon.stats.Disconnects;
 import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.stats.Totals;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
@@ -16,6 +20,7 @@ import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.mix.MixText;
+import io.mpxyd.protocol.stat.Moved;
 import io.mpxyd.protocol.stat.Row;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
@@ -41,23 +46,29 @@ final class Client implements ClientSocket.Events, RingOwner {
     LEFT
   }
 
+  /** By which statistics and the administrator know it. */
+  final long id;
+
   final ClientSocket socket;
   final Account account;
   final Timers timers;
   final Outbox outbox;
   private final Counters counters;
   private final ErrorLog errors;
+  private final Totals totals;
   private final MemoryTable memory;
   private final Handlers handlers;
   private final Timers.Timer unread;
   private final ByteBuffer inbox = ByteBuffer.allocate(Mix.LENGTH_BYTES + Mix.MAX_MESSAGE_BYTES);
   private final Consumer<Client> onClosed;
 
+  private Moved moved = Moved.NOTHING;
   private boolean owesResponse;
   private Phase phase = Phase.SERVING;
   private boolean damaged;
 
   Client(
+      long id,
       ClientSocket socket,
       Timers timers,
       Counters counters,
@@ -65,10 +76,12 @@ final class Client implements ClientSocket.Events, RingOwner {
       MemoryTable memory,
       Function<Client, Handlers> makeHandlers,
       Consumer<Client> onClosed) {
+    this.id = id;
     this.socket = socket;
     this.timers = timers.guardedBy(this::onFault);
     this.counters = counters;
     this.errors = accounts.errors;
+    this.totals = accounts.totals;
     this.memory = memory;
     this.onClosed = onClosed;
     account = new Account(accounts, this, socket.credentials().uid());
@@ -138,6 +151,11 @@ final class Client implements ClientSocket.Events, RingOwner {
   }
 
   @Override
+  public Valve openValve(Lane lane) {
+    return new Valve(timers, counters, account.ownThrottle, account.userThrottle, lane);
+  }
+
+  @Override
   public Timers timers() {
     return timers;
   }
@@ -162,6 +180,19 @@ final class Client implements ClientSocket.Events, RingOwner {
     leave();
   }
 
+  /** Likewise, while the daemon goes on. */
+  void evict(String text) {
+    send(explanation(MixStatus.ECONNRESET, text));
+    close(Cause.EVICTED, text);
+  }
+
+  /** Ends a session that may not open, after the current handler. */
+  void turnAway(String toClient, String toLog) {
+    errors.report(Counter.CLIENTS_REFUSED, toString(), toLog);
+    send(explanation(MixStatus.EPERM, toClient));
+    endSoon();
+  }
+
   @Override
   public String toString() {
     UnixSockets.Credentials who = socket.credentials();
@@ -170,8 +201,8 @@ final class Client implements ClientSocket.Events, RingOwner {
   }
 
   /** Its own row, then those of its listeners and endpoints. The names are a cache of peers'. */
-  void describe(long id, Map<Optional<InetSocketAddress>, String> names, Consumer<Row> rows) {
-    if (isClosed() || handlers.opening().onlyObserves()) {
+  void describe(Map<Optional<InetSocketAddress>, String> names, Consumer<Row> rows) {
+    if (!isAttached()) {
       return;
     }
     List<Endpoint> endpoints = handlers.endpoints().all();
@@ -184,8 +215,24 @@ final class Client implements ClientSocket.Events, RingOwner {
             memory().regionCount(),
             memory().regionBytes(),
             endpoints.size()));
+    endpoints.forEach(endpoint -> endpoint.book(names));
+    rows.accept(new Row.ClientTotal(id, moved));
     handlers.connections().describe(id, rows);
     endpoints.forEach(endpoint -> rows.accept(endpoint.describe(id, names)));
+  }
+
+  /** Whether it is a program's session, and not one that only asks or administers. */
+  boolean isAttached() {
+    return !isClosed() && !handlers.opening().onlyObserves() && !socket.isAdminSocket();
+  }
+
+  void book(String peer, Moved more) {
+    moved = moved.plus(more);
+    totals.add(uid(), peer, more);
+  }
+
+  Disconnects.Owner owner() {
+    return new Disconnects.Owner(uid(), socket.credentials().pid(), name());
   }
 
   long uid() {
@@ -368,6 +415,7 @@ final class Client implements ClientSocket.Events, RingOwner {
     }
     phase = Phase.CLOSED;
     handlers.close(cause, text, this::closeGuarded);
+    totals.onLeft(id, owner(), moved);
     socket.endSession();
     handlers.opening().close();
     LOG.debug("{} has left", this);

@@ -30,6 +30,11 @@ public interface ClientSocket {
     return credentials().uid() == 0;
   }
 
+  /** Whether it came through the administrator's socket. */
+  default boolean isAdminSocket() {
+    return false;
+  }
+
   void setEvents(Events events);
 
   /** Which of onReadable and onWritable are wanted; at first, only onReadable. */

@@ -1,6 +1,8 @@
 package io.mpxyd.daemon.client;
 
 import io.mpxyd.daemon.cm.ConnectionManager;
+import io.mpxyd.daemon.config.Allowance;
+import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.fabric.choice.Fabrics;
 import io.mpxyd.daemon.memory.MemoryTable;
@@ -16,10 +18,11 @@ import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.stat.Row;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.random.RandomGenerator;
 
@@ -36,13 +39,14 @@ public final class Clients {
   private final Snapshots snapshots;
   private final Disconnects disconnects;
 
-  /** Each with the id by which statistics know it. */
-  private final Map<Client, Long> sessions = new LinkedHashMap<>();
+  private final Admission admission;
+  private final Set<Client> sessions = new LinkedHashSet<>();
 
   /** The sessions that have asked for a notifier's key, by that key. */
   private final Map<Long, Notifiers> notified = new HashMap<>();
 
   private long lastId;
+  private String adminSocket = "";
 
   public Clients(
       Timers timers,
@@ -64,23 +68,45 @@ public final class Clients {
     this.accounts = accounts;
     this.snapshots = snapshots;
     disconnects = new Disconnects(timers);
+    admission = new Admission(timers, connections);
   }
 
   public int count() {
     return sessions.size();
   }
 
+  /** For the statistics, from which the tools learn it. */
+  public void setAdminSocket(String path) {
+    adminSocket = path;
+  }
+
+  /** Applies a changed limit to the clients that are there. */
+  public void limitBandwidth() {
+    sessions.forEach(client -> client.account.limitBandwidth());
+  }
+
+  /** No limit keeps the administrator out. */
   public void admit(ClientSocket socket) {
-    Optional<String> refusal = accounts.whyNoClient(socket.credentials().uid());
+    Optional<String> refusal =
+        socket.isAdminSocket()
+            ? Optional.empty()
+            : accounts.whyNoClient(socket.credentials().uid());
     if (refusal.isPresent()) {
       turnAway(socket, refusal.get());
       return;
     }
     try {
       MemoryTable memory = new MemoryTable(random);
-      sessions.put(
-          new Client(socket, timers, counters, accounts, memory, this::handlers, sessions::remove),
-          ++lastId);
+      sessions.add(
+          new Client(
+              ++lastId,
+              socket,
+              timers,
+              counters,
+              accounts,
+              memory,
+              this::handlers,
+              sessions::remove));
     } catch (RuntimeException fault) {
       errors.reportInternal("a new client", fault);
       socket.close();
@@ -97,13 +123,21 @@ public final class Clients {
 
   /** Disconnects their peers, says goodbye and frees all that they hold. */
   public void dropAll() {
-    List.copyOf(sessions.keySet()).forEach(Client::onDaemonStopping);
+    List.copyOf(sessions).forEach(Client::onDaemonStopping);
   }
 
-  /** Each client's row, then those of its listeners and endpoints. */
+  /** Each client's row, then those of its listeners and endpoints; then what outlives clients. */
   public void describe(Consumer<Row> rows) {
     Map<Optional<InetSocketAddress>, String> peerNames = new HashMap<>();
-    sessions.forEach((client, id) -> client.describe(id, peerNames, rows));
+    sessions.forEach(client -> client.describe(peerNames, rows));
+    accounts.totals.describe(admission.refusedNanos(), rows);
+    Allowance limit = accounts.quotas.of(Quota.BANDWIDTH);
+    rows.accept(
+        new Row.Control(
+            adminSocket,
+            admission.isDraining(),
+            limit.perClient() == Allowance.NONE ? 0 : limit.perClient(),
+            limit.perUser() == Allowance.NONE ? 0 : limit.perUser()));
   }
 
   public void describeDisconnects(Consumer<Row> rows) {
@@ -117,7 +151,7 @@ public final class Clients {
     Endpoints endpoints = new Endpoints(client, proxy.rings(), disconnects);
     CopyRequests copies = new CopyRequests(client, proxy.rings(), memory, doorbell, endpoints);
     return new Handlers(
-        new Opening(client, proxy.settings(), accounts, fabrics, counters),
+        new Opening(client, proxy.settings(), accounts, admission, fabrics, counters),
         memory,
         doorbell,
         endpoints,
@@ -132,6 +166,7 @@ public final class Clients {
             router,
             new ClientRouter(fabrics.tcp().afresh(), client.account),
             fabrics.tcp()::explainDelay),
-        new Notifiers(client, notified, random));
+        new Notifiers(client, notified, random),
+        new AdminRequests(client, admission, sessions));
   }
 }

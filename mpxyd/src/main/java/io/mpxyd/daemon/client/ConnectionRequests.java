@@ -8,6 +8,7 @@ import io.mpxyd.daemon.cm.Listener;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.fabric.AddressRace;
+import io.mpxyd.daemon.fabric.Claimant;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.IpAddresses;
@@ -124,6 +125,11 @@ final class ConnectionRequests {
 
   private void connect(ByteBuffer request, Router finder) {
     Endpoint endpoint = freshEndpoint(MixConnect.QP_ID.get(request));
+    if (manager.isDraining()) {
+      throw new Refused(
+          MixStatus.EPERM,
+          "our daemon is being drained by its administrator, and makes no new connections: try later");
+    }
     byte[] data = privateData(MixConnect.P_DATA.get(request, 0), MixConnect.P_SIZE.get(request));
     int daemonPort = MixConnect.DAEMON_PORT.get(request);
     McmAddress upstream = McmAddress.get(request, MixConnect.PEER_ADDR_AT);
@@ -237,7 +243,7 @@ final class ConnectionRequests {
     return new Party(
         endpoint.traffic,
         endpoint,
-        client.socket.credentials().uid(),
+        new Claimant(client.socket.credentials().uid(), (int) client.id, false),
         ByteBuffer.wrap(privateData));
   }
 

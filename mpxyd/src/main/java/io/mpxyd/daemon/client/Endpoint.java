@@ -14,13 +14,17 @@ import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
+import io.mpxyd.protocol.mix.MixDisconnect;
 import io.mpxyd.protocol.mix.MixEnded;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.stat.Moved;
 import io.mpxyd.protocol.stat.Row;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -82,6 +86,14 @@ final class Endpoint implements ConnectionEvents {
         stall == null ? 0 : client.timers.now() - stall.since());
   }
 
+  /** Adds what it has moved of late to the totals. */
+  void book(Map<Optional<InetSocketAddress>, String> names) {
+    Moved moved = traffic.tally().take();
+    if (!moved.equals(Moved.NOTHING)) {
+      client.book(names.computeIfAbsent(peer, Endpoint::name), moved);
+    }
+  }
+
   /** Ends it now, whether or not it has ever had a connection. */
   void end(Cause cause, String text) {
     if (connection != null) {
@@ -96,6 +108,7 @@ final class Endpoint implements ConnectionEvents {
     end(cause, text);
     // What has finished is shown now: once the rings are closed, it never would be.
     rings.publish();
+    book(new HashMap<>());
     traffic.close();
     release.run();
     client.count(Counter.MCM_QP_FREE);
@@ -110,6 +123,7 @@ final class Endpoint implements ConnectionEvents {
     ByteBuffer event = Mix.message(answer.op() == CmOp.REP ? MixOp.CM_REP : MixOp.CM_RTU);
     MixCm.QP_ID.put(event, id);
     answer.encode(event, MixCm.MSG_AT);
+    McmMsg.D_ID.put(event, MixCm.MSG_AT, 0); // The peer's number is for daemons only.
     client.send(event);
   }
 
@@ -130,6 +144,17 @@ final class Endpoint implements ConnectionEvents {
     client.send(event);
   }
 
+  /** It is only news, and so must not pile up for a client that does not read. */
+  @Override
+  public void onCloseDelayed(long timeoutMs) {
+    if (!client.outbox.isStalled()) {
+      ByteBuffer event = Mix.message(MixOp.CLOSE_DELAYED);
+      MixDisconnect.QP_ID.put(event, id);
+      MixDisconnect.TIMEOUT_MS.put(event, timeoutMs);
+      client.send(event);
+    }
+  }
+
   @Override
   public void onFault(RuntimeException fault) {
     client.onDamaged(fault);
@@ -137,8 +162,7 @@ final class Endpoint implements ConnectionEvents {
 
   private void record(Cause cause, String text) {
 
-    Disconnects.Owner owner =
-        new Disconnects.Owner(client.uid(), client.socket.credentials().pid(), client.name());
+    Disconnects.Owner owner = client.owner();
     if (cause != Cause.ACCESS_DENIED) {
       // A peer could hide a violation, by ending the connection before it has the refusal.
       traffic

@@ -20,7 +20,8 @@ record Handlers(
     ConnectionRequests connections,
     StatRequests stats,
     PingRequests pings,
-    Notifiers notifiers) {
+    Notifiers notifiers,
+    AdminRequests admin) {
   void dispatch(MixOp op, ByteBuffer request) {
     switch (op) {
       case HELLO -> opening.hello(request);
@@ -60,7 +61,10 @@ record Handlers(
       case TRY_KEYS -> pings.tryKeys(request);
       case NOTIFIER_KEY -> notifiers.tellKey(request);
       case NOTIFIER_OPEN -> notifiers.open(request);
+      case EVICT -> admin.evict(request);
+      case DRAIN -> admin.drain(request);
       case NOTICE,
+          CLOSE_DELAYED,
           CM_REQ,
           CM_REP,
           CM_RTU,

@@ -20,7 +20,7 @@ final class HeapCosts {
       case PENDING_REQUESTS -> CONNECTION;
       case REGIONS, LISTENERS -> 512;
       case HANDLES -> 384;
-      case MAPPED_BYTES, QUEUE_BYTES, PEER_LINKS, PEER_HANDSHAKES -> 0;
+      case MAPPED_BYTES, QUEUE_BYTES, BANDWIDTH, PEER_LINKS, PEER_HANDSHAKES -> 0;
     };
   }
 }

@@ -34,6 +34,7 @@ final class Opening {
   private final Client client;
   private final ProxySettings settings;
   private final Accounts accounts;
+  private final Admission admission;
   private final Fabrics fabrics;
   private final Counters counters;
   private String name = "";
@@ -45,11 +46,13 @@ final class Opening {
       Client client,
       ProxySettings settings,
       Accounts accounts,
+      Admission admission,
       Fabrics fabrics,
       Counters counters) {
     this.client = client;
     this.settings = settings;
     this.accounts = accounts;
+    this.admission = admission;
     this.fabrics = fabrics;
     this.counters = counters;
   }
@@ -82,6 +85,8 @@ final class Opening {
     if (op == MixOp.STAT
         || op == MixOp.PING
         || op == MixOp.TRY_KEYS
+        || op == MixOp.EVICT
+        || op == MixOp.DRAIN
         || (op == MixOp.NOTIFIER_OPEN && !open)) {
       observes = true;
     } else if (open == (hello || op == MixOp.IA_OPEN || op == MixOp.NOTIFIER_OPEN)) {
@@ -113,6 +118,12 @@ final class Opening {
     String device = terminated(MixOpen.NAME, request);
     if (!device.isEmpty() && !device.equals(Attributes.DEVICE_NAME)) {
       throw new Refused(MixStatus.ENODEV, "the only device is " + Attributes.DEVICE_NAME);
+    }
+    if (client.socket.isAdminSocket()) {
+      throw new Refused(MixStatus.EPERM, "this is the daemon's admin socket: use its socket_path");
+    }
+    if (!admission.admits(client)) {
+      return;
     }
     open = true;
     client.count(Counter.MCM_IA_OPEN);

@@ -30,8 +30,16 @@ final class UserView {
       inOwnClient = client.uid() == uid;
       return inOwnClient;
     }
-    if (row instanceof Row.Endpoint || row instanceof Row.Listener) {
+    if (row instanceof Row.Endpoint
+        || row instanceof Row.Listener
+        || row instanceof Row.ClientTotal) {
       return inOwnClient;
+    }
+    if (row instanceof Row.Departed left) {
+      return left.uid() == uid;
+    }
+    if (row instanceof Row.UserTotal user) {
+      return user.uid() == uid;
     }
     if (row instanceof Row.Disconnect ended) {
       return ended.uid() == uid;

@@ -3,6 +3,7 @@ package io.mpxyd.daemon.cm;
 import io.mpxyd.daemon.cm.ConnectionManager.Party;
 import io.mpxyd.daemon.cm.ConnectionManager.Target;
 import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.fabric.Claimant;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.Router;
@@ -28,6 +29,10 @@ import org.slf4j.LoggerFactory;
 public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
   private static final Logger LOG = LoggerFactory.getLogger(CmConnection.class);
   private static final byte[] NO_DATA = new byte[0];
+  private static final Claimant NOBODY = new Claimant(-1, 0, true);
+
+  /** Each delay of a close is an event, so none is short. */
+  private static final long LEAST_DELAY_MS = 1000;
 
   public static final int DREQ_TIMEOUT_MS = 1000;
   public static final int DREQ_TRANSMISSIONS = 6;
@@ -58,6 +63,9 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
   private CmMessage.End theirs;
   private CmMessage.Rings ourRings = new CmMessage.Rings(0, 0);
   private CmMessage.Rings theirRings = new CmMessage.Rings(0, 0);
+  private Claimant ourClient = NOBODY;
+  private Claimant theirClient = NOBODY;
+  private long closeTimeoutMs = Long.MAX_VALUE;
   private long connectByMs;
   private @Nullable Silence silence;
   private Runnable cancelRouting = () -> {};
@@ -194,8 +202,11 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
     join(from);
     request = message;
     theirRings = message.rings();
+    theirClient = new Claimant(message.user(), message.client(), true);
     if (!theirRings.isValid()) {
       refuse(Cause.PROTOCOL_ERROR);
+    } else if (manager.isDraining()) {
+      refuse(Cause.DRAINING);
     } else if (listening == null) {
       refuse(Cause.NO_LISTENER);
     } else if (listening.offer(this)) {
@@ -246,6 +257,7 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
   /** Delivers what is posted and then closes, or aborts when the time is up. */
   public void close(long timeoutMs) {
     if (party != null) {
+      closeTimeoutMs = Math.min(closeTimeoutMs, timeoutMs);
       closeDeadline.startNoLaterThanMs(timeoutMs);
       party.traffic().drain();
     }
@@ -329,6 +341,7 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
     } else {
       theirs = reply.source();
       theirRings = reply.rings();
+      theirClient = new Claimant(reply.user(), reply.client(), true);
       openLane();
       send(message(CmOp.RTU, NO_DATA));
       establish(reply, Counter.MCM_CM_ACTIVE_EST);
@@ -385,7 +398,17 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
     }
   }
 
+  /**
+   * The bandwidth limit must fail nothing, so the time starts again whenever that has delayed it.
+   */
   private void onCloseDeadline() {
+    long sinceMs = TimeUnit.NANOSECONDS.toMillis(party().traffic().nanosSinceLimited());
+    long leftMs = Math.max(closeTimeoutMs, LEAST_DELAY_MS) - sinceMs;
+    if (leftMs > 0) {
+      closeDeadline.startMs(leftMs);
+      party().events().onCloseDelayed(leftMs);
+      return;
+    }
     endConnection(
         Cause.CLOSE_TIMED_OUT,
         "it was aborted, as its last requests were not delivered in time: check that the peer posts"
@@ -449,6 +472,7 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
 
   private void adopt(Party owner) {
     party = owner;
+    ourClient = owner.client();
     owner.traffic().supervise(this, toString());
   }
 
@@ -458,7 +482,7 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
   }
 
   private Route.Ends ends() {
-    return new Route.Ends(id, ours, theirs, active);
+    return new Route.Ends(id, ours, theirs, active, ourClient, theirClient);
   }
 
   private void reserve() {
@@ -474,7 +498,8 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
 
   private CmMessage offer(CmOp op) {
     Party owner = party();
-    return new CmMessage(op, id, ours, theirs, owner.user(), ourRings, owner.privateData());
+    return new CmMessage(
+        op, id, ours, theirs, ourClient.user(), ourClient.client(), ourRings, owner.privateData());
   }
 
   private CmMessage message(CmOp op, byte[] privateData) {

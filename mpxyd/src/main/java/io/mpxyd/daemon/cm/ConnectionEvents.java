@@ -13,4 +13,7 @@ public interface ConnectionEvents {
 
   /** The daemon has failed to end its traffic, or to say so. */
   void onFault(RuntimeException fault);
+
+  /** Its close has not timed out, and now will after so long. */
+  void onCloseDelayed(long timeoutMs);
 }

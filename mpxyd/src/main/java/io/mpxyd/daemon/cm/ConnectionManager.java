@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.cm;
 
 import io.mpxyd.daemon.config.ProxySettings;
+import io.mpxyd.daemon.fabric.Claimant;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
@@ -42,6 +43,7 @@ public final class ConnectionManager implements RouteEvents {
   private final RouteTable lostRoutes = new RouteTable();
 
   private int lastNumber;
+  private boolean draining;
 
   /**
    * What a client asks for.
@@ -56,7 +58,8 @@ public final class ConnectionManager implements RouteEvents {
       long timeoutMs) {}
 
   /** A client's side of a connection. */
-  public record Party(Traffic traffic, ConnectionEvents events, int user, ByteBuffer privateData) {}
+  public record Party(
+      Traffic traffic, ConnectionEvents events, Claimant client, ByteBuffer privateData) {}
 
   public ConnectionManager(
       ProxySettings settings,
@@ -74,6 +77,15 @@ public final class ConnectionManager implements RouteEvents {
   /** Connections in any state, with those that await a DREP. */
   public int connectionCount() {
     return connections.size();
+  }
+
+  /** While it is, every new request is refused. */
+  public void setDraining(boolean refuses) {
+    draining = refuses;
+  }
+
+  public boolean isDraining() {
+    return draining;
   }
 
   /** Port 0 picks a free one that is not to be avoided. Empty if it is taken. */

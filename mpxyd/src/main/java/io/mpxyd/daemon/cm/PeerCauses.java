@@ -15,6 +15,9 @@ final class PeerCauses {
               + " them sooner";
       case CLIENT_GONE -> "the peer's program exited or was killed: start it and connect again";
       case DAEMON_STOPPED -> "the peer's daemon was stopped: start it and connect again";
+      case EVICTED -> "the peer's program was evicted by its host's administrator";
+      case DRAINING ->
+          "that host's daemon is being drained by its administrator, and takes no new connections: try later, or use another host";
       case ACCESS_DENIED ->
           "a request used a key, range or right that was not granted: use an open grant's handle";
       case RECEIVE_TOO_SMALL -> "a message was longer than its receive: post larger receives";

@@ -3,6 +3,7 @@ package io.mpxyd.daemon.cm;
 import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.stats.Load;
+import io.mpxyd.daemon.stats.Tally;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Ending;
@@ -48,6 +49,12 @@ public interface Traffic extends Connection {
   Optional<String> explain(Cause cause);
 
   Load load();
+
+  /** What it has moved since its client last emptied this. */
+  Tally tally();
+
+  /** How long ago it last waited for the bandwidth limit; Long.MAX_VALUE if it never has. */
+  long nanosSinceLimited();
 
   /** Frees it, once it has no connection. Afterwards its own rings are not touched. */
   void close();

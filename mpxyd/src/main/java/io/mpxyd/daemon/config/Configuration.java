@@ -19,6 +19,7 @@ import java.util.Optional;
 public record Configuration(
     Settings settings,
     Path lockFile,
+    AdminPlace adminPlace,
     Optional<LogTarget> log,
     int logMask,
     Optional<InetSocketAddress> metricsListen,

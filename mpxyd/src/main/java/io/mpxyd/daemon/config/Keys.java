@@ -46,6 +46,8 @@ final class Keys {
           ON_RESTART);
 
   static final Key<Path> SOCKET_PATH = key("socket_path", PATH, ON_RESTART);
+  static final Key<AdminPlace> ADMIN_SOCKET =
+      key("admin_socket_path", ValueType.ADMIN_PLACE, ON_RESTART, AdminPlace.AUTO);
   static final Key<String> SOCKET_GROUP = key("socket_group", ValueType.GROUP, ON_RESTART);
   static final Key<Integer> SOCKET_MODE =
       key("socket_mode", ValueType.MODE, ON_RESTART, HOST.socketMode());
@@ -126,6 +128,7 @@ final class Keys {
           switch (quota) {
             case CLIENTS, PEER_LINKS, PEER_HANDSHAKES -> ValueType.ONE_COUNT;
             case MAPPED_BYTES, QUEUE_BYTES -> ValueType.SIZES;
+            case BANDWIDTH -> ValueType.RATES;
             default -> ValueType.COUNTS;
           };
       LIMITS.put(quota, key(quota.key, type, ON_RELOAD, quota.fallback()));

@@ -11,6 +11,7 @@ public enum Quota {
   LISTENERS("limit_listeners", "listeners", 4096, 16_384),
   DIALS("limit_dials", "daemons being dialled", 1024, 2048),
   PENDING_REQUESTS("limit_pending_requests", "unanswered connection requests", 65_536, 131_072),
+  BANDWIDTH("limit_bandwidth", "bytes a second", Allowance.NONE, Allowance.NONE),
   PEER_LINKS("limit_peer_links", "links", 1024, 1024),
   PEER_HANDSHAKES("limit_peer_handshakes", "handshakes in progress", 128, 128);
 

@@ -44,6 +44,7 @@ final class Resolver {
     return new Configuration(
         settings,
         values.get(Keys.LOCK_FILE),
+        values.get(Keys.ADMIN_SOCKET),
         values.find(Keys.LOG_FILE),
         values.get(Keys.LOG_LEVEL),
         values.find(Keys.METRICS_LISTEN),
@@ -67,13 +68,8 @@ final class Resolver {
 
   private HostSettings host() {
     Path socket = values.get(Keys.SOCKET_PATH);
-    int length = NativePaths.bytes(socket).length - 1;
-    if (length > MAX_SOCKET_PATH_BYTES) {
-      values.fault(
-          Keys.SOCKET_PATH,
-          "%s has %s bytes. Allowed: a path of at most %s, the kernel's limit for a socket"
-              .formatted(socket, length, MAX_SOCKET_PATH_BYTES));
-    }
+    requireShort(Keys.SOCKET_PATH, socket);
+    values.get(Keys.ADMIN_SOCKET).named().ifPresent(admin -> requireApart(admin, socket));
     Optional<String> group = values.find(Keys.SOCKET_GROUP);
     group.ifPresent(this::requireGroup);
     return new HostSettings(
@@ -83,6 +79,25 @@ final class Resolver {
         values.get(Keys.BACKLOG),
         values.get(Keys.POLL),
         core());
+  }
+
+  private void requireShort(Key<?> key, Path socket) {
+    int length = NativePaths.bytes(socket).length - 1;
+    if (length > MAX_SOCKET_PATH_BYTES) {
+      values.fault(
+          key,
+          "%s has %s bytes. Allowed: a path of at most %s, the kernel's limit for a socket"
+              .formatted(socket, length, MAX_SOCKET_PATH_BYTES));
+    }
+  }
+
+  private void requireApart(Path admin, Path socket) {
+    requireShort(Keys.ADMIN_SOCKET, admin);
+    if (AdminPlace.isBeside(admin, socket)) {
+      values.fault(
+          Keys.ADMIN_SOCKET,
+          admin + " is within the folder of socket_path, which containers mount. Put it elsewhere");
+    }
   }
 
   private void requireGroup(String name) {
@@ -224,6 +239,7 @@ final class Resolver {
     for (Key<Path> key : List.of(Keys.FABRIC_KEY_FILE, Keys.SOCKET_PATH, Keys.LOCK_FILE)) {
       values.find(key).ifPresent(path -> claim(users, key, path));
     }
+    values.get(Keys.ADMIN_SOCKET).named().ifPresent(path -> claim(users, Keys.ADMIN_SOCKET, path));
     if (values.find(Keys.LOG_FILE).orElse(null) instanceof LogTarget.File log) {
       claim(users, Keys.LOG_FILE, log.path());
     }

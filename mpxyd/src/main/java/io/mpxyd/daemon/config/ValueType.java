@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -53,6 +54,8 @@ record ValueType<T>(
   static final ValueType<Path> PATH =
       new ValueType<>("a path", ValueType::path, Path::toString, true);
 
+  static final ValueType<AdminPlace> ADMIN_PLACE =
+      new ValueType<>("a path, auto or none", ValueType::adminPlace, AdminPlace::toString, true);
   static final ValueType<LogTarget> LOG =
       new ValueType<>("a path, stdout or stderr", ValueType::log, LogTarget::toString, true);
 
@@ -68,6 +71,15 @@ record ValueType<T>(
           "CLIENT[/USER], each a size from 1 byte to 16TiB",
           text -> inLongRange(size(text), 1, 16L << 40),
           ValueType::withUnit);
+
+  static final ValueType<Allowance> RATES =
+      allowance(
+          "CLIENT[/USER], each none or a size from 1KiB to 16TiB",
+          text ->
+              text.equalsIgnoreCase("none")
+                  ? Allowance.NONE
+                  : inLongRange(size(text), 1 << 10, 16L << 40),
+          rate -> rate == Allowance.NONE ? "none" : withUnit(rate));
 
   static <T> ValueType<T> of(
       String allowed, Function<String, T> parser, Function<T, String> printer) {
@@ -124,7 +136,7 @@ record ValueType<T>(
           String[] parts = text.split(" */ *", 2);
           Allowance both =
               new Allowance(parser.apply(parts[0]), parser.apply(parts[parts.length - 1]));
-          if (both.perClient() > both.perUser()) {
+          if (both.perClient() > both.perUser() && both.perClient() != Allowance.NONE) {
             throw new BadValue("allows one client more than its user");
           }
           return both;
@@ -204,6 +216,14 @@ record ValueType<T>(
       case "stdout", "/dev/stdout" -> LogTarget.Standard.STDOUT;
       case "stderr", "/dev/stderr" -> LogTarget.Standard.STDERR;
       default -> new LogTarget.File(path(text, folder));
+    };
+  }
+
+  private static AdminPlace adminPlace(String text, Path folder) {
+    return switch (text.toLowerCase(Locale.ROOT)) {
+      case "auto" -> AdminPlace.AUTO;
+      case "none" -> AdminPlace.NONE;
+      default -> new AdminPlace(true, Optional.of(path(text, folder)));
     };
   }
 

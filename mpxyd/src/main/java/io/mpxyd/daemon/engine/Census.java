@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Objects;
 import org.agrona.collections.Object2LongHashMap;
 
-/** Copies the engine's state into a snapshot, and changes none of it. */
+/** Copies the engine's state into a snapshot. */
 final class Census {
   private static final String VERSION =
       Objects.requireNonNullElse(Census.class.getPackage().getImplementationVersion(), "unknown");

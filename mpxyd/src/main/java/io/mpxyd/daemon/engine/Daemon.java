@@ -43,6 +43,12 @@ public interface Daemon extends AutoCloseable {
   /** Takes new clients at a new socket. Those that are attached stay. */
   void moveSocket(Path path) throws IOException;
 
+  /** Takes the administrator's commands there, and no longer at any earlier path. */
+  void openAdminSocket(Path path) throws IOException;
+
+  /** False if it has none, or that file has been removed or replaced. */
+  boolean hasAdminSocket();
+
   /**
    * Disconnects peers and clients in order, removes the socket, and waits for the engine.
    *

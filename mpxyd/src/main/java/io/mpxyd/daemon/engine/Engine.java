@@ -101,6 +101,7 @@ public final class Engine {
 
   public void setQuotas(Quotas quotas) {
     accounts.setQuotas(quotas);
+    clients.limitBandwidth();
     fabrics.setQuotas(quotas);
   }
 

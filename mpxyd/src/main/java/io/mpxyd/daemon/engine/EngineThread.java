@@ -54,6 +54,8 @@ final class EngineThread implements Daemon {
   private final Thread thread = new Thread(this::run, "mpxyd-engine");
   private volatile SocketFile socket;
   private Acceptor clients;
+  private volatile @Nullable SocketFile adminSocket;
+  private Runnable closeAdminSocket = () -> {};
 
   /** Let go of when the engine fails, so that there is heap for saying why. */
   private volatile byte @Nullable [] reserve = new byte[256 << 10];
@@ -173,6 +175,48 @@ final class EngineThread implements Daemon {
   }
 
   @Override
+  public void openAdminSocket(Path path) throws IOException {
+    SocketFile next = SocketFile.openForAdmin(path);
+    adminSocket = next;
+    try {
+      poller.execute(() -> acceptAdmins(next));
+    } catch (RejectedExecutionException stopped) {
+      next.close();
+    }
+  }
+
+  @Override
+  public boolean hasAdminSocket() {
+    SocketFile current = adminSocket;
+    return current != null && current.isInPlace();
+  }
+
+  private void acceptAdmins(SocketFile at) {
+    if (!accepting) {
+      at.close();
+      return;
+    }
+    try {
+      Acceptor admins =
+          accept(
+              at.fd(),
+              (fd, source) ->
+                  engine
+                      .clients()
+                      .admit(new UnixClientSocket(poller, workers, transfer, fd, true)));
+      closeAdminSocket.run();
+      closeAdminSocket =
+          () -> {
+            admins.stop();
+            at.close();
+          };
+      engine.clients().setAdminSocket(at.path().toString());
+    } catch (IOException failure) {
+      at.close(); // The next check finds it missing, and tries again.
+    }
+  }
+
+  @Override
   public void close() {
     onEngine(
         () -> {
@@ -210,7 +254,8 @@ final class EngineThread implements Daemon {
 
   private Acceptor acceptClients(SocketFile at) throws IOException {
     return accept(
-        at.fd(), (fd, source) -> onClient(fd, new UnixClientSocket(poller, workers, transfer, fd)));
+        at.fd(),
+        (fd, source) -> onClient(fd, new UnixClientSocket(poller, workers, transfer, fd, false)));
   }
 
   private Acceptor accept(int fd, Acceptor.Handler handler) throws IOException {
@@ -251,6 +296,7 @@ final class EngineThread implements Daemon {
     }
     accepting = false;
     clients.stop();
+    closeAdminSocket.run();
     acceptors.forEach(Acceptor::stop);
     listeners.forEach(listener -> C.close(listener.fd()));
     socket.close();

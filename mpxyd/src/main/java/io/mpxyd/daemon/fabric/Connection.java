@@ -16,7 +16,7 @@ public interface Connection {
   /** The fabric can carry it no further. It is ended after the current handler. */
   void broken(Cause cause, String text);
 
-  /** Stands for its client, between whom a fabric shares its time. */
+  /** Stands for its client, whose memory it names. */
   Object owner();
 
   /** Frames have been lost, and any landing is void. Nothing is pulled or pushed until resume. */

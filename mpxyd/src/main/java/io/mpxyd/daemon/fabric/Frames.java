@@ -8,6 +8,12 @@ public interface Frames {
    */
   boolean write(Outflow link);
 
+  /** Whether data is due that the other end has asked for, and so takes that end's turns. */
+  boolean owesResults();
+
+  /** Like {@link #write}, for that data. */
+  boolean writeResults(Outflow link);
+
   /** A frame has come, whose header lies at that offset of the buffer. */
   void onHeader(Inflow link, int at);
 
@@ -15,7 +21,8 @@ public interface Frames {
   void onPayload(Inflow link);
 
   /**
-   * Hands about so many bytes to the other end, which is on this host. Returns the cost in bytes.
+   * Hands about so many bytes to the other end, which is on this host, and fetches the results that
+   * it owes. Returns the cost in bytes.
    */
   int deliverTo(Frames other, int budgetBytes);
 }

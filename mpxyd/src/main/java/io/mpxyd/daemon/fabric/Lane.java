@@ -26,6 +26,11 @@ public interface Lane {
     return -1;
   }
 
+  /** Whether its bytes leave this host. */
+  default boolean leavesHost() {
+    return true;
+  }
+
   /** The peer will skip what is still unsent. Afterwards none of that is read from its memory. */
   default void letGoOfUnsent() {}
 

@@ -62,7 +62,13 @@ public interface Route {
   Lane open(Ends ends, Connection connection);
 
   /** Each daemon has its own number for a connection, and one of the two asked for it. */
-  record Ends(long id, CmMessage.End ours, CmMessage.End theirs, boolean weAsked) {
+  record Ends(
+      long id,
+      CmMessage.End ours,
+      CmMessage.End theirs,
+      boolean weAsked,
+      Claimant ourClient,
+      Claimant theirClient) {
     public int ourNumber() {
       return ours.number();
     }

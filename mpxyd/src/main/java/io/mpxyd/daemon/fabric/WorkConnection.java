@@ -47,6 +47,9 @@ public interface WorkConnection extends Connection {
      */
     boolean nextWc(Wc wc, Spans readData, boolean mayCarryData);
 
+    /** Whether the next WC has data or a value, and could go now. */
+    boolean owesResults();
+
     /** Says where the WR's payload goes. Null means discard it. */
     @Nullable Landing onWr(Wr wr, Spans target);
 

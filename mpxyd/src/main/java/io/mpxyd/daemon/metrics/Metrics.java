@@ -59,6 +59,17 @@ final class Metrics {
         "client_memory_bytes",
         "Clients' memory that the daemon has mapped.",
         (double) clients.stream().mapToLong(Row.Client::memoryBytes).sum());
+    gauge(
+        "draining",
+        "1 while new clients and connections are refused.",
+        snapshot.control().draining() ? 1 : 0);
+    gauge(
+        "refused_users",
+        "Users who are refused after an eviction.",
+        (double)
+            snapshot.all(Row.UserTotal.class).stream()
+                .filter(user -> user.refusedNanos() > 0)
+                .count());
     gauge("listeners", "Listening ports.", snapshot.all(Row.Listener.class).size());
     List<Row.Link> links = snapshot.all(Row.Link.class);
     gauges(

@@ -20,6 +20,7 @@ import io.mpxyd.daemon.proxy.wire.WorkFrames;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Load;
 import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.daemon.stats.Tally;
 import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
@@ -109,6 +110,16 @@ public final class QueuePair implements Traffic, WorkConnection {
   }
 
   @Override
+  public Tally tally() {
+    return state.tally;
+  }
+
+  @Override
+  public long nanosSinceLimited() {
+    return state.valve == null ? Long.MAX_VALUE : state.valve.nanosSinceWait();
+  }
+
+  @Override
   public void supervise(Supervisor connection, String name) {
     state.supervisor = connection;
     state.name = name;
@@ -122,6 +133,7 @@ public final class QueuePair implements Traffic, WorkConnection {
   @Override
   public void start(Lane lane, CmMessage.Rings ours, CmMessage.Rings theirs) {
     state.lane = lane;
+    state.valve = lane.leavesHost() ? state.owner.openValve(lane) : null;
     in.open(ours.wrEnd(), theirs.wcEnd());
   }
 
@@ -150,6 +162,10 @@ public final class QueuePair implements Traffic, WorkConnection {
     watch.stop();
     state.lane.close();
     state.lane = Lane.NONE;
+    if (state.valve != null) {
+      state.valve.close();
+      state.valve = null;
+    }
     parts.zone().removeUser();
     out.flush(theirs);
     Ending ours = in.flush(cause, parts.ownsReceives());

@@ -9,6 +9,7 @@ public record Stall(Reason reason, long since) {
     OVER_BUDGET,
     NO_RECEIVE,
     NO_PEER_RECEIVE,
+    BANDWIDTH_LIMIT,
     LINK_FULL,
     WR_RING_FULL,
     NO_ANSWER
@@ -21,6 +22,7 @@ public record Stall(Reason reason, long since) {
       case NOT_COPIED -> "see what holds up this program's copies of registered buffers";
       case NO_RECEIVE -> "post receives for the peer's messages";
       case NO_PEER_RECEIVE -> "check that the peer posts receives";
+      case BANDWIDTH_LIMIT -> "send less, or have limit_bandwidth raised";
       case LINK_FULL, WR_RING_FULL -> "check the network and the peer's daemon";
       case NO_ANSWER -> "check that the peer's program and daemon are not stopped";
     };

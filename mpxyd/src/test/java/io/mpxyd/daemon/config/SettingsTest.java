@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.junit.jupiter.api.Test;
@@ -78,6 +79,32 @@ class SettingsTest extends ConfigTestBase {
     assertThat(faults("limit_regions 6/5")).contains("one client more than its user");
     assertThat(faults("limit_regions 0")).contains("too small", "CLIENT[/USER]");
     assertThat(faults("limit_regions 1/2/3")).contains("not a plain whole number");
+  }
+
+  @Test
+  void aBandwidthIsASizeOrNone() throws IOException {
+    assertThat(load("limit_bandwidth 100MB").settings().quotas().of(Quota.BANDWIDTH))
+        .isEqualTo(new Allowance(100 << 20, 100 << 20));
+    assertThat(load("limit_bandwidth none/1g").lines()).contains("limit_bandwidth none/1GiB");
+    assertThat(faults("limit_bandwidth 2M/1M")).contains("one client more than its user");
+    assertThat(faults("limit_bandwidth 0")).contains("too small", "none");
+    assertThat(faults("limit_bandwidth 100MB/s")).contains("is not a size");
+  }
+
+  @Test
+  void theAdminSocketIsNeverWithinTheFolderThatContainersMount() throws IOException {
+    Files.createSymbolicLink(folder.resolve("link"), Files.createDirectory(folder.resolve("run")));
+    for (String path : List.of("run/admin", "run/inner/admin", "link/admin", "run/../run/admin")) {
+      assertThat(faults("socket_path run/s\nadmin_socket_path " + path))
+          .contains("containers mount");
+    }
+    assertThat(load("socket_path run/s\nadmin_socket_path admin").adminPlace().named())
+        .contains(folder.resolve("admin"));
+    Path chosen =
+        load("")
+            .adminPlace()
+            .prepare(folder.resolve("s"), Map.of("XDG_RUNTIME_DIR", folder.toString()));
+    assertThat(chosen.startsWith(folder)).isFalse();
   }
 
   @Test

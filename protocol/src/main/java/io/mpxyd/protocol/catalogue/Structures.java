@@ -31,6 +31,7 @@ import io.mpxyd.protocol.mix.MixDisconnect;
 import io.mpxyd.protocol.mix.MixDoorbell;
 import io.mpxyd.protocol.mix.MixDtoComp;
 import io.mpxyd.protocol.mix.MixEnded;
+import io.mpxyd.protocol.mix.MixEvict;
 import io.mpxyd.protocol.mix.MixGrant;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixHello;
@@ -109,6 +110,7 @@ public final class Structures {
           MixConnectAny.LAYOUT,
           MixDisconnect.LAYOUT,
           MixEnded.LAYOUT,
+          MixEvict.LAYOUT,
           MixStatPage.LAYOUT,
           MixPing.LAYOUT,
           MixPong.LAYOUT,

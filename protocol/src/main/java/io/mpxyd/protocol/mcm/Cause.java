@@ -25,7 +25,9 @@ public enum Cause {
   NO_COMMON_VERSION(19),
   NO_RESOURCES(20),
   WITHDRAWN(21),
-  NOT_SUPPORTED(22);
+  NOT_SUPPORTED(22),
+  EVICTED(31),
+  DRAINING(32);
 
   public final int code;
 

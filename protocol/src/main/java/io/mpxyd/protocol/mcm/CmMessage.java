@@ -10,9 +10,10 @@ import java.util.Optional;
  *
  * @param id the connection's id, random and chosen by the requester; travels as sys_guid
  * @param user the sending client's user id; travels as s_id
+ * @param client a number that the connections of the sending client share; travels as d_id
  */
 public record CmMessage(
-    CmOp op, long id, End source, End target, int user, Rings rings, ByteBuffer data) {
+    CmOp op, long id, End source, End target, int user, int client, Rings rings, ByteBuffer data) {
   public static final int VERSION = 1;
 
   private static final int FULL_OFFLOAD = 4;
@@ -32,6 +33,12 @@ public record CmMessage(
     public boolean isValid() {
       return RingIndex.isValidEnd(wrEnd) && RingIndex.isValidEnd(wcEnd);
     }
+  }
+
+  /** One that does not tell its sender's clients apart. */
+  public CmMessage(
+      CmOp op, long id, End source, End target, int user, Rings rings, ByteBuffer data) {
+    this(op, id, source, target, user, 0, rings, data);
   }
 
   public byte[] privateData() {
@@ -72,6 +79,7 @@ public record CmMessage(
                         McmMsg.DPORT.get(buffer, at),
                         McmAddr.QPN.get(buffer, at + McmMsg.DADDR2_AT)),
                     McmMsg.S_ID.get(buffer, at),
+                    McmMsg.D_ID.get(buffer, at),
                     new Rings(
                         McmWrcInfo.WR_END.get(buffer, rings), McmWrcInfo.WC_END.get(buffer, rings)),
                     ByteBuffer.wrap(Arrays.copyOf(McmMsg.P_DATA.get(buffer, at), dataBytes))));
@@ -85,6 +93,7 @@ public record CmMessage(
     McmMsg.SPORT.put(buffer, at, source.port());
     McmMsg.DPORT.put(buffer, at, target.port());
     McmMsg.S_ID.put(buffer, at, user);
+    McmMsg.D_ID.put(buffer, at, client);
     McmMsg.P_SIZE.put(buffer, at, data.capacity());
     McmMsg.P_DATA.put(buffer, at, privateData());
     McmMsg.SYS_GUID.put(buffer, at, id);

@@ -52,7 +52,10 @@ public enum MixOp {
   NOTIFIER_OPEN(86, MixNotifier.LAYOUT),
   NOTICE(87, MixHdr.LAYOUT),
   TRY_KEYS(89, MixPing.LAYOUT),
-  CONNECT_ANY(90, MixConnectAny.LAYOUT);
+  CONNECT_ANY(90, MixConnectAny.LAYOUT),
+  EVICT(120, MixEvict.LAYOUT),
+  DRAIN(121, MixHdr.LAYOUT),
+  CLOSE_DELAYED(122, MixDisconnect.LAYOUT);
 
   public final int code;
 

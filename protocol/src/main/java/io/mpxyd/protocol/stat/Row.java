@@ -259,4 +259,85 @@ public sealed interface Row {
       out.kind(KIND).text(resource).number(used).number(capacity);
     }
   }
+
+  /** All that an attached client has moved. */
+  record ClientTotal(long client, Moved moved) implements Row {
+    static final int KIND = 21;
+
+    static ClientTotal read(RowReader in) {
+      return new ClientTotal(in.number(), in.moved());
+    }
+
+    @Override
+    public void write(RowWriter out) {
+      out.kind(KIND).number(client).moved(moved);
+    }
+  }
+
+  /** All that the clients of one process and name moved, that have left; and the last of them. */
+  record Departed(long client, long uid, long pid, String name, long ageNanos, Moved moved)
+      implements Row {
+    static final int KIND = 22;
+
+    static Departed read(RowReader in) {
+      return new Departed(
+          in.number(), in.number(), in.number(), in.text(), in.number(), in.moved());
+    }
+
+    @Override
+    public void write(RowWriter out) {
+      out.kind(KIND)
+          .number(client)
+          .number(uid)
+          .number(pid)
+          .text(name)
+          .number(ageNanos)
+          .moved(moved);
+    }
+  }
+
+  /** All that a user's clients have moved, and for how much longer the user is refused. */
+  record UserTotal(long uid, long refusedNanos, Moved moved) implements Row {
+    static final int KIND = 23;
+
+    static UserTotal read(RowReader in) {
+      return new UserTotal(in.number(), in.number(), in.moved());
+    }
+
+    @Override
+    public void write(RowWriter out) {
+      out.kind(KIND).number(uid).number(refusedNanos).moved(moved);
+    }
+  }
+
+  /** All that clients have moved to and from one daemon, or on this host. */
+  record PeerTotal(String peer, Moved moved) implements Row {
+    static final int KIND = 24;
+
+    static PeerTotal read(RowReader in) {
+      return new PeerTotal(in.text(), in.moved());
+    }
+
+    @Override
+    public void write(RowWriter out) {
+      out.kind(KIND).text(peer).moved(moved);
+    }
+  }
+
+  /**
+   * What the administrator has set. The socket is empty if there is none, and a limit of 0 is none.
+   */
+  record Control(String adminSocket, boolean draining, long clientBandwidth, long userBandwidth)
+      implements Row {
+    static final int KIND = 25;
+
+    static Control read(RowReader in) {
+      return new Control(in.text(), in.flag(), in.number(), in.number());
+    }
+
+    @Override
+    public void write(RowWriter out) {
+      out.kind(KIND).text(adminSocket).flag(draining).number(clientBandwidth).number(userBandwidth);
+    }
+  }
 }

@@ -48,6 +48,10 @@ public final class RowReader {
     return number() != 0;
   }
 
+  Moved moved() {
+    return new Moved(number(), number(), number(), number(), number());
+  }
+
   String text() {
     return new String(counted(fields), StandardCharsets.UTF_8);
   }
@@ -64,6 +68,11 @@ public final class RowReader {
       case Row.Count.KIND -> Row.Count.read(this);
       case Row.Ends.KIND -> Row.Ends.read(this);
       case Row.Budget.KIND -> Row.Budget.read(this);
+      case Row.ClientTotal.KIND -> Row.ClientTotal.read(this);
+      case Row.Departed.KIND -> Row.Departed.read(this);
+      case Row.UserTotal.KIND -> Row.UserTotal.read(this);
+      case Row.PeerTotal.KIND -> Row.PeerTotal.read(this);
+      case Row.Control.KIND -> Row.Control.read(this);
       default -> null;
     };
   }

@@ -60,6 +60,14 @@ public final class RowWriter {
     return number(value ? 1 : 0);
   }
 
+  RowWriter moved(Moved value) {
+    return number(value.requests())
+        .number(value.sentBytes())
+        .number(value.readBytes())
+        .number(value.receivedBytes())
+        .number(value.servedBytes());
+  }
+
   RowWriter text(String value) {
     ByteBuffer room = row.slice(row.position() + Short.BYTES, MAX_TEXT_BYTES);
     encoder.reset().encode(CharBuffer.wrap(value), room, true);

@@ -13,6 +13,11 @@ public record Snapshot(List<Row> rows) {
     return rows.stream().filter(kind::isInstance).map(kind::cast).toList();
   }
 
+  /** A daemon of release 0.1.0 has no such row, and nothing set. */
+  public Row.Control control() {
+    return all(Row.Control.class).stream().findFirst().orElse(new Row.Control("", false, 0, 0));
+  }
+
   public Row.Daemon daemon() {
     return all(Row.Daemon.class).stream()
         .findFirst()

@@ -66,6 +66,7 @@ class CmMessageTest {
         new CmMessage.End(random.nextInt(65536), random.nextInt()),
         new CmMessage.End(random.nextInt(65536), random.nextInt()),
         random.nextInt(),
+        random.nextInt(),
         new CmMessage.Rings(0xffff >> random.nextInt(16), 0xffff >> random.nextInt(16)),
         ByteBuffer.wrap(data));
   }

@@ -26,7 +26,12 @@ class RowsTest {
           new Row.Fault("counter", "subject", "text", 1, 2, 3),
           new Row.Count("name", 1),
           new Row.Ends("cause", 1),
-          new Row.Budget("resource", 1, 2));
+          new Row.Budget("resource", 1, 2),
+          new Row.ClientTotal(1, new Moved(2, 3, 4, 5, 6)),
+          new Row.Departed(1, 2, 3, "name", 4, new Moved(5, 6, 7, 8, 9)),
+          new Row.UserTotal(1, 2, new Moved(3, 4, 5, 6, 7)),
+          new Row.PeerTotal("peer", new Moved(1, 2, 3, 4, 5)),
+          new Row.Control("/a", true, 1, 2));
 
   private static List<Row> carried(List<Row> rows) {
     RowWriter pages = new RowWriter(rows.iterator());

@@ -122,7 +122,7 @@ class CommandsTest {
       json.fieldNames().forEachRemaining(fields::add);
       for (JsonNode value : json) {
         if (value.isArray()) {
-          value.get(0).fieldNames().forEachRemaining(fields::add);
+          value.forEach(entry -> entry.fieldNames().forEachRemaining(fields::add));
         }
       }
       json.get("counters")
@@ -164,11 +164,8 @@ class CommandsTest {
 
   @Test
   void theMetricsPassPromtoolAreDocumentedAndNameNoClient() throws Exception {
-    String page;
-    try (var in =
-        URI.create(metricsUrl).toURL().openConnection(java.net.Proxy.NO_PROXY).getInputStream()) {
-      page = new String(in.readAllBytes(), StandardCharsets.UTF_8);
-    }
+    String page = metrics();
+
     assertThat(page)
         .contains(
             "mpxyd_stalled_endpoints{reason=\"no_peer_receive\"} 1",
@@ -188,6 +185,30 @@ class CommandsTest {
     Path file = Files.writeString(folder.resolve("metrics"), page);
     try (Program promtool = Program.start("sh", "-c", "promtool check metrics <\"$0\"", file)) {
       promtool.exits(0);
+    }
+  }
+
+  @Test
+  void theAlertRulesPassTheirTestsAndUseMetricsThatExist() throws Exception {
+    Path rules = Program.ROOT.resolve("packaging/src/prometheus");
+    assertThat(
+            Pattern.compile("expr: .*(mpxyd_[^\\[ ]+)")
+                .matcher(Files.readString(rules.resolve("alerts.yml")))
+                .results()
+                .map(found -> found.group(1)))
+        .hasSize(5)
+        .allSatisfy(series -> assertThat(metrics()).contains("\n" + series + " "));
+    ServiceTestBase.requireProgram("promtool");
+    try (Program promtool =
+        Program.start("promtool", "test", "rules", rules.resolve("alerts-test.yml"))) {
+      promtool.exits(0);
+    }
+  }
+
+  private static String metrics() throws IOException {
+    try (var in =
+        URI.create(metricsUrl).toURL().openConnection(java.net.Proxy.NO_PROXY).getInputStream()) {
+      return new String(in.readAllBytes(), StandardCharsets.UTF_8);
     }
   }
 

@@ -38,6 +38,9 @@ final class Conversation {
   /** Whether one of its deadlines may pass. */
   boolean mayTimeOut;
 
+  /** Whether the listener's daemon is being drained. */
+  boolean meetsDrain;
+
   private final World world;
   private final byte[] greeting;
   private final byte[] answer;
@@ -123,6 +126,8 @@ final class Conversation {
       case CLOSE_TIMED_OUT -> any(side -> side.closedInHaste);
       case CLIENT_GONE -> from.killed || to.killed;
       case DAEMON_STOPPED -> from.lostDaemon || to.lostDaemon;
+      case EVICTED -> from.evicted || to.evicted;
+      case DRAINING -> meetsDrain;
       case LINK_LOST -> troubled;
       case UNREACHABLE -> from.host != to.host && world.network.isDisturbed(from.host, to.host);
       case TIMED_OUT -> mayTimeOut || (troubled && acceptor != null && !acceptor.established);

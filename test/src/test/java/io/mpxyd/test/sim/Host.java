@@ -379,6 +379,7 @@ final class Host {
   private void dropEngine() {
     world.coverage.add(Sight.REWIND, count(Counter.REWINDS));
     world.coverage.add(Sight.COMPLETION_STALL, count(Counter.COMPLETION_STALLS));
+    world.coverage.add(Sight.BANDWIDTH_STALL, count(Counter.BANDWIDTH_STALLS));
     engine = null;
     if (device != null) {
       device.close();

@@ -11,6 +11,7 @@ import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.function.IntSupplier;
 import java.util.function.IntToLongFunction;
+import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
@@ -36,6 +37,9 @@ final class Plan {
 
   /** Whether some daemons ask for encryption. No fault can then pick out a frame of their links. */
   boolean encryption;
+
+  /** Of the program with that number. */
+  IntUnaryOperator users = program -> 1000;
 
   /** Whether daemons have RDMA devices. */
   boolean verbs;
@@ -65,6 +69,10 @@ final class Plan {
   int mostRequests;
   int regionBytes = 2 << 20;
   int socketBytes;
+
+  /** Whether a socket always reports a high rate, and not one at random. */
+  boolean steadyLinks;
+
   long latencyNanos;
   long thinkNanos;
 
@@ -101,7 +109,7 @@ final class Plan {
   boolean inRuns;
 
   /** How many requests a daemon may hold beyond the few that each endpoint has. */
-  final long requestBudget;
+  long requestBudget;
 
   Plan(Dice dice) {
     requestBudget = dice.of(0, 20, 1 << 20, 1 << 20);

@@ -34,6 +34,7 @@ final class Program {
   final World world;
   final Host host;
   final int port;
+  final int uid;
   final SimSocket socket;
   final ProgramMemory memory;
   final Copier copier;
@@ -45,6 +46,8 @@ final class Program {
   boolean brokeRule;
   boolean closedListener;
   boolean lostDaemon;
+  boolean evicted;
+  int closesDelayed;
 
   /** Whether an endpoint went with shared receives that the program will never hear of. */
   boolean lostReceives;
@@ -66,6 +69,7 @@ final class Program {
     this.host = host;
     this.onReady = onReady;
     port = 65535 - world.programs.size();
+    uid = world.plan.users.applyAsInt(world.programs.size());
     world.programs.add(this);
     hasSmallBacklog = world.chaos.strikes(Fault.SMALL_BACKLOG, this);
     socket = new SimSocket(world, host, this, world.dice.of(600, 1 << 16, 1 << 16));
@@ -191,6 +195,7 @@ final class Program {
               Arrays.copyOf(MixEnded.P_DATA.get(event, 0), MixEnded.P_SIZE.get(event)));
         }
       }
+      case CLOSE_DELAYED -> closesDelayed++;
       default -> throw new Violation(this, "it got the event " + op);
     }
   }

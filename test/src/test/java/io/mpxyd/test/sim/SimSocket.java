@@ -166,7 +166,7 @@ class SimSocket implements ClientSocket, Host.Source {
 
   @Override
   public UnixSockets.Credentials credentials() {
-    return new UnixSockets.Credentials(1000, 1000, 1000);
+    return new UnixSockets.Credentials(program.port, program.uid, 1000);
   }
 
   @Override

@@ -118,7 +118,9 @@ final class SimStream implements Stream, Host.Source {
 
   @Override
   public long bytesPerSecond() {
-    return world.dice.of(1, 1 << 26, Integer.MAX_VALUE);
+    return world.plan.steadyLinks
+        ? Integer.MAX_VALUE
+        : world.dice.of(1, 1 << 26, Integer.MAX_VALUE);
   }
 
   @Override

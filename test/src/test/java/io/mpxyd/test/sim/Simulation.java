@@ -36,10 +36,18 @@ final class Simulation {
     if (dice.oneIn(5)) {
       world.plan.useVerbs(dice);
     }
+    boolean administered = world.seed % 10 == 1;
+    if (administered) {
+      world.plan.users = program -> 1000 + program / 2 % 2;
+    }
     Cluster cluster = new Cluster(world, daemons);
     List<Program> programs = cluster.startPrograms();
 
     world.chaos.start();
+    Administrator administrator = new Administrator(world);
+    if (administered) {
+      administrator.start();
+    }
     for (int left = dice.between(1, daemons + 1); left > 0; left--) {
       cluster.connectAtRandom(dice.of(programs));
     }
@@ -49,6 +57,7 @@ final class Simulation {
     cluster.settle();
     cluster.closeAll();
 
+    administrator.stop();
     cluster.recover();
     world.plan.mostRequests = 3;
     List<Program> survivors = cluster.startPrograms();

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.reflect.Field;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
@@ -41,8 +42,8 @@ final class Insides {
   }
 
   Object client(String name) {
-    return ((Map<?, ?>) engine("clients.sessions"))
-        .keySet().stream()
+    return ((Set<?>) engine("clients.sessions"))
+        .stream()
             .filter(client -> client.toString().contains("'" + name + "'"))
             .findAny()
             .orElseThrow();

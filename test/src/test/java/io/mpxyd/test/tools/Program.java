@@ -102,6 +102,10 @@ public final class Program implements AutoCloseable {
     return this;
   }
 
+  public boolean awaitExit(Duration patience) throws InterruptedException {
+    return process.waitFor(patience.toMillis(), TimeUnit.MILLISECONDS);
+  }
+
   public long pid() {
     return process.pid();
   }

@@ -2,8 +2,10 @@ package io.mpxyd.tools.console;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -12,7 +14,40 @@ public final class Units {
   private static final Pattern SIZE = Pattern.compile("(\\d+) ?(?:([kmg])(?:ib|b)?|b)?");
   private static final Pattern SECONDS = Pattern.compile("\\d{1,6}(?:\\.\\d{1,9})?|\\.\\d{1,9}");
 
+  private static final Pattern DURATION = Pattern.compile("(\\d{1,12}(?:\\.\\d{1,9})?) ?([a-z]*)");
+  private static final Map<String, Integer> UNIT_MS =
+      Map.of(
+          "ms",
+          1,
+          "",
+          1000,
+          "s",
+          1000,
+          "m",
+          60_000,
+          "min",
+          60_000,
+          "h",
+          3_600_000,
+          "d",
+          86_400_000);
+
   private Units() {}
+
+  /** Reads a time of up to 365 days, such as 90, 30s, 10m or 1.5h, and rounds it up to whole ms. */
+  public static Duration parseDuration(String text) {
+    Matcher parts = DURATION.matcher(text);
+    Integer unit = parts.matches() ? UNIT_MS.get(parts.group(2)) : null;
+    if (unit == null) {
+      throw new IllegalArgumentException(
+          "'" + text + "' is not a duration: write one such as 500ms, 30s, 10m, 1.5h or 7d");
+    }
+    BigDecimal millis = new BigDecimal(parts.group(1)).multiply(BigDecimal.valueOf(unit));
+    if (millis.compareTo(BigDecimal.valueOf(Duration.ofDays(365).toMillis())) > 0) {
+      throw new IllegalArgumentException("'" + text + "' is over the limit of 365d");
+    }
+    return Duration.ofMillis(millis.setScale(0, RoundingMode.UP).longValueExact());
+  }
 
   /** Reads a count of bytes such as 64, 64k or 1MiB. Every suffix is a power of 1024. */
   public static int parseSize(String text, int most) {

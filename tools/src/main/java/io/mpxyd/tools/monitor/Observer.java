@@ -149,6 +149,11 @@ public final class Observer implements AutoCloseable {
     }
   }
 
+  /** For a request whose response has its own structure. */
+  public ByteBuffer call(MixOp op, ByteBuffer request) {
+    return ask(request, op, Duration.ZERO);
+  }
+
   /** Has our daemon ping another; itself if the target is empty. */
   public Pong ping(Optional<InetSocketAddress> target) {
     return echo(MixOp.PING, target);

@@ -7,26 +7,30 @@ import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.mpxyd.protocol.stat.Moved;
 import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.protocol.stat.Snapshot;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.Comparator;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** A snapshot for programs. The names of its fields are promises. */
 public record StatJson(Snapshot snapshot, Instant time) {
-  /** One line of ASCII, so that no client's name can act on a terminal. */
   public String line() {
-    Row.Daemon daemon = snapshot.daemon();
-    ObjectNode json = JsonNodeFactory.instance.objectNode();
-    json.put("time", before(0))
-        .put("version", daemon.version())
-        .put("uptime_seconds", seconds(daemon.uptimeNanos()))
-        .put("all_users", daemon.seesAll());
+    ObjectNode json = heading();
     list(json, "links", Row.Link.class, StatJson::link);
-    list(json, "clients", Row.Client.class, StatJson::client);
+    Activity activity = new Activity(snapshot, snapshot);
+    ArrayNode clients = json.putArray("clients");
+    ArrayNode departed = json.putArray("departed");
+    activity.clients().stream()
+        .sorted(Comparator.comparingLong(each -> each.row().id()))
+        .forEach(each -> client((each.attached() ? clients : departed).addObject(), each));
+    ArrayNode users = json.putArray("users");
+    activity.users().forEach(each -> user(users.addObject(), each));
     list(json, "listeners", Row.Listener.class, StatJson::listener);
     list(json, "endpoints", Row.Endpoint.class, StatJson::endpoint);
     list(json, "disconnects", Row.Disconnect.class, this::disconnect);
@@ -34,6 +38,25 @@ public record StatJson(Snapshot snapshot, Instant time) {
     list(json, "budgets", Row.Budget.class, StatJson::budget);
     ObjectNode counters = json.putObject("counters");
     snapshot.all(Row.Count.class).forEach(count -> counters.put(count.name(), count.value()));
+    return line(json);
+  }
+
+  ObjectNode heading() {
+    Row.Daemon daemon = snapshot.daemon();
+    Row.Control control = snapshot.control();
+    return JsonNodeFactory.instance
+        .objectNode()
+        .put("time", before(0))
+        .put("version", daemon.version())
+        .put("uptime_seconds", seconds(daemon.uptimeNanos()))
+        .put("all_users", daemon.seesAll())
+        .put("draining", control.draining())
+        .put("client_bandwidth_limit", orNull(control.clientBandwidth()))
+        .put("user_bandwidth_limit", orNull(control.userBandwidth()));
+  }
+
+  /** One line of ASCII, so that no client's name can act on a terminal. */
+  static String line(ObjectNode json) {
     try {
       return JsonMapper.builder()
           .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
@@ -63,14 +86,37 @@ public record StatJson(Snapshot snapshot, Instant time) {
         .put("credits", link.credits());
   }
 
-  private static void client(ObjectNode json, Row.Client client) {
-    json.put("id", client.id())
-        .put("name", client.name())
-        .put("uid", client.uid())
-        .put("pid", client.pid() == 0 ? null : Long.valueOf(client.pid()))
-        .put("memory_bytes", client.memoryBytes())
-        .put("regions", client.regions())
-        .put("endpoints", client.endpoints());
+  static ObjectNode client(ObjectNode json, Activity.Client client) {
+    Row.Client row = client.row();
+    json.put("id", row.id())
+        .put("name", row.name())
+        .put("uid", row.uid())
+        .put("pid", orNull(row.pid()))
+        .put("memory_bytes", row.memoryBytes())
+        .put("regions", row.regions());
+    return totals(json, client.load());
+  }
+
+  static ObjectNode user(ObjectNode json, Activity.User user) {
+    json.put("uid", user.uid())
+        .put("clients", user.clients())
+        .put("memory_bytes", user.memoryBytes())
+        .put("refused_seconds", seconds(user.refusedNanos()));
+    return totals(json, user.load());
+  }
+
+  static ObjectNode totals(ObjectNode json, Activity.Load load) {
+    Moved total = load.total();
+    return json.put("endpoints", load.endpoints())
+        .put("requests", total.requests())
+        .put("sent_bytes", total.sentBytes())
+        .put("read_bytes", total.readBytes())
+        .put("received_bytes", total.receivedBytes())
+        .put("served_bytes", total.servedBytes());
+  }
+
+  private static @Nullable Long orNull(long number) {
+    return number == 0 ? null : number;
   }
 
   private static void listener(ObjectNode json, Row.Listener listener) {
@@ -127,7 +173,7 @@ public record StatJson(Snapshot snapshot, Instant time) {
     return time.minusNanos(nanos).truncatedTo(ChronoUnit.MILLIS).toString();
   }
 
-  private static BigDecimal seconds(long nanos) {
+  static BigDecimal seconds(long nanos) {
     return BigDecimal.valueOf(nanos, 9).stripTrailingZeros();
   }
 }

@@ -1,5 +1,6 @@
 package io.mpxyd.tools.monitor;
 
+import io.mpxyd.protocol.stat.Moved;
 import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.protocol.stat.Snapshot;
 import io.mpxyd.tools.console.Units;
@@ -12,7 +13,37 @@ import java.util.stream.Stream;
 
 /** A snapshot for people. */
 public record StatTables(Snapshot snapshot, Users users) {
+  /** Of the clients that have left, so many of the busiest are shown. */
+  private static final int MOST_DEPARTED = 8;
+
   public List<String> lines(int mostRows) {
+    List<String> lines = new ArrayList<>(heading(snapshot));
+    Activity activity = new Activity(snapshot, snapshot);
+    List<Activity.Client> clients =
+        Stream.concat(
+                activity.activeClients().stream(),
+                activity.clients().stream().filter(each -> !each.attached()).limit(MOST_DEPARTED))
+            .toList();
+    Stream.of(
+            links(),
+            clients(clients),
+            userTable(activity),
+            listeners(),
+            endpoints(),
+            disconnects(),
+            errors(),
+            budgets())
+        .forEach(table -> lines.addAll(table.lines(mostRows)));
+    lines.addAll(counters());
+    return lines;
+  }
+
+  /** Only the clients that are attached. */
+  public List<String> attached() {
+    return clients(new Activity(snapshot, snapshot).activeClients()).lines(Integer.MAX_VALUE);
+  }
+
+  static List<String> heading(Snapshot snapshot) {
     Row.Daemon daemon = snapshot.daemon();
     List<String> lines = new ArrayList<>();
     lines.add(
@@ -26,10 +57,20 @@ public record StatTables(Snapshot snapshot, Users users) {
     if (!daemon.seesAll()) {
       lines.add("Only your own clients are shown. Root and the daemon's user see all.");
     }
-    Stream.of(links(), clients(), listeners(), endpoints(), disconnects(), errors(), budgets())
-        .forEach(table -> lines.addAll(table.lines(mostRows)));
-    lines.addAll(counters());
+    Row.Control control = snapshot.control();
+    if (control.draining()) {
+      lines.add("It is being drained: new clients and connections are refused.");
+    }
+    if (control.clientBandwidth() != 0 || control.userBandwidth() != 0) {
+      lines.add(
+          "Bandwidth limit: %s for a client, %s for a user."
+              .formatted(limit(control.clientBandwidth()), limit(control.userBandwidth())));
+    }
     return lines;
+  }
+
+  private static String limit(long bytesPerSecond) {
+    return bytesPerSecond == 0 ? "none" : Units.size(bytesPerSecond) + "/s";
   }
 
   private Table links() {
@@ -50,19 +91,52 @@ public record StatTables(Snapshot snapshot, Users users) {
     return table;
   }
 
-  private Table clients() {
+  private Table clients(List<Activity.Client> clients) {
     Table table =
         new Table(
-            "Clients", ">CLIENT", "USER", ">PID", ">MEMORY", ">REGIONS", ">ENDPOINTS", "NAME");
-    for (Row.Client client : snapshot.all(Row.Client.class)) {
+            "Clients",
+            ">CLIENT",
+            "USER",
+            ">PID",
+            ">MEMORY",
+            ">REGIONS",
+            ">ENDPOINTS",
+            ">SENT",
+            ">READ",
+            ">RECEIVED",
+            "NAME");
+    for (Activity.Client each : clients) {
+      Row.Client client = each.row();
+      Moved total = each.load().total();
       table.add(
-          client.id(),
+          each.attached() ? client.id() : "gone",
           users.name(client.uid()),
           client.pid() == 0 ? "" : client.pid(),
           Units.size(client.memoryBytes()),
           client.regions(),
           client.endpoints(),
+          Units.size(total.sentBytes()),
+          Units.size(total.readBytes()),
+          Units.size(total.receivedBytes()),
           client.name());
+    }
+    return table;
+  }
+
+  private Table userTable(Activity activity) {
+    Table table =
+        new Table(
+            "Users", "USER", ">CLIENTS", ">REQUESTS", ">SENT", ">READ", ">RECEIVED", "REFUSED FOR");
+    for (Activity.User user : activity.users()) {
+      Moved total = user.load().total();
+      table.add(
+          users.name(user.uid()),
+          user.clients(),
+          total.requests(),
+          Units.size(total.sentBytes()),
+          Units.size(total.readBytes()),
+          Units.size(total.receivedBytes()),
+          user.refusedNanos() == 0 ? "" : Units.time(user.refusedNanos()));
     }
     return table;
   }

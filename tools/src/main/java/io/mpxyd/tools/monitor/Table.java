@@ -25,6 +25,10 @@ final class Table {
             .toList());
   }
 
+  int size() {
+    return rows.size();
+  }
+
   /** Starts with an empty line. */
   List<String> lines(int mostRows) {
     if (rows.isEmpty()) {

@@ -51,6 +51,7 @@ public final class Cluster implements AutoCloseable {
     List<String> settings = new ArrayList<>(lines);
     settings.add("socket_path " + socket);
     settings.add("lock_file " + folder.resolve(letter + ".pid"));
+    settings.add("admin_socket_path none");
     settings.add("log_file stdout");
     try {
       if (networked) {

@@ -2,6 +2,7 @@ package io.mpxyd.tools.console;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -42,5 +43,28 @@ class UnitsTest {
   @CsvSource({"0,0 B", "1023,1023 B", "1024,1 KiB", "1572864,1.5 MiB", "5368709120,5 GiB"})
   void printsSizes(long bytes, String text) {
     assertThat(Units.size(bytes)).isEqualTo(text);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "0, 0",
+    "90, 90000",
+    "0.0001s, 1",
+    "500ms, 500",
+    "10m, 600000",
+    "1.5h, 5400000",
+    "365d, 31536000000"
+  })
+  void aDurationIsSecondsOrHasAUnit(String text, long millis) {
+    assertThat(Units.parseDuration(text)).hasMillis(millis);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {"", "-1s", "1w", "1M", "1h30m", "1e3", "366d", "999999999999999999999d", "h"})
+  void anythingElseIsNoDuration(String text) {
+    assertThatThrownBy(() -> Units.parseDuration(text))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("'" + text + "'");
   }
 }

@@ -15,11 +15,12 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.UserPrincipalNotFoundException;
+import java.util.OptionalInt;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * The Unix socket at which clients attach.
+ * A Unix socket at which clients, or the administrator, attach.
  *
  * @param identity the file's inode, which no other file gets while the descriptor is open
  */
@@ -27,15 +28,28 @@ public record SocketFile(Path path, int fd, Object identity) implements AutoClos
   private static final Logger LOG = LoggerFactory.getLogger(SocketFile.class);
   private static final int S_IFMT = 0170000;
   private static final int S_IFSOCK = 0140000;
+  private static final int ADMIN_BACKLOG = 16;
 
   /** Replaces a dead daemon's socket, but no other file. */
   public static SocketFile open(Path path, HostSettings settings) throws IOException {
-    removeIfDead(path);
+    return open(path, settings, "socket_path");
+  }
+
+  /** Likewise, for this user alone. */
+  public static SocketFile openForAdmin(Path path) throws IOException {
+    return open(
+        path,
+        new HostSettings(path, null, 0600, ADMIN_BACKLOG, false, OptionalInt.empty()),
+        "admin_socket_path");
+  }
+
+  private static SocketFile open(Path path, HostSettings settings, String key) throws IOException {
+    removeIfDead(path, key);
     int fd;
     try {
       fd = UnixSockets.listen(path, settings.acceptBacklog());
     } catch (IOException failure) {
-      throw cannot("make", path, failure);
+      throw cannot("make", path, key, failure);
     }
     try {
       SocketFile socket = new SocketFile(path, fd, identity(path));
@@ -114,14 +128,14 @@ public record SocketFile(Path path, int fd, Object identity) implements AutoClos
     }
   }
 
-  private static void removeIfDead(Path path) throws IOException {
+  private static void removeIfDead(Path path, String key) throws IOException {
     if (!Files.exists(path, NOFOLLOW_LINKS)) {
       return;
     }
     if (((Integer) Files.getAttribute(path, "unix:mode", NOFOLLOW_LINKS) & S_IFMT) != S_IFSOCK) {
-      throw new IOException(path + " exists and is not a socket: set socket_path to another path");
+      throw new IOException(path + " exists and is not a socket: set " + key + " to another path");
     }
-    String remedy = ": stop it, or set socket_path to another path";
+    String remedy = ": stop it, or set " + key + " to another path";
     try {
       UnixSockets.connect(path).ifPresent(C::close);
     } catch (AccessDeniedException denied) {
@@ -132,20 +146,20 @@ public record SocketFile(Path path, int fd, Object identity) implements AutoClos
         Files.deleteIfExists(path);
         return;
       } catch (IOException failure) {
-        throw cannot("replace", path, failure);
+        throw cannot("replace", path, key, failure);
       }
     } catch (IOException failure) {
-      throw cannot("replace", path, failure);
+      throw cannot("replace", path, key, failure);
     }
     throw new IOException("another daemon is serving " + path + remedy);
   }
 
-  private static IOException cannot(String verb, Path path, IOException failure) {
+  private static IOException cannot(String verb, Path path, String key, IOException failure) {
     String why =
         FileFaults.explain(
             failure,
-            "Create its folder, or set socket_path",
-            "Set socket_path to a path in a folder that the daemon may write");
+            "Create its folder, or set " + key,
+            "Set " + key + " to a path in a folder that the daemon may write");
     return new IOException("cannot %s the socket %s: %s".formatted(verb, path, why), failure);
   }
 }

@@ -25,6 +25,7 @@ public final class UnixClientSocket implements ClientSocket {
   private final Workers workers;
   private final UnixTransfer transfer;
   private final int fd;
+  private final boolean admin;
   private final UnixSockets.Credentials credentials;
   private final ArrayDeque<Integer> received = new ArrayDeque<>(1);
   private final Runnable resume = this::resume;
@@ -36,12 +37,14 @@ public final class UnixClientSocket implements ClientSocket {
   private int doorbell = UnixTransfer.NO_DESCRIPTOR;
 
   /** Takes over the descriptor, and closes it on failure. */
-  public UnixClientSocket(Poller poller, Workers workers, UnixTransfer transfer, int fd)
+  public UnixClientSocket(
+      Poller poller, Workers workers, UnixTransfer transfer, int fd, boolean admin)
       throws IOException {
     this.poller = poller;
     this.workers = workers;
     this.transfer = transfer;
     this.fd = fd;
+    this.admin = admin;
     try {
       credentials = UnixSockets.credentials(fd);
       poller.add(fd, Poller.IN, this::onReady);
@@ -59,6 +62,11 @@ public final class UnixClientSocket implements ClientSocket {
   @Override
   public boolean isPrivileged() {
     return ClientSocket.super.isPrivileged() || credentials.uid() == DAEMON_UID;
+  }
+
+  @Override
+  public boolean isAdminSocket() {
+    return admin;
   }
 
   @Override

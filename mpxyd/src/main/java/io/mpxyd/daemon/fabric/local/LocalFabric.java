@@ -60,7 +60,7 @@ public final class LocalFabric implements Fabric, Route {
 
   @Override
   public Lane open(Ends ends, Connection connection) {
-    LocalLane lane = new LocalLane(ends.ourNumber(), ends.theirNumber(), connection);
+    LocalLane lane = new LocalLane(ends, connection);
     lanes.put(ends.ourNumber(), lane);
     return lane;
   }
@@ -96,11 +96,16 @@ public final class LocalFabric implements Fabric, Route {
     private boolean queued;
     private boolean closed;
 
-    LocalLane(int number, int otherNumber, Connection connection) {
-      this.number = number;
-      this.otherNumber = otherNumber;
+    LocalLane(Ends ends, Connection connection) {
+      number = ends.ourNumber();
+      otherNumber = ends.theirNumber();
       this.connection = connection;
-      share = awake.join(connection.owner());
+      share = awake.join(ends.ourClient());
+    }
+
+    @Override
+    public boolean leavesHost() {
+      return false;
     }
 
     @Override
@@ -134,6 +139,9 @@ public final class LocalFabric implements Fabric, Route {
         int cost = connection.frames().deliverTo(other.connection.frames(), TURN_BYTES);
         if (cost >= TURN_BYTES) {
           wake();
+        }
+        if (connection.frames().owesResults()) {
+          other.wake();
         }
         return cost;
       } catch (RuntimeException fault) {

@@ -75,13 +75,14 @@ final class Batch implements Outflow {
   /**
    * Gives the connection a turn at this batch, which has that number. Returns whether it has more.
    */
-  boolean serve(Seat seat, long number, int budgetBytes, int longestPiece) {
+  boolean serve(Seat.Flow flow, long number, int budgetBytes, int longestPiece) {
+    Seat seat = flow.seat;
     connection = seat.theirNumber;
     limit = bytes() + budgetBytes;
     pieceBytes = longestPiece;
     borrowed = seat.borrowedBy == number;
     worked = false;
-    boolean more = seat.frames.write(this);
+    boolean more = flow == seat.results ? seat.frames.writeResults(this) : seat.frames.write(this);
     seat.borrowedBy = borrowed ? number : seat.borrowedBy;
     seat.sentWork |= worked;
     return more;

@@ -184,7 +184,7 @@ final class Link implements Stream.Events {
   }
 
   Seat seat(TcpLane lane) {
-    Seat seat = new Seat(this, lane, writer.join(lane.connection.owner()));
+    Seat seat = writer.seat(this, lane);
     seats.put(seat.ourNumber, seat);
     return seat;
   }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Gathers all that a link has to say into batches, and writes each with one system call. Control
  * goes first; then each connection that has just woken gets its acknowledgements out, and a little
- * data; then the backlog is shared between clients, as far as the window allows.
+ * data; then the backlog is shared between users, as far as the window allows.
  */
 final class LinkWriter {
   /** What a client may send past the backlog, in each batch. */
@@ -34,7 +34,7 @@ final class LinkWriter {
   private final Window window;
   private final ArrayDeque<ControlFrame> control = new ArrayDeque<>();
   private final ArrayDeque<Seat> awake = new ArrayDeque<>();
-  private final FairQueue<Seat> backlog = new FairQueue<>();
+  private final FairQueue<Seat.Flow> backlog = new FairQueue<>();
 
   /** By frame type. Only the latest of each is kept, so a peer that floods us fills nothing. */
   private final long[] echoTokens = new long[LinkFrames.PONG + 1];
@@ -80,12 +80,13 @@ final class LinkWriter {
     paddingFlags = Math.max(paddingFlags, flags);
   }
 
-  FairQueue.Share<Seat> join(Object owner) {
-    return backlog.join(owner);
+  Seat seat(Link link, TcpLane lane) {
+    return new Seat(link, lane, backlog);
   }
 
   void leave(Seat seat) {
-    backlog.leave(seat.share);
+    backlog.leave(seat.requests.share);
+    backlog.leave(seat.results.share);
     letGo(seat);
   }
 
@@ -226,45 +227,53 @@ final class LinkWriter {
       return;
     }
     sharing.onUse(seat.ourNumber);
-    boolean more;
-    if (seat.backlogged) {
-      more = serve(batch, seat, 0);
-    } else if (sharing.isShared()) {
-      int before = batch.bytes();
-      more = serve(batch, seat, (int) Math.max(0, seat.share.allowance(batches, ALLOWANCE_BYTES)));
-      if (!backlog.isEmpty()) {
-        seat.share.chargeAllowance(batch.bytes() - before);
-      }
-    } else {
-      more = serve(batch, seat, pieceBytes());
+    if (!seat.results.backlogged && seat.frames.owesResults()) {
+      serveOutOfTurn(batch, seat.results);
     }
-    if (!more && !seat.backlogged) {
+    if (seat.requests.backlogged) {
+      serve(batch, seat.requests, 0);
+    } else {
+      serveOutOfTurn(batch, seat.requests);
+    }
+    if (!seat.requests.backlogged && !seat.results.backlogged) {
       sharing.onDrained(seat);
     }
-    if (more && !seat.backlogged) {
-      seat.backlogged = true;
-      backlog.add(seat.share, seat);
+  }
+
+  private void serveOutOfTurn(Batch batch, Seat.Flow flow) {
+    if (sharing.isShared()) {
+      int allowance = (int) Math.max(0, flow.share.allowance(batches, ALLOWANCE_BYTES));
+      int before = batch.bytes();
+      flow.backlogged = serve(batch, flow, allowance);
+      if (!backlog.isEmpty()) {
+        flow.share.chargeAllowance(batch.bytes() - before);
+      }
+    } else {
+      flow.backlogged = serve(batch, flow, pieceBytes());
+    }
+    if (flow.backlogged) {
+      backlog.add(flow.share, flow);
     }
   }
 
   private void serveBacklog(Batch batch) {
-    Seat seat = backlog.next(pieceBytes());
-    if (!seat.running) {
+    Seat.Flow flow = backlog.next(pieceBytes());
+    if (!flow.seat.running) {
       return;
     }
-    sharing.onUse(seat.ourNumber);
+    sharing.onUse(flow.seat.ourNumber);
     int before = batch.bytes();
-    seat.backlogged = serve(batch, seat, pieceBytes());
-    seat.share.charge(batch.bytes() - before);
+    flow.backlogged = serve(batch, flow, pieceBytes());
+    flow.share.charge(batch.bytes() - before);
     if (batch.bytes() - before > ALLOWANCE_BYTES) {
-      sharing.onStreaming(seat);
+      sharing.onStreaming(flow.seat);
     }
-    if (seat.backlogged) {
-      backlog.add(seat.share, seat);
+    if (flow.backlogged) {
+      backlog.add(flow.share, flow);
     }
   }
 
-  private boolean serve(Batch batch, Seat seat, int budgetBytes) {
-    return batch.serve(seat, batches, budgetBytes, pieceBytes());
+  private boolean serve(Batch batch, Seat.Flow flow, int budgetBytes) {
+    return batch.serve(flow, batches, budgetBytes, pieceBytes());
   }
 }

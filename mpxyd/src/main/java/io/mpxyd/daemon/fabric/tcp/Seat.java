@@ -9,13 +9,15 @@ final class Seat {
   final int ourNumber;
   final int theirNumber;
   final Frames frames;
-  final FairQueue.Share<Seat> share;
+  final Flow requests;
+
+  /** What the other end has asked for, which takes the turns of the program there. */
+  final Flow results;
 
   /** False until both sides know how far the other has come, and again once the seat is left. */
   boolean running;
 
   boolean awake;
-  boolean backlogged;
   long streamingUntil;
 
   /** Whether anything that the peer must answer has gone out from here. */
@@ -24,11 +26,24 @@ final class Seat {
   /** The last batch that referred to this connection's memory. */
   long borrowedBy = -1;
 
-  Seat(Link link, TcpLane lane, FairQueue.Share<Seat> share) {
+  Seat(Link link, TcpLane lane, FairQueue<Flow> backlog) {
     this.link = link;
     this.ourNumber = lane.ourNumber;
     this.theirNumber = lane.theirNumber;
     this.frames = lane.connection.frames();
-    this.share = share;
+    requests = new Flow(this, backlog.join(lane.ends.ourClient()));
+    results = new Flow(this, backlog.join(lane.ends.theirClient()));
+  }
+
+  /** Some of a seat's frames, and whose turns they take. */
+  static final class Flow {
+    final Seat seat;
+    final FairQueue.Share<Flow> share;
+    boolean backlogged;
+
+    private Flow(Seat seat, FairQueue.Share<Flow> share) {
+      this.seat = seat;
+      this.share = share;
+    }
   }
 }

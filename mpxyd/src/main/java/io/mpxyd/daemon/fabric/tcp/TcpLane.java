@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class TcpLane implements Lane {
   final int ourNumber;
   final int theirNumber;
+  final Route.Ends ends;
   final Connection connection;
 
   private final Peer peer;
@@ -27,6 +28,7 @@ final class TcpLane implements Lane {
 
   TcpLane(Peer peer, Route.Ends ends, Connection connection) {
     this.peer = peer;
+    this.ends = ends;
     this.ourNumber = ends.ourNumber();
     this.theirNumber = ends.theirNumber();
     this.chooses = ends.weAsked();

@@ -188,6 +188,10 @@ final class Answers {
     return !closed && (nextResult() != null || refusalDue || flags != 0 || wrs.outstanding() > 0);
   }
 
+  boolean isResultDue() {
+    return nextResult() != null && isDue() && !wcs.isFull();
+  }
+
   /** If the next answer needs a closed grant, takes back that READ and the READs after it. */
   boolean withdrawClosedRead() {
     Answer answer = nextResult();
@@ -277,6 +281,7 @@ final class Answers {
     if (answer.wr > counted) {
       counted = answer.wr;
       pair.countSent(answer.length);
+      pair.tally.servedBytes += answer.length;
     }
   }
 }

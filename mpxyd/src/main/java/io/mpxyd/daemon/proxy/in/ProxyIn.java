@@ -163,6 +163,11 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   }
 
   @Override
+  public boolean owesResults() {
+    return answers.isResultDue();
+  }
+
+  @Override
   public void onTail(int wcSlot) {
     if (!answers.releaseThrough(wcSlot)) {
       violation("a WC tail names a WC that is not outstanding");
@@ -431,6 +436,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
 
   private void countReceived(int bytes) {
     pair.countReceived(bytes);
+    pair.tally.receivedBytes += bytes;
     pair.lane.wakeLazily();
   }
 

@@ -32,15 +32,6 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
   /** While so many finished requests wait for room in the completion queue, no more are taken. */
   private static final int MOST_UNREPORTED = 256;
 
-  private enum State {
-    UNOPENED,
-    SENDING,
-    /** The peer skips WRs until it asks for a rewind. */
-    HELD,
-    /** Nothing more is sent, and all that is posted fails. */
-    FLUSHING
-  }
-
   private final PairState pair;
   private final Reporter reporter;
   private final int segmentBytes;
@@ -132,8 +123,9 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     }
     int most = Math.min(Math.min(queue.waiting(), Wr.MAX_RUN), wrs.roomInARow());
     int longest = Math.min(maxLength, segmentBytes);
-    int count =
-        runs.send(wr, roomFor(Math.min(most, credits.left())), target, at, longest, maxBytes);
+    int bytes = Math.min(maxBytes, pair.room());
+    most = pair.awaitsBandwidth() ? 0 : roomFor(Math.min(most, credits.left()));
+    int count = runs.send(wr, most, target, at, longest, bytes);
     if (count == 0) {
       return false;
     }
@@ -143,6 +135,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     wrs.take(count);
     credits.used += count;
     pair.counters.add(Counter.MCM_MX_SEND, count);
+    pair.onAsked(Opcode.SEND, count, count * wr.length);
     return true;
   }
 
@@ -157,7 +150,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
       }
       return false;
     }
-    if (sending == requests.end() && (runAwaitsCredit() || !fetch())) {
+    if (sending == requests.end() && (runAwaitsCredit() || pair.awaitsBandwidth() || !fetch())) {
       return false;
     }
     Request request = requests.get(sending);
@@ -166,6 +159,10 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
       return false;
     }
     int most = Math.min(Math.min(maxBytes, Limits.MAX_STAGED_BYTES), segmentBytes);
+    most = Math.min(most, pair.room());
+    if (most == 0) {
+      return false;
+    }
     if (staged != null) {
       most = staged.prepare(sending, sentBytes, most, unansweredReads > 0);
     }
@@ -188,6 +185,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     if (!wr.first) {
       requests.segmentStarts.put(wrs.head(), sentBytes, wrs.tail());
     }
+    pair.onAsked(wr.opcode, wr.first ? 1 : 0, wr.length);
     sentBytes += wr.length;
     wr.last = sentBytes == request.length;
     if (wr.last) {

@@ -56,6 +56,10 @@ final class SendStalls {
         && oldest.firstWr == Request.UNSENT) {
       return new Stall(Stall.Reason.NO_PEER_RECEIVE, heldSince);
     }
+    Stall limited = pair.valve == null ? null : pair.valve.stall();
+    if (limited != null) {
+      return limited;
+    }
     if (linkFullSince >= 0) {
       return new Stall(Stall.Reason.LINK_FULL, linkFullSince);
     }

@@ -2,10 +2,12 @@ package io.mpxyd.daemon.proxy.pair;
 
 import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.daemon.fabric.Valve;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Counters;
 import io.mpxyd.daemon.stats.ErrorLog;
+import io.mpxyd.daemon.stats.Tally;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Opcode;
@@ -34,8 +36,13 @@ public final class PairState {
   public final RingOwner owner;
   public final Timers timers;
   public final Counters counters;
+  public final Tally tally = new Tally();
   public Phase phase = Phase.OPEN;
   public Lane lane = Lane.NONE;
+
+  /** Null unless it has a lane that leaves this host. */
+  public @Nullable Valve valve;
+
   public Traffic.@Nullable Supervisor supervisor;
   public String name = "";
   public @Nullable Failure failure;
@@ -62,6 +69,28 @@ public final class PairState {
 
   public boolean isOver() {
     return phase != Phase.OPEN && phase != Phase.DRAINING;
+  }
+
+  /** How many bytes of its requests may go now. If none, the lane is woken when some may. */
+  public int room() {
+    return valve == null ? Integer.MAX_VALUE : valve.room();
+  }
+
+  public boolean awaitsBandwidth() {
+    return valve != null && valve.isWaiting();
+  }
+
+  /** For a WR or a run as it goes, with the requests that it begins. */
+  public void onAsked(int opcode, int requests, int bytes) {
+    tally.requests += requests;
+    if (opcode == Opcode.READ) {
+      tally.readBytes += bytes;
+    } else {
+      tally.sentBytes += bytes;
+    }
+    if (valve != null) {
+      valve.charge(bytes);
+    }
   }
 
   public void countSent(long bytes) {

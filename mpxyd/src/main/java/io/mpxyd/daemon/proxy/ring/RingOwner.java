@@ -1,6 +1,8 @@
 package io.mpxyd.daemon.proxy.ring;
 
 import io.mpxyd.channel.Ring;
+import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.daemon.fabric.Valve;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.time.Timers;
 
@@ -15,6 +17,9 @@ public interface RingOwner {
   boolean borrow(int requests);
 
   void giveBack(int requests);
+
+  /** Holds a connection that leaves this host to the client's bandwidth limits. */
+  Valve openValve(Lane lane);
 
   /** The client has broken a ring's rules. It is dropped, but not before this returns. */
   void brokeRule(String rule);

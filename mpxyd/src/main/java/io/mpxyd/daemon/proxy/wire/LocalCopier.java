@@ -26,7 +26,10 @@ final class LocalCopier {
 
   /** Returns the cost. */
   int deliver(WorkFrames from, WorkFrames to, int budgetBytes) {
-    int cost = answer(from, to, budgetBytes);
+    int cost = answer(from, to, budgetBytes, false);
+    if (to.owesResults()) {
+      cost += answer(to, from, budgetBytes, true);
+    }
     while (cost < budgetBytes) {
       if (from.out.nextRun(wr, run.window(0), 0, RUN_LENGTH, RUN_BYTES)) {
         cost += placeRun(to);
@@ -41,7 +44,7 @@ final class LocalCopier {
       to.in.onTail(tail);
     }
     // Answering now keeps completions flowing while the sender waits for its next share.
-    return cost < budgetBytes ? cost : cost + answer(to, from, budgetBytes);
+    return cost < budgetBytes ? cost : cost + answer(to, from, budgetBytes, false);
   }
 
   private int placeRun(WorkFrames receiver) {
@@ -60,9 +63,9 @@ final class LocalCopier {
     return count * LEAST_COST_BYTES;
   }
 
-  private int answer(WorkFrames responder, WorkFrames requester, int budgetBytes) {
+  private int answer(WorkFrames responder, WorkFrames requester, int budgetBytes, boolean results) {
     int cost = 0;
-    while (cost < budgetBytes && responder.in.nextWc(wc, source, true)) {
+    while (cost < budgetBytes && responder.in.nextWc(wc, source, results)) {
       cost += copy(requester.out.onWc(wc, target));
     }
     return cost;

@@ -30,8 +30,6 @@ public final class WorkFrames implements Frames {
   /** A run can take many reads. */
   private final Wr arriving = new Wr();
 
-  private boolean answeredLast;
-
   public WorkFrames(WorkConnection.Sender out, WorkConnection.Receiver in, Scratch scratch) {
     this.out = out;
     this.in = in;
@@ -40,19 +38,8 @@ public final class WorkFrames implements Frames {
 
   @Override
   public boolean write(Outflow link) {
-    // A READ's answer takes turns with the requests, so that neither direction starves the other.
-    boolean requests = !answeredLast || writeRequests(link);
-    answeredLast = false;
-    Wc wc = scratch.wc;
-    while (link.hasRoom() && in.nextWc(wc, scratch.payload, link.budgetBytes() > 0)) {
-      link.advanceTo(LinkFrames.putWc(link.buffer(), link.position(), link.connection(), wc));
-      if (wc.has(Wc.DATA)) {
-        answeredLast = true;
-        link.countWork();
-        link.addPayload(scratch.payload, true);
-      }
-    }
-    requests = requests && writeRequests(link);
+    writeAnswers(link, false);
+    boolean requests = writeRequests(link);
     if (!link.hasRoom()) {
       return true;
     }
@@ -61,6 +48,17 @@ public final class WorkFrames implements Frames {
       link.advanceTo(LinkFrames.putTail(link.buffer(), link.position(), link.connection(), tail));
     }
     return requests || link.budgetBytes() <= 0;
+  }
+
+  @Override
+  public boolean owesResults() {
+    return in.owesResults();
+  }
+
+  @Override
+  public boolean writeResults(Outflow link) {
+    writeAnswers(link, true);
+    return !link.hasRoom() || in.owesResults();
   }
 
   @Override
@@ -100,6 +98,17 @@ public final class WorkFrames implements Frames {
   @Override
   public int deliverTo(Frames other, int budgetBytes) {
     return scratch.copier.deliver(this, (WorkFrames) other, budgetBytes);
+  }
+
+  private void writeAnswers(Outflow link, boolean results) {
+    Wc wc = scratch.wc;
+    while (link.hasRoom() && in.nextWc(wc, scratch.payload, results && link.budgetBytes() > 0)) {
+      link.advanceTo(LinkFrames.putWc(link.buffer(), link.position(), link.connection(), wc));
+      if (wc.has(Wc.DATA)) {
+        link.countWork();
+        link.addPayload(scratch.payload, true);
+      }
+    }
   }
 
   /** Returns whether there may be more. */
