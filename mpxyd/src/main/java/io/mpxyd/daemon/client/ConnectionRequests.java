@@ -8,6 +8,7 @@ import io.mpxyd.daemon.cm.Listener;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.fabric.AddressRace;
+import io.mpxyd.daemon.fabric.Claimant;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.proxy.NumberedPair;
 import io.mpxyd.daemon.stats.Counter;
@@ -158,6 +159,7 @@ final class ConnectionRequests {
 
   private void connect(ByteBuffer request, ByteBuffer annex, Function<Router, Router> strategy) {
     Endpoint endpoint = freshEndpoint(MixConnect.QP_ID.get(request));
+    requireNoDrain(manager);
     byte[] data = privateData(MixConnect.P_DATA.get(request, 0), MixConnect.P_SIZE.get(request));
     boolean numbered = endpoint.traffic instanceof NumberedPair;
     byte[] ip = MixConnect.DAEMON_IP.get(request, 0);
@@ -228,6 +230,14 @@ final class ConnectionRequests {
     ports.forEach(this::closePort);
   }
 
+  static void requireNoDrain(ConnectionManager manager) {
+    if (manager.isDraining()) {
+      throw new Refused(
+          MixStatus.EPERM,
+          "our daemon is being drained by its administrator, and makes no new connections: try later");
+    }
+  }
+
   static void chargeUntilFree(Account account, CmConnection connection, int outgoingPorts) {
     account.charge(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
     account.charge(Resource.OUTGOING_PORTS, outgoingPorts);
@@ -279,9 +289,7 @@ final class ConnectionRequests {
     return new Party(
         endpoint.traffic,
         endpoint,
-        client.socket.credentials().uid(),
-        ByteBuffer.wrap(privateData),
-        annex);
+client.claimant(), ByteBuffer.wrap(privateData), annex);
   }
 
   private static byte[] privateDataOf(ByteBuffer cm) {

@@ -22,7 +22,8 @@ record Handlers(
     NumberedRequests numbered,
     StatRequests stats,
     PingRequests pings,
-    Notifiers notifiers) {
+    Notifiers notifiers,
+    AdminRequests admin) {
   void dispatch(MixOp op, ByteBuffer request) {
     switch (op) {
       case HELLO -> opening.hello(request);
@@ -64,8 +65,11 @@ record Handlers(
       case TRY_KEYS -> pings.tryKeys(request);
       case NOTIFIER_KEY -> notifiers.tellKey(request);
       case NOTIFIER_OPEN -> notifiers.open(request);
+      case EVICT -> admin.evict(request);
+      case DRAIN -> admin.drain(request);
       case NOTICE,
           ASYNC_EVENT,
+          CLOSE_DELAYED,
           CM_REQ,
           CM_REP,
           CM_RTU,

@@ -107,6 +107,7 @@ final class NumberedRequests implements Router.Waiter {
       respond(request, numbered);
       return;
     }
+    ConnectionRequests.requireNoDrain(directory.manager);
     Optional<InetSocketAddress> daemon =
         hasGid
             ? directory.addresses.ofGid(MixPairState.DEST_GID.get(request, 0))

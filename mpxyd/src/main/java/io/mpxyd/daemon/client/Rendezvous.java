@@ -138,6 +138,11 @@ final class Rendezvous implements ConnectionEvents {
   }
 
   @Override
+  public void onCloseDelayed(long timeoutMs) {
+    endpoint.onCloseDelayed(timeoutMs);
+  }
+
+  @Override
   public void onFault(RuntimeException fault) {
     endpoint.onFault(fault);
   }
@@ -156,6 +161,6 @@ final class Rendezvous implements ConnectionEvents {
 
   private Party party(ByteBuffer privateData) {
     return new Party(
-        pair, this, client.socket.credentials().uid(), privateData, CmMessage.NO_ANNEX);
+        pair, this, client.claimant(), privateData, CmMessage.NO_ANNEX);
   }
 }

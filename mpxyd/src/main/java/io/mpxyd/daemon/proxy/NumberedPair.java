@@ -195,8 +195,7 @@ public final class NumberedPair extends QueuePair implements Terms {
   public Ending end(Cause cause, @Nullable Ending theirs) {
     // A program may leave as soon as a write has landed, which must still count as delivered.
     copies.lookForCopies();
-    state.lane.close();
-    state.lane = Lane.NONE;
+    state.closeLane();
     state.supervisor = null;
     patience.cancel();
     boolean own = fate != Fate.STAY || state.failure != null;

@@ -20,6 +20,7 @@ import io.mpxyd.daemon.proxy.wire.WorkFrames;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Load;
 import io.mpxyd.daemon.stats.Stall;
+import io.mpxyd.daemon.stats.Tally;
 import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
@@ -127,6 +128,16 @@ public sealed class QueuePair implements Traffic, WorkConnection permits Numbere
   }
 
   @Override
+  public Tally tally() {
+    return state.tally;
+  }
+
+  @Override
+  public long nanosSinceLimited() {
+    return state.valve == null ? Long.MAX_VALUE : state.valve.nanosSinceWait();
+  }
+
+  @Override
   public void supervise(Supervisor connection, String name) {
     state.supervisor = connection;
     state.name = name;
@@ -140,6 +151,7 @@ public sealed class QueuePair implements Traffic, WorkConnection permits Numbere
   @Override
   public void start(Lane lane, CmMessage.Rings ours, CmMessage.Rings theirs) {
     state.lane = lane;
+    state.valve = lane.leavesHost() ? state.owner.openValve(lane) : null;
     in.open(ours.wrEnd(), theirs.wcEnd());
   }
 
@@ -168,8 +180,7 @@ public sealed class QueuePair implements Traffic, WorkConnection permits Numbere
   public Ending end(Cause cause, @Nullable Ending theirs) {
     state.phase = Phase.ENDING;
     watch.stop();
-    state.lane.close();
-    state.lane = Lane.NONE;
+    state.closeLane();
     parts.zone().removeUser();
     out.flush(theirs, WcStatus.FLUSHED);
     Ending ours = in.end(cause);

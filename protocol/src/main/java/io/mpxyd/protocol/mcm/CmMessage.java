@@ -10,6 +10,7 @@ import java.util.Optional;
  *
  * @param id the connection's id, random and chosen by the requester; travels as sys_guid
  * @param user the sending client's user id; travels as s_id
+ * @param client a number that the connections of the sending client share; travels as d_id
  * @param annex more private data, or {@link #NO_ANNEX}; a link carries it in a frame of its own
  */
 public record CmMessage(
@@ -17,7 +18,7 @@ public record CmMessage(
     long id,
     End source,
     End target,
-    int user,
+    int user, int client,
     Rings rings,
     ByteBuffer data,
     ByteBuffer annex) {
@@ -43,13 +44,19 @@ public record CmMessage(
     }
   }
 
+  /** One that does not tell its sender's clients apart. */
   public CmMessage(
       CmOp op, long id, End source, End target, int user, Rings rings, ByteBuffer data) {
-    this(op, id, source, target, user, rings, data, NO_ANNEX);
+    this(op, id, source, target, user, 0, rings, data);
+  }
+
+  public CmMessage(
+      CmOp op, long id, End source, End target, int user, int client, Rings rings, ByteBuffer data) {
+    this(op, id, source, target, user, client, rings, data, NO_ANNEX);
   }
 
   public CmMessage with(ByteBuffer newAnnex) {
-    return new CmMessage(op, id, source, target, user, rings, data, newAnnex);
+    return new CmMessage(op, id, source, target, user, client, rings, data, newAnnex);
   }
 
   public byte[] privateData() {
@@ -90,6 +97,7 @@ public record CmMessage(
                         McmMsg.DPORT.get(buffer, at),
                         McmAddr.QPN.get(buffer, at + McmMsg.DADDR2_AT)),
                     McmMsg.S_ID.get(buffer, at),
+                    McmMsg.D_ID.get(buffer, at),
                     new Rings(
                         McmWrcInfo.WR_END.get(buffer, rings), McmWrcInfo.WC_END.get(buffer, rings)),
                     ByteBuffer.wrap(Arrays.copyOf(McmMsg.P_DATA.get(buffer, at), dataBytes))));
@@ -103,6 +111,7 @@ public record CmMessage(
     McmMsg.SPORT.put(buffer, at, source.port());
     McmMsg.DPORT.put(buffer, at, target.port());
     McmMsg.S_ID.put(buffer, at, user);
+    McmMsg.D_ID.put(buffer, at, client);
     McmMsg.P_SIZE.put(buffer, at, data.capacity());
     McmMsg.P_DATA.put(buffer, at, privateData());
     McmMsg.SYS_GUID.put(buffer, at, id);

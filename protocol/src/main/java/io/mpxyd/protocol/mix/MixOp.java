@@ -60,7 +60,10 @@ public enum MixOp {
   SRQ_MODIFY(104, MixSrq.LAYOUT),
   ASYNC_EVENT(105, MixAsync.LAYOUT),
   PORT_BIND(106, MixListen.LAYOUT),
-  CM_ANNEX(107, MixAnnex.LAYOUT);
+  CM_ANNEX(107, MixAnnex.LAYOUT),
+  EVICT(120, MixEvict.LAYOUT),
+  DRAIN(121, MixHdr.LAYOUT),
+  CLOSE_DELAYED(122, MixDisconnect.LAYOUT);
 
   public final int code;
 

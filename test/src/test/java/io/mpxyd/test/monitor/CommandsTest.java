@@ -122,7 +122,7 @@ class CommandsTest {
       json.fieldNames().forEachRemaining(fields::add);
       for (JsonNode value : json) {
         if (value.isArray()) {
-          value.get(0).fieldNames().forEachRemaining(fields::add);
+          value.forEach(entry -> entry.fieldNames().forEachRemaining(fields::add));
         }
       }
       json.get("counters")
@@ -163,18 +163,20 @@ class CommandsTest {
   }
 
   @Test
-  void theMetricsPassPromtoolAreDocumentedAndNameNoClientOrPeer() throws Exception {
-    String page;
-    try (var in =
-        URI.create(metricsUrl).toURL().openConnection(java.net.Proxy.NO_PROXY).getInputStream()) {
-      page = new String(in.readAllBytes(), StandardCharsets.UTF_8);
-    }
+  void theMetricsPassPromtoolAreDocumentedAndNameNoClient() throws Exception {
+    String page = metrics();
+
     assertThat(page)
         .contains(
             "mpxyd_stalled_endpoints{reason=\"no_peer_receive\"} 1",
             "mpxyd_links{state=\"up\"} 1",
             "mpxyd_disconnects_total{cause=\"authentication_failed\"} 1")
-        .doesNotContain("[2J", "127.0.0.1");
+        .doesNotContain("[2J");
+    assertThat(page.lines().filter(line -> line.contains("127.0.0.1")))
+        .as("only a daemon that has answered is named")
+        .singleElement()
+        .asString()
+        .matches("mpxyd_peer_encrypted\\{peer=.*} 1.0");
     assertThat(
             page.lines().filter(line -> !line.startsWith("#")).map(line -> line.split("[{ ]")[0]))
         .allSatisfy(name -> assertThat(manual).contains("`" + name + "`"));
@@ -183,6 +185,30 @@ class CommandsTest {
     Path file = Files.writeString(folder.resolve("metrics"), page);
     try (Program promtool = Program.start("sh", "-c", "promtool check metrics <\"$0\"", file)) {
       promtool.exits(0);
+    }
+  }
+
+  @Test
+  void theAlertRulesPassTheirTestsAndUseMetricsThatExist() throws Exception {
+    Path rules = Program.ROOT.resolve("packaging/src/prometheus");
+    assertThat(
+            Pattern.compile("expr: .*(mpxyd_[^\\[ ]+)")
+                .matcher(Files.readString(rules.resolve("alerts.yml")))
+                .results()
+                .map(found -> found.group(1)))
+        .hasSize(5)
+        .allSatisfy(series -> assertThat(metrics()).contains("\n" + series + " "));
+    ServiceTestBase.requireProgram("promtool");
+    try (Program promtool =
+        Program.start("promtool", "test", "rules", rules.resolve("alerts-test.yml"))) {
+      promtool.exits(0);
+    }
+  }
+
+  private static String metrics() throws IOException {
+    try (var in =
+        URI.create(metricsUrl).toURL().openConnection(java.net.Proxy.NO_PROXY).getInputStream()) {
+      return new String(in.readAllBytes(), StandardCharsets.UTF_8);
     }
   }
 
