@@ -1,5 +1,8 @@
 package io.mpxyd.conformance.peer;
 
+import io.mpxyd.protocol.mcm.WcStatus;
+import java.util.concurrent.TimeUnit;
+import io.mpxyd.conformance.raw.Handle;
 import io.mpxyd.conformance.link.Ends;
 import io.mpxyd.conformance.link.Frame;
 import io.mpxyd.conformance.link.Handshake;
@@ -52,6 +55,7 @@ final class NumberedCases {
         NumberedCases::otherUser);
     cases.add("MCM-102", "the lesser of two REQs is withdrawn", NumberedCases::lesser);
     cases.add("MCM-102", "the greater is asked again if it too is refused", NumberedCases::greater);
+    cases.add("MIX-127", "ERR waits for the last answers, but not for ever", NumberedCases::lastAnswers);
     cases.add("MCM-103", "HELD has the pair's timer, also after a cut", NumberedCases::held);
     cases.add(
         "LINK-100",
@@ -124,6 +128,27 @@ final class NumberedCases {
     ends.expectRefusal(naming.link, Cause.NO_LISTENER);
     naming.refuse();
     naming.link.take("another REQ", each -> each.is(CmOp.REQ)).expect("msg.dport", 0);
+  }
+
+  private static void lastAnswers(Trial trial) throws IOException {
+    Naming naming = Naming.open(trial);
+    naming.refuse();
+    Ends ends = naming.connect();
+    NumberedRawPair pair = naming.pair;
+    Posted write = pair.post(Work.write(new Handle(0, 0)));
+    Posted unanswered = pair.post(Work.write(new Handle(0, 0)));
+    naming.link.next("a WR").expect("slot", 1);
+    naming.link.next("another WR").expect("slot", 2);
+    long start = System.nanoTime();
+    pair.client.session.send(pair.step(MixPairState.ERR, 0));
+    naming.link.roundTrip();
+    naming.link.send(Frame.wc(0).with("connection", ends.theirNumber).with("slot", 1).with("wr_tail", 1));
+    naming.link.roundTrip();
+    boolean inTime = System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(500);
+    pair.client.session.response(MixOp.PAIR_MODIFY).expect(MixPairState.STATE, MixPairState.ERR);
+    int status = pair.completion(write, Opcode.WRITE).status();
+    Expect.that("the status", status == WcStatus.SUCCESS || (!inTime && status == WcStatus.FLUSHED), "0", status);
+    pair.expectFailure(unanswered, WcStatus.FLUSHED);
   }
 
   private static void held(Trial trial) throws IOException {

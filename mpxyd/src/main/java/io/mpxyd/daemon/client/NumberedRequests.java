@@ -100,6 +100,11 @@ final class NumberedRequests implements Router.Waiter {
             && MixPairState.MIN_RNR_TIMER.get(request) > Retries.MOST_CODE)) {
       throw Refused.invalid("timeout and min_rnr_timer are at most " + Retries.MOST_CODE);
     }
+    if (next == MixPairState.ERR && numbered.pair().awaitsAnswers()) {
+      Consumer<Runnable> finish = client.finishLater(MixOp.PAIR_MODIFY);
+      numbered.pair().failOnceAnswered(() -> finish.accept(() -> respond(request, numbered)));
+      return;
+    }
     boolean hasGid = hasGid(request);
     int lid = MixPairState.DEST_LID.get(request);
     if (next != MixPairState.RTR || (!hasGid && lid == 0)) {

@@ -38,11 +38,15 @@ public final class NumberedPair extends QueuePair implements Terms {
     VANISH
   }
 
+  /** Answers come within a round trip, unless the peer or the link is stuck. */
+  private static final int LAST_ANSWERS_MS = 500;
+
   public final Retries retries = new Retries();
 
   private final CopyRing copies;
   private final Events events;
   private final Timers.Timer patience;
+  private final Timers.Timer lastAnswers;
   private int rights;
   private Fate fate = Fate.STAY;
   private int firstStatus = WcStatus.FLUSHED;
@@ -50,6 +54,8 @@ public final class NumberedPair extends QueuePair implements Terms {
   private boolean receiving;
   private boolean paused;
   private boolean drainIsAwaited;
+  private long lastWr;
+  private @Nullable Runnable onLastAnswer;
 
   /** In error: its shared receives have been told of, or its own ring is being watched. */
   private boolean receivesAreSettled;
@@ -65,6 +71,7 @@ public final class NumberedPair extends QueuePair implements Terms {
     this.copies = copies;
     this.events = events;
     patience = state.timers.create(this::onPatienceOver);
+    lastAnswers = state.timers.create(this::fail);
     state.terms = this;
     sends.setNumbered();
     parts.receives().work.setNumbered();
@@ -94,6 +101,22 @@ public final class NumberedPair extends QueuePair implements Terms {
 
   public boolean hasFailed() {
     return state.phase == Phase.ENDING || state.failure != null;
+  }
+
+  public boolean awaitsAnswers() {
+    return !state.isOver() && out.answered() < out.sent();
+  }
+
+  /**
+   * Puts it in error once the WRs that are out have been answered. A peer that has seen one land may
+   * have said so by another way, and then it must not be flushed.
+   */
+  public void failOnceAnswered(Runnable done) {
+    fate = Fate.FAIL;
+    lastWr = out.sent();
+    onLastAnswer = done;
+    lastAnswers.startMs(LAST_ANSWERS_MS);
+    pauseSends(false);
   }
 
   /** Puts it in error now. */
@@ -210,6 +233,11 @@ public final class NumberedPair extends QueuePair implements Terms {
     }
     watch.start();
     report();
+    if (onLastAnswer != null) {
+      lastAnswers.cancel();
+      onLastAnswer.run();
+      onLastAnswer = null;
+    }
     return ours;
   }
 
@@ -254,6 +282,8 @@ public final class NumberedPair extends QueuePair implements Terms {
   void review() {
     if (state.isOver()) {
       report();
+    } else if (onLastAnswer != null && out.answered() >= Math.min(lastWr, out.sent())) {
+      fail();
     } else {
       super.review();
     }

@@ -291,6 +291,11 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     return wrs.tail();
   }
 
+  /** How many WRs have gone, and not been taken back. */
+  public long sent() {
+    return wrs.head();
+  }
+
   public void resume(Progress theirs) {
     if (!isOpen()) {
       return;
@@ -302,12 +307,8 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     spellOutRuns();
     wcs.restart();
     rewindTo(theirs.placed(), theirs.placedBytes(), theirs.held());
-    Request next = sending < requests.end() ? requests.get(sending) : null;
-    int limit = next != null && next.firstWr != Request.UNSENT ? next.length : 0;
-    if (limit == 0 ? sentBytes != 0 : (sentBytes <= 0 || sentBytes >= limit)) {
+    if (!requests.resumeAt(sending, sentBytes, theirs.partial())) {
       violation("it resumed from a byte that was never sent");
-    } else if (next != null && theirs.partial()) {
-      next.markPartlyDelivered();
     }
   }
 
@@ -551,11 +552,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     if (state != State.HELD) {
       pair.counters.increment(Counter.REWINDS);
     }
-    int placedBytes = 0;
-    if (oldest.firstWr <= wrs.tail()) {
-      placedBytes = wrs.outstanding() == 0 ? sentBytes : requests.segmentStarts.get(wrs.tail() + 1);
-    }
-    rewindTo(wrs.tail(), placedBytes, wc.has(Wc.HELD));
+    rewindTo(wrs.tail(), requests.bytesAnswered(oldest, wrs, sentBytes), wc.has(Wc.HELD));
     if (pair.terms != null) {
       pair.terms.onRewind(wc.has(Wc.HELD) ? wc.rnrTimer : 0);
     }

@@ -105,6 +105,25 @@ final class SendWindow {
     return unsent;
   }
 
+  /** How much of the oldest request its answered WRs hold, when so much of it has been sent. */
+  int bytesAnswered(Request oldest, RingIndex wrs, int sentBytes) {
+    if (oldest.firstWr > wrs.tail()) {
+      return 0;
+    }
+    return wrs.outstanding() == 0 ? sentBytes : segmentStarts.get(wrs.tail() + 1);
+  }
+
+  /** The request there goes on after so many bytes. False unless it can have been cut there. */
+  boolean resumeAt(long position, int bytes, boolean partlyLanded) {
+    Request next = position < end ? get(position) : null;
+    int limit = next != null && next.firstWr != Request.UNSENT ? next.length : 0;
+    boolean possible = limit == 0 ? bytes == 0 : bytes > 0 && bytes < limit;
+    if (possible && next != null && partlyLanded) {
+      next.markPartlyDelivered();
+    }
+    return possible;
+  }
+
   /** How many from that position on have a WR out, and such an opcode. */
   int countBegun(long from, IntPredicate opcodes) {
     int count = 0;
