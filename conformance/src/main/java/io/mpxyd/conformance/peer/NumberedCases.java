@@ -1,13 +1,11 @@
 package io.mpxyd.conformance.peer;
 
-import io.mpxyd.protocol.mcm.WcStatus;
-import java.util.concurrent.TimeUnit;
-import io.mpxyd.conformance.raw.Handle;
 import io.mpxyd.conformance.link.Ends;
 import io.mpxyd.conformance.link.Frame;
 import io.mpxyd.conformance.link.Handshake;
 import io.mpxyd.conformance.link.Link;
 import io.mpxyd.conformance.link.Peer;
+import io.mpxyd.conformance.raw.Handle;
 import io.mpxyd.conformance.raw.Message;
 import io.mpxyd.conformance.raw.NumberedClient;
 import io.mpxyd.conformance.raw.NumberedRawPair;
@@ -28,6 +26,7 @@ import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.McmNumbers;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.MixAnnex;
 import io.mpxyd.protocol.mix.MixConnect;
 import io.mpxyd.protocol.mix.MixOp;
@@ -36,6 +35,7 @@ import java.io.IOException;
 import java.net.Inet4Address;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** What numbered pairs add between daemons. */
 final class NumberedCases {
@@ -55,7 +55,8 @@ final class NumberedCases {
         NumberedCases::otherUser);
     cases.add("MCM-102", "the lesser of two REQs is withdrawn", NumberedCases::lesser);
     cases.add("MCM-102", "the greater is asked again if it too is refused", NumberedCases::greater);
-    cases.add("MIX-127", "ERR waits for the last answers, but not for ever", NumberedCases::lastAnswers);
+    cases.add(
+        "MIX-127", "ERR waits for the last answers, but not for ever", NumberedCases::lastAnswers);
     cases.add("MCM-103", "HELD has the pair's timer, also after a cut", NumberedCases::held);
     cases.add(
         "LINK-100",
@@ -142,12 +143,17 @@ final class NumberedCases {
     long start = System.nanoTime();
     pair.client.session.send(pair.step(MixPairState.ERR, 0));
     naming.link.roundTrip();
-    naming.link.send(Frame.wc(0).with("connection", ends.theirNumber).with("slot", 1).with("wr_tail", 1));
+    naming.link.send(
+        Frame.wc(0).with("connection", ends.theirNumber).with("slot", 1).with("wr_tail", 1));
     naming.link.roundTrip();
     boolean inTime = System.nanoTime() - start < TimeUnit.MILLISECONDS.toNanos(500);
     pair.client.session.response(MixOp.PAIR_MODIFY).expect(MixPairState.STATE, MixPairState.ERR);
     int status = pair.completion(write, Opcode.WRITE).status();
-    Expect.that("the status", status == WcStatus.SUCCESS || (!inTime && status == WcStatus.FLUSHED), "0", status);
+    Expect.that(
+        "the status",
+        status == WcStatus.SUCCESS || (!inTime && status == WcStatus.FLUSHED),
+        "0",
+        status);
     pair.expectFailure(unanswered, WcStatus.FLUSHED);
   }
 

@@ -1,9 +1,9 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.daemon.fabric.Claimant;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.config.Resource;
+import io.mpxyd.daemon.fabric.Claimant;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Valve;
 import io.mpxyd.daemon.memory.MemoryTable;

@@ -8,7 +8,6 @@ import io.mpxyd.daemon.cm.Listener;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.fabric.AddressRace;
-import io.mpxyd.daemon.fabric.Claimant;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.proxy.NumberedPair;
 import io.mpxyd.daemon.stats.Counter;
@@ -287,9 +286,7 @@ final class ConnectionRequests {
 
   private Party party(Endpoint endpoint, byte[] privateData, ByteBuffer annex) {
     return new Party(
-        endpoint.traffic,
-        endpoint,
-client.claimant(), ByteBuffer.wrap(privateData), annex);
+        endpoint.traffic, endpoint, client.claimant(), ByteBuffer.wrap(privateData), annex);
   }
 
   private static byte[] privateDataOf(ByteBuffer cm) {

@@ -160,7 +160,6 @@ final class Rendezvous implements ConnectionEvents {
   }
 
   private Party party(ByteBuffer privateData) {
-    return new Party(
-        pair, this, client.claimant(), privateData, CmMessage.NO_ANNEX);
+    return new Party(pair, this, client.claimant(), privateData, CmMessage.NO_ANNEX);
   }
 }

@@ -516,7 +516,15 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
   private CmMessage offer(CmOp op) {
     Party owner = party();
     return new CmMessage(
-        op, id, ours, theirs, ourClient.user(), ourClient.client(), ourRings, owner.privateData(), owner.annex());
+        op,
+        id,
+        ours,
+        theirs,
+        ourClient.user(),
+        ourClient.client(),
+        ourRings,
+        owner.privateData(),
+        owner.annex());
   }
 
   private CmMessage message(CmOp op, byte[] privateData) {

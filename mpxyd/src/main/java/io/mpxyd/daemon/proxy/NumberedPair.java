@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.proxy;
 
-import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.proxy.pair.PairState.Phase;
 import io.mpxyd.daemon.proxy.pair.Refusal;
 import io.mpxyd.daemon.proxy.pair.Terms;
@@ -108,8 +107,8 @@ public final class NumberedPair extends QueuePair implements Terms {
   }
 
   /**
-   * Puts it in error once the WRs that are out have been answered. A peer that has seen one land may
-   * have said so by another way, and then it must not be flushed.
+   * Puts it in error once the WRs that are out have been answered. A peer that has seen one land
+   * may have said so by another way, and then it must not be flushed.
    */
   public void failOnceAnswered(Runnable done) {
     fate = Fate.FAIL;

@@ -18,7 +18,8 @@ public record CmMessage(
     long id,
     End source,
     End target,
-    int user, int client,
+    int user,
+    int client,
     Rings rings,
     ByteBuffer data,
     ByteBuffer annex) {
@@ -51,7 +52,14 @@ public record CmMessage(
   }
 
   public CmMessage(
-      CmOp op, long id, End source, End target, int user, int client, Rings rings, ByteBuffer data) {
+      CmOp op,
+      long id,
+      End source,
+      End target,
+      int user,
+      int client,
+      Rings rings,
+      ByteBuffer data) {
     this(op, id, source, target, user, client, rings, data, NO_ANNEX);
   }
 

@@ -1,6 +1,5 @@
 package io.mpxyd.test.system;
 
-import io.mpxyd.daemon.proxy.queue.CompletionRing;
 import static io.mpxyd.test.system.Insides.get;
 import static io.mpxyd.test.system.Insides.only;
 import static io.mpxyd.test.system.Insides.set;
@@ -11,6 +10,7 @@ import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.tcp.TcpFabric;
 import io.mpxyd.daemon.memory.MemoryTable;
+import io.mpxyd.daemon.proxy.queue.CompletionRing;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.daemon.time.Watches.Watch;
@@ -24,7 +24,6 @@ import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.random.RandomGenerator;
 import java.util.stream.Stream;
