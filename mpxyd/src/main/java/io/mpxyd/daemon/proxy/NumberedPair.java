@@ -215,8 +215,10 @@ public final class NumberedPair extends QueuePair implements Terms {
 
   @Override
   public Ending end(Cause cause, @Nullable Ending theirs) {
-    // A program may leave as soon as a write has landed, which must still count as delivered.
-    copies.lookForCopies();
+    if (!state.isOver()) {
+      // A program may leave as soon as a write has landed, which must still count as delivered.
+      copies.lookForCopies();
+    }
     state.closeLane();
     state.supervisor = null;
     patience.cancel();
