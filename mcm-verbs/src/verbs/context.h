@@ -27,6 +27,7 @@ enum {
      * trip for the daemon's order to copy them: a send's at the post, and a receive's at the poll.
      */
     SMALL_BYTES = 256,
+    LINE_BYTES = 64,
     PREFETCH_AHEAD = 8, /* requests */
     MAX_STAGINGS = 16,
     COPY_SLOTS = 4096,
@@ -102,26 +103,29 @@ struct cq {
     struct ibv_wc current; /* between ibv_start_poll and ibv_end_poll, under ibv.mutex */
 };
 
-/* A work ring. Each request has an area after it, for its first bytes and its list of spans. */
+/*
+ * A work ring. Each request has an area, for its first bytes and its list of spans. Bytes that fit
+ * in a cache line go to a row of lines instead, so that a stream of them sweeps the least memory.
+ */
 struct work_queue {
     struct ring ring;
     const struct region *region;
-    size_t areas_offset;
+    size_t lines_offset, areas_offset;
     uint32_t area_bytes, max_sge;
 };
 
 /* What is kept of a receive until its completion is polled. Its number is its slot's id. */
 struct receive {
     uint64_t wr_id;
-    uint32_t next_free;
+    uint32_t head_bytes, next_free;
 };
 
 struct receive_queue {
     struct work_queue work;
     const struct ibv_pd *pd;
     struct receive *receives;
-    struct ibv_sge *heads; /* max_sge for each receive: where its first bytes belong */
-    uint32_t first_free;
+    struct ibv_sge *heads;          /* max_sge for each receive: where its first bytes belong */
+    uint32_t first_free, *free_end; /* reused in turn, which keeps their memory in order */
 };
 
 struct srq {

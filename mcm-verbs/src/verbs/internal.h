@@ -11,7 +11,7 @@ enum ring_kind { RING_SEND, RING_RECEIVE, RING_SHARED_RECEIVE, RING_COMPLETION, 
 
 static inline size_t whole_lines(size_t bytes)
 {
-    return (bytes + 63) / 64 * 64;
+    return (bytes + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
 }
 
 int region_map(struct context *context, struct region *region, size_t size);
@@ -54,7 +54,15 @@ static inline struct ring_span span_of(uint32_t key, uint64_t address, uint32_t 
     return (struct ring_span){key >= MIX_FIRST_KEY ? key : 0, length, address};
 }
 
-/* A span of a request's area, from that byte on. */
+/* Lays the lines and areas out from that offset on, and returns where they end. */
+static inline size_t plan_areas(struct work_queue *queue, size_t offset, size_t area_bytes)
+{
+    queue->area_bytes = whole_lines(area_bytes);
+    queue->lines_offset = offset;
+    queue->areas_offset = offset + (size_t)queue->ring.slots * LINE_BYTES;
+    return queue->areas_offset + (size_t)queue->ring.slots * queue->area_bytes;
+}
+
 static inline struct ring_span area_span(const struct work_queue *queue, uint32_t area,
                                          uint32_t from, uint32_t length)
 {
@@ -62,9 +70,19 @@ static inline struct ring_span area_span(const struct work_queue *queue, uint32_
                               queue->areas_offset + (size_t)area * queue->area_bytes + from};
 }
 
-static inline void *area_of(const struct work_queue *queue, uint32_t area, uint32_t from)
+/* Where a request's first bytes go, if it has so many. */
+static inline struct ring_span bytes_span(const struct work_queue *queue, uint32_t area,
+                                          uint32_t length)
 {
-    return queue->region->base + area_span(queue, area, from, 0).offset;
+    if (length > LINE_BYTES)
+        return area_span(queue, area, 0, length);
+    return (struct ring_span){queue->region->id, length,
+                              queue->lines_offset + (size_t)area * LINE_BYTES};
+}
+
+static inline void *start_of(const struct work_queue *queue, struct ring_span span)
+{
+    return queue->region->base + span.offset;
 }
 
 /* copier.c */
@@ -98,15 +116,13 @@ void batch_free(struct batch *batch);
 
 /* receive.c */
 
-/* Returns the shared bytes that the queue takes from that offset on, or 0 without memory. */
+/* Lays the queue out from that offset on. Returns where it ends, or 0 without memory. */
 size_t receive_queue_plan(struct receive_queue *queue, enum ring_kind kind, uint32_t index,
                           uint32_t depth, size_t offset);
 void receive_queue_clear(struct receive_queue *queue);
 void receive_queue_free(struct receive_queue *queue);
 int post_recv(struct ibv_qp *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
 int post_srq_recv(struct ibv_srq *ibv, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad_wr);
-
-void receive_prefetch(const struct receive_queue *queue, uint32_t number);
 
 /* Copies a message's first bytes to where they belong. False if that memory has gone. */
 bool receive_land_locked(const struct context *context, const struct receive_queue *queue,

@@ -78,14 +78,6 @@ bool has_completions_locked(struct context *context, struct cq *cq)
         || (context->failed && find_orphan(context, cq, &(struct completion_slot){0}));
 }
 
-/* In a deep queue, what the daemon has written has left the cache by the time that it is polled. */
-static void prefetch(const struct context *context, const struct completion_slot *entry)
-{
-    const struct qp *qp = table_get(&context->qps, entry->token);
-    if (qp && entry->kind == KIND_RECEIVED)
-        receive_prefetch(qp->receives, (uint32_t)entry->id);
-}
-
 /* Stops early, with the pair's id in *broken, at a receive whose memory has gone. */
 static int take_locked(struct context *context, struct cq *cq, int count, struct ibv_wc *wc,
                        uint32_t *broken)
@@ -95,8 +87,6 @@ static int take_locked(struct context *context, struct cq *cq, int count, struct
     copier_serve_locked(context); /* an entry holds once the orders before it are done (MIX-65) */
     int taken = 0;
     while (taken < count && !*broken) {
-        if (ring->next + PREFETCH_AHEAD < end)
-            prefetch(context, ring_slot(ring, ring->next + PREFETCH_AHEAD));
         struct completion_slot entry;
         if (ring->next < end)
             entry = *(const struct completion_slot *)ring_slot(ring, ring->next++);

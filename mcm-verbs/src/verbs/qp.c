@@ -38,15 +38,15 @@ static size_t plan_sends(struct qp *qp, const struct ibv_qp_cap *wanted)
     struct work_queue *sends = &qp->sends;
     struct ibv_qp_cap *cap = &qp->attr.cap;
     sends->region = &qp->region;
-    sends->areas_offset = ring_plan(&sends->ring, RING_SEND, qp->index, wanted->max_send_wr);
+    size_t ring_bytes = ring_plan(&sends->ring, RING_SEND, qp->index, wanted->max_send_wr);
     sends->max_sge = cap->max_send_sge = wanted->max_send_sge ? wanted->max_send_sge : 1;
-    sends->area_bytes = cap->max_inline_data =
-        wanted->max_inline_data > SMALL_BYTES ? whole_lines(wanted->max_inline_data) : SMALL_BYTES;
+    cap->max_inline_data =
+        wanted->max_inline_data > SMALL_BYTES ? wanted->max_inline_data : SMALL_BYTES;
     cap->max_send_wr = sends->ring.slots;
-    return sends->areas_offset + (size_t)sends->ring.slots * sends->area_bytes;
+    return plan_areas(sends, ring_bytes, cap->max_inline_data);
 }
 
-/* Returns the shared bytes that the pair's own receive queue takes, or 0 without memory. */
+/* Returns where the pair's own receive queue ends, or 0 without memory. */
 static size_t plan_receives(struct qp *qp, const struct ibv_qp_cap *wanted, size_t offset)
 {
     struct receive_queue *queue = &qp->own_receives;
@@ -54,20 +54,20 @@ static size_t plan_receives(struct qp *qp, const struct ibv_qp_cap *wanted, size
     queue->work.region = &qp->region;
     queue->work.max_sge = qp->attr.cap.max_recv_sge =
         wanted->max_recv_sge ? wanted->max_recv_sge : 1;
-    size_t bytes = receive_queue_plan(queue, RING_RECEIVE, qp->index, wanted->max_recv_wr, offset);
+    size_t end = receive_queue_plan(queue, RING_RECEIVE, qp->index, wanted->max_recv_wr, offset);
     qp->attr.cap.max_recv_wr = queue->work.ring.slots;
-    return bytes;
+    return end;
 }
 
 static int set_up(struct context *context, struct qp *qp, const struct ibv_qp_init_attr_ex *init)
 {
     size_t send_bytes = plan_sends(qp, &init->cap);
-    size_t receive_bytes = init->srq ? 0 : plan_receives(qp, &init->cap, send_bytes);
-    int error = qp->index && (init->srq || receive_bytes) ? 0 : ENOMEM;
+    size_t bytes = init->srq ? send_bytes : plan_receives(qp, &init->cap, send_bytes);
+    int error = qp->index && bytes ? 0 : ENOMEM;
     if (!error && init->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
         error = batch_create(qp, init->send_ops_flags);
     if (!error)
-        error = region_map(context, &qp->region, send_bytes + receive_bytes);
+        error = region_map(context, &qp->region, bytes);
     if (error)
         return error;
     struct mix_pair pair = {.zone = PD(init->pd)->zone,

@@ -32,7 +32,6 @@ int learn_device(struct context *context)
     error = session_call(&context->session, query);
     int max_qp = at_most(daemon.max_qp, TABLE_CAPACITY - 1);
     context->limits = (struct ibv_device_attr){
-        .fw_ver = "0.0.0",
         .node_guid = context->gid.global.interface_id,
         .sys_image_guid = context->gid.global.interface_id,
         .max_mr_size = be64toh(daemon.max_mr_size),

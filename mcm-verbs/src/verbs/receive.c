@@ -14,21 +14,21 @@ size_t receive_queue_plan(struct receive_queue *queue, enum ring_kind kind, uint
                           uint32_t depth, size_t offset)
 {
     struct work_queue *work = &queue->work;
-    size_t ring_bytes = ring_plan(&work->ring, kind, index, depth), count = work->ring.slots;
-    work->areas_offset = offset + ring_bytes;
-    work->area_bytes = whole_lines(SMALL_BYTES + (1 + work->max_sge) * sizeof(struct ring_span));
+    offset += ring_plan(&work->ring, kind, index, depth);
+    size_t count = work->ring.slots;
     queue->receives = calloc(count, sizeof *queue->receives);
     queue->heads = calloc(count * work->max_sge, sizeof *queue->heads);
     if (!queue->receives || !queue->heads)
         return 0;
     receive_queue_clear(queue);
-    return ring_bytes + count * work->area_bytes;
+    return plan_areas(work, offset, SMALL_BYTES + (1 + work->max_sge) * sizeof(struct ring_span));
 }
 
 void receive_queue_clear(struct receive_queue *queue)
 {
     queue->work.ring.ended = queue->work.ring.next;
     queue->first_free = 0;
+    queue->free_end = &queue->receives[queue->work.ring.slots - 1].next_free;
     for (uint32_t number = 0; number < queue->work.ring.slots; number++)
         queue->receives[number].next_free = number + 1;
 }
@@ -55,7 +55,7 @@ static void set_spans(const struct context *context, const struct receive_queue 
 {
     const struct work_queue *work = &queue->work;
     struct ibv_sge *head = head_of(queue, number);
-    struct ring_span *spans = area_of(work, number, SMALL_BYTES);
+    struct ring_span *spans = start_of(work, area_span(work, number, SMALL_BYTES, 0));
     uint32_t head_bytes = 0, room = MIX_MAX_REQUEST_BYTES - SMALL_BYTES;
     uint8_t count = 1;
     bool allowed = true;
@@ -72,8 +72,9 @@ static void set_spans(const struct context *context, const struct receive_queue 
         head_bytes += first;
         room -= rest;
     }
+    queue->receives[number].head_bytes = head_bytes;
     slot->span_count = count;
-    slot->span = allowed ? area_span(work, number, 0, head_bytes) : span_of(0, 0, head_bytes);
+    slot->span = allowed ? bytes_span(work, number, head_bytes) : span_of(0, 0, head_bytes);
     if (count > 1) {
         spans[0] = slot->span;
         slot->span = area_span(work, number, SMALL_BYTES, count * sizeof *spans);
@@ -90,6 +91,8 @@ static int add(const struct context *context, struct receive_queue *queue,
     if (number == ring->slots)
         return ENOMEM;
     queue->first_free = queue->receives[number].next_free;
+    if (queue->first_free == ring->slots)
+        queue->free_end = &queue->first_free;
     queue->receives[number].wr_id = wr->wr_id;
     struct recv_slot *slot = ring_slot(ring, ring->next++);
     __builtin_prefetch(ring_slot(ring, ring->next + PREFETCH_AHEAD), 1);
@@ -132,17 +135,11 @@ int post_srq_recv(struct ibv_srq *ibv, struct ibv_recv_wr *wr, struct ibv_recv_w
     return post(CONTEXT(ibv->context), &SRQ(ibv)->queue, NULL, wr, bad_wr);
 }
 
-void receive_prefetch(const struct receive_queue *queue, uint32_t number)
-{
-    __builtin_prefetch(area_of(&queue->work, number, 0));
-    __builtin_prefetch(head_of(queue, number));
-    __builtin_prefetch(&queue->receives[number]);
-}
-
 bool receive_land_locked(const struct context *context, const struct receive_queue *queue,
                          uint32_t number, uint32_t length)
 {
-    const char *from = area_of(&queue->work, number, 0);
+    const struct work_queue *work = &queue->work;
+    const char *from = start_of(work, bytes_span(work, number, queue->receives[number].head_bytes));
     const struct ibv_sge *sge = head_of(queue, number);
     for (uint32_t left = least(length, SMALL_BYTES); left > 0; sge++) {
         char *to = locate_locked(context, queue->pd, sge, true);
@@ -157,7 +154,8 @@ bool receive_land_locked(const struct context *context, const struct receive_que
 
 uint64_t receive_end_locked(struct receive_queue *queue, uint32_t number)
 {
-    queue->receives[number].next_free = queue->first_free;
-    queue->first_free = number;
+    *queue->free_end = number;
+    queue->free_end = &queue->receives[number].next_free;
+    *queue->free_end = queue->work.ring.slots;
     return queue->receives[number].wr_id;
 }

@@ -31,7 +31,7 @@ static bool gather(const struct qp *qp, const struct ibv_send_wr *wr, char *to)
 static void refer(const struct work_queue *queue, uint32_t area, const struct ibv_send_wr *wr,
                   struct send_slot *slot)
 {
-    struct ring_span *spans = area_of(queue, area, 0);
+    struct ring_span *spans = start_of(queue, area_span(queue, area, 0, 0));
     uint8_t count = 0;
     for (const struct ibv_sge *sge = wr->sg_list; sge < wr->sg_list + wr->num_sge; sge++)
         if (sge->length > 0)
@@ -55,8 +55,10 @@ static int set_bytes(const struct qp *qp, const struct ibv_send_wr *wr, struct s
     bool is_small = is_outbound && length <= SMALL_BYTES && !(wr->send_flags & IBV_SEND_FENCE);
     if (is_inline || is_small) {
         slot->span_count = 1;
-        slot->span = area_span(queue, area, 0, (uint32_t)length);
-        if (!gather(qp, wr, area_of(queue, area, 0)))
+        slot->span = bytes_span(queue, area, (uint32_t)length);
+        uint32_t later = ring_index(&queue->ring, queue->ring.next + PREFETCH_AHEAD);
+        __builtin_prefetch(start_of(queue, bytes_span(queue, later, (uint32_t)length)), 1);
+        if (!gather(qp, wr, start_of(queue, slot->span)))
             slot->span = span_of(0, 0, (uint32_t)length);
     } else {
         refer(queue, area, wr, slot);
@@ -88,9 +90,8 @@ static int add(struct qp *qp, const struct ibv_send_wr *wr)
     int error = set_bytes(qp, wr, slot);
     if (error)
         return error;
-    /* Publishing waits for our stores, so in a deep queue each post would wait for two misses. */
+    /* Publishing waits for our stores, so in a deep queue each post would wait for memory. */
     __builtin_prefetch(ring_slot(ring, ring->next + PREFETCH_AHEAD), 1);
-    __builtin_prefetch(area_of(&qp->sends, ring_index(ring, ring->next + PREFETCH_AHEAD), 0), 1);
     ring->next++;
     return 0;
 }
