@@ -130,7 +130,9 @@ public final class Main implements Callable<Integer> {
     if (check) {
       Configuration configuration = checked(source);
       configuration.notes().forEach(note -> Terminal.tell("note: " + note));
-      configuration.protection().forEach(line -> Terminal.tell("note: " + line));
+      configuration
+          .protection(configuration.settings())
+          .forEach(line -> Terminal.tell("note: " + line));
       configuration.lines().forEach(Terminal::result);
     } else if (kill) {
       new Control(source.locateLock()).stop();

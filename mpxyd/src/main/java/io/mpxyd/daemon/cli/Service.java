@@ -121,7 +121,7 @@ final class Service {
   /** Programs that start a daemon wait for the first line with the word "ready". */
   private void announce(Daemon daemon) {
     daemon.listening().forEach(own -> LOG.info("listening for peers on {}", Addresses.text(own)));
-    started.protection().forEach(LOG::info);
+    started.protection(started.settings()).forEach(LOG::info);
     LOG.info("ready for clients on {}", socket(started));
     LOG.info("settings: {}", String.join(", ", started.lines()));
     Systemd.tell("READY=1");
@@ -207,6 +207,6 @@ final class Service {
         "reloaded: log_level 0x{}, cluster keys: {}",
         Integer.toHexString(next.logMask()),
         wanted.keys().size());
-    next.protection().forEach(LOG::info);
+    next.protection(started.settings()).forEach(LOG::info);
   }
 }

@@ -161,11 +161,7 @@ public final class Clients {
         new ConnectionRequests(
             client, connections, router, fabrics.tcp()::hasRouteTo, accounts.heldPorts, endpoints),
         new StatRequests(client, snapshots, accounts.leases),
-        new PingRequests(
-            client,
-            router,
-            new ClientRouter(fabrics.tcp().afresh(), client.account),
-            fabrics.tcp()::explainDelay),
+        new PingRequests(client, router, fabrics),
         new Notifiers(client, notified, random),
         new AdminRequests(client, admission, sessions));
   }

@@ -2,6 +2,7 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.Router;
+import io.mpxyd.daemon.fabric.choice.Fabrics;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.mcm.Cause;
@@ -13,7 +14,6 @@ import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -22,22 +22,18 @@ final class PingRequests implements Router.Waiter, Route.Echo {
   private final Client client;
   private final Router usual;
   private final Router afresh;
-  private final Function<InetSocketAddress, Optional<String>> explainDial;
+  private final Fabrics fabrics;
   private final Timers.Timer deadline;
   private boolean busy;
   private @Nullable Route found;
   private Runnable cancel = () -> {};
   private Supplier<Optional<String>> whyLate = Optional::empty;
 
-  PingRequests(
-      Client client,
-      Router usual,
-      Router afresh,
-      Function<InetSocketAddress, Optional<String>> explainDial) {
+  PingRequests(Client client, Router usual, Fabrics fabrics) {
     this.client = client;
     this.usual = usual;
-    this.afresh = afresh;
-    this.explainDial = explainDial;
+    this.fabrics = fabrics;
+    afresh = new ClientRouter(fabrics.tcp().afresh(), client.account);
     deadline = client.timers.create(this::onDeadline);
   }
 
@@ -64,7 +60,7 @@ final class PingRequests implements Router.Waiter, Route.Echo {
     } else {
       InetSocketAddress daemon = IpAddresses.decode(MixPing.DAEMON_IP.get(request, 0), port);
       cancel = () -> router.cancel(daemon, this);
-      whyLate = () -> explainDial.apply(daemon);
+      whyLate = () -> fabrics.tcp().explainDelay(daemon);
       router.find(daemon, this);
     }
   }
@@ -115,7 +111,7 @@ final class PingRequests implements Router.Waiter, Route.Echo {
     deadline.cancel();
     if (found != null) {
       MixPong.FABRIC.put(event, 0, found.fabric());
-      MixPong.ENCRYPTED.put(event, found.isEncrypted() ? 1 : 0);
+      MixPong.ENCRYPTED.put(event, fabrics.isEncrypted(found) ? 1 : 0);
     }
     client.send(event);
   }

@@ -34,18 +34,20 @@ public record Configuration(
         .toList();
   }
 
-  /** To which peers data goes encrypted, and under which keys. */
-  public List<String> protection() {
+  /**
+   * To which peers data goes encrypted, and under which keys, in a daemon that started with those.
+   */
+  public List<String> protection(Settings started) {
     FabricSettings fabric = settings.fabric();
     List<String> lines = new ArrayList<>();
-    if (!fabric.listen().isEmpty()) {
+    if (!started.fabric().listen().isEmpty()) {
       lines.add(
           fabric.encrypts()
               ? "data over tcp is encrypted, to every peer"
               : "data over tcp goes in clear to each peer that also has fabric_encryption off, and encrypted to the others");
       lines.add("the cluster keys' fingerprints, of which the first signs: " + fabric.keyNames());
     }
-    if (!settings.device().equals(DeviceChoice.NONE)) {
+    if (!started.device().equals(DeviceChoice.NONE)) {
       lines.add("data goes in clear to each peer that verbs_device reaches");
     }
     return lines;

@@ -1,5 +1,6 @@
 package io.mpxyd.test.fuzz;
 
+import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import java.nio.ByteBuffer;
@@ -30,12 +31,15 @@ final class RecordFuzz {
     rig.connect(near, far, Rig.FAR);
   }
 
-  static void run(Input input) {
+  /** Returns how many bad records the daemons found. */
+  static long run(Input input) {
     try (Rig rig = new Rig(/* encrypts= */ true)) {
       RecordFuzz fuzz = new RecordFuzz(rig, input);
       for (int round = 1; round <= MAX_ROUNDS && input.hasMore(); round++) {
         fuzz.request(round);
       }
+      return rig.near.counters().get(Counter.BAD_RECORDS)
+          + rig.far.counters().get(Counter.BAD_RECORDS);
     }
   }
 

@@ -1,11 +1,14 @@
 package io.mpxyd.test.fuzz;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import ch.qos.logback.classic.Level;
 import ch.qos.logback.classic.Logger;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -56,7 +59,9 @@ class SeededFuzzTest {
 
   @Test
   void noMeddlingWithRecordsCostsARequestOrLandsAWrongByte() {
-    run(RecordFuzz::run, 24);
+    AtomicLong badRecords = new AtomicLong();
+    run(input -> badRecords.addAndGet(RecordFuzz.run(input)), 24);
+    assertThat(badRecords).hasValueGreaterThan(RUNS / 4);
   }
 
   @Test

@@ -27,6 +27,8 @@ import java.util.concurrent.atomic.AtomicLong;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("slow")
 class ReloadTest extends ServiceTestBase {
@@ -141,6 +143,33 @@ class ReloadTest extends ServiceTestBase {
           chatter.awaitMore();
         }
         assertThat(encrypted(host)).containsExactly(false, false);
+      }
+    }
+  }
+
+  @ParameterizedTest(name = "our own: {0}")
+  @ValueSource(booleans = {false, true})
+  void aLinkEndsWhenEitherKeyThatItWasMadeWithIsRemoved(boolean own) throws Exception {
+    try (Host other = new Host(installation, scratch.resolve("b"))) {
+      for (Host each : List.of(host, other)) {
+        each.configure(FABRIC);
+        setKeys(each, each == host ? OLD + NEW : NEW + OLD);
+        each.serve();
+      }
+      try (Adapter here = host.attach();
+          Adapter there = other.attach()) {
+        Conversation talk = new Conversation(here, there);
+        talk.exchange(1);
+
+        setKeys(host, own ? NEW : OLD);
+        host.reload();
+
+        soon().until(() -> read(host.log).contains("a cluster key that it was made with"));
+        if (own) {
+          talk.exchange(1);
+        } else {
+          assertFails(() -> new Conversation(there, here), ErrorCode.AUTHENTICATION_FAILED);
+        }
       }
     }
   }

@@ -59,8 +59,17 @@ record PeerChecks(Findings findings) {
     }
     findings.ok(REACH, "%s answered in %s".formatted(host, Units.time(pong.roundTripNanos())));
     // A link that stands shows only that the keys once agreed.
-    Observer.Pong fresh = observer.tryKeys(attempt.target());
     String way = "over " + pong.fabric() + pong.protection();
+    Observer.Pong fresh;
+    try {
+      fresh = observer.tryKeys(attempt.target());
+    } catch (Failure refused) {
+      findings.note(
+          LINK,
+          "%s, but our daemon did not try the keys (%s): if it is older than this mpxy, restart it"
+              .formatted(way, refused.getMessage()));
+      return;
+    }
     if (fresh.failure().isEmpty()) {
       findings.ok(LINK, "%s; the keys and the versions agree: %s".formatted(way, fresh.text()));
     } else {

@@ -98,6 +98,11 @@ public final class Fabrics implements Router {
     return tcp;
   }
 
+  /** Connections can stay on the device while new ones to the same daemon take tcp. */
+  public boolean isEncrypted(Route route) {
+    return route.isEncrypted() && (verbs == null || !verbs.daemons.needs(route));
+  }
+
   public Optional<VerbsFabric> verbs() {
     return Optional.ofNullable(verbs);
   }

@@ -13,6 +13,7 @@ final class Dial {
   final Set<Router.Waiter> waiters = new LinkedHashSet<>();
   final Timers.Timer retry;
   @Nullable Handshake handshake;
+  boolean hasBegun;
 
   /** The rail that the address is on: a guess, until a JOIN or the listener's hello has said. */
   int rail;

@@ -240,6 +240,9 @@ final class Handshake implements Stream.Events {
             abandon();
             fabric.connect(dialled);
           };
+    } else if (dialled != null && settings.keyNamed(theirKey).isEmpty()) {
+      // No proof could do, and a blank one costs nothing and tells the listener too.
+      queue(LinkProof.LAYOUT.allocate());
     } else if (dialled != null) {
       noise = greeting.startNoise(settings.keys().get(0));
       queueProof(noise);
@@ -286,10 +289,10 @@ final class Handshake implements Stream.Events {
     if (key.isEmpty()) {
       return false;
     }
-    if (noise == null) {
+    if (dialled == null) {
       noise = hellos.startNoise(key.get());
     }
-    return noise.read(message);
+    return Objects.requireNonNull(noise).read(message);
   }
 
   private void refuseKey() {

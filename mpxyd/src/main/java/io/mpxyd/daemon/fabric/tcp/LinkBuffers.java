@@ -5,9 +5,6 @@ import io.mpxyd.protocol.link.RecordCipher;
 
 /** The buffers that all links share. An idle link holds none. */
 final class LinkBuffers {
-  /** Over four records: more would no longer stay in a core's cache between cipher and socket. */
-  private static final int WIRE_BYTES = 288 << 10;
-
   final LinkSizes sizes;
 
   /** Every read empties it before the next link has its turn. */
@@ -15,7 +12,8 @@ final class LinkBuffers {
 
   final Pool<Batch> batches;
 
-  final Pool<Wire> wires = new Pool<>(() -> new Wire(new byte[WIRE_BYTES]));
+  private final Pool<Wire> longWires = new Pool<>(() -> new Wire(Wire.LONG_BYTES));
+  private final Pool<Wire> shortWires = new Pool<>(() -> new Wire(Wire.SHORT_BYTES));
 
   /** For what one record holds. */
   final Pool<byte[]> texts = new Pool<>(() -> new byte[RecordCipher.MAX_TEXT_BYTES]);
@@ -24,5 +22,13 @@ final class LinkBuffers {
     this.sizes = sizes;
     inbound = Memory.allocate(sizes.bufferBytes());
     batches = new Pool<>(() -> new Batch(sizes));
+  }
+
+  Wire takeWire(boolean forOneRecord) {
+    return (forOneRecord ? shortWires : longWires).take();
+  }
+
+  void give(Wire wire) {
+    (wire.isShort() ? shortWires : longWires).give(wire);
   }
 }

@@ -5,7 +5,6 @@ import static io.mpxyd.protocol.link.RecordCipher.LENGTH_BYTES;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.link.RecordCipher;
 import java.io.IOException;
-import java.util.Arrays;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +25,7 @@ final class RecordReader {
   private final LinkBuffers buffers;
   private final RecordCipher cipher;
 
-  /** The start of a record, kept apart so that a link which waits holds no more than it must. */
-  private byte[] begun = NONE;
-
-  // While whole records have come that are not yet opened.
+  // While bytes have come that are not yet opened.
   private @Nullable Wire wire;
   private int start;
   private int end;
@@ -67,21 +63,15 @@ final class RecordReader {
   }
 
   boolean hasBuffered() {
-    return text.length > 0 || wire != null;
+    return text.length > 0 || (wire != null && recordEnd(wire) <= end);
   }
 
-  /** The stream is mostly asked in vain, so what has begun is moved only if more has come. */
+  /** A record that has begun is finished by itself. */
   private int receive() throws IOException {
-    Wire room = buffers.wires.take();
-    int got = stream.read(room.range(begun.length, room.bytes.length));
-    if (got <= 0) {
-      buffers.wires.give(room);
-      return got;
-    }
-    System.arraycopy(begun, 0, room.bytes, 0, begun.length);
-    start = 0;
-    end = begun.length + got;
-    keepIfWhole(room);
+    Wire room = wire != null ? wire : buffers.takeWire(false);
+    int got = stream.read(room.range(end, wire != null ? recordEnd(room) : room.bytes.length));
+    end += Math.max(got, 0);
+    keepRest(room);
     return got;
   }
 
@@ -93,18 +83,29 @@ final class RecordReader {
       throw new BadRecord();
     }
     text = opened;
-    start = RecordCipher.endOf(records.bytes, start);
-    keepIfWhole(records);
+    start = recordEnd(records);
+    keepRest(records);
   }
 
-  /** Gives it back unless its next record has all come. */
-  private void keepIfWhole(Wire records) {
-    if (end - start >= LENGTH_BYTES && RecordCipher.endOf(records.bytes, start) <= end) {
+  /** Part of a record moves to a short wire, so that a link which waits holds little. */
+  private void keepRest(Wire records) {
+    if (recordEnd(records) <= end || (end > 0 && records.isShort() && start == 0)) {
       wire = records;
-    } else {
-      begun = start == end ? NONE : Arrays.copyOfRange(records.bytes, start, end);
-      buffers.wires.give(records);
-      wire = null;
+      return;
     }
+    end -= start;
+    wire = end == 0 ? null : buffers.takeWire(true);
+    if (wire != null) {
+      System.arraycopy(records.bytes, start, wire.bytes, 0, end);
+    }
+    start = 0;
+    buffers.give(records);
+  }
+
+  /** As far as what has come tells. */
+  private int recordEnd(Wire records) {
+    return end - start < LENGTH_BYTES
+        ? start + LENGTH_BYTES
+        : RecordCipher.endOf(records.bytes, start);
   }
 }

@@ -6,7 +6,6 @@ import static io.mpxyd.protocol.link.RecordCipher.TAG_BYTES;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.link.RecordCipher;
 import java.io.IOException;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,8 +17,10 @@ final class RecordWriter {
   private final LinkBuffers buffers;
   private final RecordCipher cipher;
 
-  /** The end of the records that the stream has not taken. */
-  private @Nullable Spans leftOver;
+  // While the stream has not taken all of its records.
+  private @Nullable Wire wire;
+  private int start;
+  private int end;
 
   /** How many of the bytes that the owner offers next are in those records. */
   private int sealedBytes;
@@ -34,39 +35,36 @@ final class RecordWriter {
   int write(Spans source) throws IOException {
     int taken = 0;
     while (taken < source.bytes()) {
-      if (leftOver == null) {
-        sealAndWrite(source, taken);
-      } else {
-        leftOver.consume(stream.write(leftOver));
-        leftOver = leftOver.bytes() > 0 ? leftOver : null;
+      if (wire == null) {
+        wire = seal(source, taken);
       }
-      if (leftOver != null) {
+      start += stream.write(wire.range(start, end));
+      if (start < end) {
         break;
       }
+      buffers.give(wire);
+      wire = null;
       taken += sealedBytes;
     }
     return taken;
   }
 
   /** The cipher reads a private copy, so a client that rewrites its buffer cannot reach into it. */
-  private void sealAndWrite(Spans source, int from) throws IOException {
+  private Wire seal(Spans source, int from) {
+    int wanted = source.bytes() - from;
     byte[] text = buffers.texts.take();
-    Wire wire = buffers.wires.take();
-    int end = 0;
-    for (sealedBytes = 0; ; ) {
-      int count = Math.min(source.bytes() - from - sealedBytes, buffers.sizes.textBytes());
-      if (count == 0 || end + LENGTH_BYTES + count + TAG_BYTES > wire.bytes.length) {
-        break;
-      }
+    Wire records = buffers.takeWire(wanted <= buffers.sizes.textBytes());
+    start = 0;
+    end = 0;
+    sealedBytes = 0;
+    int count = Math.min(wanted, buffers.sizes.textBytes());
+    while (count > 0 && end + LENGTH_BYTES + count + TAG_BYTES <= records.bytes.length) {
       source.get(from + sealedBytes, text, count);
-      end = cipher.seal(text, count, wire.bytes, end);
+      end = cipher.seal(text, count, records.bytes, end);
       sealedBytes += count;
+      count = Math.min(wanted - sealedBytes, count);
     }
-    int written = stream.write(wire.range(0, end));
-    if (written < end) {
-      leftOver = new Wire(Arrays.copyOfRange(wire.bytes, written, end)).range(0, end - written);
-    }
-    buffers.wires.give(wire);
     buffers.texts.give(text);
+    return records;
   }
 }

@@ -47,8 +47,8 @@ public final class TcpFabric implements Fabric, Router {
 
   private static final Logger LOG = LoggerFactory.getLogger(TcpFabric.class);
 
-  /** So that no client can keep two daemons busy with handshakes that nobody needs. */
-  private static final int AFRESH_PAUSE_MS = 100;
+  /** For each dial under way, so that no client can keep daemons busy with needless handshakes. */
+  private static final int AFRESH_PAUSE_MS = 20;
 
   /** What the fabric is handed. */
   public record Context(
@@ -196,7 +196,7 @@ public final class TcpFabric implements Fabric, Router {
               .formatted(IpAddresses.format(daemon)));
     } else if (afresh) {
       if (!dials.containsKey(daemon)) {
-        dialTo(daemon).retry.startMs(AFRESH_PAUSE_MS);
+        dialTo(daemon).retry.startMs(AFRESH_PAUSE_MS * (long) dials.size());
       }
       dialTo(daemon).waiters.add(waiter);
     } else if (hasRouteTo(daemon)) {
@@ -344,10 +344,10 @@ public final class TcpFabric implements Fabric, Router {
 
   /** Dials that address, unless a dial is in progress, whatever is known of it. */
   void dial(InetSocketAddress daemon, int rail, Waiter waiter) {
-    boolean inProgress = dials.containsKey(daemon);
     Dial dial = dialTo(daemon);
     dial.waiters.add(waiter);
-    if (!inProgress) {
+    if (!dial.hasBegun) {
+      dial.retry.cancel();
       dial.rail = rail;
       connect(daemon);
     }
@@ -446,7 +446,9 @@ public final class TcpFabric implements Fabric, Router {
     }
     Peer peer = peers.get(met.incarnation());
     Dial dial = Objects.requireNonNull(dials.get(daemon));
-    if (met.incarnation() == incarnation) {
+    if (met.terms().outdatedBy(settings).isPresent()) {
+      connect(daemon);
+    } else if (met.incarnation() == incarnation) {
       onFound(daemon, local, takeWaiters(daemon));
     } else if (peer != null && !peer.links().isEmpty()) {
       peer.prove(met, daemon);
@@ -480,6 +482,7 @@ public final class TcpFabric implements Fabric, Router {
   void connect(InetSocketAddress daemon) {
     LOG.debug("dialling {}", IpAddresses.format(daemon));
     Dial dial = Objects.requireNonNull(dials.get(daemon));
+    dial.hasBegun = true;
     Stream stream = null;
     try {
       stream = dialler.dial(own().pathTo(daemon, dial.rail, dialler));
