@@ -165,11 +165,7 @@ public final class Clients {
         new ConnectionRequests(client, directory, router, links, accounts.heldPorts, endpoints),
         new NumberedRequests(client, directory, links, endpoints, queues),
         new StatRequests(client, snapshots, accounts.leases),
-        new PingRequests(
-            client,
-            router,
-            new ClientRouter(fabrics.tcp().afresh(), client.account),
-            fabrics.tcp()::explainDelay),
+        new PingRequests(client, router, fabrics),
         new Notifiers(client, notified, random),
         new AdminRequests(client, admission, sessions));
   }
