@@ -9,7 +9,7 @@ import java.util.concurrent.TimeUnit;
 record RunChecks(Findings findings) {
   private static final String CHECK = "mpxy run";
   private static final String PROBE = "exec \"${LD_LIBRARY_PATH%%:*}/probe\"";
-  private static final int PATIENCE_SECONDS = 10;
+  private static final int PATIENCE_SECONDS = 30;
 
   /** The status of 'mpxy run' itself when it has no libraries, which the probe never gives. */
   private static final int NOT_SET_UP = 1;

@@ -30,7 +30,9 @@ public final class PrivateDaemon {
   public static void main(String[] args) throws InterruptedException {
     PrintStream shell = System.out;
     System.setOut(System.err); // Where Logback writes.
-    ((Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME)).setLevel(Level.WARN);
+    boolean debug = !System.getenv().getOrDefault("MPXYD_DEBUG", "").isEmpty();
+    Logger log = (Logger) LoggerFactory.getLogger(Logger.ROOT_LOGGER_NAME);
+    log.setLevel(debug ? Level.WARN : Level.ERROR);
     try (EmbeddedDaemon daemon = start()) {
       shell.println(daemon.socket());
       shell.close();
