@@ -38,7 +38,7 @@ public final class Bench implements Callable<Integer> {
       paramLabel = "CHECKOUT",
       description =
           "Measures beside that built checkout of mpxyd, in place of every peer; by default the"
-              + " rows in clear on loopback. This checkout itself shows the spread.")
+              + " Java rows in clear on loopback. This checkout itself shows the spread.")
   private @Nullable Path against;
 
   @Option(names = "--json", description = "Prints one JSON object, keyed by row.")
@@ -106,7 +106,7 @@ public final class Bench implements Callable<Integer> {
     boolean chosen = !rows.isEmpty() || routes || plots != null || footprint;
     Stream<Row> unnamed =
         Arrays.stream(Row.values())
-            .filter(row -> against == null || !row.isEncrypted())
+            .filter(row -> against == null || !(row.isEncrypted() || row.isNative()))
             .filter(
                 row -> row.route().isPresent() ? routes || (!chosen && against == null) : !chosen);
     return Stream.concat(rows.stream(), unnamed).distinct().toList();

@@ -81,6 +81,7 @@ final class Experiments {
           case SECURE_LATENCY ->
               compare(List.of(PING), start(ours -> encrypted(ours, SMALL), this::inClear)).get(0);
           case MANY -> many();
+          case VERBS_RATE, VERBS_LATENCY, VERBS_BW -> stockProgram(row);
           default -> onRoute(row.route().orElseThrow(), row.connections());
         };
     // Only a row about throughput has more than one peer.
@@ -126,6 +127,19 @@ final class Experiments {
 
   private Contender inClear() throws IOException {
     return mpxyd.overTcp(SMALL, 1);
+  }
+
+  /** For the rate it has deep queues, as our Java client does. */
+  private List<Series> stockProgram(Row row) throws IOException {
+    return switch (row) {
+      case VERBS_RATE ->
+          stream(
+              SMALL, ours -> new Perftest(ours, "ib_send_bw -N -t 8192 -r 16384"), this::inClear);
+      case VERBS_BW -> stream(LARGE, ours -> new Perftest(ours, "ib_write_bw -N"), Ucx::overTcp);
+      default ->
+          compare(List.of(PING), start(ours -> new Perftest(ours, "ib_send_lat"), this::inClear))
+              .get(0);
+    };
   }
 
   /** Eleven JVMs share two cores, and their compilers need longer than four do. */

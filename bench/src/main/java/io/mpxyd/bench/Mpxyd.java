@@ -35,6 +35,10 @@ final class Mpxyd {
     return build.name() + (encrypts ? "" : " in clear");
   }
 
+  String mpxy() {
+    return build.program("mpxy");
+  }
+
   /** Each daemon shares a core with its clients. */
   Contender overTcp(int largestBytes, int senders) throws IOException {
     Processes processes = new Processes();

@@ -21,6 +21,9 @@ enum Row {
   SECURE_BW("GB/s", Goal.AT_LEAST, 1.2, Sample::gigabytesPerSecond),
   SECURE_RATE("M/s", Goal.AT_LEAST, 0.7, Sample::millionsPerSecond),
   SECURE_LATENCY("us", Goal.AT_MOST, 1.25, sample -> sample.percentile(50)),
+  VERBS_RATE("M/s", Goal.AT_LEAST, 0.5, Sample::millionsPerSecond),
+  VERBS_LATENCY("us", Goal.AT_MOST, 1.2, sample -> sample.percentile(50)),
+  VERBS_BW("GB/s", Goal.AT_LEAST, 0.7, Sample::gigabytesPerSecond),
   RIVAL_1,
   RIVAL_2,
   RIVAL_16,
@@ -75,8 +78,12 @@ enum Row {
     return name().startsWith("SECURE_");
   }
 
+  boolean isNative() {
+    return name().startsWith("VERBS_");
+  }
+
   boolean needsUcx() {
-    return Set.of(BW_64K, BW_1M, LOCAL_BW, LOCAL_RATE, LOCAL_LATENCY).contains(this);
+    return Set.of(BW_64K, BW_1M, LOCAL_BW, LOCAL_RATE, LOCAL_LATENCY, VERBS_BW).contains(this);
   }
 
   @Override
