@@ -30,7 +30,14 @@
       <groupId>io.mpxyd</groupId>
       <artifactId>mpxy-tools</artifactId>
     </dependency>
-    <!-- Only so that its agent is built first. -->
+    <!-- These two only so that the libraries and the agent are built first. -->
+    <dependency>
+      <groupId>io.mpxyd</groupId>
+      <artifactId>mcm-verbs</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>io.mpxyd</groupId>
       <artifactId>mcm-disni</artifactId>
@@ -111,7 +118,7 @@
                   <arg value="${changelogs}"/>
                   <arg value="${staged}/share/man/man1"/>
                 </java>
-                <patternset id="programs" includes="*/bin/mpxy*,*/init/mpxyd"/>
+                <patternset id="programs" includes="*/bin/mpxy*,*/init/mpxyd,*/verbs/*/probe"/>
                 <tar destfile="${project.build.directory}/mpxyd-${project.version}.tar.gz"
                     compression="gzip" longfile="posix">
                   <tarfileset dir="${staged}/.." filemode="755">
@@ -181,18 +188,18 @@
               <dataSet>
                 <data>
                   <type>directory</type>
-                  <src>${staged}/bin</src>
-                  <includes>mpxy*</includes>
+                  <src>${staged}</src>
+                  <includes>bin/mpxy*,verbs/*/probe</includes>
                   <mapper>
                     <type>perm</type>
-                    <prefix>/usr/share/mpxyd/bin</prefix>
+                    <prefix>/usr/share/mpxyd</prefix>
                     <filemode>755</filemode>
                   </mapper>
                 </data>
                 <data>
                   <type>directory</type>
                   <src>${staged}</src>
-                  <includes>bin/launch.sh,lib/*,agent/*</includes>
+                  <includes>bin/*.sh,lib/*,agent/*,verbs/*/lib*</includes>
                   <mapper>
                     <type>perm</type>
                     <prefix>/usr/share/mpxyd</prefix>

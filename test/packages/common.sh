@@ -82,8 +82,21 @@ become_bare_host() {
 expect_help() {
   expect --foreground man --local-file "$1/man/man1/mpxyd.1.gz"
   expect --out man --local-file "$1/man/man1/mpxy-demo.1.gz"
+  expect --private man --local-file "$1/man/man1/mpxy-run.1.gz"
   expect --check completions "$1" mpxyd --ch
   expect keygen completions "$1" mpxy key
+}
+
+# Usage: expect_verbs MPXY VERBS_FOLDER
+expect_verbs() {
+  expect "iters in" as_nobody "$1" run --private \
+    sh -c 'ibv_rc_pingpong -c & until ibv_rc_pingpong -c 127.0.0.1; do kill -0 $! || exit; sleep 0.1; done'
+  expect mpxy0 as_nobody "$1" run --private "$2/$(uname -m)/probe"
+  if [[ -n ${MPXYD_SYSROOTS:-} ]]; then
+    expect X86-64 readelf --file-header "$2"/x86_64/librdmacm.so.1
+    expect AArch64 readelf --file-header "$2"/aarch64/librdmacm.so.1
+  fi
+  [[ $(ibv_devices 2>&1) != *mpxy0* ]] || fail "a program finds mpxy0 without 'mpxy run'"
 }
 
 # Usage: completions SHARE_FOLDER PROGRAM PREFIX

@@ -17,6 +17,7 @@ expect "start it with" install_package
 expect_status 3 /etc/init.d/mpxyd status
 expect SHA-256 as_nobody mpxy demo
 expect_help /usr/share
+expect_verbs mpxy /usr/share/mpxyd/verbs
 version=$(dpkg-deb --field $scratch/mpxyd.deb Version)
 expect "## $version" zcat /usr/share/doc/mpxyd/changelog.gz
 expect "mpxyd ($version)" zcat /usr/share/doc/mpxyd/changelog.Debian.gz

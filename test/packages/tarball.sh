@@ -11,6 +11,7 @@ become_bare_host
 
 expect SHA-256 as_nobody "$home/bin/mpxy" demo
 expect_help "$home/share"
+expect_verbs "$home/bin/mpxy" "$home/verbs"
 expect " passed, 0 failed" as_nobody "$home/bin/mpxy-conformance" MIX-10 LINK-6
 [[ -s $home/agent/mcm-disni.jar ]] || fail "the DiSNI agent is missing"
 

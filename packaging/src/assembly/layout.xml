@@ -18,6 +18,10 @@
       </includes>
     </fileSet>
     <fileSet>
+      <directory>${checkout}/mcm-verbs/target/verbs</directory>
+      <outputDirectory>verbs</outputDirectory>
+    </fileSet>
+    <fileSet>
       <directory>${manual}</directory>
       <outputDirectory>share/man/man1</outputDirectory>
     </fileSet>
