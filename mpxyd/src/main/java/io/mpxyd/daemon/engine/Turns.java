@@ -21,6 +21,8 @@ final class Turns {
   private long now = started;
   private long lastWork = started;
   private boolean sleepy;
+  private boolean backlog;
+  private boolean hurried;
 
   Turns(Engine engine, Poller poller, boolean polls) {
     this.engine = engine;
@@ -33,14 +35,17 @@ final class Turns {
     timers.advanceTo(now - started);
     boolean worked = engine.transmit();
     boolean maySleep = sleepy && !worked && engine.prepareToSleep();
-    worked |= maySleep ? sleep() : poller.poll();
+    // A new message within this host need not wait for a system call; but the next turn makes one.
+    hurried = !hurried && !backlog && engine.hasBacklog();
+    worked |= maySleep ? sleep() : !hurried && poller.poll();
     worked |= engine.settle();
     now = System.nanoTime();
     if (worked) {
       lastWork = now;
     }
     sleepy = !policy.shouldYield(lastWork, now);
-    if (!sleepy && !engine.hasBacklog()) {
+    backlog = engine.hasBacklog();
+    if (!sleepy && !backlog) {
       now = policy.yieldCore(now);
     }
   }
