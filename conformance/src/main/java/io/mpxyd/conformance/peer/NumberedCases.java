@@ -1,5 +1,8 @@
 package io.mpxyd.conformance.peer;
 
+import io.mpxyd.channel.WorkSlot;
+import io.mpxyd.protocol.mix.MixAsync;
+import io.mpxyd.conformance.raw.ClientRing;
 import io.mpxyd.conformance.link.Ends;
 import io.mpxyd.conformance.link.Frame;
 import io.mpxyd.conformance.link.Handshake;
@@ -57,6 +60,7 @@ final class NumberedCases {
     cases.add("MCM-102", "the greater is asked again if it too is refused", NumberedCases::greater);
     cases.add(
         "MIX-127", "ERR waits for the last answers, but not for ever", NumberedCases::lastAnswers);
+    cases.add("MIX-120", "a shared receive that is left half full is flushed", NumberedCases::cutShort);
     cases.add("MCM-103", "HELD has the pair's timer, also after a cut", NumberedCases::held);
     cases.add(
         "LINK-100",
@@ -155,6 +159,24 @@ final class NumberedCases {
         "0",
         status);
     pair.expectFailure(unanswered, WcStatus.FLUSHED);
+  }
+
+  private static void cutShort(Trial trial) throws IOException {
+    NumberedClient client = NumberedClient.open(trial);
+    ClientRing ring = client.raw.ring(8, WorkSlot.RECEIVE_BYTES);
+    NumberedRawPair pair = client.pair(ring, client.raw.share(ring)).startUnnamed();
+    Posted receive = ring.post(Work.receive(client.raw.allocate(8)));
+    Peer peer = Peer.of(trial);
+    Link link = peer.link();
+    Ends ends = new Ends(peer, client.raw.listen(1));
+    link.send(ends.ours(CmOp.REQ));
+    pair.accept(client.session.event(MixOp.CM_REQ));
+    ends.expect(link, CmOp.REP);
+    link.send(ends.ours(CmOp.RTU));
+    link.send(Frame.wr(LinkFrames.FIRST, Opcode.SEND).with("connection", ends.theirNumber).with("slot", 1).with("total", 8).carrying(new byte[4]));
+    link.send(ends.ours(CmOp.DREQ, Ends.ending(Cause.CLIENT_GONE)));
+    pair.expectFailure(receive, WcStatus.FLUSHED);
+    client.expectEvent(pair.id, MixAsync.QP_LAST_WQE_REACHED);
   }
 
   private static void held(Trial trial) throws IOException {

@@ -150,12 +150,17 @@ final class Client implements ClientSocket.Events, RingOwner {
 
   @Override
   public boolean borrow(int requests) {
-    return account.tryCharge(Resource.REQUESTS, requests);
+    return account.tryCharge(Resource.REQUESTS, costOf(requests));
   }
 
   @Override
   public void giveBack(int requests) {
-    account.refund(Resource.REQUESTS, requests);
+    account.refund(Resource.REQUESTS, costOf(requests));
+  }
+
+  /** A numbered pair's request can have a list of 17 spans. */
+  private long costOf(int requests) {
+    return can(Mix.CAN_NUMBER) ? 2L * requests : requests;
   }
 
   @Override

@@ -178,6 +178,7 @@ final class NumberedRequests implements Router.Waiter {
     if (!numbered.pair().isFresh()) {
       throw Refused.invalid("a queue pair that connects through a port cannot name a peer");
     }
+    ConnectionRequests.requireNoDrain(directory.manager);
     client.account.requireRoom(Resource.OUTGOING_PORTS, 1);
     client.account.requireRoom(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
     numbered.modify(request, MixPairState.RTR);

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionEvents;
 import io.mpxyd.daemon.cm.ConnectionManager.Party;
@@ -148,7 +149,11 @@ final class Rendezvous implements ConnectionEvents {
   }
 
   private void askIfPutOff() {
-    if (putOff && pair.isFresh()) {
+    if (putOff
+        && pair.isFresh()
+        && !directory.manager.isDraining()
+        && client.account.whyNoRoom(Resource.OUTGOING_PORTS, 1).isEmpty()
+        && client.account.whyNoRoom(Resource.HEAP_BYTES, HeapCosts.CONNECTION).isEmpty()) {
       ask();
     }
   }

@@ -229,7 +229,9 @@ public final class NumberedPair extends QueuePair implements Terms {
     }
     state.phase = Phase.ORPHANED;
     Ending ours = in.end(cause);
-    if (out.flush(theirs, own ? firstStatus : WcStatus.RETRY_EXCEEDED) || own) {
+    // Only a completion gives a shared receive back to its program.
+    boolean withholds = !parts.ownsReceives() && in.holdsReceive();
+    if (out.flush(theirs, own ? firstStatus : WcStatus.RETRY_EXCEEDED) || own || withholds) {
       enterError();
     }
     watch.start();

@@ -1,5 +1,7 @@
 package io.mpxyd.daemon.engine.linux;
 
+import java.util.concurrent.TimeUnit;
+import java.util.List;
 import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.Errno;
@@ -33,6 +35,8 @@ public final class TcpSockets implements Dialler {
 
   private final Poller poller;
   private final MessageHeader header = new MessageHeader(LinkSizes.MAX_SPANS);
+  private List<InterfaceAddress> networks = List.of();
+  private long listedAt;
 
   /** A listening socket, and the address that it really has. */
   public record Bound(int fd, InetSocketAddress address) {}
@@ -80,22 +84,27 @@ public final class TcpSockets implements Dialler {
 
   @Override
   public boolean areNeighbours(InetAddress own, InetAddress other) {
-    try {
-      return NetworkInterface.networkInterfaces()
-          .flatMap(each -> each.getInterfaceAddresses().stream())
-          .anyMatch(network -> contains(network, own) && contains(network, other));
-    } catch (SocketException unlisted) {
-      return false;
-    }
+    return networks().stream()
+        .anyMatch(network -> contains(network, own) && contains(network, other));
   }
 
   @Override
   public boolean isOwn(InetAddress address) {
-    try {
-      return NetworkInterface.getByInetAddress(address) != null;
-    } catch (SocketException unlisted) {
-      return false;
+    return networks().stream().anyMatch(network -> network.getAddress().equals(address));
+  }
+
+  /** Listing them is slow, and any client can make us ask, so the list is kept for a second. */
+  private List<InterfaceAddress> networks() {
+    long now = System.nanoTime();
+    if (networks.isEmpty() || now - listedAt > TimeUnit.SECONDS.toNanos(1)) {
+      listedAt = now;
+      try {
+        networks = NetworkInterface.networkInterfaces().flatMap(each -> each.getInterfaceAddresses().stream()).toList();
+      } catch (SocketException unlisted) {
+        networks = List.of();
+      }
     }
+    return networks;
   }
 
   /** Takes over a connected socket, and closes it on failure. */

@@ -349,6 +349,10 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     }
   }
 
+  public boolean holdsReceive() {
+    return arrival.hasReceive;
+  }
+
   /** Whether the next receive to be reported has failed. */
   public boolean hasFailedReceive() {
     Request next = unreported.first();
