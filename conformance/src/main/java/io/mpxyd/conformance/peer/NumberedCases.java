@@ -1,13 +1,12 @@
 package io.mpxyd.conformance.peer;
 
 import io.mpxyd.channel.WorkSlot;
-import io.mpxyd.protocol.mix.MixAsync;
-import io.mpxyd.conformance.raw.ClientRing;
 import io.mpxyd.conformance.link.Ends;
 import io.mpxyd.conformance.link.Frame;
 import io.mpxyd.conformance.link.Handshake;
 import io.mpxyd.conformance.link.Link;
 import io.mpxyd.conformance.link.Peer;
+import io.mpxyd.conformance.raw.ClientRing;
 import io.mpxyd.conformance.raw.Handle;
 import io.mpxyd.conformance.raw.Message;
 import io.mpxyd.conformance.raw.NumberedClient;
@@ -31,6 +30,7 @@ import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.MixAnnex;
+import io.mpxyd.protocol.mix.MixAsync;
 import io.mpxyd.protocol.mix.MixConnect;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPairState;
@@ -60,7 +60,8 @@ final class NumberedCases {
     cases.add("MCM-102", "the greater is asked again if it too is refused", NumberedCases::greater);
     cases.add(
         "MIX-127", "ERR waits for the last answers, but not for ever", NumberedCases::lastAnswers);
-    cases.add("MIX-120", "a shared receive that is left half full is flushed", NumberedCases::cutShort);
+    cases.add(
+        "MIX-120", "a shared receive that is left half full is flushed", NumberedCases::cutShort);
     cases.add("MCM-103", "HELD has the pair's timer, also after a cut", NumberedCases::held);
     cases.add(
         "LINK-100",
@@ -173,7 +174,12 @@ final class NumberedCases {
     pair.accept(client.session.event(MixOp.CM_REQ));
     ends.expect(link, CmOp.REP);
     link.send(ends.ours(CmOp.RTU));
-    link.send(Frame.wr(LinkFrames.FIRST, Opcode.SEND).with("connection", ends.theirNumber).with("slot", 1).with("total", 8).carrying(new byte[4]));
+    link.send(
+        Frame.wr(LinkFrames.FIRST, Opcode.SEND)
+            .with("connection", ends.theirNumber)
+            .with("slot", 1)
+            .with("total", 8)
+            .carrying(new byte[4]));
     link.send(ends.ours(CmOp.DREQ, Ends.ending(Cause.CLIENT_GONE)));
     pair.expectFailure(receive, WcStatus.FLUSHED);
     client.expectEvent(pair.id, MixAsync.QP_LAST_WQE_REACHED);

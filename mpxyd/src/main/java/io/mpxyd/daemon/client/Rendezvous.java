@@ -1,10 +1,10 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionEvents;
 import io.mpxyd.daemon.cm.ConnectionManager.Party;
 import io.mpxyd.daemon.cm.ConnectionManager.Target;
+import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.proxy.NumberedPair;

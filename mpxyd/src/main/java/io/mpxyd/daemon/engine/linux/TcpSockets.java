@@ -1,7 +1,5 @@
 package io.mpxyd.daemon.engine.linux;
 
-import java.util.concurrent.TimeUnit;
-import java.util.List;
 import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.Errno;
@@ -19,6 +17,8 @@ import java.net.InetSocketAddress;
 import java.net.InterfaceAddress;
 import java.net.NetworkInterface;
 import java.net.SocketException;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /** Opens the daemon's TCP sockets. Their buffers are left to the kernel's tuning, which is best. */
 public final class TcpSockets implements Dialler {
@@ -99,7 +99,10 @@ public final class TcpSockets implements Dialler {
     if (networks.isEmpty() || now - listedAt > TimeUnit.SECONDS.toNanos(1)) {
       listedAt = now;
       try {
-        networks = NetworkInterface.networkInterfaces().flatMap(each -> each.getInterfaceAddresses().stream()).toList();
+        networks =
+            NetworkInterface.networkInterfaces()
+                .flatMap(each -> each.getInterfaceAddresses().stream())
+                .toList();
       } catch (SocketException unlisted) {
         networks = List.of();
       }
