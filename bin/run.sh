@@ -118,6 +118,8 @@ run() {
     '' | /*) ;;
     *) mpxy_socket=$PWD/$mpxy_socket ;; # The command may change its folder.
   esac
+  # Where the printed variables are used, this host's own paths may not exist.
+  [ -z "$mpxy_print" ] || unset LD_LIBRARY_PATH LD_PRELOAD
   set_up_loader
   if [ -n "$mpxy_print" ]; then
     print_variables

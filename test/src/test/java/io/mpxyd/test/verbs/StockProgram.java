@@ -13,7 +13,6 @@ record StockProgram(String server, String client, long payloadBytes, String succ
   private static final int ITERATIONS = 200;
   private static final int KIB = 1024;
 
-  /** The first case of each program is the one that every build runs. */
   static List<StockProgram> all() {
     List<StockProgram> all = new ArrayList<>();
     for (String variant :
@@ -101,11 +100,6 @@ record StockProgram(String server, String client, long payloadBytes, String succ
 
   String name() {
     return server.replaceFirst("^env \\S+ ", "").split(" ", -1)[0];
-  }
-
-  /** The program, with its provider if it has several. */
-  String kind() {
-    return name() + (server.contains("-P cma") ? " on rdma_cm" : "");
   }
 
   boolean isAtomic() {

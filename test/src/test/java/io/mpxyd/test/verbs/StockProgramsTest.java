@@ -14,9 +14,7 @@ import io.mpxyd.test.system.SystemTestBase;
 import io.mpxyd.test.tools.Program;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -28,7 +26,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Debian's verbs programs, unchanged. With -Dverbs.cases=REGEX, all their cases that match. */
+/** Debian's verbs programs, unchanged. With -Dverbs.cases=REGEX, only the cases that match. */
 @Tag("slow")
 class StockProgramsTest extends SystemTestBase {
   private static final int SERVER = 1;
@@ -57,14 +55,9 @@ class StockProgramsTest extends SystemTestBase {
   }
 
   static Stream<Arguments> cases() {
-    String wanted = System.getProperty("verbs.cases");
-    Set<String> seen = new HashSet<>();
+    Pattern wanted = Pattern.compile(System.getProperty("verbs.cases", ""));
     return StockProgram.all().stream()
-        .filter(
-            each ->
-                wanted == null
-                    ? seen.add(each.kind())
-                    : Pattern.compile(wanted).matcher(each.client()).find())
+        .filter(each -> wanted.matcher(each.client()).find())
         .flatMap(each -> Stream.of(Arguments.of(each, 1), Arguments.of(each, 2)));
   }
 
