@@ -147,6 +147,17 @@ CASE(destroying_an_id_disconnects_its_peer)
     destroy_all();
 }
 
+OURS(a_pair_of_another_context_is_refused)
+{
+    take_request();
+    create_pair(&near);
+    struct rdma_conn_param param = offer(0);
+    param.qp_num = near.qp->qp_num;
+    EXPECT(rdma_accept(passive, &param), -1);
+    EXPECT(errno, EINVAL);
+    destroy_all();
+}
+
 CASE(a_rejection_carries_private_data)
 {
     take_request();

@@ -61,6 +61,45 @@ CASE(a_flush_gives_an_event)
     EXPECT_END(far.receives, 1, IBV_WC_WR_FLUSH_ERR);
 }
 
+/* Returns a new queue on the far end's channel, which has a notice for it. */
+static struct ibv_cq *queue_with_a_notice(void)
+{
+    struct ibv_cq *cq = ibv_create_cq(far.context, DEPTH, NULL, far.channel, 0);
+    REQUIRE(cq);
+    struct end end = far;
+    end.shape.recv_cq = cq;
+    create_pair(&end);
+    EXPECT(to_init(&end), 0);
+    EXPECT(post_receive(&end, 1, span(&end, 0, 8)), 0);
+    EXPECT(ibv_req_notify_cq(cq, 0), 0);
+    EXPECT(to_state(&end, IBV_QPS_ERR), 0);
+    EXPECT_END(cq, 1, IBV_WC_WR_FLUSH_ERR);
+    EXPECT(ibv_destroy_qp(end.qp), 0);
+    REQUIRE(is_readable(far.channel->fd, PATIENCE_MS));
+    return cq;
+}
+
+OURS(a_destroyed_queues_event_goes_with_it)
+{
+    EXPECT(ibv_destroy_cq(queue_with_a_notice()), 0);
+    EXPECT(is_readable(far.channel->fd, 0), false);
+}
+
+OURS(a_new_queue_does_not_get_a_destroyed_ones_event)
+{
+    struct ibv_cq *kept = queue_with_a_notice(), *cq;
+    EXPECT(ibv_destroy_cq(queue_with_a_notice()), 0);
+    struct ibv_cq *successor = ibv_create_cq(far.context, DEPTH, NULL, far.channel, 0);
+    void *context;
+    REQUIRE(successor && fcntl(far.channel->fd, F_SETFL, O_NONBLOCK) == 0);
+    REQUIRE(ibv_get_cq_event(far.channel, &cq, &context) == 0 && cq == kept);
+    ibv_ack_cq_events(kept, 1);
+    EXPECT(is_readable(far.channel->fd, 0), false);
+    REQUIRE(ibv_get_cq_event(far.channel, &cq, &context) == -1);
+    EXPECT(ibv_destroy_cq(kept), 0);
+    EXPECT(ibv_destroy_cq(successor), 0);
+}
+
 CASE(descriptors_that_do_not_block_give_eagain)
 {
     struct ibv_cq *cq;
@@ -163,11 +202,21 @@ void kill_the_daemon(void)
     const char *daemon = getenv("CONTRACT_DAEMON_PID");
     pid_t pid = daemon ? (pid_t)strtol(daemon, NULL, 10) : 0;
     connect_both();
+    struct ibv_srq_init_attr shared = {.attr = {.max_wr = DEPTH, .max_sge = 1}};
+    struct end sharer = {.pd = near.pd, .shape = near.shape};
+    REQUIRE(sharer.srq = ibv_create_srq(near.pd, &shared));
+    create_pair(&sharer);
     EXPECT(post_receive(&near, 1, span(&near, 0, 8)), 0);
     EXPECT(post_send(&near, 2, 8), 0);
     EXPECT(ibv_req_notify_cq(near.receives, 0), 0);
     REQUIRE(pid > 1 && kill(pid, SIGKILL) == 0);
     EXPECT(next_event(&near).event_type, IBV_EVENT_DEVICE_FATAL);
+    EXPECT(to_state(&sharer, IBV_QPS_ERR), 0);
+    struct ibv_async_event event = next_event(&near);
+    EXPECT(event.event_type, IBV_EVENT_QP_LAST_WQE_REACHED);
+    EXPECT(event.element.qp == sharer.qp, true);
+    EXPECT(ibv_destroy_qp(sharer.qp), 0);
+    EXPECT(ibv_destroy_srq(sharer.srq), 0);
     expect_notice(&near);
     EXPECT_END(near.receives, 1, IBV_WC_WR_FLUSH_ERR);
     EXPECT_END(near.sends, 2, IBV_WC_WR_FLUSH_ERR);

@@ -1,6 +1,7 @@
 /* Each kind of memory, and what may happen to it while it is registered. */
 #include "contract.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -160,33 +161,33 @@ CASE(a_receive_does_not_touch_deregistered_memory)
 }
 
 /* The pages lie far below where the kernel puts others, so that nothing fills their hole. */
-static struct ibv_mr *register_and_unmap(struct end *end)
+static struct ibv_mr *register_and_unmap(struct end *end, int rights)
 {
     connect_both();
     void *pages = mmap((void *)0x20000000, MAPPED_BYTES, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    struct ibv_mr *mr = ibv_reg_mr(end->pd, pages, MAPPED_BYTES, ALL_RIGHTS);
+    struct ibv_mr *mr = ibv_reg_mr(end->pd, pages, MAPPED_BYTES, rights);
     REQUIRE(mr && munmap(pages, MAPPED_BYTES) == 0);
     return mr;
 }
 
 OURS(a_write_to_memory_that_was_unmapped_fails)
 {
-    struct ibv_mr *mr = register_and_unmap(&far);
+    struct ibv_mr *mr = register_and_unmap(&far, ALL_RIGHTS);
     EXPECT(reach(IBV_WR_RDMA_WRITE, mr) != IBV_WC_SUCCESS, true);
     EXPECT(ibv_dereg_mr(mr), 0);
 }
 
 OURS(a_read_of_memory_that_was_unmapped_fails)
 {
-    struct ibv_mr *mr = register_and_unmap(&far);
+    struct ibv_mr *mr = register_and_unmap(&far, ALL_RIGHTS);
     EXPECT(reach(IBV_WR_RDMA_READ, mr) != IBV_WC_SUCCESS, true);
     EXPECT(ibv_dereg_mr(mr), 0);
 }
 
 OURS(a_small_send_from_memory_that_was_unmapped_fails)
 {
-    struct ibv_mr *mr = register_and_unmap(&near);
+    struct ibv_mr *mr = register_and_unmap(&near, ALL_RIGHTS);
     struct ibv_sge from = {(uintptr_t)mr->addr, 8, mr->lkey};
     EXPECT(post_receive(&far, 1, span(&far, 0, 8)), 0);
     EXPECT(post(&near, request(2, IBV_WR_SEND, &from)), 0);
@@ -196,11 +197,23 @@ OURS(a_small_send_from_memory_that_was_unmapped_fails)
 
 OURS(a_small_receive_into_memory_that_was_unmapped_fails)
 {
-    struct ibv_mr *mr = register_and_unmap(&far);
+    struct ibv_mr *mr = register_and_unmap(&far, IBV_ACCESS_LOCAL_WRITE);
     EXPECT(post_receive(&far, 1, (struct ibv_sge){(uintptr_t)mr->addr, 8, mr->lkey}), 0);
     EXPECT(post_send(&near, 2, 8), 0);
     EXPECT_END(far.receives, 1, IBV_WC_LOC_PROT_ERR);
     EXPECT(ibv_dereg_mr(mr), 0);
+}
+
+OURS(a_thread_that_blocks_signals_survives_unmapped_memory)
+{
+    sigset_t mask;
+    sigfillset(&mask);
+    sigdelset(&mask, SIGALRM);
+    REQUIRE(pthread_sigmask(SIG_BLOCK, &mask, NULL) == 0);
+    a_small_send_from_memory_that_was_unmapped_fails();
+    unmapped_memory_does_not_register();
+    REQUIRE(pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0);
+    EXPECT(sigismember(&mask, SIGSEGV), 1);
 }
 
 OURS(a_write_to_a_file_that_was_cut_short_fails)

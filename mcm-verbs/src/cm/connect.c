@@ -18,7 +18,7 @@ static struct ibv_qp *find_qp(struct context *context, uint32_t number)
     lock(context);
     for (uint32_t index = 1; index < context->qps.end && !found; index++) {
         struct qp *qp = table_get(&context->qps, index);
-        if (qp && qp->ibv.qp_num == number)
+        if (qp && qp->ibv.handle && qp->ibv.qp_num == number)
             found = &qp->ibv;
     }
     unlock(context);
@@ -33,8 +33,13 @@ static int prepare(struct id *id, const struct rdma_conn_param *param, uint8_t m
         || !is_depth(param->initiator_depth) || advance(id, from, from))
         return EINVAL;
     struct ibv_qp *qp = id->rdma.qp ? id->rdma.qp : find_qp(id->device->context, param->qp_num);
+    if (!qp && param->qp_num != 0) {
+        log_error("queue pair %u is not of the id's context: create it on id->verbs, or give the "
+                  "qp_num 0 for a connection without data",
+                  param->qp_num);
+        return EINVAL;
+    }
     if (!qp) {
-        log_debug("queue pair %u is not of the id's context, so it gets no data", param->qp_num);
         int error = create_stand_in(id);
         if (error)
             return error;

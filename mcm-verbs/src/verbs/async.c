@@ -21,12 +21,23 @@ static void announce(struct context *context, enum ibv_event_type type, void *ob
     mailbox_put(&context->async_events, &letter->letter);
 }
 
+static void announce_for_pair(struct context *context, enum ibv_event_type type, struct qp *qp)
+{
+    qp->is_spent |= type == IBV_EVENT_QP_LAST_WQE_REACHED;
+    announce(context, type, qp);
+}
+
 void fail_device_locked(struct context *context)
 {
     if (atomic_exchange(&context->failed, true))
         return;
     shutdown(context->session.socket, SHUT_RDWR);
     announce(context, IBV_EVENT_DEVICE_FATAL, NULL);
+    for (uint32_t index = 1; index < context->qps.end; index++) {
+        struct qp *qp = table_get(&context->qps, index);
+        if (qp && qp->ibv.handle && qp->ibv.srq && !qp->is_spent)
+            announce_for_pair(context, IBV_EVENT_QP_LAST_WQE_REACHED, qp);
+    }
 }
 
 static void announce_from_daemon(struct context *context, uint32_t id, enum ibv_event_type type)
@@ -44,7 +55,7 @@ static void announce_from_daemon(struct context *context, uint32_t id, enum ibv_
     for (uint32_t index = 1; index < context->qps.end; index++) {
         struct qp *qp = table_get(&context->qps, index);
         if (qp && qp->ibv.handle == id)
-            announce(context, type, qp);
+            announce_for_pair(context, type, qp);
     }
 }
 

@@ -2,6 +2,7 @@
  */
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "mix/log.h"
@@ -26,8 +27,8 @@ static int open_notifier(struct context *context, struct channel *channel)
         log_error("%.*s", (int)sizeof response.text.text, response.text.text);
         error = ENOMEM;
     } else {
-        *channel =
-            (struct channel){{&context->verbs.context, fd, 0}, be32toh(response.notifier.id)};
+        *channel = (struct channel){
+            {&context->verbs.context, fd, 0}, be32toh(response.notifier.id), false};
         return 0;
     }
     close(fd);
@@ -61,7 +62,7 @@ int req_notify_cq(struct ibv_cq *ibv, int solicited_only)
         return result_of(EPERM);
     if (!ibv->channel)
         return 0;
-    uint64_t word = (uint64_t)cq->index << 32 | CHANNEL(ibv->channel)->notifier_id, unarmed = 0;
+    uint64_t word = (uint64_t)cq->cookie << 32 | CHANNEL(ibv->channel)->notifier_id, unarmed = 0;
     if (solicited_only) /* which does not narrow an earlier request for any entry */
         atomic_compare_exchange_strong(&cq->ring.header->notify, &unarmed, word | SOLICITED_ONLY);
     else
@@ -81,28 +82,59 @@ static struct cq *find_due_locked(struct context *context, const struct ibv_comp
     return NULL;
 }
 
+struct notice {
+    __be32 length;
+    struct mix_hdr hdr;
+};
+
+/* Not through libc's recv, at which a thread can be cancelled with the lock. */
+static bool read_notice_locked(int fd, struct notice *notice, int flags)
+{
+    long count =
+        syscall(SYS_recvfrom, fd, notice, sizeof *notice, flags | MSG_DONTWAIT, NULL, NULL);
+    return count == sizeof *notice && notice->hdr.op == MIX_NOTICE;
+}
+
+/* NULL if the notice has outlived its queue. */
+static struct cq *subject_locked(struct context *context, const struct notice *notice)
+{
+    uint32_t cookie = be32toh(notice->hdr.req_id);
+    struct cq *cq = table_get(&context->cqs, cookie % TABLE_CAPACITY);
+    return cq && cq->cookie == cookie ? cq : NULL;
+}
+
+/* With a stale notice first, the descriptor would be readable and yet ibv_get_cq_event wait. */
+void drop_stale_notices_locked(struct context *context, const struct ibv_comp_channel *channel)
+{
+    struct notice notice = {0};
+    while (CHANNEL(channel)->has_lost_cq && read_notice_locked(channel->fd, &notice, MSG_PEEK)
+           && !subject_locked(context, &notice))
+        read_notice_locked(channel->fd, &notice, 0);
+}
+
+/* Notices are taken only under the lock, so that the one that is dropped is the one peeked at. */
 static int await_notice(struct context *context, const struct ibv_comp_channel *channel, int fd,
                         struct ibv_cq **ibv, void **cq_context)
 {
     for (;;) {
-        struct {
-            __be32 length;
-            struct mix_hdr hdr;
-        } notice;
-        ssize_t count = recv(fd, &notice, sizeof notice, MSG_WAITALL);
+        struct notice notice;
+        ssize_t count = recv(fd, &notice, sizeof notice, MSG_PEEK);
         if (count < 0 && errno != ECONNRESET)
             return errno;
         bool ended = count != sizeof notice || notice.hdr.op != MIX_NOTICE;
         struct cq *cq = NULL;
         lock(context);
-        if (!context->closing && ended) {
+        if (context->closing) {
+            ended = true;
+        } else if (ended) {
             fail_device_locked(context);
             cq = find_due_locked(context, channel);
-        } else if (!context->closing) {
-            cq = table_get(&context->cqs, be32toh(notice.hdr.req_id));
+        } else if (read_notice_locked(fd, &notice, 0)) {
+            cq = subject_locked(context, &notice);
         }
-        bool found = cq && cq->ibv.channel == channel; /* a notice can outlive its queue */
+        bool found = cq && cq->ibv.channel == channel;
         if (found) {
+            drop_stale_notices_locked(context, channel);
             cq->unacknowledged++;
             *ibv = &cq->ibv;
             *cq_context = cq->ibv.cq_context;

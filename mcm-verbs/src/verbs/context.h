@@ -43,7 +43,7 @@ struct region {
 /* A registration, at its key's low bits in the context's table. */
 struct registration {
     uint32_t key; /* 0 if the entry is free */
-    bool writable;
+    bool writable, is_remote;
     const struct ibv_pd *pd;
     char *start;
     uint64_t iova, length;
@@ -51,10 +51,10 @@ struct registration {
 
 struct copier {
     struct ring ring;
-    pthread_t thread;
+    pthread_t thread, grower;
     struct region stagings[MAX_STAGINGS];
     int staging_count;
-    bool wants_staging;
+    bool wants_staging, has_grower;
     bool failed[COPY_SLOTS]; /* by slot: whether its last order did */
 };
 
@@ -67,7 +67,7 @@ struct context {
     struct region control; /* the ready map, and the copy ring */
 
     pthread_mutex_t lock;
-    pthread_cond_t changed; /* an event has been acknowledged, or a pair has started */
+    pthread_cond_t changed; /* an event is acknowledged, a pair has started, or staging is short */
     atomic_bool failed;     /* the daemon has gone */
     bool closing;
     atomic_uint references;      /* the program's, and one for each thread in ibv_get_cq_event */
@@ -76,7 +76,7 @@ struct context {
     void *regions; /* a tsearch tree, by id */
     struct copier copier;
     struct table qps, cqs, srqs;
-    uint32_t last_key_index;
+    uint32_t last_key_index, cqs_made;
     struct registration registrations[TABLE_CAPACITY];
 };
 
@@ -89,6 +89,7 @@ struct pd {
 struct channel {
     struct ibv_comp_channel ibv; /* its descriptor is a notifier */
     uint32_t notifier_id;
+    bool has_lost_cq; /* so it may hold stale notices */
 };
 
 struct cq {
@@ -99,6 +100,7 @@ struct cq {
     struct region region;
     struct ring ring;
     uint32_t index, unacknowledged;
+    uint32_t cookie; /* in its notices: the index, under a serial number. 0 until it is made */
     atomic_uint users;
     struct ibv_wc current; /* between ibv_start_poll and ibv_end_poll, under ibv.mutex */
 };
@@ -149,6 +151,9 @@ struct qp {
     struct ibv_qp_attr attr;
     bool signals_all;
     bool is_starting;    /* librdmacm is taking it to RTS, and posts wait for that */
+    bool is_spent;       /* it has raised IBV_EVENT_QP_LAST_WQE_REACHED */
+    bool lost_receive;   /* one could not be landed, so those behind it are flushed */
+    uint64_t fence_end;  /* the position after the last fenced request */
     uint64_t drained_at; /* in SQD: the position of the first send that is held */
     uint32_t index, unacknowledged;
 };

@@ -27,6 +27,52 @@ static void wake_thread(struct copier *copier)
     syscall(SYS_futex, word, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
+static int add_staging(struct context *context)
+{
+    struct copier *copier = &context->copier;
+    int count = copier->staging_count;
+    if (count == MAX_STAGINGS)
+        return ENOMEM;
+    struct region *staging = &copier->stagings[count];
+    int doublings = count < MOST_STAGING_DOUBLINGS ? count : MOST_STAGING_DOUBLINGS;
+    int error = region_map(context, staging, (size_t)FIRST_STAGING_BYTES << doublings);
+    if (!error)
+        error = session_call(&context->session, REQUEST_FOR(MIX_STAGING_ADD, staging->id));
+    if (error)
+        region_free(context, staging);
+    else
+        copier->staging_count++;
+    return error;
+}
+
+/* A thread of its own, as it may wait long for its turn at the daemon, and copies must go on. */
+static void *grow_staging(void *argument)
+{
+    struct context *context = argument;
+    lock(context);
+    while (!context->closing) {
+        if (!context->copier.wants_staging) {
+            await(&context->changed, &context->lock);
+            continue;
+        }
+        context->copier.wants_staging = false;
+        unlock(context);
+        add_staging(context); /* without more, requests wait their turn for what there is */
+        lock(context);
+    }
+    unlock(context);
+    return NULL;
+}
+
+static void ask_for_staging_locked(struct context *context)
+{
+    struct copier *copier = &context->copier;
+    copier->wants_staging = true;
+    if (!copier->has_grower && !context->closing)
+        copier->has_grower = !start_thread(&copier->grower, "mpxy-staging", grow_staging, context);
+    pthread_cond_broadcast(&context->changed);
+}
+
 static char *find_bytes(struct context *context, uint32_t id, uint64_t offset)
 {
     if (id >= MIX_FIRST_KEY) { /* the offset is then an address (MIX-104) */
@@ -67,8 +113,7 @@ void copier_serve_locked(struct context *context)
     while (ring->next < end) {
         struct copy_slot *order = ring_slot(ring, ring->next);
         if (order->kind == COPY_MORE_STAGING) {
-            copier->wants_staging = true;
-            wake_thread(copier);
+            ask_for_staging_locked(context);
         } else {
             bool doomed = /* MIX-83 */
                 order->follows && copier->failed[ring_index(ring, ring->next - order->follows)];
@@ -92,24 +137,6 @@ void copier_serve(struct context *context)
     unlock(context);
 }
 
-static int add_staging(struct context *context)
-{
-    struct copier *copier = &context->copier;
-    int count = copier->staging_count;
-    if (count == MAX_STAGINGS)
-        return ENOMEM;
-    struct region *staging = &copier->stagings[count];
-    int doublings = count < MOST_STAGING_DOUBLINGS ? count : MOST_STAGING_DOUBLINGS;
-    int error = region_map(context, staging, (size_t)FIRST_STAGING_BYTES << doublings);
-    if (!error)
-        error = session_call(&context->session, REQUEST_FOR(MIX_STAGING_ADD, staging->id));
-    if (error)
-        region_free(context, staging);
-    else
-        copier->staging_count++;
-    return error;
-}
-
 static void *serve_orders(void *argument)
 {
     struct context *context = argument;
@@ -118,16 +145,12 @@ static void *serve_orders(void *argument)
     for (;;) {
         lock(context);
         copier_serve_locked(context);
-        bool stopping = context->closing, wants_staging = copier->wants_staging;
-        copier->wants_staging = false;
-        bool idle = !wants_staging && !copier_has_orders(context);
+        bool stopping = context->closing, idle = !copier_has_orders(context);
         uint32_t word = idle ? atomic_fetch_or(wake, 1) | 1 : 0;
         unlock(context);
         if (stopping)
             return NULL;
-        if (wants_staging)
-            add_staging(context); /* without more, requests wait their turn for what there is */
-        else if (idle && !copier_has_orders(context))
+        if (idle && !copier_has_orders(context))
             syscall(SYS_futex, wake, FUTEX_WAIT, word, NULL, NULL, 0);
     }
 }
@@ -147,6 +170,9 @@ void copier_stop(struct context *context)
 {
     lock(context);
     wake_thread(&context->copier);
+    pthread_cond_broadcast(&context->changed);
     unlock(context);
     pthread_join(context->copier.thread, NULL);
+    if (context->copier.has_grower)
+        pthread_join(context->copier.grower, NULL);
 }

@@ -12,8 +12,11 @@ static void discard(struct context *context, struct cq *cq)
     lock(context);
     table_remove(&context->cqs, cq->index);
     settle_events_locked(context, cq, &cq->unacknowledged);
-    if (cq->ibv.channel)
+    if (cq->ibv.channel) {
+        CHANNEL(cq->ibv.channel)->has_lost_cq = true;
+        drop_stale_notices_locked(context, cq->ibv.channel);
         cq->ibv.channel->refcnt--;
+    }
     unlock(context);
     region_free(context, &cq->region);
     free(cq);
@@ -51,7 +54,10 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *verbs, int entries, void *cq_co
         discard(context, cq);
         return null_with(error);
     }
+    lock(context);
     cq->ibv.handle = be32toh(queue.id);
+    cq->cookie = (++context->cqs_made * TABLE_CAPACITY + cq->index) & INT32_MAX;
+    unlock(context);
     return &cq->ibv;
 }
 

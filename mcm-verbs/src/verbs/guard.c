@@ -12,18 +12,42 @@ enum { SMALLEST_PAGE_BYTES = 4096 };
 static _Thread_local sigjmp_buf *volatile escape __attribute__((tls_model("initial-exec")));
 static struct sigaction before_segv, before_bus;
 
+/* Asking costs a system call, so a thread that lets faults through is not asked at each copy. */
+static _Thread_local bool takes_faults __attribute__((tls_model("initial-exec")));
+
+/* The kernel kills a process at a fault that is blocked. Returns whether to restore the mask. */
+static bool unblock_faults(sigset_t *mask)
+{
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigaddset(&faults, SIGBUS);
+    pthread_sigmask(SIG_UNBLOCK, &faults, mask);
+    takes_faults = !sigismember(mask, SIGSEGV) && !sigismember(mask, SIGBUS);
+    return !takes_faults;
+}
+
+static bool leave(const sigset_t *mask, bool result)
+{
+    escape = NULL;
+    if (mask)
+        pthread_sigmask(SIG_SETMASK, mask, NULL);
+    return result;
+}
+
 /* Runs the statement, and returns from the function whether that ended without a fault. */
 #define RETURN_GUARDED(statement)                                                                  \
     do {                                                                                           \
+        sigset_t mask;                                                                             \
+        const sigset_t *volatile restored = !takes_faults && unblock_faults(&mask) ? &mask : NULL; \
         sigjmp_buf here;                                                                           \
         if (sigsetjmp(here, 0))                                                                    \
-            return false;                                                                          \
+            return leave(restored, false);                                                         \
         escape = &here;                                                                            \
         atomic_signal_fence(memory_order_seq_cst);                                                 \
         statement;                                                                                 \
         atomic_signal_fence(memory_order_seq_cst);                                                 \
-        escape = NULL;                                                                             \
-        return true;                                                                               \
+        return leave(restored, true);                                                              \
     } while (0)
 
 static void on_fault(int signal, siginfo_t *info, void *machine)
@@ -35,16 +59,24 @@ static void on_fault(int signal, siginfo_t *info, void *machine)
         siglongjmp(*ours, 1);
     }
     const struct sigaction *before = signal == SIGSEGV ? &before_segv : &before_bus;
+    if (before->sa_handler == SIG_IGN && was_sent)
+        return;
     if (before->sa_handler == SIG_DFL || before->sa_handler == SIG_IGN
         || (before->sa_flags & SA_RESETHAND)) {
         sigaction(signal, before, NULL); /* a true fault comes again when we return */
         if (was_sent)
             (void)raise(signal);
-    } else if (before->sa_flags & SA_SIGINFO) {
-        before->sa_sigaction(signal, info, machine);
-    } else {
-        before->sa_handler(signal);
+        return;
     }
+    sigset_t mask = before->sa_mask; /* as the kernel would; our return undoes it */
+    if (!(before->sa_flags & SA_NODEFER))
+        sigaddset(&mask, signal);
+    pthread_sigmask(SIG_BLOCK, &mask, NULL);
+    takes_faults = false; /* the handler may leave by longjmp, with that mask */
+    if (before->sa_flags & SA_SIGINFO)
+        before->sa_sigaction(signal, info, machine);
+    else
+        before->sa_handler(signal);
 }
 
 static void install_handler(void)
@@ -73,6 +105,7 @@ bool guarded_probe(void *start, size_t length, bool writable)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install_handler);
+    takes_faults = false; /* a registration can afford to ask again */
     RETURN_GUARDED(touch_pages(start, length, writable));
 }
 

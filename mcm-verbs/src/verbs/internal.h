@@ -139,6 +139,7 @@ bool has_completions_locked(struct context *context, struct cq *cq);
 
 /* cq.c, channel.c, qp.c */
 struct ibv_cq_ex *create_cq_ex(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr);
+void drop_stale_notices_locked(struct context *context, const struct ibv_comp_channel *channel);
 int req_notify_cq(struct ibv_cq *ibv, int solicited_only);
 struct ibv_qp *create_qp_ex(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr);
 

@@ -92,9 +92,10 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *start, size_t length, u
     struct ibv_mr *mr = malloc(sizeof *mr);
     if (!mr)
         return NULL;
+    bool writable = access & IBV_ACCESS_LOCAL_WRITE;
+    bool is_remote = access & RIGHTS & ~IBV_ACCESS_LOCAL_WRITE;
     uint32_t key =
-        enter(context,
-              (struct registration){0, access & IBV_ACCESS_LOCAL_WRITE, pd, start, iova, length});
+        enter(context, (struct registration){0, writable, is_remote, pd, start, iova, length});
     struct mix_keyed keyed = {.hdr.req_id = htobe32(MIX_FALLIBLE),
                               .zone = PD(pd)->zone,
                               .address = htobe64((uintptr_t)start),

@@ -33,10 +33,11 @@ static bool complete(const struct context *context, struct qp *qp,
         wc->imm_data = htobe32((uint32_t)entry->value);
     }
     wc->src_qp = qp->attr.dest_qp_num;
-    bool landed = entry->kind != KIND_RECEIVED
+    bool landed = entry->kind != KIND_RECEIVED || qp->lost_receive
         || receive_land_locked(context, qp->receives, (uint32_t)entry->id, entry->length);
-    if (!landed)
-        wc->status = IBV_WC_LOC_PROT_ERR;
+    if (!landed || qp->lost_receive)
+        wc->status = landed ? IBV_WC_WR_FLUSH_ERR : IBV_WC_LOC_PROT_ERR;
+    qp->lost_receive |= !landed;
     wc->wr_id = receive_end_locked(qp->receives, (uint32_t)entry->id);
     if (!qp->ibv.srq)
         ring_end_through(&qp->receives->work.ring, entry->position);

@@ -99,6 +99,7 @@ static void count_as_user(const struct ibv_qp *ibv, int change)
 static void discard(struct context *context, struct qp *qp)
 {
     lock(context);
+    copier_serve_locked(context); /* its last orders, before the program reuses the memory */
     forget_completions_locked(qp);
     table_remove(&context->qps, qp->index);
     settle_events_locked(context, qp, &qp->unacknowledged);

@@ -17,6 +17,11 @@ static int at_most(__be64 limit, int most)
     return be64toh(limit) < (uint64_t)most ? (int)be64toh(limit) : most;
 }
 
+static int less(int count, int taken)
+{
+    return count > taken ? count - taken : 0;
+}
+
 int learn_device(struct context *context)
 {
     struct mix_address address = {0};
@@ -30,7 +35,11 @@ int learn_device(struct context *context)
     struct request *query = REQUEST(MIX_QUERY_DEVICE, &daemon);
     query->size = sizeof daemon.hdr;
     error = session_call(&context->session, query);
-    int max_qp = at_most(daemon.max_qp, TABLE_CAPACITY - 1);
+    /* Each pair and queue takes a region. So do our own, and what a pair cannot work without. */
+    enum { OWN_REGIONS = 1 + MAX_STAGINGS, TWO_QUEUES_AND_A_KEY = 3 };
+    int max_mr = less(at_most(daemon.max_mr, TABLE_CAPACITY), OWN_REGIONS);
+    int max_queues = less(max_mr, TWO_QUEUES_AND_A_KEY);
+    int max_qp = at_most(daemon.max_qp, max_queues);
     context->limits = (struct ibv_device_attr){
         .node_guid = context->gid.global.interface_id,
         .sys_image_guid = context->gid.global.interface_id,
@@ -39,19 +48,18 @@ int learn_device(struct context *context)
         .vendor_id = VENDOR_ID,
         .max_qp = max_qp,
         .max_qp_wr = at_most(daemon.max_qp_wr, INT_MAX),
-        .device_cap_flags =
-            IBV_DEVICE_CURR_QP_STATE_MOD | IBV_DEVICE_SYS_IMAGE_GUID | IBV_DEVICE_RC_RNR_NAK_GEN,
+        .device_cap_flags = IBV_DEVICE_SYS_IMAGE_GUID | IBV_DEVICE_RC_RNR_NAK_GEN,
         .max_sge = MAX_SGE,
         .max_sge_rd = MAX_SGE,
-        .max_cq = at_most(daemon.max_cq, TABLE_CAPACITY - 1),
+        .max_cq = at_most(daemon.max_cq, max_queues),
         .max_cqe = at_most(daemon.max_cqe, INT_MAX),
-        .max_mr = at_most(daemon.max_mr, TABLE_CAPACITY),
+        .max_mr = max_mr,
         .max_pd = at_most(daemon.max_pd, INT_MAX),
         .max_qp_rd_atom = MAX_READ_DEPTH,
         .max_res_rd_atom = max_qp * MAX_READ_DEPTH,
         .max_qp_init_rd_atom = MAX_READ_DEPTH,
         .atomic_cap = IBV_ATOMIC_GLOB,
-        .max_srq = at_most(daemon.max_srq, TABLE_CAPACITY - 1),
+        .max_srq = at_most(daemon.max_srq, max_queues),
         .max_srq_wr = at_most(daemon.max_srq_wr, INT_MAX),
         .max_srq_sge = MAX_SGE,
         .max_pkeys = 1,

@@ -49,6 +49,17 @@ static uint32_t least(uint32_t a, uint32_t b)
     return a < b ? a : b;
 }
 
+/* Where a peer can reach, a late head would undo its later write, or hide from its read. */
+static uint32_t most_head_bytes(const struct context *context, const struct ibv_recv_wr *wr)
+{
+    for (int i = 0; i < wr->num_sge; i++) {
+        const struct registration *entry = registration_locked(context, wr->sg_list[i].lkey);
+        if (entry && entry->is_remote)
+            return 0;
+    }
+    return SMALL_BYTES;
+}
+
 /* Cuts the request's SGEs into those of the head, which we keep, and the spans that follow it. */
 static void set_spans(const struct context *context, const struct receive_queue *queue,
                       uint32_t number, const struct ibv_recv_wr *wr, struct recv_slot *slot)
@@ -57,11 +68,12 @@ static void set_spans(const struct context *context, const struct receive_queue 
     struct ibv_sge *head = head_of(queue, number);
     struct ring_span *spans = start_of(work, area_span(work, number, SMALL_BYTES, 0));
     uint32_t head_bytes = 0, room = MIX_MAX_REQUEST_BYTES - SMALL_BYTES;
+    uint32_t head_room = most_head_bytes(context, wr);
     uint8_t count = 1;
     bool allowed = true;
     for (int i = 0; i < wr->num_sge; i++) {
         const struct ibv_sge *sge = &wr->sg_list[i];
-        uint32_t first = least(sge->length, SMALL_BYTES - head_bytes);
+        uint32_t first = least(sge->length, head_room - head_bytes);
         uint32_t rest = least(sge->length - first, room);
         if (first > 0) {
             allowed &= locate_locked(context, queue->pd, sge, true) != NULL;
@@ -139,9 +151,10 @@ bool receive_land_locked(const struct context *context, const struct receive_que
                          uint32_t number, uint32_t length)
 {
     const struct work_queue *work = &queue->work;
-    const char *from = start_of(work, bytes_span(work, number, queue->receives[number].head_bytes));
+    uint32_t head_bytes = queue->receives[number].head_bytes;
+    const char *from = start_of(work, bytes_span(work, number, head_bytes));
     const struct ibv_sge *sge = head_of(queue, number);
-    for (uint32_t left = least(length, SMALL_BYTES); left > 0; sge++) {
+    for (uint32_t left = least(length, head_bytes); left > 0; sge++) {
         char *to = locate_locked(context, queue->pd, sge, true);
         uint32_t bytes = least(left, sge->length);
         if (!to || !guarded_copy(to, from, bytes))

@@ -40,7 +40,18 @@ static void refer(const struct work_queue *queue, uint32_t area, const struct ib
     slot->span = count == 1 ? spans[0] : area_span(queue, area, 0, count * sizeof *spans);
 }
 
-static int set_bytes(const struct qp *qp, const struct ibv_send_wr *wr, struct send_slot *slot)
+/* A fence holds all that follows it for the READs that may be filling those very bytes. */
+static bool is_fenced(struct qp *qp, const struct ibv_send_wr *wr)
+{
+    struct ring *ring = &qp->sends.ring;
+    if (wr->send_flags & IBV_SEND_FENCE)
+        qp->fence_end = ring->next + 1;
+    if (ring->ended < qp->fence_end)
+        ring_catch_up(ring);
+    return ring->ended < qp->fence_end;
+}
+
+static int set_bytes(struct qp *qp, const struct ibv_send_wr *wr, struct send_slot *slot)
 {
     uint64_t length = 0;
     for (int i = 0; i < wr->num_sge; i++)
@@ -51,8 +62,7 @@ static int set_bytes(const struct qp *qp, const struct ibv_send_wr *wr, struct s
     bool is_inline = is_outbound && wr->send_flags & IBV_SEND_INLINE;
     if (length > (is_inline ? qp->attr.cap.max_inline_data : MIX_MAX_REQUEST_BYTES))
         return EINVAL;
-    /* A fence waits for the READs that may be filling these very bytes. */
-    bool is_small = is_outbound && length <= SMALL_BYTES && !(wr->send_flags & IBV_SEND_FENCE);
+    bool is_small = !is_fenced(qp, wr) && is_outbound && length <= SMALL_BYTES;
     if (is_inline || is_small) {
         slot->span_count = 1;
         slot->span = bytes_span(queue, area, (uint32_t)length);

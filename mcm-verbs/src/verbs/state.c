@@ -58,6 +58,7 @@ static void reset_locked(struct qp *qp)
     qp->sends.ring.ended = qp->sends.ring.next;
     if (!qp->ibv.srq)
         receive_queue_clear(&qp->own_receives);
+    qp->is_spent = qp->lost_receive = false;
     qp->attr = (struct ibv_qp_attr){.cap = qp->attr.cap};
 }
 
@@ -89,9 +90,12 @@ int ibv_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
     struct request *request = REQUEST(MIX_PAIR_MODIFY, &step);
     request->is_dial = mask & IBV_QP_AV && ibv->state == IBV_QPS_INIT;
     error = session_call(&context->session, request);
-    if (error)
+    if (error == EIO && mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_ERR)
+        step.state = IBV_QPS_ERR; /* the daemon's death has taken that step */
+    else if (error)
         return result_of(error);
     lock(context);
+    copier_serve_locked(context); /* after RESET or ERR the program may reuse the memory */
     if (step.state == IBV_QPS_SQD && ibv->state != IBV_QPS_SQD)
         qp->drained_at = qp->sends.ring.next;
     ibv->state = step.state;
