@@ -77,6 +77,8 @@ void close_end(struct end *end);
 
 void create_pair(struct end *end);
 int to_init(struct end *end);
+/* Sets the end's `ah_attr`. */
+void aim_at(struct end *end, const struct end *peer);
 int to_rtr(struct end *end, const struct end *peer);
 int to_rts(struct end *end);
 int to_state(struct end *end, enum ibv_qp_state state);

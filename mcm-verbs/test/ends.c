@@ -87,7 +87,7 @@ int to_init(struct end *end)
     return modify(end, IBV_QPS_INIT, IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
 }
 
-int to_rtr(struct end *end, const struct end *peer)
+void aim_at(struct end *end, const struct end *peer)
 {
     struct ibv_port_attr port;
     REQUIRE(ibv_query_port(peer->context, PORT, &port) == 0);
@@ -101,6 +101,11 @@ int to_rtr(struct end *end, const struct end *peer)
     } else {
         path->dlid = port.lid;
     }
+}
+
+int to_rtr(struct end *end, const struct end *peer)
+{
+    aim_at(end, peer);
     end->settings.dest_qp_num = peer->qp->qp_num;
     return modify(end, IBV_QPS_RTR,
                   IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN

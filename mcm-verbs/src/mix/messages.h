@@ -51,6 +51,8 @@ enum mix_op {
     MIX_ASYNC_EVENT = 105,
     MIX_PORT_BIND = 106,
     MIX_CM_ANNEX = 107,
+    MIX_DATAGRAM_PAIR_CREATE = 108,
+    MIX_ADDRESS_FIND = 109,
 };
 
 enum mix_status {

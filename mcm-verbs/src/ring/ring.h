@@ -48,7 +48,7 @@ struct recv_slot {
 
 /* The kinds of completion below these are the opcodes of sends. */
 enum { KIND_RECEIVED = 7, KIND_RECEIVED_WRITE = 8 };
-enum { COMPLETION_HAS_IMMEDIATE = 1 };
+enum { COMPLETION_HAS_IMMEDIATE = 1, COMPLETION_GLOBAL = 8 };
 
 struct completion_slot {
     uint64_t id, value;

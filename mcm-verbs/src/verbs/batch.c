@@ -5,9 +5,10 @@
 #include "verbs/internal.h"
 
 enum {
-    OPERATIONS = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM
-        | IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM | IBV_QP_EX_WITH_RDMA_READ
-        | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD,
+    SENDS = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM,
+    OPERATIONS = SENDS | IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM
+        | IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP
+        | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD,
 };
 
 /* The pair's public mutex guards it, from ibv_wr_start on. It has room for a full send queue. */
@@ -108,6 +109,16 @@ static struct ibv_send_wr *latest(struct batch *batch, bool bytes_fit)
     return batch->error ? NULL : &batch->requests[batch->count - 1];
 }
 
+static void set_address(struct ibv_qp_ex *ex, struct ibv_ah *ah, uint32_t number, uint32_t qkey)
+{
+    struct ibv_send_wr *wr = latest(QP(ex)->batch, is_datagram(QP(ex)));
+    if (!wr)
+        return;
+    wr->wr.ud.ah = ah;
+    wr->wr.ud.remote_qpn = number;
+    wr->wr.ud.remote_qkey = qkey;
+}
+
 static void set_sge_list(struct ibv_qp_ex *ex, size_t count, const struct ibv_sge *sges)
 {
     struct ibv_send_wr *wr = latest(QP(ex)->batch, count <= QP(ex)->sends.max_sge);
@@ -150,8 +161,8 @@ static void set_inline(struct ibv_qp_ex *ex, void *bytes, size_t length)
 
 int batch_create(struct qp *qp, uint64_t operations)
 {
-    if (operations & ~(uint64_t)OPERATIONS)
-        return unsupported("a send_ops_flags bit other than for a send, write, read or atomic");
+    if (operations & ~(uint64_t)(is_datagram(qp) ? SENDS : OPERATIONS))
+        return unsupported("a send_ops_flags bit for an operation that the queue pair lacks");
     struct batch *batch = qp->batch = calloc(1, sizeof *batch);
     if (!batch)
         return ENOMEM;
@@ -170,6 +181,7 @@ int batch_create(struct qp *qp, uint64_t operations)
     qp->ex.wr_rdma_read = add_read;
     qp->ex.wr_atomic_cmp_swp = add_compare_and_swap;
     qp->ex.wr_atomic_fetch_add = add_fetch_and_add;
+    qp->ex.wr_set_ud_addr = set_address;
     qp->ex.wr_set_sge = set_sge;
     qp->ex.wr_set_sge_list = set_sge_list;
     qp->ex.wr_set_inline_data = set_inline;

@@ -22,6 +22,7 @@ enum {
     MAX_SGE = 16,
     MAX_INLINE_BYTES = 1024,
     MAX_READ_DEPTH = 128,
+    MTU_BYTES = 4096,
     /*
      * So many bytes of a request pass through its queue's own shared memory, which spares a round
      * trip for the daemon's order to copy them: a send's at the post, and a receive's at the poll.
@@ -84,6 +85,11 @@ struct pd {
     struct ibv_pd ibv;
     __be64 zone;
     atomic_uint users;
+};
+
+struct ah {
+    struct ibv_ah ibv;
+    bool is_global;
 };
 
 struct channel {
@@ -160,10 +166,16 @@ struct qp {
 
 #define CONTEXT(pointer) OWNER(pointer, struct context, verbs.context)
 #define PD(pointer) OWNER(pointer, struct pd, ibv)
+#define AH(pointer) OWNER(pointer, struct ah, ibv)
 #define CHANNEL(pointer) OWNER(pointer, struct channel, ibv)
 #define CQ(pointer) OWNER(pointer, struct cq, ibv)
 #define SRQ(pointer) OWNER(pointer, struct srq, ibv)
 #define QP(pointer) OWNER(pointer, struct qp, ibv)
+
+static inline bool is_datagram(const struct qp *qp)
+{
+    return qp->ibv.qp_type == IBV_QPT_UD;
+}
 
 static inline void lock(struct context *context)
 {

@@ -33,8 +33,14 @@ static bool complete(const struct context *context, struct qp *qp,
         wc->imm_data = htobe32((uint32_t)entry->value);
     }
     wc->src_qp = qp->attr.dest_qp_num;
+    if (is_datagram(qp)) { /* MIX-138 */
+        wc->src_qp = (uint32_t)(entry->value >> 32);
+        wc->slid = (uint16_t)(entry->length >> 16);
+        wc->byte_len = (uint16_t)entry->length;
+        wc->wc_flags |= entry->flags & COMPLETION_GLOBAL ? IBV_WC_GRH : 0;
+    }
     bool landed = entry->kind != KIND_RECEIVED || qp->lost_receive
-        || receive_land_locked(context, qp->receives, (uint32_t)entry->id, entry->length);
+        || receive_land_locked(context, qp->receives, (uint32_t)entry->id, wc->byte_len);
     if (!landed || qp->lost_receive)
         wc->status = landed ? IBV_WC_WR_FLUSH_ERR : IBV_WC_LOC_PROT_ERR;
     qp->lost_receive |= !landed;

@@ -12,8 +12,8 @@ static int check(const struct context *context, const struct ibv_qp_init_attr_ex
     };
     if (context->session.inherited)
         return EPERM;
-    if (init->qp_type != IBV_QPT_RC)
-        return unsupported("a queue pair of a type other than IBV_QPT_RC");
+    if (init->qp_type != IBV_QPT_RC && init->qp_type != IBV_QPT_UD)
+        return unsupported("a queue pair of a type other than IBV_QPT_RC or IBV_QPT_UD");
     if (init->comp_mask & ~KNOWN
         || (init->comp_mask & IBV_QP_INIT_ATTR_CREATE_FLAGS && init->create_flags))
         return unsupported("ibv_create_qp_ex with more than a domain and send_ops_flags");
@@ -43,7 +43,7 @@ static size_t plan_sends(struct qp *qp, const struct ibv_qp_cap *wanted)
     cap->max_inline_data =
         wanted->max_inline_data > SMALL_BYTES ? wanted->max_inline_data : SMALL_BYTES;
     cap->max_send_wr = sends->ring.slots;
-    return plan_areas(sends, ring_bytes, cap->max_inline_data);
+    return plan_areas(sends, ring_bytes, is_datagram(qp) ? MTU_BYTES : cap->max_inline_data);
 }
 
 /* Returns where the pair's own receive queue ends, or 0 without memory. */
@@ -79,7 +79,8 @@ static int set_up(struct context *context, struct qp *qp, const struct ibv_qp_in
         pair.srq_id = htobe32(init->srq->handle);
     else
         pair.recv_ring = ring_place(context, &qp->own_receives.work.ring, &qp->region, send_bytes);
-    error = session_call(&context->session, REQUEST(MIX_PAIR_CREATE, &pair));
+    enum mix_op op = is_datagram(qp) ? MIX_DATAGRAM_PAIR_CREATE : MIX_PAIR_CREATE;
+    error = session_call(&context->session, REQUEST(op, &pair));
     lock(context);
     qp->ibv.handle = be32toh(pair.qp_id);
     qp->ibv.qp_num = be32toh(pair.number);
@@ -126,7 +127,7 @@ struct ibv_qp *create_qp_ex(struct ibv_context *verbs, struct ibv_qp_init_attr_e
                               init->send_cq,
                               init->recv_cq,
                               init->srq,
-                              .qp_type = IBV_QPT_RC,
+                              .qp_type = init->qp_type,
                               .mutex = PTHREAD_MUTEX_INITIALIZER};
     qp->signals_all = init->sq_sig_all;
     qp->receives = init->srq ? &SRQ(init->srq)->queue : &qp->own_receives;

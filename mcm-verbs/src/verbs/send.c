@@ -62,7 +62,8 @@ static int set_bytes(struct qp *qp, const struct ibv_send_wr *wr, struct send_sl
     bool is_inline = is_outbound && wr->send_flags & IBV_SEND_INLINE;
     if (length > (is_inline ? qp->attr.cap.max_inline_data : MIX_MAX_REQUEST_BYTES))
         return EINVAL;
-    bool is_small = !is_fenced(qp, wr) && is_outbound && length <= SMALL_BYTES;
+    bool is_small = is_datagram(qp) ? length <= MTU_BYTES /* MIX-134 */
+                                    : !is_fenced(qp, wr) && is_outbound && length <= SMALL_BYTES;
     if (is_inline || is_small) {
         slot->span_count = 1;
         slot->span = bytes_span(queue, area, (uint32_t)length);
@@ -73,6 +74,18 @@ static int set_bytes(struct qp *qp, const struct ibv_send_wr *wr, struct send_sl
     } else {
         refer(queue, area, wr, slot);
     }
+    return 0;
+}
+
+static int aim_datagram(const struct qp *qp, const struct ibv_send_wr *wr, struct send_slot *slot)
+{
+    struct ibv_ah *ah = wr->wr.ud.ah;
+    if ((wr->opcode != IBV_WR_SEND && wr->opcode != IBV_WR_SEND_WITH_IMM) || !ah
+        || ah->context != qp->ibv.context)
+        return EINVAL;
+    slot->remote_address = (uint64_t)AH(ah)->is_global << 63
+        | (uint64_t)(wr->wr.ud.remote_qpn & 0xffffff) << 32 | ah->handle;
+    slot->remote_key = wr->wr.ud.remote_qkey;
     return 0;
 }
 
@@ -97,7 +110,9 @@ static int add(struct qp *qp, const struct ibv_send_wr *wr)
     slot->remote_key = is_atomic(wr) ? wr->wr.atomic.rkey : wr->wr.rdma.rkey;
     slot->operand = wr->wr.atomic.compare_add;
     slot->swap = wr->wr.atomic.swap;
-    int error = set_bytes(qp, wr, slot);
+    int error = is_datagram(qp) ? aim_datagram(qp, wr, slot) : 0;
+    if (!error)
+        error = set_bytes(qp, wr, slot);
     if (error)
         return error;
     /* Publishing waits for our stores, so in a deep queue each post would wait for memory. */

@@ -14,6 +14,7 @@ static const struct {
     ATTRIBUTE(IBV_QP_EN_SQD_ASYNC_NOTIFY, en_sqd_async_notify),
     ATTRIBUTE(IBV_QP_ACCESS_FLAGS, qp_access_flags),
     ATTRIBUTE(IBV_QP_PORT, port_num),
+    ATTRIBUTE(IBV_QP_QKEY, qkey),
     ATTRIBUTE(IBV_QP_AV, ah_attr),
     ATTRIBUTE(IBV_QP_PATH_MTU, path_mtu),
     ATTRIBUTE(IBV_QP_TIMEOUT, timeout),
@@ -74,7 +75,7 @@ int ibv_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
     struct mix_pair_state step = {.qp_id = htobe32(ibv->handle),
                                   .mask = htobe32((uint32_t)mask),
                                   .token = htobe32(qp->index),
-                                  .access = htobe32(set.qp_access_flags),
+                                  .access = htobe32(is_datagram(qp) ? set.qkey : set.qp_access_flags),
                                   .dest_number = htobe32(set.dest_qp_num),
                                   .dest_lid = htobe16(set.ah_attr.dlid),
                                   .state = mask & IBV_QP_STATE ? (uint8_t)attr->qp_state : 0,
@@ -117,14 +118,14 @@ int ibv_query_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask,
     if (error && error != EIO)
         return result_of(error);
     lock(context);
-    if (error || query.state == IBV_QPS_ERR) /* the only step that a pair takes by itself */
-        ibv->state = IBV_QPS_ERR;
+    if (error || query.state >= IBV_QPS_SQE) /* the only steps that a pair takes by itself */
+        ibv->state = error ? IBV_QPS_ERR : query.state;
     *attr = qp->attr;
     attr->qp_state = attr->cur_qp_state = ibv->state;
     attr->sq_draining =
         ibv->state == IBV_QPS_SQD && ring_released(&qp->sends.ring) < qp->drained_at;
     unlock(context);
     *init = (struct ibv_qp_init_attr){ibv->qp_context, ibv->send_cq, ibv->recv_cq,   ibv->srq,
-                                      attr->cap,       IBV_QPT_RC,   qp->signals_all};
+                                      attr->cap,       ibv->qp_type, qp->signals_all};
     return 0;
 }

@@ -38,6 +38,9 @@ public final class CompletionSlot {
   public static final int DELIVERY_UNKNOWN = 2;
   public static final int SOLICITED = 4;
 
+  /** A datagram whose sender named its target by GID. */
+  public static final int GLOBAL = 8;
+
   private CompletionSlot() {}
 
   /** Kind, status and flags as the u32 at {@link #KIND}. */

@@ -5,6 +5,7 @@ import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.fabric.Throttle;
+import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.stats.Totals;
 import io.mpxyd.daemon.stats.Words;
@@ -77,6 +78,29 @@ public final class Accounts {
 
   Usage join(int uid) {
     return users.computeIfAbsent(uid, unused -> new Usage());
+  }
+
+  /** Charges heap to a user, who need have no client. The result refunds it; empty without room. */
+  Optional<Runnable> tryCharge(int uid, int heapBytes) {
+    Budget heap = budget(Resource.HEAP_BYTES);
+    if (heapBytes > heap.roomFor(users.getOrDefault(uid, new Usage()))) {
+      errors.report(
+          Counter.LIMITS_REACHED,
+          "datagrams of uid " + Integer.toUnsignedString(uid),
+          heap.refusal("this user"));
+      return Optional.empty();
+    }
+    Usage user = join(uid);
+    user.add(Resource.HEAP_BYTES, heapBytes);
+    heap.used += heapBytes;
+    return Optional.of(
+        () -> {
+          user.add(Resource.HEAP_BYTES, -heapBytes);
+          heap.used -= heapBytes;
+          if (user.of(Resource.HEAP_BYTES) == 0) {
+            forget(uid, user);
+          }
+        });
   }
 
   void forget(int uid, Usage user) {

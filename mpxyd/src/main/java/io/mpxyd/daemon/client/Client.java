@@ -229,6 +229,7 @@ final class Client implements ClientSocket.Events, RingOwner {
             memory().regionBytes(),
             endpoints.size()));
     endpoints.forEach(endpoint -> endpoint.book(names));
+    handlers.datagrams().book();
     rows.accept(new Row.ClientTotal(id, moved));
     handlers.connections().describe(id, rows);
     endpoints.forEach(endpoint -> rows.accept(endpoint.describe(id, names)));

@@ -3,6 +3,7 @@ package io.mpxyd.daemon.client;
 import io.mpxyd.daemon.cm.ConnectionManager;
 import io.mpxyd.daemon.config.Allowance;
 import io.mpxyd.daemon.config.Quota;
+import io.mpxyd.daemon.datagram.Exchange;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.fabric.choice.Fabrics;
 import io.mpxyd.daemon.memory.MemoryTable;
@@ -68,7 +69,13 @@ public final class Clients {
     this.snapshots = snapshots;
     disconnects = new Disconnects(timers);
     directory =
-        new PairDirectory(connections, fabrics.tcp(), proxy.settings().pairsAcrossUsers(), random);
+        new PairDirectory(
+            connections,
+            fabrics.tcp(),
+            new Exchange(proxy, timers, counters, errors),
+            accounts,
+            proxy.settings().pairsAcrossUsers(),
+            random);
     connections.listenForNumbers(directory);
     admission = new Admission(timers, connections);
   }
@@ -126,6 +133,7 @@ public final class Clients {
   /** Disconnects their peers, says goodbye and frees all that they hold. */
   public void dropAll() {
     List.copyOf(sessions).forEach(Client::onDaemonStopping);
+    directory.exchange.onDaemonStopping();
   }
 
   /** Each client's row, then those of its listeners and endpoints; then what outlives clients. */
@@ -164,6 +172,7 @@ public final class Clients {
         new SocketRequests(client, proxy, memory, endpoints),
         new ConnectionRequests(client, directory, router, links, accounts.heldPorts, endpoints),
         new NumberedRequests(client, directory, links, endpoints, queues),
+        new DatagramRequests(client, directory, links, endpoints, queues),
         new StatRequests(client, snapshots, accounts.leases),
         new PingRequests(client, router, fabrics),
         new Notifiers(client, notified, random),

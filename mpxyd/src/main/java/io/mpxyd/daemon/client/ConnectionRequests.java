@@ -43,6 +43,9 @@ import org.jspecify.annotations.Nullable;
 
 /** A client's requests to listen, connect, accept, reject and disconnect. */
 final class ConnectionRequests {
+  static final String DRAINING =
+      "our daemon is being drained by its administrator, and makes no new connections: try later";
+
   private record Pending(CmConnection request, Port port) {}
 
   private final Client client;
@@ -231,19 +234,22 @@ final class ConnectionRequests {
 
   static void requireNoDrain(ConnectionManager manager) {
     if (manager.isDraining()) {
-      throw new Refused(
-          MixStatus.EPERM,
-          "our daemon is being drained by its administrator, and makes no new connections: try later");
+      throw new Refused(MixStatus.EPERM, DRAINING);
     }
   }
 
   static void chargeUntilFree(Account account, CmConnection connection, int outgoingPorts) {
-    account.charge(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
+    chargeUntilFree(account, connection, outgoingPorts, 0);
+  }
+
+  static void chargeUntilFree(
+      Account account, CmConnection connection, int outgoingPorts, int moreHeapBytes) {
+    account.charge(Resource.HEAP_BYTES, HeapCosts.CONNECTION + moreHeapBytes);
     account.charge(Resource.OUTGOING_PORTS, outgoingPorts);
     connection.whenFree(
         () -> {
           account.refund(Resource.OUTGOING_PORTS, outgoingPorts);
-          account.refund(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
+          account.refund(Resource.HEAP_BYTES, HeapCosts.CONNECTION + moreHeapBytes);
         });
   }
 

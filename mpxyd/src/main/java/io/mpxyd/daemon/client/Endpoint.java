@@ -3,6 +3,7 @@ package io.mpxyd.daemon.client;
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionEvents;
 import io.mpxyd.daemon.cm.Traffic;
+import io.mpxyd.daemon.datagram.DatagramPair;
 import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Disconnects;
@@ -218,6 +219,9 @@ final class Endpoint implements ConnectionEvents {
   }
 
   private EndpointState state() {
+    if (traffic instanceof DatagramPair) {
+      return EndpointState.DATAGRAMS;
+    }
     if (connection == null) {
       return traffic.isFresh() ? EndpointState.CONNECTING : EndpointState.ENDED;
     }
@@ -227,7 +231,7 @@ final class Endpoint implements ConnectionEvents {
     return traffic.isDraining() ? EndpointState.CLOSING : EndpointState.CONNECTED;
   }
 
-  private static String name(Optional<InetSocketAddress> daemon) {
+  static String name(Optional<InetSocketAddress> daemon) {
     return daemon.map(IpAddresses::format).orElse("local");
   }
 }

@@ -20,6 +20,7 @@ record Handlers(
     SocketRequests ringless,
     ConnectionRequests connections,
     NumberedRequests numbered,
+    DatagramRequests datagrams,
     StatRequests stats,
     PingRequests pings,
     Notifiers notifiers,
@@ -58,7 +59,15 @@ record Handlers(
       case CM_ACCEPT -> connections.accept(request);
       case CM_REJECT -> connections.reject(request);
       case DISCONNECT -> connections.disconnect(request);
-      case QUERY_ADDRESS, KEY_REGISTER, PAIR_CREATE, PAIR_MODIFY, SRQ_MODIFY, PORT_BIND, CM_ANNEX ->
+      case QUERY_ADDRESS,
+          KEY_REGISTER,
+          PAIR_CREATE,
+          PAIR_MODIFY,
+          SRQ_MODIFY,
+          PORT_BIND,
+          CM_ANNEX,
+          DATAGRAM_PAIR_CREATE,
+          ADDRESS_FIND ->
           dispatchNumbered(op, request);
       case STAT -> stats.stat(request);
       case PING -> pings.ping(request);
@@ -91,6 +100,7 @@ record Handlers(
             stats::close,
             connections::close,
             () -> endpoints.close(cause, text),
+            () -> datagrams.close(cause),
             ringless::close,
             queues::close,
             copies::close,
@@ -109,7 +119,13 @@ record Handlers(
       case QUERY_ADDRESS -> numbered.tellAddress(request);
       case KEY_REGISTER -> copies.registerKeyed(request);
       case PAIR_CREATE -> numbered.create(request);
-      case PAIR_MODIFY -> numbered.modify(request);
+      case DATAGRAM_PAIR_CREATE -> datagrams.create(request);
+      case ADDRESS_FIND -> datagrams.findAddress(request);
+      case PAIR_MODIFY -> {
+        if (!datagrams.modify(request)) {
+          numbered.modify(request);
+        }
+      }
       case SRQ_MODIFY -> queues.modifyReceiveQueue(request);
       case PORT_BIND -> connections.bind(request);
       default -> connections.keepAnnex(request);

@@ -10,6 +10,9 @@ final class HeapCosts {
   /** What a numbered pair takes beyond an endpoint. */
   static final int NUMBER = 1024;
 
+  /** A daemon that a client sends datagrams to, without its feed. */
+  static final int DESTINATION = 1024;
+
   /** A place in a queue of a client without rings: its slots, and its completion's event. */
   static final int SOCKET_SLOT = 768;
 

@@ -93,7 +93,7 @@ final class NumberedRequests implements Router.Waiter {
     }
     int next =
         (mask & PairAttribute.STATE) == 0 ? numbered.state() : MixPairState.STATE.get(request);
-    PairSteps.check(numbered.state(), next, mask);
+    PairSteps.CONNECTED.check(numbered.state(), next, mask);
     if (((mask & PairAttribute.TIMEOUT) != 0
             && MixPairState.TIMEOUT.get(request) > Retries.MOST_CODE)
         || ((mask & PairAttribute.MIN_RNR_TIMER) != 0

@@ -6,6 +6,7 @@ import static io.mpxyd.protocol.mix.MixPairState.RESET;
 import static io.mpxyd.protocol.mix.MixPairState.RTR;
 import static io.mpxyd.protocol.mix.MixPairState.RTS;
 import static io.mpxyd.protocol.mix.MixPairState.SQD;
+import static io.mpxyd.protocol.mix.MixPairState.SQE;
 import static io.mpxyd.protocol.mix.PairAttribute.ACCESS_FLAGS;
 import static io.mpxyd.protocol.mix.PairAttribute.AV;
 import static io.mpxyd.protocol.mix.PairAttribute.CUR_STATE;
@@ -17,6 +18,7 @@ import static io.mpxyd.protocol.mix.PairAttribute.MIN_RNR_TIMER;
 import static io.mpxyd.protocol.mix.PairAttribute.PATH_MTU;
 import static io.mpxyd.protocol.mix.PairAttribute.PKEY_INDEX;
 import static io.mpxyd.protocol.mix.PairAttribute.PORT;
+import static io.mpxyd.protocol.mix.PairAttribute.QKEY;
 import static io.mpxyd.protocol.mix.PairAttribute.RETRY_CNT;
 import static io.mpxyd.protocol.mix.PairAttribute.RNR_RETRY;
 import static io.mpxyd.protocol.mix.PairAttribute.RQ_PSN;
@@ -35,8 +37,8 @@ final class PairSteps {
 
   private record Step(int from, int to, int needed, int optional) {}
 
-  private static final List<Step> STEPS =
-      List.of(
+  static final PairSteps CONNECTED =
+      new PairSteps(
           new Step(RESET, INIT, PLACE, 0),
           new Step(INIT, INIT, 0, PLACE),
           new Step(
@@ -47,12 +49,28 @@ final class PairSteps {
           new Step(RTS, SQD, 0, EN_SQD_ASYNC_NOTIFY),
           new Step(SQD, SQD, 0, PKEY_INDEX | ACCESS_FLAGS | RETRIES | ANSWERS));
 
+  static final PairSteps DATAGRAMS =
+      new PairSteps(
+          new Step(RESET, INIT, PKEY_INDEX | PORT | QKEY, 0),
+          new Step(INIT, INIT, 0, PKEY_INDEX | PORT | QKEY),
+          new Step(INIT, RTR, 0, PKEY_INDEX | QKEY),
+          new Step(RTR, RTS, SQ_PSN, CUR_STATE | QKEY),
+          new Step(RTS, RTS, 0, CUR_STATE | QKEY),
+          new Step(SQD, RTS, 0, CUR_STATE | QKEY),
+          new Step(SQE, RTS, 0, CUR_STATE | QKEY),
+          new Step(RTS, SQD, 0, EN_SQD_ASYNC_NOTIFY),
+          new Step(SQD, SQD, 0, PKEY_INDEX | QKEY));
+
   private static final List<String> NAMES =
       List.of("RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR");
 
-  private PairSteps() {}
+  private final List<Step> steps;
 
-  static void check(int from, int to, int mask) {
+  private PairSteps(Step... steps) {
+    this.steps = List.of(steps);
+  }
+
+  void check(int from, int to, int mask) {
     if (to >= NAMES.size()) {
       throw Refused.invalid("a queue pair has no state " + to);
     }
@@ -60,7 +78,7 @@ final class PairSteps {
     Step step =
         to == RESET || to == ERR
             ? new Step(from, to, 0, 0)
-            : STEPS.stream()
+            : steps.stream()
                 .filter(each -> each.from() == from && each.to() == to)
                 .findAny()
                 .orElseThrow(() -> Refused.invalid("a queue pair cannot go " + name));

@@ -2,7 +2,9 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.WorkSlot;
+import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.config.Quota;
+import io.mpxyd.daemon.datagram.DatagramPair;
 import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.proxy.NumberedPair;
 import io.mpxyd.daemon.proxy.Proxy;
@@ -11,6 +13,7 @@ import io.mpxyd.daemon.proxy.queue.CompletionRing;
 import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mix.MixAsync;
 import io.mpxyd.protocol.mix.MixHdr;
@@ -24,6 +27,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A client's requests about the queues and queue pairs that it lays out in rings. */
 final class QueueRequests {
+
+  /** Makes a pair that has a number, at first and after each RESET. */
+  interface PairMaker<T> {
+    T make(QueuePair.Parts parts, CompletionRing receiveCompletions, CopyRing copies);
+  }
 
   private record Placed<T>(T queue, PlacedRing ring) {}
 
@@ -128,24 +136,38 @@ final class QueueRequests {
   }
 
   Endpoints.Queues newNumberedPair(ByteBuffer request, NumberedPair.Events events) {
+    return newPair(
+        request,
+        (parts, receives, ring) -> new NumberedPair(proxy, client, parts, receives, ring, events),
+        QueuePair::watch);
+  }
+
+  Endpoints.Queues newDatagramPair(ByteBuffer request, PairMaker<DatagramPair> maker) {
+    return newPair(request, maker, DatagramPair::watch);
+  }
+
+  private <T extends Traffic> Endpoints.Queues newPair(
+      ByteBuffer request, PairMaker<T> pairMaker, Function<T, Watch> watch) {
     CopyRing copyRing = copies.stagedRing();
     CompletionRing receives = completionQueues.get(MixPair.RECV_CQ_ID.get(request)).queue();
     PairRings rings = new PairRings(request);
-    Function<QueuePair.Parts, QueuePair> maker =
-        parts -> new NumberedPair(proxy, client, parts, receives, copyRing, events);
+    Function<QueuePair.Parts, T> maker = parts -> pairMaker.make(parts, receives, copyRing);
     return new Endpoints.Queues(
-        rings.attach(MixRingQp.TOKEN.get(request), maker),
+        rings.attach(MixRingQp.TOKEN.get(request), maker, watch),
         rings::detach,
         token -> {
           rings.detach();
-          return rings.attach(token, maker);
+          return rings.attach(token, maker, watch);
         });
   }
 
   private Endpoints.Queues newQueues(ByteBuffer request) {
     PairRings rings = new PairRings(request);
     QueuePair pair =
-        rings.attach(MixRingQp.TOKEN.get(request), parts -> new QueuePair(proxy, client, parts));
+        rings.attach(
+            MixRingQp.TOKEN.get(request),
+            parts -> new QueuePair(proxy, client, parts),
+            QueuePair::watch);
     copies.serve(pair);
     return new Endpoints.Queues(pair, rings::detach);
   }
@@ -178,16 +200,16 @@ final class QueueRequests {
       account.requireRoom(Quota.QUEUE_BYTES, sends.bytes() + receives.bytes());
     }
 
-    QueuePair attach(int token, Function<QueuePair.Parts, QueuePair> maker) {
+    <T> T attach(int token, Function<QueuePair.Parts, T> maker, Function<T, Watch> watch) {
       ReceiveQueue queue = shared;
       if (queue == null) {
         queue = new ReceiveQueue(proxy.rings(), client, receives.ring());
         doorbell.attach(receives, queue.watch());
       }
-      QueuePair pair =
+      T pair =
           maker.apply(
               new QueuePair.Parts(token, zone, sends.ring(), queue, shared == null, completions));
-      doorbell.attach(sends, pair.watch());
+      doorbell.attach(sends, watch.apply(pair));
       return pair;
     }
 

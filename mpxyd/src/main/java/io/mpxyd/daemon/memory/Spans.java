@@ -134,14 +134,14 @@ public final class Spans {
     }
   }
 
-  /** Copies count bytes to the start of the array, skipping so many. The list stays as it is. */
-  public void get(int skipped, byte[] target, int count) {
+  /** Copies count bytes to that offset of the array, skipping so many. The list stays as it is. */
+  public void get(int skipped, byte[] target, int to, int count) {
     int skip = skipped;
     for (int i = first, done = 0; done < count; i++) {
       int length = Math.min(count - done, lengths[i] - skip);
       if (length > 0) {
         long at = offsets[i] + skip;
-        memories[i].window(at).get(Memory.index(at), target, done, length);
+        memories[i].window(at).get(Memory.index(at), target, to + done, length);
         done += length;
       }
       skip = Math.max(0, skip - lengths[i]);

@@ -46,6 +46,10 @@ public final class Proxy {
     return rings;
   }
 
+  public Pool<Request> requests() {
+    return shared.requests();
+  }
+
   /** Bounds the requests and answers that are kept for reuse. */
   public void keepSpare(long count) {
     windows.keepSpare(count / 2);

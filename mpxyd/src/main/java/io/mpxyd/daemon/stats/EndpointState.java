@@ -5,5 +5,7 @@ public enum EndpointState {
   CONNECTING,
   CONNECTED,
   CLOSING,
-  ENDED
+  ENDED,
+  /** A datagram pair, which has no connection. */
+  DATAGRAMS
 }

@@ -1,11 +1,13 @@
 package io.mpxyd.protocol.catalogue;
 
 import io.mpxyd.protocol.Layout;
+import io.mpxyd.protocol.link.Datagram;
 import io.mpxyd.protocol.link.FrameLayouts;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.link.LinkProof;
 import io.mpxyd.protocol.mcm.McmAddr;
 import io.mpxyd.protocol.mcm.McmEnding;
+import io.mpxyd.protocol.mcm.McmFeed;
 import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mcm.McmMsgCompat;
 import io.mpxyd.protocol.mcm.McmNumbers;
@@ -130,6 +132,8 @@ public final class Structures {
           MixAsync.LAYOUT,
           MixAnnex.LAYOUT,
           McmNumbers.LAYOUT,
+          McmFeed.LAYOUT,
+          Datagram.LAYOUT,
           LinkHello.LAYOUT,
           LinkProof.LAYOUT,
           FrameLayouts.PREFIX,

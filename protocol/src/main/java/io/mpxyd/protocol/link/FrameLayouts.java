@@ -46,7 +46,7 @@ public final class FrameLayouts {
         switch (type) {
           case LinkFrames.WR -> wr(flags, opcode);
           case LinkFrames.WC -> wc(flags);
-          case LinkFrames.TAIL, LinkFrames.PAD, LinkFrames.BYE -> PREFIX;
+          case LinkFrames.TAIL, LinkFrames.PAD, LinkFrames.BYE, LinkFrames.DATAGRAMS -> PREFIX;
           case LinkFrames.CM -> CM;
           case LinkFrames.PING, LinkFrames.PONG -> ECHO;
           case LinkFrames.JOIN -> JOIN;
@@ -62,7 +62,7 @@ public final class FrameLayouts {
     if (header.get(1) == LinkFrames.WR && Opcode.carriesData(header.get(8))) {
       return Integer.toUnsignedLong(header.getInt(12)) * (1 + Byte.toUnsignedInt(header.get(9)));
     }
-    if (header.get(1) == LinkFrames.PAD) {
+    if (header.get(1) == LinkFrames.PAD || header.get(1) == LinkFrames.DATAGRAMS) {
       return header.getChar(2);
     }
     boolean readData = header.get(1) == LinkFrames.WC && (header.get(0) & Wc.DATA) != 0;

@@ -27,6 +27,7 @@ import java.nio.ByteBuffer;
  * PING  8 a token (u64), which PONG echoes.
  * PAD   as many bytes as the slot says, which mean nothing. Flags: 1 asks for a PAD in return.
  * BYE   nothing more: the slot is the cause for which the sender gives up on the receiver.
+ * DATAGRAMS  as many bytes as the slot says, of a stream of {@link Datagram}s.
  * JOIN, RESUME, VERBS and ANNEX: see {@link ControlFrame}.
  * </pre>
  */
@@ -59,6 +60,8 @@ public final class LinkFrames {
   /** Only to a daemon whose hello has {@link LinkHello#TAKES_ANNEX}. */
   public static final int ANNEX = 20;
 
+  public static final int DATAGRAMS = 21;
+
   public static final int PREFIX_BYTES = 8;
   public static final int MAX_HEADER_BYTES = PREFIX_BYTES + McmMsg.LAYOUT.size();
   public static final int MAX_SEGMENT_BYTES = Wr.MAX_BYTES;
@@ -87,7 +90,7 @@ public final class LinkFrames {
     return switch (ImmediateWord.type(word)) {
       case WR -> available < FIXED_BYTES ? FIXED_BYTES : wrBytes(flags, buffer.get(at + 8));
       case WC -> FIXED_BYTES + ((flags & Wc.DATA) != 0 ? 4 : 0) + ((flags & Wc.VALUE) != 0 ? 8 : 0);
-      case TAIL, PAD, BYE -> PREFIX_BYTES;
+      case TAIL, PAD, BYE, DATAGRAMS -> PREFIX_BYTES;
       case CM -> MAX_HEADER_BYTES;
       case PING, PONG -> FIXED_BYTES;
       case JOIN -> ControlFrame.Join.BYTES;
@@ -100,7 +103,7 @@ public final class LinkFrames {
 
   /** Whether frames of that type belong to a connection's traffic, and not to the link. */
   public static boolean isTraffic(int type) {
-    return type == WR || type == WC || type == TAIL;
+    return type == WR || type == WC || type == TAIL || type == DATAGRAMS;
   }
 
   /**
@@ -114,7 +117,7 @@ public final class LinkFrames {
     return switch (ImmediateWord.type(word)) {
       case WR -> checkedPayloadBytes(flags, buffer.getLong(at + 8));
       case WC -> (flags & Wc.DATA) != 0 ? Wr.checkedLength(buffer.getInt(at + FIXED_BYTES)) : 0;
-      case PAD -> ImmediateWord.slot(word);
+      case PAD, DATAGRAMS -> ImmediateWord.slot(word);
       default -> 0;
     };
   }
@@ -246,6 +249,11 @@ public final class LinkFrames {
 
   public static int putTail(ByteBuffer buffer, int at, int connection, int wcSlot) {
     buffer.putLong(at, pair(ImmediateWord.of(0, TAIL, wcSlot), connection));
+    return at + PREFIX_BYTES;
+  }
+
+  public static int putDatagrams(ByteBuffer buffer, int at, int connection, int bytes) {
+    buffer.putLong(at, pair(ImmediateWord.of(0, DATAGRAMS, bytes), connection));
     return at + PREFIX_BYTES;
   }
 

@@ -3,7 +3,7 @@ package io.mpxyd.protocol.mix;
 import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Layout;
 
-/** QUERY_ADDRESS. */
+/** QUERY_ADDRESS and ADDRESS_FIND. */
 public final class MixAddress {
   public static final Layout LAYOUT = new Layout("mix_address", 26);
   public static final int HDR_AT = LAYOUT.nested("hdr", MixHdr.LAYOUT);

@@ -3,7 +3,7 @@ package io.mpxyd.protocol.mix;
 import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Layout;
 
-/** PAIR_CREATE. */
+/** PAIR_CREATE and DATAGRAM_PAIR_CREATE. */
 public final class MixPair {
   public static final Layout LAYOUT = new Layout("mix_pair", 80);
   public static final int QP_AT = LAYOUT.nested("qp", MixRingQp.LAYOUT);

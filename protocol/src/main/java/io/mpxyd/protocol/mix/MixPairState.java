@@ -10,6 +10,7 @@ public final class MixPairState {
   public static final int RTR = 2;
   public static final int RTS = 3;
   public static final int SQD = 4;
+  public static final int SQE = 5;
   public static final int ERR = 6;
 
   public static final Layout LAYOUT = new Layout("mix_pair_state", 51);

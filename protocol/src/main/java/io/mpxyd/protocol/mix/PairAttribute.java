@@ -8,6 +8,7 @@ public final class PairAttribute {
   public static final int ACCESS_FLAGS = 1 << 3;
   public static final int PKEY_INDEX = 1 << 4;
   public static final int PORT = 1 << 5;
+  public static final int QKEY = 1 << 6;
   public static final int AV = 1 << 7;
   public static final int PATH_MTU = 1 << 8;
   public static final int TIMEOUT = 1 << 9;

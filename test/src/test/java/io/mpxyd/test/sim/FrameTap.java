@@ -161,7 +161,8 @@ final class FrameTap {
         world.note(sender, "sends", ControlFrame.Resume.get(bytes, at));
         passing = headerBytes;
       }
-      case LinkFrames.PAD -> passing = headerBytes + ImmediateWord.slot(bytes.getInt(at));
+      case LinkFrames.PAD, LinkFrames.DATAGRAMS ->
+          passing = headerBytes + ImmediateWord.slot(bytes.getInt(at));
       case LinkFrames.PONG -> {
         passedPong = true;
         passing = headerBytes;

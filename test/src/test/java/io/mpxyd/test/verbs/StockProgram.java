@@ -26,6 +26,10 @@ record StockProgram(String server, String client, long payloadBytes, String succ
       String command = variant + " -p PORT -c -s 16384 -n " + ITERATIONS;
       all.add(alike(command, "HOST", 2L * ITERATIONS * 16 * KIB, ITERATIONS + " iters in"));
     }
+    for (String variant : List.of("", " -e", " -g 0")) {
+      String command = "ibv_ud_pingpong%s -p PORT -c -s 4096 -n %d".formatted(variant, ITERATIONS);
+      all.add(alike(command, "HOST", 2L * ITERATIONS * 4 * KIB, ITERATIONS + " iters in"));
+    }
     String rping = "rping -a HOST -p PORT -V -v -C 20 -S 2000 ";
     all.add(new StockProgram(rping + "-s", rping + "-c", 2 * 20 * 2000, "rdma-ping-19:"));
     all.add(alike("ucmatose -p PORT -c 4 -C 10 -S 1000", "-s HOST", 80_000, "return status 0"));
@@ -33,7 +37,7 @@ record StockProgram(String server, String client, long payloadBytes, String succ
     addPerftest(all);
     addQperf(all);
     addFio(all);
-    for (String provider : List.of("scm", "cma")) {
+    for (String provider : List.of("scm", "cma", "ucm")) {
       String dtest = "env DAT_OVERRIDE=dat.conf dtest -b 4096 -P " + provider;
       all.add(alike(dtest + " -B 100", "-h HOST", 2 * 100 * 4096, "PASSED"));
       all.add(alike(dtest + " -D", "-h HOST", 2 * 1000 * 4096, "PASSED"));
@@ -42,6 +46,9 @@ record StockProgram(String server, String client, long payloadBytes, String succ
   }
 
   private static void addPerftest(List<StockProgram> all) {
+    // Its defaults: more datagrams than it posts receives for, which it expects all to arrive.
+    all.add(alike("ib_send_bw -F -p PORT -c UD", "HOST", 1000L * 4 * KIB, "\n 4096 +1000 +[0-9]"));
+    all.add(alike("ib_send_lat -F -p PORT -c UD", "HOST", 2 * 1000 * 2, "\n 2 +1000 +[0-9]"));
     for (String operation : List.of("send", "write", "read", "atomic")) {
       for (String measure : List.of("bw", "lat")) {
         boolean atomic = operation.equals("atomic");
@@ -72,6 +79,7 @@ record StockProgram(String server, String client, long payloadBytes, String succ
             "rc_rdma_write_bw",
             "rc_rdma_write_lat",
             "rc_rdma_write_poll_lat",
+            "ud_lat",
             "-cm1 rc_bw",
             "-cm1 rc_lat")) {
       String client = "HOST -t 1 -uu -vvs " + test;

@@ -45,7 +45,7 @@ class StockProgramsTest extends SystemTestBase {
     String line = "%s u2.0 nonthreadsafe default libdaplo%s.so.2 dapl.2.0 \"%s\" \"\"";
     Files.write(
         user.home.resolve("dat.conf"),
-        List.of(line.formatted("scm", "scm", "mpxy0 1"), line.formatted("cma", "fa", "wire 0")));
+        List.of(line.formatted("scm", "scm", "mpxy0 1"), line.formatted("ucm", "ucm", "mpxy0 1"), line.formatted("cma", "fa", "wire 0")));
     HOSTS.start();
   }
 

@@ -59,7 +59,7 @@ final class RecordWriter {
     sealedBytes = 0;
     int count = Math.min(wanted, buffers.sizes.textBytes());
     while (count > 0 && end + LENGTH_BYTES + count + TAG_BYTES <= records.bytes.length) {
-      source.get(from + sealedBytes, text, count);
+      source.get(from + sealedBytes, text, 0, count);
       end = cipher.seal(text, count, records.bytes, end);
       sealedBytes += count;
       count = Math.min(wanted - sealedBytes, count);

@@ -20,7 +20,7 @@ public final class Request extends Chain.Link<Request> {
   int position;
   public int opcode;
   public boolean signalled;
-  boolean solicited;
+  public boolean solicited;
   public int length;
   public long remoteAddress;
   public int key;

@@ -115,6 +115,18 @@ public final class WorkQueue extends ClientRing {
     request.lastWr = Request.UNSENT;
   }
 
+  /** A send of a datagram pair, which has a target as a write has. */
+  public void fetchDatagram(Request request) {
+    int at = ring.slotAt(fetched);
+    fetch(at, request, false);
+    request.remoteAddress = ring.bytes().getLong(at + WorkSlot.REMOTE_ADDRESS);
+    request.key = ring.bytes().getInt(at + WorkSlot.REMOTE_KEY);
+    if (!Opcode.isSend(request.opcode)) {
+      request.opcode = Opcode.SEND;
+      reject(request, "a datagram pair's request is not a send");
+    }
+  }
+
   public void fetchReceive(Request request) {
     fetch(ring.slotAt(fetched), request, true);
     request.opcode = Opcode.RECEIVE;
@@ -343,11 +355,11 @@ public final class WorkQueue extends ClientRing {
     if (!admits(request, region.fit(offset, length))) {
       return;
     }
+    int most = numbered ? Limits.MAX_NUMBERED_SPANS : Limits.MAX_SPANS;
     if (spans == 1) {
       request.setSpan(region, offset, length);
-    } else if (spans > (numbered ? Limits.MAX_NUMBERED_SPANS : Limits.MAX_SPANS)
-        || length != spans * WorkSlot.SPAN_BYTES) {
-      reject(request, "a request has too many spans, or a list of the wrong length");
+    } else if (spans > most || length != spans * WorkSlot.SPAN_BYTES) {
+      reject(request, "a request has over " + most + " spans, or a list of the wrong length");
     } else if (!region.isMapped()) {
       reject(request, "a request's list of spans lies in a registered region");
     } else {
