@@ -2,13 +2,17 @@
 #include "contract.h"
 
 #include <arpa/inet.h>
+#include <pthread.h>
 #include <rdma/rdma_cma.h>
+#include <stdio.h>
 
 enum { CONNECT_BYTES = 56, ACCEPT_BYTES = 196, REJECT_BYTES = 148 };
 enum { NO_LISTENER = 8, REJECTED_BY_USER = 28 };
+enum { QUESTION_BYTES = 180, ANSWER_BYTES = 136, NO_SERVICE = 1, SERVICE_REFUSED = 2 };
 
 static struct rdma_event_channel *active_events, *passive_events;
 static struct rdma_cm_id *active, *listener, *passive;
+static enum rdma_port_space space = RDMA_PS_TCP;
 static uint8_t private_data[ACCEPT_BYTES];
 
 /* Takes the next event, which must start with that much of the private data. */
@@ -40,8 +44,8 @@ static void bind_listener(void)
     fill(private_data, sizeof private_data);
     REQUIRE((active_events = rdma_create_event_channel())
             && (passive_events = rdma_create_event_channel()));
-    REQUIRE(rdma_create_id(active_events, &active, NULL, RDMA_PS_TCP) == 0);
-    REQUIRE(rdma_create_id(passive_events, &listener, &listener, RDMA_PS_TCP) == 0);
+    REQUIRE(rdma_create_id(active_events, &active, NULL, space) == 0);
+    REQUIRE(rdma_create_id(passive_events, &listener, &listener, space) == 0);
     struct sockaddr_in any_port = at_port(0);
     REQUIRE(rdma_bind_addr(listener, (struct sockaddr *)&any_port) == 0);
     EXPECT(rdma_get_src_port(listener) != 0, true);
@@ -50,7 +54,7 @@ static void bind_listener(void)
 /* The library makes the completion queues. */
 static void create_pair_on(struct rdma_cm_id *id)
 {
-    struct ibv_qp_init_attr shape = {.cap = {DEPTH, DEPTH, 1, 1, 0}, .qp_type = IBV_QPT_RC};
+    struct ibv_qp_init_attr shape = {.cap = {DEPTH, DEPTH, 1, 1, 0}, .qp_type = id->qp_type};
     REQUIRE(rdma_create_qp(id, NULL, &shape) == 0);
 }
 
@@ -64,15 +68,20 @@ static struct rdma_conn_param offer(uint8_t private_bytes)
                                     .rnr_retry_count = 7};
 }
 
-static void dial(void)
+static void resolve(void)
 {
     struct sockaddr_in target = at_port(rdma_get_src_port(listener));
     REQUIRE(rdma_resolve_addr(active, NULL, (struct sockaddr *)&target, PATIENCE_MS) == 0);
     expect_event(active_events, RDMA_CM_EVENT_ADDR_RESOLVED, 0);
     REQUIRE(rdma_resolve_route(active, PATIENCE_MS) == 0);
     expect_event(active_events, RDMA_CM_EVENT_ROUTE_RESOLVED, 0);
+}
+
+static void dial(void)
+{
+    resolve();
     create_pair_on(active);
-    struct rdma_conn_param param = offer(CONNECT_BYTES);
+    struct rdma_conn_param param = offer(space == RDMA_PS_UDP ? QUESTION_BYTES : CONNECT_BYTES);
     REQUIRE(rdma_connect(active, &param) == 0);
 }
 
@@ -183,4 +192,158 @@ CASE(a_port_is_bound_only_once)
     EXPECT(rdma_bind_addr(active, (struct sockaddr *)&taken), -1);
     EXPECT(errno, EADDRINUSE);
     destroy_all();
+}
+
+static void listen_for_datagrams(void)
+{
+    space = RDMA_PS_UDP;
+    bind_listener();
+    REQUIRE(rdma_listen(listener, 1) == 0);
+}
+
+static void take_question(void)
+{
+    passive = expect_event(passive_events, RDMA_CM_EVENT_CONNECT_REQUEST, QUESTION_BYTES).id;
+    EXPECT(passive->ps, RDMA_PS_UDP);
+    EXPECT(passive->qp_type, IBV_QPT_UD);
+}
+
+static struct rdma_ud_param answer(uint32_t qp_num)
+{
+    struct rdma_conn_param param = offer(ANSWER_BYTES);
+    param.qp_num = qp_num;
+    REQUIRE(rdma_accept(passive, &param) == 0);
+    struct rdma_ud_param found =
+        expect_event(active_events, RDMA_CM_EVENT_ESTABLISHED, ANSWER_BYTES).param.ud;
+    EXPECT(found.qkey, RDMA_UDP_QKEY);
+    EXPECT(is_readable(passive_events->fd, 0), false);
+    return found;
+}
+
+CASE(a_udp_port_tells_where_to_send_datagrams)
+{
+    enum { HEADER_BYTES = 40, BYTES = 100 };
+    listen_for_datagrams();
+    dial();
+    EXPECT(state_of(&(struct end){.qp = active->qp}), IBV_QPS_RTS);
+    take_question();
+    create_pair_on(passive);
+    struct rdma_ud_param found = answer(0);
+    EXPECT(found.qp_num, passive->qp->qp_num);
+
+    struct ibv_mr *mr = ibv_reg_mr(active->pd, near.memory, PAGE_BYTES, IBV_ACCESS_LOCAL_WRITE);
+    struct ibv_ah *ah = ibv_create_ah(active->pd, &found.ah_attr);
+    REQUIRE(mr && ah);
+    fill(near.memory, BYTES);
+    struct ibv_sge from = {(uintptr_t)near.memory, BYTES, mr->lkey};
+    struct ibv_sge into = {from.addr + BYTES, HEADER_BYTES + BYTES, mr->lkey};
+    struct ibv_send_wr send = request(2, IBV_WR_SEND, &from);
+    send.wr.ud.ah = ah;
+    send.wr.ud.remote_qpn = found.qp_num;
+    send.wr.ud.remote_qkey = found.qkey;
+    EXPECT(post_receive(&(struct end){.qp = passive->qp}, 1, into), 0);
+    EXPECT(post(&(struct end){.qp = active->qp}, send), 0);
+    EXPECT_END(passive->recv_cq, 1, IBV_WC_SUCCESS);
+    EXPECT_END(active->send_cq, 2, IBV_WC_SUCCESS);
+    EXPECT(is_filled(near.memory + BYTES + HEADER_BYTES, BYTES), true);
+    EXPECT(ibv_destroy_ah(ah), 0);
+    EXPECT(ibv_dereg_mr(mr), 0);
+    destroy_all();
+}
+
+CASE(udp_ids_need_no_pairs_and_bound_their_private_data)
+{
+    listen_for_datagrams();
+    resolve();
+    struct ibv_qp_attr attr = {.qp_state = IBV_QPS_INIT};
+    int mask = 0;
+    EXPECT(rdma_init_qp_attr(active, &attr, &mask), 0);
+    EXPECT(mask, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_QKEY);
+    EXPECT(attr.qkey, RDMA_UDP_QKEY);
+    struct rdma_conn_param param = offer(QUESTION_BYTES);
+    REQUIRE(rdma_connect(active, &param) == 0);
+    take_question();
+    EXPECT(answer(0x1234).qp_num, 0x1234);
+    destroy(&active);
+    destroy(&passive);
+
+    REQUIRE(rdma_create_id(active_events, &active, NULL, space) == 0);
+    resolve();
+    param = offer(QUESTION_BYTES + 1);
+    EXPECT(rdma_connect(active, &param), -1);
+    EXPECT(errno, EINVAL);
+    destroy_all();
+}
+
+CASE(a_rejected_udp_request_is_unreachable)
+{
+    listen_for_datagrams();
+    dial();
+    take_question();
+    EXPECT(rdma_reject(passive, private_data, ANSWER_BYTES), 0);
+    EXPECT(expect_event(active_events, RDMA_CM_EVENT_UNREACHABLE, ANSWER_BYTES).status,
+           SERVICE_REFUSED);
+    EXPECT(state_of(&(struct end){.qp = active->qp}), IBV_QPS_RTS);
+    destroy_all();
+}
+
+CASE(udp_has_ports_of_its_own)
+{
+    bind_listener();
+    REQUIRE(rdma_listen(listener, 1) == 0);
+    destroy(&active);
+    space = RDMA_PS_UDP;
+    REQUIRE(rdma_create_id(active_events, &active, NULL, space) == 0);
+    dial();
+    EXPECT(expect_event(active_events, RDMA_CM_EVENT_UNREACHABLE, 0).status, NO_SERVICE);
+    destroy(&active);
+
+    struct sockaddr_in same = at_port(rdma_get_src_port(listener));
+    REQUIRE(rdma_create_id(active_events, &active, NULL, space) == 0);
+    REQUIRE(rdma_create_id(passive_events, &passive, NULL, space) == 0);
+    EXPECT(rdma_bind_addr(passive, (struct sockaddr *)&same), 0);
+    EXPECT(rdma_bind_addr(active, (struct sockaddr *)&same), -1);
+    EXPECT(errno, EADDRINUSE);
+    destroy(&passive);
+    EXPECT(rdma_bind_addr(active, (struct sockaddr *)&same), 0);
+    destroy_all();
+}
+
+static struct rdma_cm_id *datagram_endpoint(int flags, in_port_t port)
+{
+    char service[8];
+    snprintf(service, sizeof service, "%u", ntohs(port));
+    struct rdma_addrinfo hints = {.ai_flags = flags,
+                                  .ai_qp_type = IBV_QPT_UD,
+                                  .ai_port_space = RDMA_PS_UDP},
+                         *info;
+    struct ibv_qp_init_attr shape = {.cap = {DEPTH, DEPTH, 1, 1, 0}};
+    struct rdma_cm_id *id;
+    REQUIRE(rdma_getaddrinfo(address, service, &hints, &info) == 0);
+    REQUIRE(rdma_create_ep(&id, info, NULL, &shape) == 0);
+    rdma_freeaddrinfo(info);
+    return id;
+}
+
+static void *answer_one_question(void *unused)
+{
+    REQUIRE(rdma_get_request(listener, &passive) == 0);
+    EXPECT(rdma_accept(passive, NULL), 0);
+    return unused;
+}
+
+CASE(synchronous_udp_endpoints_find_each_other)
+{
+    listener = datagram_endpoint(RAI_PASSIVE, 0);
+    REQUIRE(rdma_listen(listener, 1) == 0);
+    active = datagram_endpoint(0, rdma_get_src_port(listener));
+    pthread_t server;
+    REQUIRE(pthread_create(&server, NULL, answer_one_question, NULL) == 0);
+    REQUIRE(rdma_connect(active, NULL) == 0);
+    pthread_join(server, NULL);
+    EXPECT(active->event->param.ud.qp_num, passive->qp->qp_num);
+    EXPECT(passive->qp->qp_type, IBV_QPT_UD);
+    rdma_destroy_ep(active);
+    rdma_destroy_ep(passive);
+    rdma_destroy_ep(listener);
 }

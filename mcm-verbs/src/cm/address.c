@@ -90,7 +90,7 @@ static int bind_port(struct id *id, struct in6_addr ip, __be16 port)
     int error = advance(id, ID_IDLE, ID_BOUND);
     if (error)
         return error;
-    struct mix_listen binding = {.port = port};
+    struct mix_listen binding = {in_space_of(id), .port = port};
     error = session_call(session_of(id), REQUEST(MIX_PORT_BIND, &binding));
     if (error) {
         advance(id, ID_BOUND, ID_IDLE);
@@ -123,8 +123,8 @@ int rdma_listen(struct rdma_cm_id *rdma, int backlog)
     uint16_t most = backlog < DEFAULT_BACKLOG ? DEFAULT_BACKLOG
         : backlog < UINT16_MAX                ? (uint16_t)backlog
                                               : UINT16_MAX;
-    struct mix_listen listen = {
-        .sp_ctx = (uintptr_t)id, .port = rdma_get_src_port(rdma), .backlog = htobe16(most)};
+    struct mix_listen listen = {in_space_of(id), .sp_ctx = (uintptr_t)id,
+                                .port = rdma_get_src_port(rdma), .backlog = htobe16(most)};
     error = session_call(session_of(id), REQUEST(MIX_LISTEN, &listen));
     if (error)
         advance(id, ID_LISTENING, ID_BOUND);

@@ -2,6 +2,9 @@
  * librdmacm. An id's port is one of the daemon's, and its connection is that of its queue pair, so
  * the peer can be a Java program too. All ids share one context of libibverbs, and its session.
  *
+ * An id of RDMA_PS_UDP makes no connection. Its question is a request that is always rejected, and
+ * the rejection's annex has the answer (MIX-151).
+ *
  * One lock guards the ids and their events. It is never held across a request to the daemon. Unlike
  * the public calls, functions here return 0 or an error number.
  */
@@ -16,17 +19,21 @@
 #pragma GCC visibility pop
 
 enum { CONNECT_PRIVATE_BYTES = 56, REJECT_PRIVATE_BYTES = 148, ACCEPT_PRIVATE_BYTES = 196 };
+enum { QUESTION_PRIVATE_BYTES = 180, ANSWER_PRIVATE_BYTES = 136 }; /* in RDMA_PS_UDP */
 
 enum { ENDLESS_RETRIES = 7 };
 
 /* InfiniBand's reasons for a rejection, which are the event's status. */
 enum { NO_RESOURCES = 3, REQUESTER_TIMED_OUT = 4, NO_SUCH_SERVICE = 8, REJECTED_BY_PROGRAM = 28 };
 
+/* Its statuses for a question about datagrams that gets no queue pair. */
+enum { SERVICE_UNSUPPORTED = 1, SERVICE_REJECTED = 2, SERVICE_HAS_NO_QP = 3 };
+
 /* What two of these libraries tell each other in CM_ANNEX. A Java peer sends none. */
 struct __attribute__((packed)) annex {
     uint8_t private_tail[ACCEPT_PRIVATE_BYTES - MIX_PRIVATE_BYTES];
-    struct in6_addr source, destination;
-    __be16 source_port;
+    struct in6_addr source, destination; /* in an answer the source is a GID, */
+    __be16 source_port;                  /* and this a LID */
     __be32 qp_num;
     uint8_t responder_resources, initiator_depth, flow_control, retry_count, rnr_retry_count, srq;
     uint8_t reject_reason;
@@ -79,7 +86,7 @@ struct id {
     uint32_t pair_id;                 /* the daemon's, from the connect or accept on */
     struct rdma_conn_param own, peer; /* the latter with the depths as they are for us */
     struct ibv_sa_path_rec path;
-    struct ibv_qp *stand_in; /* carries the connection of an id with no pair in our context */
+    struct ibv_qp *stand_in; /* carries a question, or the connection of an id with no pair */
     struct ibv_qp_init_attr *child_qp_attr; /* of a listener that rdma_create_ep made */
 };
 
@@ -89,6 +96,17 @@ struct id {
 static inline struct session *session_of(const struct id *id)
 {
     return &id->device->context->session;
+}
+
+static inline bool is_datagram(const struct id *id)
+{
+    return id->rdma.ps == RDMA_PS_UDP;
+}
+
+/* The header of a request about a port, which names the id's space. */
+static inline struct mix_hdr in_space_of(const struct id *id)
+{
+    return (struct mix_hdr){.req_id = htobe32(is_datagram(id) ? MIX_DATAGRAM_PORTS : 0)};
 }
 
 /* Whether the daemon owes the id the event ENDED. */
@@ -114,7 +132,7 @@ extern pthread_cond_t cm_changed; /* an id's state, or its count of events */
 extern struct id *all_ids;
 
 const struct device *open_device(void);
-struct id *new_id_locked(const struct device *device, void *context);
+struct id *new_id_locked(const struct device *device, void *context, enum rdma_port_space space);
 void attach_to_device(struct id *id);
 
 /* Takes the step if the id is in that state. EINVAL if it is in another. */

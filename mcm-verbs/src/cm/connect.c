@@ -29,11 +29,15 @@ static struct ibv_qp *find_qp(struct context *context, uint32_t number)
 static int prepare(struct id *id, const struct rdma_conn_param *param, uint8_t most_private_bytes,
                    enum id_state from, enum id_state to)
 {
-    if (param->private_data_len > most_private_bytes || !is_depth(param->responder_resources)
-        || !is_depth(param->initiator_depth) || advance(id, from, from))
+    bool connects = !is_datagram(id);
+    if (param->private_data_len > most_private_bytes || advance(id, from, from)
+        || (connects
+            && !(is_depth(param->responder_resources) && is_depth(param->initiator_depth))))
         return EINVAL;
-    struct ibv_qp *qp = id->rdma.qp ? id->rdma.qp : find_qp(id->device->context, param->qp_num);
-    if (!qp && param->qp_num != 0) {
+    struct ibv_qp *qp = NULL;
+    if (connects)
+        qp = id->rdma.qp ? id->rdma.qp : find_qp(id->device->context, param->qp_num);
+    if (connects && !qp && param->qp_num != 0) {
         log_error("queue pair %u is not of the id's context: create it on id->verbs, or give the "
                   "qp_num 0 for a connection without data",
                   param->qp_num);
@@ -79,6 +83,10 @@ static int send_with_annex(struct id *id, const struct rdma_conn_param *param, u
                           .rnr_retry_count = param->rnr_retry_count,
                           .srq = param->srq,
                           .reject_reason = reason};
+    if (is_datagram(id) && request->op == MIX_CM_REJECT) {
+        memcpy(&annex.source, &id->device->context->gid, sizeof annex.source);
+        annex.source_port = htobe16(id->device->context->lid);
+    }
     uint8_t bytes[ACCEPT_PRIVATE_BYTES] = {0};
     if (param->private_data)
         memcpy(bytes, param->private_data, param->private_data_len);
@@ -97,11 +105,13 @@ static __be16 p_size_of(const struct rdma_conn_param *param)
 int rdma_connect(struct rdma_cm_id *rdma, struct rdma_conn_param *param)
 {
     struct id *id = ID(rdma);
-    int error = prepare(id, param ? param : &default_param, CONNECT_PRIVATE_BYTES,
+    int error = prepare(id, param ? param : &default_param,
+                        is_datagram(id) ? QUESTION_PRIVATE_BYTES : CONNECT_PRIVATE_BYTES,
                         ID_ROUTE_RESOLVED, ID_CONNECTING);
     if (error)
         return minus_one_if(error);
-    struct mix_connect connect = {.qp_id = htobe32(id->pair_id),
+    struct mix_connect connect = {.hdr = in_space_of(id),
+                                  .qp_id = htobe32(id->pair_id),
                                   .timeout_ms = htobe32(CONNECT_TIMEOUT_MS),
                                   .port = rdma_get_dst_port(rdma),
                                   .p_size = p_size_of(&id->own)};
@@ -124,9 +134,22 @@ static int answer(struct id *id, enum mix_op op, const struct rdma_conn_param *p
     return send_with_annex(id, param, reason, REQUEST(op, &message), message.p_data);
 }
 
+/* The pair can be any, as only its number is told. No event follows. */
+static int tell_pair(struct id *id, struct rdma_conn_param param)
+{
+    if (param.private_data_len > ANSWER_PRIVATE_BYTES)
+        return EINVAL;
+    if (id->rdma.qp)
+        param.qp_num = id->rdma.qp->qp_num;
+    int error = advance(id, ID_REQUESTED, ID_FINISHED);
+    return error ? error : answer(id, MIX_CM_REJECT, &param, 0);
+}
+
 int rdma_accept(struct rdma_cm_id *rdma, struct rdma_conn_param *param)
 {
     struct id *id = ID(rdma);
+    if (is_datagram(id))
+        return minus_one_if(tell_pair(id, param ? *param : id->own));
     int error =
         prepare(id, param ? param : &id->own, ACCEPT_PRIVATE_BYTES, ID_REQUESTED, ID_ACCEPTING);
     if (error)
@@ -149,7 +172,7 @@ int refuse_request(struct id *id, uint8_t reason, const void *private_data, uint
 int rdma_reject(struct rdma_cm_id *rdma, const void *private_data, uint8_t length)
 {
     struct id *id = ID(rdma);
-    if (length > REJECT_PRIVATE_BYTES)
+    if (length > (is_datagram(id) ? ANSWER_PRIVATE_BYTES : REJECT_PRIVATE_BYTES))
         return minus_one_if(EINVAL);
     int error = advance(id, ID_REQUESTED, ID_FINISHED);
     return minus_one_if(error ? error
@@ -177,7 +200,7 @@ int hang_up(struct id *id)
 int rdma_disconnect(struct rdma_cm_id *rdma)
 {
     struct id *id = ID(rdma);
-    if (session_of(id)->inherited || !id->pair_id)
+    if (session_of(id)->inherited || !(id->pair_id || (is_datagram(id) && id->request_id)))
         return minus_one_if(EINVAL);
     pthread_mutex_lock(&cm_lock);
     if (is_live(id->state)) {

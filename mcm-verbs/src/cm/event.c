@@ -108,7 +108,9 @@ static struct event *take_event(struct rdma_event_channel *channel)
 static void act_on(struct rdma_cm_event *event)
 {
     struct id *id = ID(event->id);
-    if (event->event == RDMA_CM_EVENT_CONNECT_RESPONSE && id->rdma.qp) {
+    if (is_datagram(id) && event->event == RDMA_CM_EVENT_ESTABLISHED) {
+        destroy_stand_in(id);
+    } else if (event->event == RDMA_CM_EVENT_CONNECT_RESPONSE && id->rdma.qp) {
         event->status = -start_qp(id, id->rdma.qp);
         event->event = event->status ? RDMA_CM_EVENT_CONNECT_ERROR : RDMA_CM_EVENT_ESTABLISHED;
         if (event->status)
@@ -170,7 +172,7 @@ int finish_call(struct id *id, int error)
     if (rdma_get_cm_event(id->rdma.channel, &id->rdma.event) != 0)
         return -1;
     const struct rdma_cm_event *event = id->rdma.event;
-    return minus_one_if(event->event == RDMA_CM_EVENT_REJECTED ? ECONNREFUSED : -event->status);
+    return minus_one_if(event->status > 0 ? ECONNREFUSED : -event->status);
 }
 
 int rdma_migrate_id(struct rdma_cm_id *rdma, struct rdma_event_channel *channel)

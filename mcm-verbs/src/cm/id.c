@@ -81,12 +81,14 @@ void rdma_free_devices(struct ibv_context **list)
     free(list);
 }
 
-struct id *new_id_locked(const struct device *device, void *context)
+struct id *new_id_locked(const struct device *device, void *context, enum rdma_port_space space)
 {
     struct id *id = malloc(sizeof *id);
     if (!id)
         return NULL;
-    *id = (struct id){.rdma = {.context = context, .ps = RDMA_PS_TCP, .qp_type = IBV_QPT_RC},
+    *id = (struct id){.rdma = {.context = context,
+                               .ps = space,
+                               .qp_type = space == RDMA_PS_UDP ? IBV_QPT_UD : IBV_QPT_RC},
                       .device = device,
                       .next = all_ids,
                       .link = &all_ids,
@@ -122,14 +124,14 @@ int advance(struct id *id, enum id_state from, enum id_state to)
 int rdma_create_id(struct rdma_event_channel *channel, struct rdma_cm_id **result, void *context,
                    enum rdma_port_space space)
 {
-    if (space != RDMA_PS_TCP)
-        return minus_one_if(unsupported("a port space other than RDMA_PS_TCP"));
+    if (space != RDMA_PS_TCP && space != RDMA_PS_UDP)
+        return minus_one_if(unsupported("a port space other than RDMA_PS_TCP and RDMA_PS_UDP"));
     const struct device *device = open_device();
     struct rdma_event_channel *own = device && !channel ? rdma_create_event_channel() : NULL;
     if (!device || (!channel && !own))
         return -1;
     pthread_mutex_lock(&cm_lock);
-    struct id *id = new_id_locked(device, context);
+    struct id *id = new_id_locked(device, context, space);
     if (id) {
         id->rdma.channel = channel ? channel : own;
         id->is_synchronous = !channel;
@@ -186,9 +188,10 @@ int rdma_destroy_id(struct rdma_cm_id *rdma)
         refuse_request(id, REJECTED_BY_PROGRAM, NULL, 0);
     if (is_live(state))
         hang_up(id);
+    struct mix_hdr port = in_space_of(id);
+    port.req_id |= htobe32(be16toh(rdma_get_src_port(rdma)));
     if (id->holds_port)
-        session_call(session_of(id),
-                     REQUEST_FOR(MIX_LISTEN_FREE, be16toh(rdma_get_src_port(rdma))));
+        session_call(session_of(id), REQUEST(MIX_LISTEN_FREE, &port));
     drop_events(id);
     destroy_stand_in(id);
     if (id->is_synchronous && rdma->channel)

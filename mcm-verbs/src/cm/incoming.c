@@ -52,7 +52,8 @@ static struct event *with_peer_data(struct event *event, const uint8_t *p_data, 
         memcpy(event->private_data + MIX_PRIVATE_BYTES, annex.private_tail,
                sizeof annex.private_tail);
     struct rdma_conn_param *param = &event->rdma.param.conn;
-    *param = ID(event->rdma.id)->peer;
+    if (!is_datagram(ID(event->rdma.id))) /* param.ud has its private data at the same place */
+        *param = ID(event->rdma.id)->peer;
     param->private_data = event->private_data;
     param->private_data_len = p_size > padded_size ? (uint8_t)p_size : padded_size;
     return event;
@@ -80,7 +81,7 @@ static bool on_request(const struct mix_cm *request)
     struct in6_addr dialled = has_annex ? annex.destination : bound;
     if (!admits(listener, dialled, daemon))
         return false;
-    struct id *id = new_id_locked(listener->device, listener->rdma.context);
+    struct id *id = new_id_locked(listener->device, listener->rdma.context, listener->rdma.ps);
     struct event *event = id ? new_event(id, RDMA_CM_EVENT_CONNECT_REQUEST, 0) : NULL;
     if (!event)
         return false;
@@ -97,7 +98,8 @@ static bool on_request(const struct mix_cm *request)
     attach_to_device(id);
     set_route(id);
     event->rdma.listen_id = &listener->rdma;
-    with_peer_data(event, request->p_data, be16toh(request->p_size), CONNECT_PRIVATE_BYTES);
+    with_peer_data(event, request->p_data, be16toh(request->p_size),
+                   is_datagram(id) ? QUESTION_PRIVATE_BYTES : CONNECT_PRIVATE_BYTES);
     deliver_locked(listener, event);
     return true;
 }
@@ -130,6 +132,27 @@ static int reject_reason(enum mix_cause cause)
     }
 }
 
+static void on_answer(struct id *id, const struct mix_ended *end, int reason)
+{
+    bool is_found = has_annex && !annex.reject_reason;
+    int status = reason == NO_SUCH_SERVICE ? SERVICE_UNSUPPORTED
+        : reason == NO_RESOURCES           ? SERVICE_HAS_NO_QP
+                                           : SERVICE_REJECTED;
+    struct event *event = is_found ? new_event(id, RDMA_CM_EVENT_ESTABLISHED, 0)
+                                   : new_event(id, RDMA_CM_EVENT_UNREACHABLE, status);
+    if (event && is_found) {
+        struct rdma_ud_param *found = &event->rdma.param.ud;
+        *found = (struct rdma_ud_param){.ah_attr = {.grh.hop_limit = UINT8_MAX,
+                                                    .dlid = be16toh(annex.source_port),
+                                                    .is_global = 1,
+                                                    .port_num = DEVICE_PORT},
+                                        .qp_num = be32toh(annex.qp_num),
+                                        .qkey = RDMA_UDP_QKEY};
+        memcpy(&found->ah_attr.grh.dgid, &annex.source, sizeof annex.source);
+    }
+    deliver_locked(id, with_peer_data(event, end->p_data, end->p_size, ANSWER_PRIVATE_BYTES));
+}
+
 static void on_end(struct id *id, const struct mix_ended *end)
 {
     enum id_state state = id->state;
@@ -137,6 +160,8 @@ static void on_end(struct id *id, const struct mix_ended *end)
     id->state = state == ID_CONNECTED ? ID_DISCONNECTED : ID_FINISHED;
     if (state == ID_CONNECTED) {
         announce_locked(id, RDMA_CM_EVENT_DISCONNECTED, 0);
+    } else if (reason && is_datagram(id)) {
+        on_answer(id, end, reason);
     } else if (reason) {
         deliver_locked(id,
                        with_peer_data(new_event(id, RDMA_CM_EVENT_REJECTED, reason), end->p_data,

@@ -2,6 +2,19 @@
 #include "cm/cm.h"
 #include "mix/log.h"
 
+static const int connected_masks[] = {
+    [IBV_QPS_INIT] = IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX | IBV_QP_PORT,
+    [IBV_QPS_RTR] = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN
+        | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER,
+    [IBV_QPS_RTS] = IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN
+        | IBV_QP_MAX_QP_RD_ATOMIC,
+};
+
+static const int datagram_masks[] = {
+    [IBV_QPS_INIT] = IBV_QP_QKEY | IBV_QP_PKEY_INDEX | IBV_QP_PORT,
+    [IBV_QPS_RTS] = IBV_QP_SQ_PSN,
+};
+
 /* The path names nobody, which leaves the pair to be connected through a port. */
 int rdma_init_qp_attr(struct rdma_cm_id *rdma, struct ibv_qp_attr *attr, int *mask)
 {
@@ -11,6 +24,7 @@ int rdma_init_qp_attr(struct rdma_cm_id *rdma, struct ibv_qp_attr *attr, int *ma
     pthread_mutex_lock(&cm_lock);
     *attr = (struct ibv_qp_attr){
         .qp_state = attr->qp_state,
+        .qkey = is_datagram(id) ? RDMA_UDP_QKEY : 0,
         .qp_access_flags =
             IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC,
         .port_num = DEVICE_PORT,
@@ -24,21 +38,10 @@ int rdma_init_qp_attr(struct rdma_cm_id *rdma, struct ibv_qp_attr *attr, int *ma
         .rnr_retry = id->peer.rnr_retry_count,
     };
     pthread_mutex_unlock(&cm_lock);
-    switch (attr->qp_state) {
-    case IBV_QPS_INIT:
-        *mask = IBV_QP_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX | IBV_QP_PORT;
-        return 0;
-    case IBV_QPS_RTR:
-        *mask = IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN
-            | IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
-        return 0;
-    case IBV_QPS_RTS:
-        *mask = IBV_QP_STATE | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_SQ_PSN
-            | IBV_QP_MAX_QP_RD_ATOMIC;
-        return 0;
-    default:
+    if (attr->qp_state < IBV_QPS_INIT || attr->qp_state > IBV_QPS_RTS)
         return minus_one_if(EINVAL);
-    }
+    *mask = IBV_QP_STATE | (is_datagram(id) ? datagram_masks : connected_masks)[attr->qp_state];
+    return 0;
 }
 
 static int step_to(struct id *id, struct ibv_qp *qp, enum ibv_qp_state state)
@@ -120,6 +123,8 @@ int rdma_create_qp_ex(struct rdma_cm_id *rdma, struct ibv_qp_init_attr_ex *attr)
         rdma->qp = ibv_create_qp_ex(rdma->verbs, &full);
         error = rdma->qp ? step_to(ID(rdma), rdma->qp, IBV_QPS_INIT) : errno;
     }
+    if (!error && is_datagram(ID(rdma)))
+        error = start_qp(ID(rdma), rdma->qp);
     if (error) {
         rdma_destroy_qp(rdma);
         return minus_one_if(error);
@@ -188,5 +193,6 @@ void destroy_stand_in(struct id *id)
         return;
     struct ibv_cq *cq = id->stand_in->send_cq;
     ibv_destroy_qp(id->stand_in);
+    id->stand_in = NULL;
     ibv_destroy_cq(cq);
 }

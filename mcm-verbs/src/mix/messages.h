@@ -73,6 +73,7 @@ enum mix_cause {
 };
 
 enum { MIX_FALLIBLE = 1, MIX_FIRST_KEY = 1 << 30, MIX_MAX_REQUEST_BYTES = 1 << 30 };
+enum { MIX_DATAGRAM_PORTS = 1 << 16 };
 enum { MIX_PRIVATE_BYTES = 64, MIX_ANNEX_BYTES = 192 };
 
 #pragma pack(push, 1)

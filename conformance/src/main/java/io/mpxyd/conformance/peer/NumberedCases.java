@@ -20,7 +20,9 @@ import io.mpxyd.conformance.run.Cases;
 import io.mpxyd.conformance.run.Expect;
 import io.mpxyd.conformance.run.Skip;
 import io.mpxyd.conformance.run.Trial;
+import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.mcm.Cause;
@@ -32,10 +34,13 @@ import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.MixAnnex;
 import io.mpxyd.protocol.mix.MixAsync;
 import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixHdr;
+import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPairState;
 import java.io.IOException;
 import java.net.Inet4Address;
+import java.net.InetSocketAddress;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -62,6 +67,8 @@ final class NumberedCases {
         "MIX-127", "ERR waits for the last answers, but not for ever", NumberedCases::lastAnswers);
     cases.add(
         "MIX-120", "a shared receive that is left half full is flushed", NumberedCases::cutShort);
+    cases.add("MCM-150", "a REQ names the space of its port", NumberedCases::datagramPort);
+    cases.add("MCM-150", "a REP from a datagram port is refused", NumberedCases::datagramReply);
     cases.add("MCM-103", "HELD has the pair's timer, also after a cut", NumberedCases::held);
     cases.add(
         "LINK-100",
@@ -200,6 +207,37 @@ final class NumberedCases {
     link.take("HELD again", each -> each.is(LinkFrames.WC))
         .expect("flags", Wc.HELD)
         .expect("rnr_timer", 13);
+  }
+
+  private static void datagramPort(Trial trial) throws IOException {
+    NumberedClient client = NumberedClient.open(trial);
+    Message listen = client.session.call(Message.of(MixOp.LISTEN, PortNumbers.DATAGRAM));
+    Peer peer = Peer.of(trial);
+    Link link = peer.link();
+    Ends plain = new Ends(peer, (int) listen.get(MixListen.SID));
+    link.send(plain.ours(CmOp.REQ));
+    plain.expectRefusal(link, Cause.NO_LISTENER);
+    Ends ends = new Ends(peer, (int) listen.get(MixListen.SID));
+    link.send(ends.ours(CmOp.REQ).with("msg.daddr2.qp_type", 4));
+    client.session.send(RawClient.answer(MixOp.CM_REJECT, client.session.event(MixOp.CM_REQ)));
+    ends.expect(link, CmOp.REJ_USER);
+  }
+
+  private static void datagramReply(Trial trial) throws IOException {
+    Naming naming = Naming.open(trial);
+    NumberedRawPair pair = naming.pair.owner.pair();
+    InetSocketAddress daemon = naming.peer.address();
+    pair.client.session.call(
+        pair.connectRequest(7, new byte[0])
+            .with(MixHdr.REQ_ID, PortNumbers.DATAGRAM)
+            .with(MixConnect.DAEMON_IP, 0, IpAddresses.encode(daemon.getAddress()))
+            .with(MixConnect.DAEMON_PORT, daemon.getPort()));
+    Frame request = naming.link.take("REQ", each -> each.is(CmOp.REQ));
+    Ends ends =
+        Ends.askedBy(naming.peer, request.expect("msg.dport", 7).expect("msg.daddr2.qp_type", 4));
+    naming.link.send(ends.ours(CmOp.REP));
+    ends.expectRefusal(naming.link, Cause.PROTOCOL_ERROR);
+    pair.expectEnded(Cause.PROTOCOL_ERROR);
   }
 
   private static void annex(Trial trial) throws IOException {

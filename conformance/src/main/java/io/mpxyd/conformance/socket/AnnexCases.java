@@ -1,6 +1,8 @@
 package io.mpxyd.conformance.socket;
 
+import static io.mpxyd.protocol.PortNumbers.DATAGRAM;
 import static io.mpxyd.protocol.mix.MixStatus.EADDRINUSE;
+import static io.mpxyd.protocol.mix.MixStatus.EINVAL;
 
 import io.mpxyd.conformance.raw.Message;
 import io.mpxyd.conformance.raw.NumberedClient;
@@ -21,6 +23,7 @@ import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.MixAnnex;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixConnect;
+import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPairState;
@@ -41,6 +44,8 @@ final class AnnexCases {
     cases.add("MIX-121 MIX-120", "each side flushes at its own DISCONNECT", AnnexCases::disconnect);
     cases.add("MIX-126", "a pair that is connected takes nothing before RTR", AnnexCases::early);
     cases.add("MIX-125", "localhost with no daemon's port means this daemon", AnnexCases::host);
+    cases.add("MIX-150", "datagram ports are a space of their own", AnnexCases::spaces);
+    cases.add("MIX-151", "a datagram port answers, and connects nothing", AnnexCases::question);
   }
 
   private static void bound(Trial trial) {
@@ -56,6 +61,47 @@ final class AnnexCases {
     near.connect(port);
     far.client.session.event(MixOp.CM_REQ).expect(MixCm.SP_CTX, 7);
     far.client.session.call(Message.of(MixOp.LISTEN_FREE, port));
+  }
+
+  private static void spaces(Trial trial) {
+    NumberedRawPair near = NumberedClient.open(trial).pair();
+    RawClient far = NumberedClient.open(trial).raw;
+    int port = far.listen(1);
+    near.client.session.call(ask(near, port));
+    near.expectEnded(Cause.NO_LISTENER);
+    Message listen =
+        Message.of(MixOp.LISTEN, DATAGRAM).with(MixListen.SID, port).with(MixListen.SP_CTX, 7);
+    far.session.call(listen).expect(MixListen.SID, port);
+    near.client.session.expectRefusal(listen, EADDRINUSE);
+    far.session.call(Message.of(MixOp.LISTEN_FREE, port));
+    near.connect(port);
+    near.expectEnded(Cause.NO_LISTENER);
+    near.client.session.call(ask(near, port));
+    far.session
+        .event(MixOp.CM_REQ)
+        .expect(MixCm.SP_CTX, 7)
+        .expect(McmMsg.SPORT, MixCm.MSG_AT, port);
+    far.session.call(Message.of(MixOp.LISTEN_FREE, DATAGRAM + port));
+    near.expectEnded(Cause.NO_LISTENER);
+    near.client.session.call(listen);
+  }
+
+  private static void question(Trial trial) {
+    NumberedRawPair near = NumberedClient.open(trial).pair();
+    NumberedRawPair far = NumberedClient.open(trial).pair();
+    int port = (int) far.client.session.call(Message.of(MixOp.LISTEN, DATAGRAM)).get(MixListen.SID);
+    near.client.session.expectRefusal(ask(near.client.pair(), port), EINVAL);
+    near.client.session.call(ask(near, port));
+    Message request = far.client.session.event(MixOp.CM_REQ);
+    far.client.session.expectRefusal(far.acceptRequest(request), EINVAL);
+    far.client.session.send(annex(1));
+    far.client.session.send(RawClient.answer(MixOp.CM_REJECT, request));
+    expectAnnex(near, 1);
+    near.expectEnded(Cause.REJECTED);
+  }
+
+  private static Message ask(Pair pair, int port) {
+    return pair.connectRequest(port, new byte[0]).with(MixHdr.REQ_ID, DATAGRAM);
   }
 
   private static void annexes(Trial trial) {

@@ -12,6 +12,7 @@ import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.proxy.NumberedPair;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.IpAddresses;
+import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
@@ -79,7 +80,7 @@ final class ConnectionRequests {
   }
 
   void listen(ByteBuffer request) {
-    Port bound = ports.get(MixListen.SID.get(request));
+    Port bound = ports.get(spaceOf(request) + MixListen.SID.get(request));
     Port port = bound == null || bound.backlog > 0 ? take(request) : bound;
     port.token = MixListen.SP_CTX.getLong(request);
     port.backlog = Math.max(MixListen.BACKLOG.get(request), 1);
@@ -101,16 +102,21 @@ final class ConnectionRequests {
     return annex;
   }
 
+  /** Upstream's clients leave any value in that field. */
+  private int spaceOf(ByteBuffer request) {
+    return client.can(Mix.CAN_NUMBER) ? MixHdr.REQ_ID.get(request) & PortNumbers.DATAGRAM : 0;
+  }
+
   private Port take(ByteBuffer request) {
-    int wanted = MixListen.SID.get(request);
-    Port port = new Port(wanted != 0);
-    if (wanted == 0 && !client.can(Mix.CAN_PICK_PORT)) {
+    int wanted = spaceOf(request) + MixListen.SID.get(request);
+    Port port = new Port(PortNumbers.within(wanted) != 0);
+    if (!port.named && !client.can(Mix.CAN_PICK_PORT)) {
       throw Refused.inUse("port 0 needs the capability to pick a port");
     }
     if (isAnothers(wanted)) {
       throw Refused.inUse(
-          "port %d is kept for the user who last listened on it, for %d s: wait, or choose another port"
-              .formatted(wanted, HeldPorts.SECONDS));
+          "port %s is kept for the user who last listened on it, for %d s: wait, or choose another port"
+              .formatted(PortNumbers.format(wanted), HeldPorts.SECONDS));
     }
     client.account.requireRoom(Quota.LISTENERS, 1);
     client.account.requireRoom(Resource.LISTENING_PORTS, 1);
@@ -120,14 +126,14 @@ final class ConnectionRequests {
             .orElseThrow(
                 () ->
                     Refused.inUse(
-                        wanted == 0
+                        !port.named
                             ? "all of the daemon's ports have listeners: close some"
-                            : "port %d of this daemon already has a listener: stop it, or choose another port"
-                                .formatted(wanted)));
+                            : "port %s of this daemon already has a listener: stop it, or choose another port"
+                                .formatted(PortNumbers.format(wanted))));
     ports.put(number, port);
     client.account.charge(Quota.LISTENERS, 1);
     client.account.charge(Resource.LISTENING_PORTS, 1);
-    MixListen.SID.put(request, number);
+    MixListen.SID.put(request, PortNumbers.within(number));
     client.count(Counter.MCM_LISTEN_CREATE);
     return port;
   }
@@ -164,6 +170,9 @@ final class ConnectionRequests {
     requireNoDrain(manager);
     byte[] data = privateData(MixConnect.P_DATA.get(request, 0), MixConnect.P_SIZE.get(request));
     boolean numbered = endpoint.traffic instanceof NumberedPair;
+    if (spaceOf(request) != 0 && !numbered) {
+      throw Refused.invalid("only a numbered pair can ask at a datagram port");
+    }
     byte[] ip = MixConnect.DAEMON_IP.get(request, 0);
     int daemonPort = MixConnect.DAEMON_PORT.get(request);
     McmAddress upstream = McmAddress.get(request, MixConnect.PEER_ADDR_AT);
@@ -172,8 +181,8 @@ final class ConnectionRequests {
             daemonPort == 0
                 ? (numbered ? directory.addresses.ofHost(ip) : Optional.empty())
                 : Optional.of(IpAddresses.decode(ip, daemonPort)),
-            Optional.of(upstream).filter(address -> address.qpn() != 0),
-            MixConnect.PORT.get(request),
+            Optional.of(upstream).filter(address -> address.qpn() != 0 && spaceOf(request) == 0),
+            spaceOf(request) + MixConnect.PORT.get(request),
             MixConnect.TIMEOUT_MS.getLong(request));
     client.account.requireRoom(Resource.OUTGOING_PORTS, 1);
     client.account.requireRoom(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
@@ -191,6 +200,10 @@ final class ConnectionRequests {
     ByteBuffer annex = takeAnnex();
     Endpoint endpoint = freshEndpoint(MixCm.QP_ID.get(request));
     byte[] data = privateDataOf(request);
+    Pending asked = pending.get(MixCm.CM_ID.get(request));
+    if (asked != null && PortNumbers.isDatagram(asked.request().ourPort())) {
+      throw Refused.invalid("a datagram port makes no connection: answer with CM_REJECT");
+    }
     CmConnection connection = answer(MixCm.CM_ID.get(request));
     if (connection == null || connection.state() != CmConnection.State.ACCEPTING) {
       endpoint.end(Cause.WITHDRAWN, "the requester has left, or the listener was closed");
@@ -334,7 +347,7 @@ final class ConnectionRequests {
       if (unanswered.size() >= backlog) {
         client.report(
             Counter.BACKLOGS_FULL,
-            client + ", port " + request.ourPort(),
+            client + ", port " + PortNumbers.format(request.ourPort()),
             "a connection was refused, as the listener's backlog is full: accept sooner, or"
                 + " raise the backlog");
         return false;

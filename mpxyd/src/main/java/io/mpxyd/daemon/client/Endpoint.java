@@ -12,6 +12,7 @@ import io.mpxyd.daemon.stats.Load;
 import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.daemon.stats.Words;
 import io.mpxyd.protocol.IpAddresses;
+import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
@@ -173,7 +174,9 @@ final class Endpoint implements ConnectionEvents {
 
   @Override
   public void onEnded(Cause cause, String text, byte[] privateData) {
-    if (connection != null) {
+    // At a datagram port a rejection is the answer, and no failure.
+    if (connection != null
+        && !(cause == Cause.REJECTED && PortNumbers.isDatagram(connection.theirPort()))) {
       record(cause, text);
     }
     connection = null;

@@ -10,6 +10,7 @@ import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
@@ -355,6 +356,9 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
       send(message(CmOp.RTU, NO_DATA));
     } else if (!reply.rings().isValid() || reply.source().number() == 0) {
       endConnection(Cause.PROTOCOL_ERROR, "the peer's daemon offered rings of an impossible size");
+    } else if (PortNumbers.isDatagram(theirs.port())) {
+      endConnection(
+          Cause.PROTOCOL_ERROR, "the peer's daemon offered a connection at a datagram port");
     } else {
       theirs = reply.source();
       theirRings = reply.rings();

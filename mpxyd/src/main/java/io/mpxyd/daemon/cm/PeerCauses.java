@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.cm;
 
+import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.mcm.Cause;
 
 /** Words for a cause that the other daemon reported. Its own bytes are never quoted. */
@@ -25,11 +26,11 @@ final class PeerCauses {
       case REGION_CLOSED -> "the peer closed a region that a request still needed";
       case REJECTED -> "the listening program rejected it";
       case NO_LISTENER ->
-          "nobody listens on port %d of that daemon: start the listening program, or check the port"
-              .formatted(port);
+          "nobody listens on port %s of that daemon: start the listening program, or check the port"
+              .formatted(PortNumbers.format(port));
       case BACKLOG_FULL ->
-          "the listener on port %d has too many unanswered requests: try again, or raise its backlog or its daemon's limit_pending_requests"
-              .formatted(port);
+          "the listener on port %s has too many unanswered requests: try again, or raise its backlog or its daemon's limit_pending_requests"
+              .formatted(PortNumbers.format(port));
       case TIMED_OUT -> "the peer's daemon gave up waiting for ours: connect again";
       case WITHDRAWN -> "the requester left before the connection stood";
       case PROTOCOL_ERROR,

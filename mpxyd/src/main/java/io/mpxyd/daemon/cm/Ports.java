@@ -1,12 +1,16 @@
 package io.mpxyd.daemon.cm;
 
+import io.mpxyd.protocol.PortNumbers;
 import java.util.BitSet;
 import java.util.OptionalInt;
 import java.util.function.IntPredicate;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The daemon's ports, 1 to 65535. An outgoing connection never keeps a listener from one. */
+/**
+ * The daemon's ports, of both {@link PortNumbers spaces}. An outgoing connection never keeps a
+ * listener from one.
+ */
 final class Ports {
   private static final int LAST = 65535;
   private static final int FIRST_PICKED = 49152;
@@ -19,12 +23,15 @@ final class Ports {
     return listeners.get(port);
   }
 
-  /** Port 0 picks one, and avoids those used lately. Empty if it is taken, or all are. */
+  /**
+   * Port 0 picks one of its space, and avoids those used lately. Empty if it is taken, or all are.
+   */
   OptionalInt listen(int wanted, Listener listener, IntPredicate avoided) {
-    int port = wanted;
+    int port = PortNumbers.within(wanted) == 0 ? 0 : wanted;
     for (int tries = 0; port == 0 && tries < LAST; tries++) {
       lastPicked = lastPicked % LAST + 1;
-      port = listeners.containsKey(lastPicked) || avoided.test(lastPicked) ? 0 : lastPicked;
+      int next = wanted + lastPicked;
+      port = listeners.containsKey(next) || avoided.test(next) ? 0 : next;
     }
     if (port == 0 || listeners.containsKey(port)) {
       return OptionalInt.empty();

@@ -1,6 +1,7 @@
 package io.mpxyd.protocol.mcm;
 
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.PortNumbers;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Optional;
@@ -28,12 +29,14 @@ public record CmMessage(
 
   private static final int FULL_OFFLOAD = 4;
   private static final int RELIABLE_CONNECTION = 2;
+  private static final int UNRELIABLE_DATAGRAM = 4;
   private static final int WR_SLOT_BYTES = 256;
   private static final int WC_SLOT_BYTES = 128;
 
   /**
    * One end of a connection.
    *
+   * @param port see {@link PortNumbers}; only a REQ's target keeps its space on the way
    * @param number its daemon's name for it, as a QP number is; 0 while it is unknown
    */
   public record End(int port, int number) {}
@@ -92,6 +95,7 @@ public record CmMessage(
       return Optional.empty();
     }
     int rings = at + McmMsg.P_PROXY_AT;
+    boolean datagram = McmAddr.QP_TYPE.get(buffer, at + McmMsg.DADDR2_AT) == UNRELIABLE_DATAGRAM;
     return CmOp.of(McmMsg.OP.get(buffer, at))
         .map(
             op ->
@@ -102,7 +106,8 @@ public record CmMessage(
                         McmMsg.SPORT.get(buffer, at),
                         McmAddr.QPN.get(buffer, at + McmMsg.SADDR2_AT)),
                     new End(
-                        McmMsg.DPORT.get(buffer, at),
+                        McmMsg.DPORT.get(buffer, at)
+                            + (datagram && op == CmOp.REQ ? PortNumbers.DATAGRAM : 0),
                         McmAddr.QPN.get(buffer, at + McmMsg.DADDR2_AT)),
                     McmMsg.S_ID.get(buffer, at),
                     McmMsg.D_ID.get(buffer, at),
@@ -116,8 +121,8 @@ public record CmMessage(
     buffer.put(at, new byte[McmMsg.LAYOUT.size()]);
     McmMsg.VER.put(buffer, at, VERSION);
     McmMsg.OP.put(buffer, at, op.code);
-    McmMsg.SPORT.put(buffer, at, source.port());
-    McmMsg.DPORT.put(buffer, at, target.port());
+    McmMsg.SPORT.put(buffer, at, PortNumbers.within(source.port()));
+    McmMsg.DPORT.put(buffer, at, PortNumbers.within(target.port()));
     McmMsg.S_ID.put(buffer, at, user);
     McmMsg.D_ID.put(buffer, at, client);
     McmMsg.P_SIZE.put(buffer, at, data.capacity());
@@ -127,6 +132,9 @@ public record CmMessage(
     encodeAddress(buffer, at + McmMsg.SADDR2_AT, source);
     encodeAddress(buffer, at + McmMsg.DADDR1_AT, target);
     encodeAddress(buffer, at + McmMsg.DADDR2_AT, target);
+    if (op == CmOp.REQ && PortNumbers.isDatagram(target.port())) {
+      McmAddr.QP_TYPE.put(buffer, at + McmMsg.DADDR2_AT, UNRELIABLE_DATAGRAM);
+    }
     int ringsAt = at + McmMsg.P_PROXY_AT;
     McmWrcInfo.WR_LEN.put(buffer, ringsAt, WR_SLOT_BYTES * (rings.wrEnd() + 1L));
     McmWrcInfo.WR_SZ.put(buffer, ringsAt, WR_SLOT_BYTES);

@@ -8,6 +8,7 @@ import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.McmNumbers;
@@ -145,6 +146,7 @@ final class NumberedFuzz {
                       List.of(
                           MixOp.PORT_BIND,
                           MixOp.LISTEN,
+                          MixOp.LISTEN_FREE,
                           MixOp.CM_ANNEX,
                           MixOp.CONNECT,
                           MixOp.CM_ACCEPT,
@@ -203,10 +205,14 @@ final class NumberedFuzz {
       case QP_FREE -> Mix.message(op, id());
       case DISCONNECT ->
           with(with(request, MixDisconnect.QP_ID, id()), MixDisconnect.TIMEOUT_MS, 1000);
-      case PORT_BIND, LISTEN -> with(request, MixListen.SID, port);
+      case LISTEN_FREE -> Mix.message(op, space() + port);
+      case PORT_BIND, LISTEN -> with(Mix.message(op, space()), MixListen.SID, port);
       case CONNECT ->
           with(
-              with(with(request, MixConnect.QP_ID, id()), MixConnect.PORT, peer.port),
+              with(
+                  with(Mix.message(op, space()), MixConnect.QP_ID, id()),
+                  MixConnect.PORT,
+                  peer.port),
               MixConnect.TIMEOUT_MS,
               5000);
       case CM_ACCEPT, CM_REJECT ->
@@ -216,6 +222,10 @@ final class NumberedFuzz {
               MixCm.CM_ID.get(socket.latest(MixOp.CM_REQ)));
       default -> request;
     };
+  }
+
+  private int space() {
+    return input.below(4) == 3 ? PortNumbers.DATAGRAM : 0;
   }
 
   private void poseAsPeer() {
@@ -230,7 +240,7 @@ final class NumberedFuzz {
             CmOp.REQ,
             input.number(),
             new CmMessage.End(1, 1000 + input.below(4)),
-            new CmMessage.End(0, 0),
+            new CmMessage.End(input.below(4) == 3 ? space() + port : 0, 0),
             (int) input.mostly(1000),
             new CmMessage.Rings(7, 7),
             numbers.slice(0, numbers.capacity() - input.below(2)));

@@ -1,6 +1,7 @@
 package io.mpxyd.test.verbs;
 
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.test.system.Host;
 import io.mpxyd.test.system.Namespaces;
@@ -52,7 +53,7 @@ final class TwoNetworks implements AutoCloseable {
     return listening.matcher(Files.readString(sockets.resolve("tcp"))).find()
         || listening.matcher(Files.readString(sockets.resolve("tcp6"))).find()
         || rows(host, Row.Listener.class).stream()
-            .anyMatch(row -> row.port() == port && row.backlog() > 0);
+            .anyMatch(row -> PortNumbers.within(row.port()) == port && row.backlog() > 0);
   }
 
   long count(int host, Counter counter) {

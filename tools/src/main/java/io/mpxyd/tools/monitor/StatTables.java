@@ -1,5 +1,6 @@
 package io.mpxyd.tools.monitor;
 
+import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.stat.Moved;
 import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.protocol.stat.Snapshot;
@@ -144,7 +145,11 @@ public record StatTables(Snapshot snapshot, Users users) {
   private Table listeners() {
     Table table = new Table("Listeners", ">CLIENT", ">PORT", ">PENDING", ">BACKLOG");
     for (Row.Listener listener : snapshot.all(Row.Listener.class)) {
-      table.add(listener.client(), listener.port(), listener.pending(), listener.backlog());
+      table.add(
+          listener.client(),
+          PortNumbers.format(listener.port()),
+          listener.pending(),
+          listener.backlog());
     }
     return table;
   }
