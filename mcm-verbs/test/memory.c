@@ -226,3 +226,40 @@ OURS(a_write_to_a_file_that_was_cut_short_fails)
     EXPECT(reach(IBV_WR_RDMA_WRITE, mr) != IBV_WC_SUCCESS, true);
     EXPECT(ibv_dereg_mr(mr), 0);
 }
+
+CASE(each_of_many_new_keys_works_at_once)
+{
+    enum { KEYS = 100 };
+    struct ibv_mr *regions[KEYS];
+    connect_both();
+    fill(near.memory, 1);
+    for (int i = 0; i < KEYS; i++) {
+        REQUIRE((regions[i] = ibv_reg_mr(far.pd, far.memory + i, 1, ALL_RIGHTS)));
+        EXPECT(reach(IBV_WR_RDMA_WRITE, regions[i]), IBV_WC_SUCCESS);
+    }
+    for (int i = 0; i < KEYS; i++) {
+        EXPECT(ibv_dereg_mr(regions[i]), 0);
+        EXPECT(far.memory[i], near.memory[0]);
+    }
+}
+
+OURS(the_limit_refuses_a_registration_and_none_before_it_is_lost)
+{
+    enum { OTHER_REGIONS = 16 }; /* the end's queues and staging share the limit */
+    struct ibv_device_attr limits;
+    connect_both();
+    REQUIRE(ibv_query_device(far.context, &limits) == 0);
+    struct ibv_mr **regions = calloc((size_t)limits.max_mr + 1, sizeof(struct ibv_mr *));
+    int count = 0;
+    while (count <= limits.max_mr
+           && (regions[count] = ibv_reg_mr(far.pd, far.memory, 1, ALL_RIGHTS))) {
+        count++;
+    }
+    EXPECT(errno, ENOMEM);
+    REQUIRE(count > limits.max_mr - OTHER_REGIONS && count <= limits.max_mr);
+    EXPECT(reach(IBV_WR_RDMA_WRITE, regions[count - 1]), IBV_WC_SUCCESS);
+    while (count) {
+        EXPECT(ibv_dereg_mr(regions[--count]), 0);
+    }
+    free(regions);
+}

@@ -53,6 +53,7 @@ enum mix_op {
     MIX_CM_ANNEX = 107,
     MIX_DATAGRAM_PAIR_CREATE = 108,
     MIX_ADDRESS_FIND = 109,
+    MIX_KEY_RING_OPEN = 125,
 };
 
 enum mix_status {

@@ -32,6 +32,7 @@ enum {
     PREFETCH_AHEAD = 8, /* requests */
     MAX_STAGINGS = 16,
     COPY_SLOTS = 4096,
+    KEY_SLOTS = 32,
 };
 
 /* Memory that is shared with the daemon. */
@@ -65,7 +66,7 @@ struct context {
     struct ibv_device_attr limits;
     uint16_t lid;
     union ibv_gid gid;
-    struct region control; /* the ready map, and the copy ring */
+    struct region control; /* the ready map, the key ring and the copy ring */
 
     pthread_mutex_t lock;
     pthread_cond_t changed; /* an event is acknowledged, a pair has started, or staging is short */
@@ -76,6 +77,7 @@ struct context {
     struct mailbox async_events;
     void *regions; /* a tsearch tree, by id */
     struct copier copier;
+    struct ring keys;
     struct table qps, cqs, srqs;
     uint32_t last_key_index, cqs_made;
     struct registration registrations[TABLE_CAPACITY];

@@ -87,7 +87,8 @@ static int open_rings(struct context *context)
 {
     size_t map_bytes = READY_MAP_WORDS * sizeof(uint64_t);
     size_t ring_bytes = ring_plan(&context->copier.ring, RING_COPY, 0, COPY_SLOTS);
-    int error = region_map(context, &context->control, map_bytes + ring_bytes);
+    size_t key_bytes = sizeof(struct ring_header) + KEY_SLOTS * sizeof(struct mix_keyed);
+    int error = region_map(context, &context->control, map_bytes + ring_bytes + key_bytes);
     if (error)
         return error;
     struct mix_doorbell doorbell = {.region_id = htobe32(context->control.id)};
@@ -96,7 +97,15 @@ static int open_rings(struct context *context)
         return error;
     if (context->session.doorbell == NO_FD) /* the kernel drops it if we have no room */
         return EMFILE;
-    return copier_start(context, map_bytes);
+    error = copier_start(context, map_bytes);
+    if (error)
+        return error;
+    context->keys = (struct ring){.slots = KEY_SLOTS, .slot_bytes = sizeof(struct mix_keyed)};
+    struct mix_queue keys = {
+        .ring = ring_place(context, &context->keys, &context->control, map_bytes + ring_bytes)};
+    /* Without it, each registration asks. */
+    session_call(&context->session, REQUEST(MIX_KEY_RING_OPEN, &keys));
+    return 0;
 }
 
 struct ibv_context *ibv_open_device(struct ibv_device *ibv)

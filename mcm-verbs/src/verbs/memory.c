@@ -68,6 +68,25 @@ static void withdraw(struct context *context, uint32_t key)
     unlock(context);
 }
 
+/* Spares the round trip, if the daemon has promised room and cannot find fault (MIX-153). */
+static bool post_key(struct context *context, const struct mix_keyed *keyed)
+{
+    uint32_t access = be32toh(keyed->access);
+    uint64_t iova = be64toh(keyed->iova);
+    if (keyed->iova != keyed->address || (iova | (iova + be64toh(keyed->length))) > INT64_MAX
+        || !(access & IBV_ACCESS_LOCAL_WRITE || !(access & ~IBV_ACCESS_REMOTE_READ)))
+        return false;
+    struct ring *ring = &context->keys;
+    lock(context);
+    bool has_room = !context->failed && ring->next < ring_released(ring);
+    if (has_room) {
+        memcpy(ring_slot(ring, ring->next++), keyed, sizeof *keyed);
+        ring_publish(ring);
+    }
+    unlock(context);
+    return has_room;
+}
+
 static int check_range(const struct context *context, void *start, size_t length, unsigned access)
 {
     if (context->session.inherited)
@@ -103,7 +122,10 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *start, size_t length, u
                               .iova = htobe64(iova),
                               .access = htobe32(access & RIGHTS),
                               .key = htobe32(key)};
-    error = key ? session_call(&context->session, REQUEST(MIX_KEY_REGISTER, &keyed)) : ENOMEM;
+    if (!key)
+        error = ENOMEM;
+    else if (!post_key(context, &keyed))
+        error = session_call(&context->session, REQUEST(MIX_KEY_REGISTER, &keyed));
     if (error) {
         if (key)
             withdraw(context, key);

@@ -85,7 +85,11 @@ public final class NumberedClient {
   }
 
   public Span keyed(Span hidden, Message request) {
-    int key = (int) session.call(request).get(MixKeyed.KEY);
+    return keyed(hidden, (int) session.call(request).get(MixKeyed.KEY));
+  }
+
+  /** For bytes that have been given that key. */
+  public Span keyed(Span hidden, int key) {
     raw.regions.put(key, hidden.memory());
     return new Span(key, hidden.memory(), hidden.offset(), hidden.length());
   }

@@ -7,6 +7,7 @@ import static io.mpxyd.protocol.mix.MixStatus.EPERM;
 
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Ring;
+import io.mpxyd.conformance.raw.ClientRing;
 import io.mpxyd.conformance.raw.Handle;
 import io.mpxyd.conformance.raw.Message;
 import io.mpxyd.conformance.raw.NumberedClient;
@@ -18,6 +19,7 @@ import io.mpxyd.conformance.raw.Span;
 import io.mpxyd.conformance.raw.Work;
 import io.mpxyd.conformance.run.Cases;
 import io.mpxyd.conformance.run.Expect;
+import io.mpxyd.conformance.run.Skip;
 import io.mpxyd.conformance.run.Trial;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
@@ -28,6 +30,7 @@ import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.protocol.mix.MixNotifier;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPairState;
+import io.mpxyd.protocol.mix.MixQueue;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -41,6 +44,9 @@ final class KeyCases {
     cases.add("MIX-103 MIX-106", "keys and pairs need staging", KeyCases::noStaging);
     cases.add(
         "MIX-103", "a key is the client's or random, and bad values are refused", KeyCases::keys);
+    cases.add("MIX-152", "a session has one key ring, which has room", KeyCases::keyRing);
+    cases.add("MIX-153", "a key in the ring works at once, for all", KeyCases::postedKeys);
+    cases.add("MIX-153", "a bad slot or position ends the session", KeyCases::badKeys);
     cases.add("MIX-104", "a WRITE and a READ reach a part of keyed memory", KeyCases::addresses);
     cases.add("MIX-104", "a span that begins before its region fails", KeyCases::before);
     cases.add("MIX-105", "a key of another zone fails its request", KeyCases::otherZone);
@@ -69,6 +75,7 @@ final class KeyCases {
         List.of(
             MixOp.QUERY_ADDRESS,
             MixOp.KEY_REGISTER,
+            MixOp.KEY_RING_OPEN,
             MixOp.PAIR_CREATE,
             MixOp.PAIR_MODIFY,
             MixOp.SRQ_MODIFY,
@@ -82,6 +89,7 @@ final class KeyCases {
     Session session = RawClient.openWithRings(trial, Mix.CAN_REGISTER | Mix.CAN_NUMBER).session;
     session.expectRefusal(Message.of(MixOp.KEY_REGISTER).with(MixKeyed.ZONE, 1), EINVAL);
     session.expectRefusal(Message.of(MixOp.PAIR_CREATE), EINVAL);
+    session.expectRefusal(Message.of(MixOp.KEY_RING_OPEN), EINVAL);
   }
 
   private static void keys(Trial trial) {
@@ -105,6 +113,69 @@ final class KeyCases {
             client.keyRequest(bytes, NumberedClient.ALL_ACCESS).with(MixKeyed.IOVA, 4))) {
       client.session.expectRefusal(bad, EINVAL);
     }
+  }
+
+  private static void keyRing(Trial trial) {
+    NumberedClient client = NumberedClient.open(trial);
+    client.session.expectRefusal(
+        keyRingRequest(client.raw.ring(128, MixKeyed.LAYOUT.size())), EINVAL);
+    Ring ring = openKeyRing(client);
+    client.session.expectRefusal(
+        keyRingRequest(client.raw.ring(2, MixKeyed.LAYOUT.size())), EADDRINUSE);
+    for (int turn = 0; turn < 3 * ring.slots(); turn++) {
+      client.session.call(Message.freeRegion(postKey(client, ring, 0).region()));
+    }
+  }
+
+  private static void postedKeys(Trial trial) {
+    NumberedRawPair near = NumberedClient.open(trial).pair();
+    NumberedRawPair far = NumberedClient.open(trial).pair();
+    RawClient.join(near.startUnnamed(), far.startUnnamed());
+    Ring nearKeys = openKeyRing(near.owner);
+    Ring farKeys = openKeyRing(far.owner);
+    Span source = postKey(near.owner, nearKeys, 0).fill(1);
+    Span target = postKey(far.owner, farKeys, NumberedClient.ALL_ACCESS);
+    near.expectSuccess(near.post(Work.write(handleOf(target), source)));
+    target.expect("the target", source.bytes());
+  }
+
+  private static void badKeys(Trial trial) {
+    for (boolean badSlot : List.of(true, false)) {
+      NumberedClient client = NumberedClient.open(trial);
+      Ring ring = openKeyRing(client);
+      if (badSlot) {
+        postKey(client, ring, MixKeyed.REMOTE_WRITE);
+      } else {
+        ring.produce(ring.released() + 1);
+      }
+      client.session.send(Message.of(MixOp.QUERY_ADDRESS));
+      client.session.expectEnd(EINVAL);
+    }
+  }
+
+  private static Message keyRingRequest(ClientRing ring) {
+    return ring.describe(Message.of(MixOp.KEY_RING_OPEN), MixQueue.RING_AT);
+  }
+
+  private static Ring openKeyRing(NumberedClient client) {
+    ClientRing keys = client.raw.ring(2, MixKeyed.LAYOUT.size());
+    client.session.call(keyRingRequest(keys));
+    return keys.ring;
+  }
+
+  private static Span postKey(NumberedClient client, Ring ring, int access) {
+    long position = ring.produced();
+    if (position >= ring.released()) {
+      throw new Skip("the daemon gives no room in the key ring");
+    }
+    int key = MixKeyed.FIRST_KEY + (int) position;
+    Span hidden = client.raw.allocate(64);
+    ring.bytes()
+        .put(
+            ring.slotAt(position),
+            client.keyRequest(hidden, access).with(MixKeyed.KEY, key).toArray());
+    ring.produce(position + 1);
+    return client.keyed(hidden, key);
   }
 
   private static void addresses(Trial trial) {

@@ -17,6 +17,8 @@ final class Account {
   /** Tables do not shrink, so this part of the most heap that it has held stays charged. */
   private static final int RESIDUE_DIVISOR = 8;
 
+  private static final long PLENTY = 1024;
+
   final Throttle ownThrottle;
   final Throttle userThrottle;
   private final Accounts accounts;
@@ -73,6 +75,14 @@ final class Account {
         ? Optional.empty()
         : whyNoRoom(Quota.DIALS, 1, user.isDialling(daemon) ? 0 : 1)
             .or(() -> whyNoRoom(Resource.DIALS, 1));
+  }
+
+  /** Whether it is so far from that limit, and from the heap's, that some may be set aside. */
+  boolean hasPlenty(Quota quota) {
+    Allowance allowed = accounts.quotas.of(quota);
+    return allowed.perClient() - own.of(quota) > Math.max(PLENTY, allowed.perClient() / 4)
+        && allowed.perUser() - user.of(quota) > Math.max(PLENTY, allowed.perUser() / 4)
+        && accounts.budget(Resource.HEAP_BYTES).roomFor(user, own) > PLENTY * HeapCosts.of(quota);
   }
 
   /** For the data path, where a refusal only means waiting. */

@@ -218,6 +218,7 @@ final class Client implements ClientSocket.Events, RingOwner {
     if (!isAttached()) {
       return;
     }
+    handlers.keys().take();
     List<Endpoint> endpoints = handlers.endpoints().all();
     rows.accept(
         new Row.Client(

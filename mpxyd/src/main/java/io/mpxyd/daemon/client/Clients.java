@@ -168,6 +168,7 @@ public final class Clients {
         doorbell,
         endpoints,
         copies,
+        new KeyRing(client, memory, copies),
         queues,
         new SocketRequests(client, proxy, memory, endpoints),
         new ConnectionRequests(client, directory, router, links, accounts.heldPorts, endpoints),

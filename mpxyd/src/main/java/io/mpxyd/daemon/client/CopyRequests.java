@@ -52,7 +52,8 @@ final class CopyRequests {
 
   void registerKeyed(ByteBuffer request) {
     stagedRing();
-    MixKeyed.KEY.put(request, memory.registerKeyed(request, isFallible(request)));
+    MixKeyed.KEY.put(
+        request, memory.registerKeyed(request, isFallible(request), /* paid= */ false));
     client.respond(request);
   }
 
@@ -64,7 +65,7 @@ final class CopyRequests {
     return ring();
   }
 
-  private boolean isFallible(ByteBuffer request) {
+  boolean isFallible(ByteBuffer request) {
     return client.can(Mix.CAN_FAIL_COPIES)
         && (MixHdr.REQ_ID.get(request) & Mix.REGION_FALLIBLE) != 0;
   }

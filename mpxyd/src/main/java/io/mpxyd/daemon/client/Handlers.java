@@ -16,6 +16,7 @@ record Handlers(
     Doorbell doorbell,
     Endpoints endpoints,
     CopyRequests copies,
+    KeyRing keys,
     QueueRequests queues,
     SocketRequests ringless,
     ConnectionRequests connections,
@@ -26,6 +27,7 @@ record Handlers(
     Notifiers notifiers,
     AdminRequests admin) {
   void dispatch(MixOp op, ByteBuffer request) {
+    keys.take();
     switch (op) {
       case HELLO -> opening.hello(request);
       case IA_OPEN -> opening.open(request);
@@ -61,6 +63,7 @@ record Handlers(
       case DISCONNECT -> connections.disconnect(request);
       case QUERY_ADDRESS,
           KEY_REGISTER,
+          KEY_RING_OPEN,
           PAIR_CREATE,
           PAIR_MODIFY,
           SRQ_MODIFY,
@@ -103,6 +106,7 @@ record Handlers(
             () -> datagrams.close(cause),
             ringless::close,
             queues::close,
+            keys::close,
             copies::close,
             doorbell::close,
             memory::close,
@@ -118,6 +122,7 @@ record Handlers(
     switch (op) {
       case QUERY_ADDRESS -> numbered.tellAddress(request);
       case KEY_REGISTER -> copies.registerKeyed(request);
+      case KEY_RING_OPEN -> keys.open(request);
       case PAIR_CREATE -> numbered.create(request);
       case DATAGRAM_PAIR_CREATE -> datagrams.create(request);
       case ADDRESS_FIND -> datagrams.findAddress(request);

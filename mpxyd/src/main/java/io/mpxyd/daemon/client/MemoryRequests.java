@@ -121,7 +121,7 @@ final class MemoryRequests {
   }
 
   /** Likewise, with a grant of all of it. Returns the key of both. */
-  int registerKeyed(ByteBuffer request, boolean fallible) {
+  int registerKeyed(ByteBuffer request, boolean fallible, boolean paid) {
     int access = MixKeyed.ACCESS.get(request);
     int rights = MixKeyed.rightsOf(access);
     long size = MixKeyed.LENGTH.getLong(request);
@@ -150,14 +150,20 @@ final class MemoryRequests {
     if (table.hasKey(wanted)) {
       throw Refused.inUse("this client already has that key");
     }
-    account.requireRoom(Quota.REGIONS, 1);
-    account.requireRoom(Quota.HANDLES, 1);
-    account.charge(Quota.REGIONS, 1);
-    account.charge(Quota.HANDLES, 1);
+    if (!paid) {
+      account.requireRoom(Quota.REGIONS, 1);
+      account.requireRoom(Quota.HANDLES, 1);
+      chargeKeys(1);
+    }
     int key = wanted == 0 ? table.drawKey() : wanted;
     table.register(key, size, fallible, keyed, rights);
     client.count(Counter.MCM_MR_CREATE);
     return key;
+  }
+
+  void chargeKeys(long count) {
+    account.charge(Quota.REGIONS, count);
+    account.charge(Quota.HANDLES, count);
   }
 
   /**

@@ -15,9 +15,15 @@ public final class MemoryTable {
   private final RandomGenerator random;
   private Region recent = Region.CLOSED;
   private long bytes;
+  private Runnable catchUp = () -> {};
 
   public MemoryTable(RandomGenerator random) {
     this.random = random;
+  }
+
+  /** The step may register more keys, and does nothing else to this table. */
+  public void onUnknownKey(Runnable step) {
+    catchUp = step;
   }
 
   public int regionCount() {
@@ -68,6 +74,9 @@ public final class MemoryTable {
   /** {@link Region#CLOSED} if there is none. */
   public Region region(int id) {
     if (recent.id != id) {
+      if (id >= MixKeyed.FIRST_KEY && !regions.containsKey(id)) {
+        catchUp.run();
+      }
       recent = regions.getOrDefault(id, Region.CLOSED);
     }
     return recent;
@@ -104,6 +113,9 @@ public final class MemoryTable {
   }
 
   public @Nullable Grant grant(int key, Zone zone) {
+    if (!grants.containsKey(key)) {
+      catchUp.run();
+    }
     Grant grant = grants.get(key);
     return grant != null && grant.zone == zone ? grant : null;
   }

@@ -65,7 +65,8 @@ public enum MixOp {
   ADDRESS_FIND(109, MixAddress.LAYOUT),
   EVICT(120, MixEvict.LAYOUT),
   DRAIN(121, MixHdr.LAYOUT),
-  CLOSE_DELAYED(122, MixDisconnect.LAYOUT);
+  CLOSE_DELAYED(122, MixDisconnect.LAYOUT),
+  KEY_RING_OPEN(125, MixQueue.LAYOUT);
 
   public final int code;
 

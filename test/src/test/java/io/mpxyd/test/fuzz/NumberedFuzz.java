@@ -59,6 +59,7 @@ final class NumberedFuzz {
   private final Ring orders;
   private final Ring sends;
   private final Ring receives;
+  private final Ring keys;
   private final ByteBuffer create = Mix.message(MixOp.PAIR_CREATE);
   private NumberedFuzz peer = this;
 
@@ -87,6 +88,9 @@ final class NumberedFuzz {
         shared
             ? queue(MixOp.SRQ_CREATE, SLOTS)
             : place(create, MixRingQp.RECV_RING_AT, SLOTS, WorkSlot.RECEIVE_BYTES);
+    ByteBuffer open = Mix.message(MixOp.KEY_RING_OPEN);
+    keys = place(open, MixQueue.RING_AT, 2, MixKeyed.LAYOUT.size());
+    socket.send(open);
     MixRingQp.ZONE.put(create, 1);
     MixRingQp.CQ_ID.put(create, 1);
     MixRingQp.SRQ_ID.put(create, shared ? 1 : 0);
@@ -152,7 +156,8 @@ final class NumberedFuzz {
                           MixOp.CM_ACCEPT,
                           MixOp.CM_REJECT))));
       case 5 -> poseAsPeer();
-      case 6, 7, 8, 9, 10, 11, 12, 13 -> copy();
+      case 6 -> postKey();
+      case 7, 8, 9, 10, 11, 12, 13 -> copy();
       case 14, 15, 16, 17 -> rings.subList(1, 3).forEach(ring -> ring.release(ring.produced()));
       case 18, 19, 20, 21, 22, 23 -> post(receives);
       default -> post(sends);
@@ -222,6 +227,19 @@ final class NumberedFuzz {
               MixCm.CM_ID.get(socket.latest(MixOp.CM_REQ)));
       default -> request;
     };
+  }
+
+  /** Mostly a new key; the one that the spans name is free only after MR_FREE. */
+  private void postKey() {
+    ByteBuffer slot = request(MixOp.KEY_REGISTER);
+    MixKeyed.KEY.put(slot, KEY + (input.below(8) == 7 ? 0 : 1 + (keys.produced() & 0xffff)));
+    if (input.below(8) == 7) {
+      input.spoil(slot, 0, MixKeyed.LAYOUT);
+    }
+    if (keys.produced() < keys.released()) {
+      keys.bytes().put(keys.slotAt(keys.produced()), slot.array());
+      keys.produce(rarelyWrong(keys.produced() + 1));
+    }
   }
 
   private int space() {
