@@ -98,7 +98,7 @@ static inline struct session *session_of(const struct id *id)
     return &id->device->context->session;
 }
 
-static inline bool is_datagram(const struct id *id)
+static inline bool is_udp(const struct id *id)
 {
     return id->rdma.ps == RDMA_PS_UDP;
 }
@@ -106,7 +106,7 @@ static inline bool is_datagram(const struct id *id)
 /* The header of a request about a port, which names the id's space. */
 static inline struct mix_hdr in_space_of(const struct id *id)
 {
-    return (struct mix_hdr){.req_id = htobe32(is_datagram(id) ? MIX_DATAGRAM_PORTS : 0)};
+    return (struct mix_hdr){.req_id = htobe32(is_udp(id) ? MIX_DATAGRAM_PORTS : 0)};
 }
 
 /* Whether the daemon owes the id the event ENDED. */

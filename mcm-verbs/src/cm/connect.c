@@ -29,7 +29,7 @@ static struct ibv_qp *find_qp(struct context *context, uint32_t number)
 static int prepare(struct id *id, const struct rdma_conn_param *param, uint8_t most_private_bytes,
                    enum id_state from, enum id_state to)
 {
-    bool connects = !is_datagram(id);
+    bool connects = !is_udp(id);
     if (param->private_data_len > most_private_bytes || advance(id, from, from)
         || (connects
             && !(is_depth(param->responder_resources) && is_depth(param->initiator_depth))))
@@ -83,7 +83,7 @@ static int send_with_annex(struct id *id, const struct rdma_conn_param *param, u
                           .rnr_retry_count = param->rnr_retry_count,
                           .srq = param->srq,
                           .reject_reason = reason};
-    if (is_datagram(id) && request->op == MIX_CM_REJECT) {
+    if (is_udp(id) && request->op == MIX_CM_REJECT) {
         memcpy(&annex.source, &id->device->context->gid, sizeof annex.source);
         annex.source_port = htobe16(id->device->context->lid);
     }
@@ -106,7 +106,7 @@ int rdma_connect(struct rdma_cm_id *rdma, struct rdma_conn_param *param)
 {
     struct id *id = ID(rdma);
     int error = prepare(id, param ? param : &default_param,
-                        is_datagram(id) ? QUESTION_PRIVATE_BYTES : CONNECT_PRIVATE_BYTES,
+                        is_udp(id) ? QUESTION_PRIVATE_BYTES : CONNECT_PRIVATE_BYTES,
                         ID_ROUTE_RESOLVED, ID_CONNECTING);
     if (error)
         return minus_one_if(error);
@@ -148,7 +148,7 @@ static int tell_pair(struct id *id, struct rdma_conn_param param)
 int rdma_accept(struct rdma_cm_id *rdma, struct rdma_conn_param *param)
 {
     struct id *id = ID(rdma);
-    if (is_datagram(id))
+    if (is_udp(id))
         return minus_one_if(tell_pair(id, param ? *param : id->own));
     int error =
         prepare(id, param ? param : &id->own, ACCEPT_PRIVATE_BYTES, ID_REQUESTED, ID_ACCEPTING);
@@ -172,7 +172,7 @@ int refuse_request(struct id *id, uint8_t reason, const void *private_data, uint
 int rdma_reject(struct rdma_cm_id *rdma, const void *private_data, uint8_t length)
 {
     struct id *id = ID(rdma);
-    if (length > (is_datagram(id) ? ANSWER_PRIVATE_BYTES : REJECT_PRIVATE_BYTES))
+    if (length > (is_udp(id) ? ANSWER_PRIVATE_BYTES : REJECT_PRIVATE_BYTES))
         return minus_one_if(EINVAL);
     int error = advance(id, ID_REQUESTED, ID_FINISHED);
     return minus_one_if(error ? error
@@ -200,7 +200,7 @@ int hang_up(struct id *id)
 int rdma_disconnect(struct rdma_cm_id *rdma)
 {
     struct id *id = ID(rdma);
-    if (session_of(id)->inherited || !(id->pair_id || (is_datagram(id) && id->request_id)))
+    if (session_of(id)->inherited || !(id->pair_id || (is_udp(id) && id->request_id)))
         return minus_one_if(EINVAL);
     pthread_mutex_lock(&cm_lock);
     if (is_live(id->state)) {

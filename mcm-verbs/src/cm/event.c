@@ -108,7 +108,7 @@ static struct event *take_event(struct rdma_event_channel *channel)
 static void act_on(struct rdma_cm_event *event)
 {
     struct id *id = ID(event->id);
-    if (is_datagram(id) && event->event == RDMA_CM_EVENT_ESTABLISHED) {
+    if (is_udp(id) && event->event == RDMA_CM_EVENT_ESTABLISHED) {
         destroy_stand_in(id);
     } else if (event->event == RDMA_CM_EVENT_CONNECT_RESPONSE && id->rdma.qp) {
         event->status = -start_qp(id, id->rdma.qp);

@@ -52,7 +52,7 @@ static struct event *with_peer_data(struct event *event, const uint8_t *p_data, 
         memcpy(event->private_data + MIX_PRIVATE_BYTES, annex.private_tail,
                sizeof annex.private_tail);
     struct rdma_conn_param *param = &event->rdma.param.conn;
-    if (!is_datagram(ID(event->rdma.id))) /* param.ud has its private data at the same place */
+    if (!is_udp(ID(event->rdma.id))) /* param.ud has its private data at the same place */
         *param = ID(event->rdma.id)->peer;
     param->private_data = event->private_data;
     param->private_data_len = p_size > padded_size ? (uint8_t)p_size : padded_size;
@@ -99,7 +99,7 @@ static bool on_request(const struct mix_cm *request)
     set_route(id);
     event->rdma.listen_id = &listener->rdma;
     with_peer_data(event, request->p_data, be16toh(request->p_size),
-                   is_datagram(id) ? QUESTION_PRIVATE_BYTES : CONNECT_PRIVATE_BYTES);
+                   is_udp(id) ? QUESTION_PRIVATE_BYTES : CONNECT_PRIVATE_BYTES);
     deliver_locked(listener, event);
     return true;
 }
@@ -160,7 +160,7 @@ static void on_end(struct id *id, const struct mix_ended *end)
     id->state = state == ID_CONNECTED ? ID_DISCONNECTED : ID_FINISHED;
     if (state == ID_CONNECTED) {
         announce_locked(id, RDMA_CM_EVENT_DISCONNECTED, 0);
-    } else if (reason && is_datagram(id)) {
+    } else if (reason && is_udp(id)) {
         on_answer(id, end, reason);
     } else if (reason) {
         deliver_locked(id,

@@ -24,7 +24,7 @@ int rdma_init_qp_attr(struct rdma_cm_id *rdma, struct ibv_qp_attr *attr, int *ma
     pthread_mutex_lock(&cm_lock);
     *attr = (struct ibv_qp_attr){
         .qp_state = attr->qp_state,
-        .qkey = is_datagram(id) ? RDMA_UDP_QKEY : 0,
+        .qkey = is_udp(id) ? RDMA_UDP_QKEY : 0,
         .qp_access_flags =
             IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC,
         .port_num = DEVICE_PORT,
@@ -40,7 +40,7 @@ int rdma_init_qp_attr(struct rdma_cm_id *rdma, struct ibv_qp_attr *attr, int *ma
     pthread_mutex_unlock(&cm_lock);
     if (attr->qp_state < IBV_QPS_INIT || attr->qp_state > IBV_QPS_RTS)
         return minus_one_if(EINVAL);
-    *mask = IBV_QP_STATE | (is_datagram(id) ? datagram_masks : connected_masks)[attr->qp_state];
+    *mask = IBV_QP_STATE | (is_udp(id) ? datagram_masks : connected_masks)[attr->qp_state];
     return 0;
 }
 
@@ -123,7 +123,7 @@ int rdma_create_qp_ex(struct rdma_cm_id *rdma, struct ibv_qp_init_attr_ex *attr)
         rdma->qp = ibv_create_qp_ex(rdma->verbs, &full);
         error = rdma->qp ? step_to(ID(rdma), rdma->qp, IBV_QPS_INIT) : errno;
     }
-    if (!error && is_datagram(ID(rdma)))
+    if (!error && is_udp(ID(rdma)))
         error = start_qp(ID(rdma), rdma->qp);
     if (error) {
         rdma_destroy_qp(rdma);

@@ -27,10 +27,9 @@ class PythonSuiteTest extends SystemTestBase {
 
   /** What an accepted skip names: the features and devices that mpxy0 does not claim to have. */
   private static final String LACKING =
-      "(?i).*(mlx5|efa|cuda|dmabuf|odp|device memory|xrc|\\bu[cd]\\b|_ud_|type 4|\\bah\\b|raw"
+      "(?i).*(mlx5|efa|cuda|dmabuf|odp|device memory|xrc|\\buc\\b|raw"
           + "|\\bmw\\b|_mw\\b|memory window|multicast|ethernet|roce|parent domain|rereg|huge pages"
-          + "|tag_matching|real time|importing|atomic_write|gid indices|net interface"
-          + "|qpex.*_bad_flow).*"; // Those use datagrams.
+          + "|tag_matching|real time|importing|atomic_write|gid indices|net interface).*";
 
   private static final String NAME_THE_INTERFACE =
       "mount -t tmpfs none /sys/class && mkdir -p /sys/class/infiniband/mpxy0/device/net/wire"
@@ -68,15 +67,15 @@ class PythonSuiteTest extends SystemTestBase {
     assertThat(report.lines().filter(line -> line.endsWith("... ok"))).hasSizeGreaterThan(40);
   }
 
-  /** They skip unless sysfs names an interface. The one for datagrams could then only fail. */
+  /** They skip unless sysfs names an interface. */
   @Test
-  void thoseOfRdmaCmPassOnConnections() throws Exception {
+  void thoseOfRdmaCmPass() throws Exception {
     String tests =
         "-k rdmacm_sync -k rdmacm_async_read -k rdmacm_async_write -k rdmacm_async_reject"
-            + " -k *rdmacm_async_traffic -k *rdmacm_async_traffic_external_qp";
+            + " -k *rdmacm_async_traffic -k *rdmacm_async_traffic_external_qp -k rdmacm_async_udp";
 
     assertThat(run(List.of("unshare", "--mount", "sh", "-c", NAME_THE_INTERFACE, "sh"), tests))
-        .contains("Ran 6 tests")
+        .contains("Ran 7 tests")
         .endsWith("\nOK\n");
   }
 
