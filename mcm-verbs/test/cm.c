@@ -167,6 +167,26 @@ OURS(a_pair_of_another_context_is_refused)
     destroy_all();
 }
 
+OURS(a_send_gives_up_on_an_acceptor_that_never_reaches_rtr)
+{
+    take_request();
+    uint8_t timeout = 10;
+    EXPECT(rdma_set_option(active, RDMA_OPTION_ID, RDMA_OPTION_ID_ACK_TIMEOUT, &timeout, 1), 0);
+    struct ibv_cq *cq = ibv_create_cq(passive->verbs, 1, NULL, NULL, 0);
+    struct ibv_qp_init_attr shape = {.send_cq = cq, .recv_cq = cq, .qp_type = IBV_QPT_RC};
+    struct ibv_qp *idle = ibv_create_qp(passive->pd, &shape);
+    REQUIRE(idle);
+    struct rdma_conn_param param = offer(0);
+    param.qp_num = idle->qp_num;
+    REQUIRE(rdma_accept(passive, &param) == 0);
+    expect_event(active_events, RDMA_CM_EVENT_ESTABLISHED, 0);
+    EXPECT(post(&(struct end){.qp = active->qp}, request(1, IBV_WR_SEND, NULL)), 0);
+    EXPECT_END(active->send_cq, 1, IBV_WC_RETRY_EXC_ERR);
+    EXPECT(ibv_destroy_qp(idle), 0);
+    EXPECT(ibv_destroy_cq(cq), 0);
+    destroy_all();
+}
+
 CASE(a_rejection_carries_private_data)
 {
     take_request();
@@ -251,7 +271,7 @@ CASE(a_udp_port_tells_where_to_send_datagrams)
     destroy_all();
 }
 
-CASE(udp_ids_need_no_pairs_and_bound_their_private_data)
+CASE(udp_ids_need_no_pairs_and_limit_their_private_data)
 {
     listen_for_datagrams();
     resolve();

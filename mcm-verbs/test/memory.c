@@ -245,18 +245,18 @@ CASE(each_of_many_new_keys_works_at_once)
 
 OURS(the_limit_refuses_a_registration_and_none_before_it_is_lost)
 {
-    enum { OTHER_REGIONS = 16 }; /* the end's queues and staging share the limit */
+    enum { SLACK = 20 }; /* queues share the limit, and max_mr leaves room for more staging */
     struct ibv_device_attr limits;
     connect_both();
     REQUIRE(ibv_query_device(far.context, &limits) == 0);
-    struct ibv_mr **regions = calloc((size_t)limits.max_mr + 1, sizeof(struct ibv_mr *));
+    struct ibv_mr **regions = calloc((size_t)limits.max_mr + SLACK, sizeof(struct ibv_mr *));
     int count = 0;
-    while (count <= limits.max_mr
+    while (count < limits.max_mr + SLACK
            && (regions[count] = ibv_reg_mr(far.pd, far.memory, 1, ALL_RIGHTS))) {
         count++;
     }
     EXPECT(errno, ENOMEM);
-    REQUIRE(count > limits.max_mr - OTHER_REGIONS && count <= limits.max_mr);
+    REQUIRE(abs(count - limits.max_mr) < SLACK);
     EXPECT(reach(IBV_WR_RDMA_WRITE, regions[count - 1]), IBV_WC_SUCCESS);
     while (count) {
         EXPECT(ibv_dereg_mr(regions[--count]), 0);

@@ -62,12 +62,31 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *verbs, int entries, void *cq_co
 }
 
 /* The ring stays as it is: what does not fit waits in the daemon. */
+/* Datagrams that are still to complete there. An adapter would have finished with them by now. */
+static uint64_t count_due(const struct ibv_cq *ibv)
+{
+    struct context *context = CONTEXT(ibv->context);
+    uint64_t due = 0;
+    lock(context);
+    for (uint32_t index = 1; index < context->qps.end; index++) {
+        struct qp *qp = table_get(&context->qps, index);
+        if (!qp || !qp->ibv.handle || qp->ibv.send_cq != ibv || !is_datagram(qp))
+            continue;
+        struct ring *sends = &qp->sends.ring;
+        ring_catch_up(sends);
+        for (uint64_t position = sends->ended; position < sends->next; position++)
+            due += ((struct send_slot *)ring_slot(sends, position))->flags & SLOT_SIGNALLED;
+    }
+    unlock(context);
+    return due;
+}
+
 int ibv_resize_cq(struct ibv_cq *ibv, int entries)
 {
     const struct ring *ring = &CQ(ibv)->ring;
     uint64_t released = ring_released(ring);
     if (entries < 1 || entries > CONTEXT(ibv->context)->limits.max_cqe
-        || (uint64_t)entries < ring_produced(ring) - released)
+        || (uint64_t)entries < count_due(ibv) || (uint64_t)entries < ring_produced(ring) - released)
         return result_of(EINVAL);
     ibv->cqe = entries;
     return 0;

@@ -69,6 +69,10 @@ final class NumberedCases {
         "MIX-120", "a shared receive that is left half full is flushed", NumberedCases::cutShort);
     cases.add("MCM-150", "a REQ names the space of its port", NumberedCases::datagramPort);
     cases.add("MCM-150", "a REP from a datagram port is refused", NumberedCases::datagramReply);
+    cases.add(
+        "MCM-103 MCM-40",
+        "HELD says that an acceptor is not in RTR, also after a cut",
+        NumberedCases::notReady);
     cases.add("MCM-103", "HELD has the pair's timer, also after a cut", NumberedCases::held);
     cases.add(
         "LINK-100",
@@ -207,6 +211,28 @@ final class NumberedCases {
     link.take("HELD again", each -> each.is(LinkFrames.WC))
         .expect("flags", Wc.HELD)
         .expect("rnr_timer", 13);
+  }
+
+  private static void notReady(Trial trial) throws IOException {
+    NumberedRawPair pair = NumberedClient.open(trial).pair();
+    Peer peer = Peer.of(trial);
+    Link link = peer.link();
+    Ends ends = new Ends(peer, pair.client.listen(1));
+    link.send(ends.ours(CmOp.REQ));
+    pair.modify(pair.toInit()).accept(pair.client.session.event(MixOp.CM_REQ));
+    ends.expect(link, CmOp.REP);
+    link.send(
+        Frame.wr(LinkFrames.FIRST | LinkFrames.LAST, Opcode.SEND)
+            .with("connection", ends.theirNumber)
+            .with("slot", 1));
+    link.send(ends.ours(CmOp.RTU));
+    link.next("HELD").expect("flags", Wc.HELD).expect("rnr_timer", Wc.NOT_READY);
+    link.cut();
+    Link next = peer.link();
+    next.send(Frame.of(LinkFrames.RESUME).with("connection", ends.theirNumber).with("epoch", 1));
+    next.take("HELD again", each -> each.is(LinkFrames.WC)).expect("rnr_timer", Wc.NOT_READY);
+    pair.modify(pair.toRtr(0));
+    next.take("REWIND", each -> each.is(LinkFrames.WC)).expect("flags", Wc.REWIND);
   }
 
   private static void datagramPort(Trial trial) throws IOException {

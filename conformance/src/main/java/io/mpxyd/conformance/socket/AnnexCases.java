@@ -43,6 +43,12 @@ final class AnnexCases {
         AnnexCases::plain);
     cases.add("MIX-121 MIX-120", "each side flushes at its own DISCONNECT", AnnexCases::disconnect);
     cases.add("MIX-126", "a pair that is connected takes nothing before RTR", AnnexCases::early);
+    cases.add(
+        "MIX-154 MCM-103", "retries run out while an acceptor is not in RTR", AnnexCases::late);
+    cases.add(
+        "MIX-126 MCM-40",
+        "an acceptor that reaches RTR in time gets the request",
+        AnnexCases::inTime);
     cases.add("MIX-125", "localhost with no daemon's port means this daemon", AnnexCases::host);
     cases.add("MIX-150", "datagram ports are a space of their own", AnnexCases::spaces);
     cases.add("MIX-151", "a datagram port answers, and connects nothing", AnnexCases::question);
@@ -181,6 +187,32 @@ final class AnnexCases {
     near.modify(near.toRtr(0));
     far.expectSuccess(write);
     target.expect("the target", data.bytes());
+  }
+
+  private static void late(Trial trial) {
+    NumberedRawPair near = NumberedClient.open(trial).pair();
+    NumberedRawPair far = NumberedClient.open(trial).pair();
+    near.modify(near.toInit()).modify(near.toRtr(0));
+    near.modify(near.toRts().with(MixPairState.TIMEOUT, 10).with(MixPairState.RETRY_CNT, 3));
+    RawClient.join(near, far.modify(far.toInit()));
+    far.post(Work.receive());
+    near.expectFailure(near.post(Work.send()), WcStatus.RETRY_EXCEEDED);
+    near.expectState(MixPairState.ERR);
+    far.expectNoMore();
+  }
+
+  private static void inTime(Trial trial) {
+    NumberedRawPair near = NumberedClient.open(trial).pair();
+    NumberedRawPair far = NumberedClient.open(trial).pair();
+    near.modify(near.toInit()).modify(near.toRtr(0));
+    near.modify(near.toRts().with(MixPairState.TIMEOUT, 25).with(MixPairState.RNR_RETRY, 0));
+    RawClient.join(near, far.modify(far.toInit()));
+    Posted receive = far.post(Work.receive());
+    Posted send = near.post(Work.send());
+    near.expectNoMore();
+    far.modify(far.toRtr(0));
+    near.expectSuccess(send);
+    far.expectReceipt(receive, send.work());
   }
 
   private static Message annex(int seed) {

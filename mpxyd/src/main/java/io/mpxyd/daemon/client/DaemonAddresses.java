@@ -38,6 +38,7 @@ final class DaemonAddresses {
   private static final int IP_AT = 12;
   private static final short REACHABLE = 0x26d;
   private static final short LOCAL_ONLY = 0x26c;
+  private static final short IPV6_LOOPBACK = 0x26e;
   private static final String USE_GID = "have the program use GID index 0";
 
   private final Supplier<FabricSettings> settings;
@@ -67,6 +68,9 @@ final class DaemonAddresses {
     InetSocketAddress own =
         settings.get().aliases().stream().findFirst().or(this::rail).orElseThrow();
     byte[] ip = own.getAddress().getAddress();
+    if (ip.length == GID_BYTES && own.getAddress().isLoopbackAddress()) {
+      return gid.putShort(IPV6_LOOPBACK).putShort((short) own.getPort()).putInt(1).array();
+    }
     return ip.length == GID_BYTES
         ? ip
         : gid.putShort(REACHABLE).putShort((short) own.getPort()).put(ip).array();
@@ -83,10 +87,27 @@ final class DaemonAddresses {
           MixStatus.ENETUNREACH,
           "the GID is that of another daemon, which serves local clients only: run both programs on one daemon, or give both daemons a fabric_listen");
     }
+    if (mark == IPV6_LOOPBACK) {
+      byte[] loopback = ByteBuffer.allocate(GID_BYTES).putInt(IP_AT, 1).array();
+      return Optional.of(IpAddresses.decode(loopback, bytes.getChar(PORT_AT)));
+    }
     return Optional.of(
         mark == REACHABLE
             ? IpAddresses.decode(Arrays.copyOfRange(gid, IP_AT, GID_BYTES), bytes.getChar(PORT_AT))
-            : IpAddresses.decode(gid, port()));
+            : atListedPort(IpAddresses.decode(gid, port())));
+  }
+
+  /** An IPv6 address fills its GID, and leaves no room for the port. */
+  private InetSocketAddress atListedPort(InetSocketAddress guess) {
+    List<Integer> ports =
+        settings.get().peers().ranges().stream()
+            .filter(range -> range.contains(guess.getAddress()))
+            .flatMap(range -> Stream.of(range.firstPort(), range.lastPort()))
+            .distinct()
+            .toList();
+    return ports.size() == 1 && ports.get(0) != AddressRange.ABSENT
+        ? new InetSocketAddress(guess.getAddress(), ports.get(0))
+        : guess;
   }
 
   Optional<InetSocketAddress> ofLid(int lid, boolean pairIsHere) {

@@ -4,6 +4,7 @@ import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.cm.ConnectionEvents;
 import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.datagram.DatagramPair;
+import io.mpxyd.daemon.proxy.NumberedPair;
 import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Disconnects;
@@ -158,6 +159,9 @@ final class Endpoint implements ConnectionEvents {
     if (connection != null) {
       // The link may be known by another address than the one that was dialled.
       peer = connection.peer();
+    }
+    if (answer.op() == CmOp.RTU && traffic instanceof NumberedPair pair) {
+      pair.onAccepted();
     }
     ByteBuffer event = Mix.message(answer.op() == CmOp.REP ? MixOp.CM_REP : MixOp.CM_RTU);
     MixCm.QP_ID.put(event, id);

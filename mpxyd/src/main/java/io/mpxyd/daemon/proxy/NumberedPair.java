@@ -11,6 +11,7 @@ import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.Ending;
 import io.mpxyd.protocol.mcm.Progress;
+import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.MixAsync;
 import java.util.concurrent.TimeUnit;
@@ -51,6 +52,7 @@ public final class NumberedPair extends QueuePair implements Terms {
   private int firstStatus = WcStatus.FLUSHED;
   private boolean stood;
   private boolean receiving;
+  private boolean peerIsNotReady;
   private boolean paused;
   private boolean drainIsAwaited;
   private long lastWr;
@@ -95,6 +97,13 @@ public final class NumberedPair extends QueuePair implements Terms {
     receiving = true;
     if (stood && !state.isOver()) {
       in.establish();
+    }
+  }
+
+  /** A requester is never late in this way: on hardware its peer would not be established yet. */
+  public void onAccepted() {
+    if (!receiving) {
+      in.tellNotReady();
     }
   }
 
@@ -175,7 +184,10 @@ public final class NumberedPair extends QueuePair implements Terms {
   @Override
   public void onRewind(int rnrTimer) {
     patience.cancel();
-    if (rnrTimer != 0) {
+    peerIsNotReady = rnrTimer == Wc.NOT_READY;
+    if (peerIsNotReady) {
+      startPatience(retries.peerPatienceNanos());
+    } else if (rnrTimer != 0) {
       startPatience(retries.receivePatienceNanos((rnrTimer - 1) & Retries.MOST_CODE));
     }
   }
@@ -335,7 +347,12 @@ public final class NumberedPair extends QueuePair implements Terms {
   }
 
   private void onPatienceOver() {
-    if (stood) {
+    if (peerIsNotReady) {
+      firstStatus = WcStatus.RETRY_EXCEEDED;
+      fate = Fate.FAIL;
+      endNow(
+          "the peer's queue pair did not reach RTR within retry_cnt and timeout: take it there before accepting");
+    } else if (stood) {
       firstStatus = WcStatus.RNR_RETRY_EXCEEDED;
       fate = Fate.FAIL;
       endNow("the peer posted no receive within rnr_retry: post receives sooner, or set it to 7");

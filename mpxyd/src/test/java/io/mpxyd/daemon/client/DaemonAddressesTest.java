@@ -30,6 +30,18 @@ class DaemonAddressesTest {
   }
 
   @Test
+  void onIpv6AnotherPortIsFoundOnLoopbackAndWhereItIsListed() {
+    assertThat(at("::1", 7000, 128).ofGid(at("::1", 7001, 128).gid()))
+        .contains(address("::1", 7001));
+    assertThat(at("::1", 7000, 128).ofGid(at("::1", 7000, 128).gid())).isEmpty();
+    byte[] gid = at("fd00::2", 7001, 64).gid();
+    assertThat(at("fd00::1", 7000, 64, range("fd00::2", 128, 7001, 7001)).ofGid(gid))
+        .contains(address("fd00::2", 7001));
+    assertThat(at("fd00::1", 7000, 64, range("fd00::", 64, 6990, 7001)).ofGid(gid))
+        .contains(address("fd00::2", 7000));
+  }
+
+  @Test
   void aLidLeadsToTheOneNeighbourThatHasIt() {
     assertThat(at("192.168.200.7", 6868, 24).lid()).isEqualTo(0x4807);
     assertThat(at("192.168.200.1", 6868, 24).ofLid(0x4807, false))

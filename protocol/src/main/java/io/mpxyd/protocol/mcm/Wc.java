@@ -2,6 +2,9 @@ package io.mpxyd.protocol.mcm;
 
 /** An answer to WRs, as it crosses any fabric. Mutable, so that one object serves many. */
 public final class Wc {
+  /** In place of a timer: the pair lacks no receive, but is not in RTR. */
+  public static final int NOT_READY = 255;
+
   /** The WR after the tail found no receive: it and all later ones were skipped. */
   public static final int HELD = 1;
 
@@ -35,7 +38,7 @@ public final class Wc {
   /** Receives that are ready. Only a hint, which avoids rewinds. */
   public int credits;
 
-  /** With HELD for want of a receive at a numbered pair: 1 more than its min_rnr_timer. Else 0. */
+  /** With HELD at a numbered pair: 1 more than its min_rnr_timer, or {@link #NOT_READY}. Else 0. */
   public int rnrTimer;
 
   /** The bytes of READ data. */

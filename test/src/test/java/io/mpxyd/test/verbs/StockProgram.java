@@ -33,7 +33,7 @@ record StockProgram(String server, String client, long payloadBytes, String succ
     String rping = "rping -a HOST -p PORT -V -v -C 20 -S 2000 ";
     all.add(new StockProgram(rping + "-s", rping + "-c", 2 * 20 * 2000, "rdma-ping-19:"));
     all.add(alike("ucmatose -p PORT -c 4 -C 10 -S 1000", "-s HOST", 80_000, "return status 0"));
-    all.add(alike("udaddy -p PORT -c 4 -C 10 -S 1000", "-s HOST", 80_000, "return status 0"));
+    all.add(alike("udaddy -c 4 -C 10 -S 1000", "-s HOST", 80_000, "return status 0"));
     all.add(new StockProgram("rdma_server -p PORT", "rdma_client -p PORT -s HOST", 32, "end 0"));
     addPerftest(all);
     addQperf(all);

@@ -15,6 +15,7 @@ import io.mpxyd.test.tools.Program;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
@@ -30,7 +31,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Tag("slow")
 class StockProgramsTest extends SystemTestBase {
   private static final int SERVER = 1;
-  private static final int DTEST_PORT = 15828;
+  private static final Map<String, Integer> FIXED_PORTS = Map.of("dtest", 15828, "udaddy", 7174);
   private static final Pattern QPERF_BYTES = Pattern.compile("recv_bytes += +(\\d+)");
   private static final Pattern COMPLAINT =
       Pattern.compile("invalid data|mismatch|ERR|FAIL|[Ff]ailed|Couldn't|bad magic|verify:");
@@ -45,7 +46,10 @@ class StockProgramsTest extends SystemTestBase {
     String line = "%s u2.0 nonthreadsafe default libdaplo%s.so.2 dapl.2.0 \"%s\" \"\"";
     Files.write(
         user.home.resolve("dat.conf"),
-        List.of(line.formatted("scm", "scm", "mpxy0 1"), line.formatted("ucm", "ucm", "mpxy0 1"), line.formatted("cma", "fa", "wire 0")));
+        List.of(
+            line.formatted("scm", "scm", "mpxy0 1"),
+            line.formatted("ucm", "ucm", "mpxy0 1"),
+            line.formatted("cma", "fa", "wire 0")));
     HOSTS.start();
   }
 
@@ -65,7 +69,7 @@ class StockProgramsTest extends SystemTestBase {
   @MethodSource("cases")
   void itPassesAndItsPayloadGoesThroughTheDaemons(StockProgram program, int host) throws Exception {
     OrdinaryUser.needs(program.name());
-    int port = program.name().equals("dtest") ? DTEST_PORT : nextPort++;
+    int port = FIXED_PORTS.getOrDefault(program.name(), nextPort++);
     long[] before = {moved(SERVER), moved(host), HOSTS.count(host, Counter.REQUESTS_DONE)};
 
     Program server = serve(program.server(), port);

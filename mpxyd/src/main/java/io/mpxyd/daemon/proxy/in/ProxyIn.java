@@ -110,6 +110,15 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     }
   }
 
+  /** Until {@link #establish}, a sender is told so, and counts its retries from that. */
+  public void tellNotReady() {
+    rnrTimer = Wc.NOT_READY;
+    if (flow == Flow.BEFORE_RTU) {
+      answers.signal(Wc.HELD);
+      pair.lane.wake();
+    }
+  }
+
   public @Nullable Stall stall() {
     Stall copying = staged == null ? null : staged.stall();
     if (copying != null) {
@@ -139,7 +148,6 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     }
     wc.credits = receives.credits();
     wc.rnrTimer = wc.has(Wc.HELD) ? rnrTimer : 0;
-
     return true;
   }
 
@@ -218,7 +226,6 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
       return null;
     }
     landingBytes = wr.length;
-
     target.clear();
     if (staged != null && staged.takes(wr)) {
       return stage(staged, wr, target);
@@ -296,7 +303,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   public void resume(long answered) {
     if (!answers.repeatAfter(answered)) {
       violation("it resumed from a WR that is not outstanding");
-    } else if (flow == Flow.HELD && rnrTimer != 0) {
+    } else if ((flow == Flow.HELD || flow == Flow.BEFORE_RTU) && rnrTimer != 0) {
       answers.signal(Wc.HELD); // The sender counts its retries from this.
     }
     onAnswersConfirmed();
@@ -445,6 +452,9 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   private boolean begin(Wr wr) {
     if (phase == Phase.AWAITING_RTU) {
       flow = Flow.BEFORE_RTU;
+      if (rnrTimer == Wc.NOT_READY) {
+        tellNotReady();
+      }
       return false;
     }
     arrival.begin(wr, pair.terms != null);
@@ -468,7 +478,6 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
       receives.await(this);
       return false;
     }
-
     if (!Opcode.isSend(arrival.opcode)) {
       return true;
     }

@@ -8,6 +8,9 @@ public interface Terms {
   /** As a WC with HELD has it. */
   int rnrTimer();
 
-  /** The peer has asked for a rewind. Unless its timer is 0, it still has no receive. */
+  /**
+   * The peer has asked for a rewind. Unless its timer is 0, it still has no receive, or is not
+   * ready.
+   */
   void onRewind(int rnrTimer);
 }
