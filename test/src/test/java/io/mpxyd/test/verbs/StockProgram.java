@@ -49,6 +49,7 @@ record StockProgram(String server, String client, long payloadBytes, String succ
   private static void addPerftest(List<StockProgram> all) {
     // Its defaults: more datagrams than it posts receives for, which it expects all to arrive.
     all.add(alike("ib_send_bw -F -p PORT -c UD", "HOST", 1000L * 4 * KIB, "\n 4096 +1000 +[0-9]"));
+    all.add(alike("ib_send_lat -F -p PORT -c UD -R", "HOST", 2 * 1000 * 2, "\n 2 +1000 +[0-9]"));
     all.add(alike("ib_send_lat -F -p PORT -c UD", "HOST", 2 * 1000 * 2, "\n 2 +1000 +[0-9]"));
     for (String operation : List.of("send", "write", "read", "atomic")) {
       for (String measure : List.of("bw", "lat")) {
