@@ -78,13 +78,15 @@ static bool post_key(struct context *context, const struct mix_keyed *keyed)
         return false;
     struct ring *ring = &context->keys;
     lock(context);
-    bool has_room = !context->failed && ring->next < ring_released(ring);
-    if (has_room) {
+    uint64_t room = context->failed ? 0 : ring_released(ring) - ring->next;
+    if (room) {
         memcpy(ring_slot(ring, ring->next++), keyed, sizeof *keyed);
         ring_publish(ring);
     }
     unlock(context);
-    return has_room;
+    if (room == KEY_SLOTS / 4) /* in time for a daemon that sleeps to make more */
+        ring_doorbell(context);
+    return room;
 }
 
 static int check_range(const struct context *context, void *start, size_t length, unsigned access)

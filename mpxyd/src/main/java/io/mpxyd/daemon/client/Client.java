@@ -123,7 +123,7 @@ final class Client implements ClientSocket.Events, RingOwner {
   @Override
   public void onDoorbell() {
     try {
-      handlers.doorbell().onRung();
+      handlers.doorbell().onRung(handlers.keys().onBell());
     } catch (RuntimeException fault) {
       onFault(fault);
     }

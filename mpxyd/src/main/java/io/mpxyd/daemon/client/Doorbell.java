@@ -103,12 +103,12 @@ final class Doorbell {
     byBit.remove(placed.readyBit());
   }
 
-  void onRung() {
+  void onRung(boolean forKeys) {
     if (readyMap == null || muted) {
       return;
     }
     readyMap.drain(bitLimit, onReadyBit);
-    credit = Math.min(credit - 1, MAX_CREDIT);
+    credit = Math.min(credit - 1 + (forKeys ? CREDIT_PER_MOVE : 0), MAX_CREDIT);
     if (credit < 0) {
       muted = true;
       client.count(Counter.DOORBELLS_MUTED);
@@ -126,7 +126,7 @@ final class Doorbell {
     muted = false;
     credit = 2;
     client.socket.watchDoorbell(true);
-    onRung();
+    onRung(false);
   }
 
   private void onReadyBit(int bit) {

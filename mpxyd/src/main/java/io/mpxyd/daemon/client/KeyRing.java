@@ -9,8 +9,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Registrations that a client writes into shared memory, and does not wait for. They are paid for
- * in advance, so no limit can refuse one, and are read only when they could matter, so they wake
- * nobody.
+ * in advance, so no limit can refuse one, and are read only when they could matter.
  */
 final class KeyRing {
   private static final int MOST_SLOTS = 64;
@@ -21,6 +20,7 @@ final class KeyRing {
   private @Nullable Ring ring;
   private long taken;
   private long paid;
+  private long takenAtBell;
 
   KeyRing(Client client, MemoryRequests memory, CopyRequests copies) {
     this.client = client;
@@ -40,6 +40,16 @@ final class KeyRing {
     client.memory().onUnknownKey(this::take);
     take();
     client.respond(request);
+  }
+
+  /**
+   * A client rings before it runs out of room. Returns whether it has had cause since it last did.
+   */
+  boolean onBell() {
+    take();
+    boolean moved = taken != takenAtBell;
+    takenAtBell = taken;
+    return moved;
   }
 
   void take() {

@@ -67,8 +67,11 @@ class ContractTest extends SystemTestBase {
 
     Program.soon().atMost(Duration.ofSeconds(SECONDS)).until(() -> !contract.isAlive());
 
-    // One case earns this message. Anything else there would be a sanitizer's.
-    assertThat(contract.err().lines()).allMatch(line -> line.contains("not of the id's context"));
+    // Two cases earn these messages. Anything else there would be a sanitizer's.
+    assertThat(contract.err().lines())
+        .allMatch(
+            line ->
+                line.contains("not of the id's context") || line.contains("raise limit_regions"));
     assertThat(contract.out())
         .contains("ok the_daemons_death_flushes_and_is_fatal")
         .endsWith(" passed, 0 failed\n");
