@@ -130,6 +130,10 @@ public final class Frame {
     return pad;
   }
 
+  public static Frame datagrams(long connection, byte[] bytes) {
+    return pad(0, bytes).with("type", LinkFrames.DATAGRAMS).with("connection", connection);
+  }
+
   /** The WRs that a run stands for; or else the frame itself. */
   public List<Frame> spelledOut() {
     int repeats = is(LinkFrames.WR) ? (int) get("repeats") : 0;

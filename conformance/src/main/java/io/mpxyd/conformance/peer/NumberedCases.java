@@ -73,6 +73,7 @@ final class NumberedCases {
         "MCM-103 MCM-40",
         "HELD says that an acceptor is not in RTR, also after a cut",
         NumberedCases::notReady);
+    cases.add("MIX-120", "a pair whose peer's daemon is lost fails", NumberedCases::lost);
     cases.add("MCM-103", "HELD has the pair's timer, also after a cut", NumberedCases::held);
     cases.add(
         "LINK-100",
@@ -194,6 +195,20 @@ final class NumberedCases {
     link.send(ends.ours(CmOp.DREQ, Ends.ending(Cause.CLIENT_GONE)));
     pair.expectFailure(receive, WcStatus.FLUSHED);
     client.expectEvent(pair.id, MixAsync.QP_LAST_WQE_REACHED);
+  }
+
+  private static void lost(Trial trial) throws IOException {
+    Naming naming = Naming.open(trial);
+    naming.refuse();
+    naming.connect();
+    NumberedRawPair pair = naming.pair;
+    Posted receive = pair.post(Work.receive());
+
+    naming.link.send(Frame.of(LinkFrames.BYE).with("slot", Cause.LINK_LOST.code));
+
+    pair.expectFailure(receive, WcStatus.FLUSHED);
+    pair.owner.expectEvent(pair.id, MixAsync.QP_FATAL);
+    pair.expectState(MixPairState.ERR);
   }
 
   private static void held(Trial trial) throws IOException {

@@ -22,6 +22,7 @@ public final class PeerCases {
     ReceiveCases.declare(withClient);
     ResumeCases.declare(withClient);
     NumberedCases.declare(withClient);
+    FeedCases.declare(withClient);
     SessionCases.declare(alone, withClient);
   }
 }

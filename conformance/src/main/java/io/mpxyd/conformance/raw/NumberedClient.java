@@ -115,6 +115,10 @@ public final class NumberedClient {
 
   /** With a shared queue's id, the receive ring is that queue's. */
   public NumberedRawPair pair(ClientRing receives, int sharedId) {
+    return pair(MixOp.PAIR_CREATE, receives, sharedId);
+  }
+
+  NumberedRawPair pair(MixOp create, ClientRing receives, int sharedId) {
     ClientRing sends = raw.ring(RawClient.DEPTH, WorkSlot.SEND_BYTES);
     Completions ofSends = raw.completions(RawClient.DEPTH);
     Completions ofReceives = raw.completions(RawClient.DEPTH);
@@ -122,7 +126,7 @@ public final class NumberedClient {
         receives
             .describe(raw.pairRequest(sends, ofSends), MixRingQp.RECV_RING_AT)
             .resized(MixPair.LAYOUT.size())
-            .with(MixHdr.OP, MixOp.PAIR_CREATE.code)
+            .with(MixHdr.OP, create.code)
             .with(MixRingQp.SRQ_ID, sharedId)
             .with(MixPair.RECV_CQ_ID, ofReceives.id);
     return new NumberedRawPair(

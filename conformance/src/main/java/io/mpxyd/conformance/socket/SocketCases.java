@@ -22,6 +22,7 @@ public final class SocketCases {
     KeyCases.declare(cases);
     StateCases.declare(cases);
     NumberCases.declare(cases);
+    DatagramCases.declare(cases);
     AnnexCases.declare(cases);
   }
 }

@@ -243,8 +243,17 @@ public final class NumberedPair extends QueuePair implements Terms {
     Ending ours = in.end(cause);
     // Only a completion gives a shared receive back to its program.
     boolean withholds = !parts.ownsReceives() && in.holdsReceive();
-    if (out.flush(theirs, own ? firstStatus : WcStatus.RETRY_EXCEEDED) || own || withholds) {
+    // A program that only waits for messages would never hear of a host that is lost.
+    boolean lost = cause == Cause.LINK_LOST && !own;
+    if (out.flush(theirs, own ? firstStatus : WcStatus.RETRY_EXCEEDED)
+        || own
+        || withholds
+        || lost) {
       enterError();
+    }
+    if (lost) {
+      report();
+      events.onEvent(MixAsync.QP_FATAL);
     }
     watch.start();
     report();

@@ -13,14 +13,20 @@ import io.mpxyd.test.tools.Program;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.w3c.dom.Document;
 
 /** bin/mpxy-conformance, as an implementer runs it. */
+@Timeout(SuiteTest.SECONDS)
 class SuiteTest {
+  /** For hundreds of cases, on a busy machine. Each has a deadline of its own. */
+  static final int SECONDS = 240;
+
   static final Path SUITE = Program.ROOT.resolve("bin/mpxy-conformance");
 
   @TempDir Path folder;
@@ -96,7 +102,7 @@ class SuiteTest {
   static String run(int status, Object... arguments) throws IOException, InterruptedException {
     Object[] command = Stream.concat(Stream.of(SUITE), Stream.of(arguments)).toArray();
     try (Program suite = Program.start(command)) {
-      Program.soon().until(() -> !suite.isAlive());
+      Program.soon().atMost(Duration.ofSeconds(SECONDS)).until(() -> !suite.isAlive());
       assertThat(suite.out().contains("FAIL  ")).as(suite.out()).isEqualTo(status == 1);
       return suite.exits(status).out();
     }

@@ -11,6 +11,7 @@ import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
+import io.mpxyd.protocol.mcm.McmFeed;
 import io.mpxyd.protocol.mcm.McmNumbers;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mix.Mix;
@@ -40,8 +41,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A client of a numbered pair: any step, post and copy, in any order, with values that may be
- * wrong.
+ * A client of a numbered pair or a datagram pair: any step, post and copy, in any order, with
+ * values that may be wrong.
  */
 final class NumberedFuzz {
   private static final int KEY = MixKeyed.FIRST_KEY;
@@ -51,7 +52,10 @@ final class NumberedFuzz {
   /** By state, from RESET to ERR. */
   private static final int[] MASKS = {0, 0x38, 0x129180, 0x12e00, 4, 0, 0};
 
+  private static final int[] DATAGRAM_MASKS = {0, 0x70, 0, 0x10000, 4, 0, 0};
+
   private final Input input;
+  private final boolean datagrams;
   private final Engine engine;
   private final StubSocket socket;
   private final int port;
@@ -60,10 +64,14 @@ final class NumberedFuzz {
   private final Ring sends;
   private final Ring receives;
   private final Ring keys;
-  private final ByteBuffer create = Mix.message(MixOp.PAIR_CREATE);
+  private final MixOp createOp;
+  private final ByteBuffer create;
   private NumberedFuzz peer = this;
 
-  private NumberedFuzz(Rig rig, Engine engine, int port, Input input) {
+  private NumberedFuzz(Rig rig, Engine engine, int port, Input input, boolean datagrams) {
+    this.datagrams = datagrams;
+    createOp = datagrams ? MixOp.DATAGRAM_PAIR_CREATE : MixOp.PAIR_CREATE;
+    create = Mix.message(createOp);
     this.input = input;
     this.engine = engine;
     this.port = port;
@@ -95,8 +103,7 @@ final class NumberedFuzz {
     MixRingQp.CQ_ID.put(create, 1);
     MixRingQp.SRQ_ID.put(create, shared ? 1 : 0);
     MixPair.RECV_CQ_ID.put(create, 1 + input.below(2));
-    for (MixOp op :
-        List.of(MixOp.KEY_REGISTER, MixOp.PAIR_CREATE, MixOp.SRQ_MODIFY, MixOp.QUERY_ADDRESS)) {
+    for (MixOp op : List.of(MixOp.KEY_REGISTER, createOp, MixOp.SRQ_MODIFY, MixOp.QUERY_ADDRESS)) {
       socket.send(request(op));
     }
     Rig.require(number() != 0, "the rig cannot make a numbered pair");
@@ -105,8 +112,10 @@ final class NumberedFuzz {
   static void run(Input input) {
     try (Rig rig = new Rig()) {
       rig.bothDial = true;
-      NumberedFuzz one = new NumberedFuzz(rig, rig.near, 101, input);
-      NumberedFuzz other = new NumberedFuzz(rig, input.flag() ? rig.far : rig.near, 102, input);
+      int kinds = input.of(List.of(0, 0, 0, 0, 3, 3, 3, 1));
+      NumberedFuzz one = new NumberedFuzz(rig, rig.near, 101, input, (kinds & 1) != 0);
+      NumberedFuzz other =
+          new NumberedFuzz(rig, input.flag() ? rig.far : rig.near, 102, input, (kinds & 2) != 0);
       if (input.below(8) != 7) {
         one.peer = other;
         other.peer = one;
@@ -138,7 +147,8 @@ final class NumberedFuzz {
                       List.of(
                           MixOp.KEY_REGISTER,
                           MixOp.MR_FREE,
-                          MixOp.PAIR_CREATE,
+                          createOp,
+                          MixOp.ADDRESS_FIND,
                           MixOp.QP_FREE,
                           MixOp.SRQ_MODIFY,
                           MixOp.PZ_FREE,
@@ -172,12 +182,16 @@ final class NumberedFuzz {
     for (int state = MixPairState.RESET; state <= MixPairState.RTS; state++) {
       socket.send(step(state));
     }
+    if (datagrams) {
+      socket.send(request(MixOp.ADDRESS_FIND));
+    }
   }
 
   private ByteBuffer step(int state) {
     ByteBuffer request = with(Mix.message(MixOp.PAIR_MODIFY), MixPairState.QP_ID, id());
     MixPairState.STATE.put(request, state);
-    MixPairState.MASK.put(request, PairAttribute.STATE | MASKS[state]);
+    MixPairState.MASK.put(
+        request, PairAttribute.STATE | (datagrams ? DATAGRAM_MASKS : MASKS)[state]);
     MixPairState.ACCESS.put(request, input.mostly(15));
     MixPairState.DEST_NUMBER.put(request, peer.number());
     MixPairState.TIMEOUT.put(request, input.below(20));
@@ -202,7 +216,12 @@ final class NumberedFuzz {
         MixKeyed.ACCESS.put(request, 15);
         yield with(request, MixKeyed.KEY, KEY);
       }
-      case PAIR_CREATE -> ByteBuffer.wrap(create.array().clone());
+      case PAIR_CREATE, DATAGRAM_PAIR_CREATE -> ByteBuffer.wrap(create.array().clone());
+      case ADDRESS_FIND -> {
+        MixAddress.GID.put(
+            request, 0, MixAddress.GID.get(peer.socket.latest(MixOp.QUERY_ADDRESS), 0));
+        yield request;
+      }
       case SRQ_MODIFY ->
           with(with(with(request, MixSrq.SRQ_ID, 1), MixSrq.ZONE, 1), MixSrq.LIMIT, 2);
       case MR_FREE -> with(request, MixMr.MR_ID, KEY);
@@ -249,9 +268,12 @@ final class NumberedFuzz {
   private void poseAsPeer() {
     ByteBuffer numbers =
         with(
-            with(McmNumbers.LAYOUT.allocate(), McmNumbers.SOURCE, peer.number()),
+            with(
+                (datagrams ? McmFeed.LAYOUT : McmNumbers.LAYOUT).allocate(),
+                McmNumbers.SOURCE,
+                peer.number()),
             McmNumbers.TARGET,
-            number());
+            datagrams ? McmFeed.TARGET : number());
     input.spoil(numbers, 0, McmNumbers.LAYOUT);
     CmMessage request =
         new CmMessage(
@@ -280,7 +302,10 @@ final class NumberedFuzz {
       return;
     }
     int at = ring.slotAt(ring.produced());
-    int opcode = input.below(Opcode.RECEIVE);
+    int opcode =
+        datagrams
+            ? (int) rarelyWrong(Opcode.SEND + input.below(2)) & 0xff
+            : input.below(Opcode.RECEIVE);
     int spans = (int) rarelyWrong(input.of(List.of(1, 1, 1, 1, 0, 2, 5, 17))) & 0xff;
     WorkSlot.putHead(
         ring.bytes(),
@@ -295,8 +320,8 @@ final class NumberedFuzz {
       int length =
           ring == receives
               ? 8000
-              : Opcode.isAtomic(opcode) ? 8 : input.of(List.of(8, 0, 300, 5000));
-      boolean mapped = input.below(4) == 3;
+              : Opcode.isAtomic(opcode) ? 8 : input.of(List.of(8, 0, 300, datagrams ? 4000 : 5000));
+      boolean mapped = input.below(4) == 3 || (datagrams && ring == sends);
       WorkSlot.putSpan(
           spans == 1 ? ring.bytes() : list,
           spans == 1 ? at + WorkSlot.SPAN : i * WorkSlot.SPAN_BYTES,
@@ -310,8 +335,10 @@ final class NumberedFuzz {
     }
     if (ring == sends) {
       ring.bytes()
-          .putLong(at + WorkSlot.REMOTE_ADDRESS, rarelyWrong(64))
-          .putInt(at + WorkSlot.REMOTE_KEY, (int) rarelyWrong(KEY));
+          .putLong(
+              at + WorkSlot.REMOTE_ADDRESS,
+              rarelyWrong(datagrams ? (long) peer.number() << 32 | 1 : 64))
+          .putInt(at + WorkSlot.REMOTE_KEY, (int) rarelyWrong(datagrams ? -1 : KEY));
     }
     ring.produce(rarelyWrong(ring.produced() + 1));
   }
@@ -327,11 +354,11 @@ final class NumberedFuzz {
   }
 
   private int id() {
-    return MixRingQp.QP_ID.get(socket.latest(MixOp.PAIR_CREATE));
+    return MixRingQp.QP_ID.get(socket.latest(createOp));
   }
 
   private int number() {
-    return MixPair.NUMBER.get(socket.latest(MixOp.PAIR_CREATE));
+    return MixPair.NUMBER.get(socket.latest(createOp));
   }
 
   private Ring queue(MixOp op, int slots) {

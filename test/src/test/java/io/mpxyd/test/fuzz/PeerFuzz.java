@@ -3,13 +3,16 @@ package io.mpxyd.test.fuzz;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.ControlFrame;
+import io.mpxyd.protocol.link.Datagram;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.Ending;
+import io.mpxyd.protocol.mcm.McmFeed;
 import io.mpxyd.protocol.mcm.McmMsg;
+import io.mpxyd.protocol.mcm.McmNumbers;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
@@ -97,6 +100,8 @@ final class PeerFuzz {
       case 0 -> rig.pass(100L * input.below(256));
       case 1 -> victim.work(1, input);
       case 2 -> sendWr();
+      case 13 -> offerFeed();
+      case 14 -> sendDatagrams();
       case 15 ->
           send(
               0,
@@ -181,6 +186,35 @@ final class PeerFuzz {
   }
 
   /** The frame comes in two pieces, with a turn between them. A vast payload is cut short. */
+  private void offerFeed() {
+    ByteBuffer feed = McmFeed.LAYOUT.allocate();
+    McmNumbers.TARGET.put(feed, McmFeed.TARGET);
+    input.spoil(feed, 0, McmFeed.LAYOUT);
+    CmMessage request =
+        new CmMessage(
+            CmOp.REQ,
+            input.number(),
+            new CmMessage.End(1, 1000 + input.below(4)),
+            new CmMessage.End(0, 0),
+            1000,
+            new CmMessage.Rings(1, 1),
+            feed);
+    send(0, frame -> LinkFrames.putCm(frame, 0, request));
+  }
+
+  /** For the first feed that was offered, if no other connection came before it. */
+  private void sendDatagrams() {
+    int bytes = input.of(List.of(0, 1, Datagram.BYTES, 300, 5000));
+    int connection = (int) input.mostly(CONNECTION + 1);
+    send(
+        bytes,
+        frame -> {
+          int at = LinkFrames.putDatagrams(frame, 0, connection, (char) input.mostly(bytes));
+          input.spoil(frame, at, Datagram.LAYOUT);
+          return at;
+        });
+  }
+
   private void send(int payloadBytes, ToIntFunction<ByteBuffer> header) {
     int payload = Math.max(0, Math.min(payloadBytes, 5000));
     byte[] bytes = new byte[LinkFrames.MAX_HEADER_BYTES + payload];

@@ -1,9 +1,11 @@
 package io.mpxyd.test.links;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import io.mpxyd.conformance.Catalogue;
 import io.mpxyd.conformance.OwnDaemon;
+import io.mpxyd.conformance.raw.DatagramRawPair;
 import io.mpxyd.conformance.raw.Message;
 import io.mpxyd.conformance.raw.NumberedClient;
 import io.mpxyd.conformance.raw.NumberedRawPair;
@@ -16,6 +18,7 @@ import io.mpxyd.conformance.run.Runner;
 import io.mpxyd.conformance.run.Subject;
 import io.mpxyd.conformance.run.Trial;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.link.Datagram;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPairState;
@@ -28,6 +31,7 @@ import io.mpxyd.provider.Region;
 import io.mpxyd.test.system.Host;
 import io.mpxyd.test.system.NumberedTraffic;
 import io.mpxyd.test.system.Relay;
+import io.mpxyd.test.tools.Program;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.List;
@@ -91,6 +95,47 @@ class NumberedPairsTest extends LinksTestBase {
   void aDaemonWithNoPortPassesTheCasesForOneHost() throws Exception {
     Path socket = closeLater(Host.configured()).embed().socket;
     assertPasses(new Subject(socket, null, null, null), "MIX-102", "MIX-116", "MIX-125");
+  }
+
+  @Test
+  void statCountsTheDatagramsThatAreDropped() throws Exception {
+    Host here = closeLater(Host.networked("fabric_peers 127.0.0.1/32:1-65535")).embed();
+    Host there = closeLater(Host.networked()).embed();
+    DatagramRawPair near = DatagramRawPair.of(pairOn(here).owner).start();
+    DatagramRawPair far = DatagramRawPair.of(pairOn(there).owner).start();
+    byte[] forbidden = NumberedClient.gidOf(new InetSocketAddress("127.0.68.1", 6868));
+
+    near.expectDeliveryTo(far);
+    near.send(near.datagram(near.find(far), 1));
+    near.send(near.datagram(near.find(far.pair().owner.gid, 0), 1));
+    near.send(near.datagram(near.find(forbidden, 2), 1));
+
+    Program.soon().until(() -> there.count(Counter.UD_OVERRUNS) == 1);
+    assertThat(
+            Stream.of(Counter.UD_RECEIVED, Counter.UD_REFUSED, Counter.BYTES_IN).map(there::count))
+        .containsExactly(1L, 1L, 4096L);
+    assertThat(
+            Stream.of(Counter.UD_SENT, Counter.UD_UNREACHABLE, Counter.BYTES_OUT).map(here::count))
+        .containsExactly(4L, 1L, 4099L);
+    assertThat(rows(there, Row.Endpoint.class))
+        .filteredOn(row -> row.state().equals("datagrams"))
+        .extracting(Row.Endpoint::port, Row.Endpoint::receivedBytes)
+        .containsExactly(tuple((long) far.pair().number, 4096L));
+  }
+
+  @Test
+  void datagramsOverTheBandwidthLimitAreDelayedAndNotLost() throws Exception {
+    Host here = closeLater(Host.networked("limit_bandwidth 100KB/100KB")).embed();
+    DatagramRawPair near = DatagramRawPair.of(pairOn(here).owner).start();
+    DatagramRawPair far =
+        DatagramRawPair.of(pairOn(closeLater(Host.networked()).embed()).owner).start();
+    List<Posted> receives = Stream.generate(far::postReceive).limit(50).toList();
+    Work datagram = near.datagram(near.find(far), Datagram.MTU);
+
+    receives.forEach(each -> near.send(datagram));
+
+    receives.forEach(each -> far.expectReceipt(each, near, datagram));
+    assertThat(here.count(Counter.BANDWIDTH_STALLS)).isPositive();
   }
 
   @Test

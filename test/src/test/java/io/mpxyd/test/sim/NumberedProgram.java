@@ -9,6 +9,7 @@ import io.mpxyd.daemon.client.ClientSocket;
 import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixAddress;
+import io.mpxyd.protocol.mix.MixAsync;
 import io.mpxyd.protocol.mix.MixDoorbell;
 import io.mpxyd.protocol.mix.MixEnded;
 import io.mpxyd.protocol.mix.MixHdr;
@@ -43,6 +44,7 @@ final class NumberedProgram implements ClientSocket, Host.Source {
   final Memory arena = Memory.allocate(256 << 10);
   final ByteBuffer keyed = ByteBuffer.allocate(KEYED_BYTES).order(ByteOrder.LITTLE_ENDIAN);
   final List<NumberedSide> sides = new ArrayList<>();
+  final List<DatagramSide> datagramSides = new ArrayList<>();
   byte @Nullable [] gid;
 
   private final Engine engine;
@@ -207,9 +209,12 @@ final class NumberedProgram implements ClientSocket, Host.Source {
         onRegionReady(MixRegion.REGION_ID.get(message));
       } else if (MixHdr.OP.get(message) == MixOp.ENDED.code) {
         world.note(this, "hears", MixEnded.TEXT.get(message, 0));
+      } else if (MixHdr.OP.get(message) == MixOp.ASYNC_EVENT.code) {
+        sides.forEach(side -> side.onEvent(MixAsync.ID.get(message), MixAsync.TYPE.get(message)));
       }
     }
     sides.forEach(NumberedSide::step);
+    datagramSides.forEach(DatagramSide::step);
   }
 
   private void onRegionReady(int id) {

@@ -21,6 +21,7 @@ import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.Mix;
+import io.mpxyd.protocol.mix.MixAsync;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPair;
@@ -51,6 +52,7 @@ final class NumberedSide {
     REFUSED_STEP,
     RESET,
     PUT_IN_ERROR,
+    HOST_LOST,
     SOLICITED,
     MANY_SPANS
   }
@@ -203,6 +205,16 @@ final class NumberedSide {
     } else if (world.chaos.strikes(Fault.ENDPOINT_FREED, this)) {
       upset(Seen.RESET);
       begin();
+    }
+  }
+
+  void onEvent(int pair, int type) {
+    if (pair == id) {
+      Violation.unless(
+          type == MixAsync.QP_FATAL && world.network.isTroubled(program.host, peer.program.host),
+          this,
+          "it has had a needless event");
+      upset(Seen.HOST_LOST);
     }
   }
 

@@ -1,11 +1,13 @@
 package io.mpxyd.test.system;
 
+import io.mpxyd.conformance.raw.DatagramRawPair;
 import io.mpxyd.conformance.raw.NumberedClient;
 import io.mpxyd.conformance.raw.NumberedRawPair;
 import io.mpxyd.conformance.raw.Posted;
 import io.mpxyd.conformance.raw.Span;
 import io.mpxyd.conformance.raw.Work;
 import io.mpxyd.conformance.run.Trial;
+import io.mpxyd.protocol.link.Datagram;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -34,8 +36,32 @@ public final class NumberedTraffic {
         one.reset();
         other.reset();
       }
+      exchangeDatagrams(one.owner, other.owner, relay);
     } catch (Exception failure) {
       throw new IOException("numbered pairs have failed: " + failure.getMessage(), failure);
+    }
+  }
+
+  /** A cut may lose those in flight, so they are sent until one has come, whole. */
+  private static void exchangeDatagrams(NumberedClient sender, NumberedClient receiver, Relay relay)
+      throws IOException {
+    DatagramRawPair from = DatagramRawPair.of(sender).start();
+    for (int life = 0; life < LIVES; life++) {
+      DatagramRawPair to = DatagramRawPair.of(receiver).start();
+      Work datagram = from.datagram(from.find(to), Datagram.MTU - life);
+      for (int i = 0; i < MESSAGES; i++) {
+        Posted receive = to.postReceive();
+        receiver.session.await(
+            "a datagram",
+            () -> {
+              from.send(datagram);
+              return !to.pair().receives.completions().untaken().isEmpty();
+            });
+        to.expectReceipt(receive, from, datagram);
+        if (i == 0) {
+          relay.cut();
+        }
+      }
     }
   }
 
