@@ -21,6 +21,7 @@ import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.McmFeed;
 import io.mpxyd.protocol.mcm.McmNumbers;
+import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mix.MixConnect;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -50,7 +51,9 @@ final class FeedCases {
     DatagramRawPair near = feeding.near;
     ByteArrayOutputStream expected = new ByteArrayOutputStream();
     for (int bytes : List.of(1, Datagram.MTU, Datagram.MTU, 300)) {
-      near.send(near.datagram(feeding.target, bytes));
+      List<Span> spans = near.datagram(feeding.target, bytes).spans();
+      // With what a program left in the immediate, which is not for the peer to see.
+      near.send(new Work(Opcode.SEND, spans, feeding.target, -1, 0, 0, true));
       expected.writeBytes(datagram(near.pair().number, NUMBER, Span.pattern(bytes, bytes)));
     }
     near.pair().client.session.close();

@@ -172,6 +172,7 @@ final class DatagramCases {
     Posted readOnly = pair.post(Work.receive(pair.owner.keyed(100, 0)));
     Posted next = far.postReceive();
     near.send(near.datagram(near.find(far), 10));
+    near.send(near.datagram(near.find(far), 10));
     pair.expectFailure(readOnly, WcStatus.LOCAL_PROTECTION);
     pair.expectFailure(next, WcStatus.FLUSHED);
     pair.expectState(MixPairState.ERR);

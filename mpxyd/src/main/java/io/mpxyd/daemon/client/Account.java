@@ -85,9 +85,13 @@ final class Account {
         && accounts.budget(Resource.HEAP_BYTES).roomFor(user, own) > PLENTY * HeapCosts.of(quota);
   }
 
+  boolean hasRoom(Resource resource, long amount) {
+    return amount <= accounts.budget(resource).roomFor(user, own);
+  }
+
   /** For the data path, where a refusal only means waiting. */
   boolean tryCharge(Resource resource, long amount) {
-    boolean fits = amount <= accounts.budget(resource).roomFor(user, own);
+    boolean fits = hasRoom(resource, amount);
     if (fits) {
       charge(resource, amount);
     }

@@ -35,6 +35,11 @@ import org.jspecify.annotations.Nullable;
 
 /** A client's requests about datagram pairs, and the daemons that those send to. */
 final class DatagramRequests implements Correspondent {
+  private static final int SENDS_A_TURN = 1024;
+
+  /** Others can fill its inboxes, so backlogs must leave it so many times what they take. */
+  private static final int SPARE_FACTOR = 3;
+
   private final Client client;
   private final PairDirectory directory;
   private final Router router;
@@ -46,6 +51,8 @@ final class DatagramRequests implements Correspondent {
   private final List<Destination> destinations = new ArrayList<>();
 
   private final Map<String, Tally> tallies = new HashMap<>();
+  private int sendsLeft = SENDS_A_TURN;
+  private long backlogBytes;
 
   /** The router finds links, and never a device. */
   DatagramRequests(
@@ -80,7 +87,8 @@ final class DatagramRequests implements Correspondent {
                                 copies,
                                 type ->
                                     endpoints.get(free).tell(NumberedRequests.event(free, type))))
-                    .andOnRelease(() -> refund(DatagramPair.HEAP_BYTES)));
+                    .andOnRelease(
+                        () -> client.account.refund(Resource.HEAP_BYTES, DatagramPair.HEAP_BYTES)));
     client.account.charge(Resource.HEAP_BYTES, DatagramPair.HEAP_BYTES);
     endpoints.get(id).showPorts(number, 0);
     MixRingQp.QP_ID.put(request, id);
@@ -129,7 +137,9 @@ final class DatagramRequests implements Correspondent {
       id = destinations.size();
       ids.put(daemon, id);
     }
-    destinations.get(id - 1).feed();
+    if (destinations.get(id - 1).feed() == null) {
+      ConnectionRequests.requireNoDrain(directory.manager);
+    }
     MixHdr.REQ_ID.put(request, id);
     client.respond(request);
   }
@@ -150,7 +160,7 @@ final class DatagramRequests implements Correspondent {
     long lingerMs = cause == Cause.CLIENT_GONE ? directory.tcp.settings().timeoutMs() : 0;
     book();
     destinations.forEach(destination -> destination.close(lingerMs));
-    refund(destinations.size() * HeapCosts.DESTINATION);
+    client.account.refund(Resource.HEAP_BYTES, (long) destinations.size() * HeapCosts.DESTINATION);
   }
 
   @Override
@@ -203,12 +213,27 @@ final class DatagramRequests implements Correspondent {
   }
 
   @Override
+  public boolean maySendMore() {
+    if (sendsLeft > 0 && --sendsLeft == 0) {
+      client.timers.soon(() -> sendsLeft = SENDS_A_TURN);
+    }
+    return sendsLeft > 0;
+  }
+
+  @Override
   public boolean reserve(int bytes) {
-    return client.account.tryCharge(Resource.HEAP_BYTES, bytes);
+    boolean fits =
+        client.account.hasRoom(Resource.HEAP_BYTES, bytes + SPARE_FACTOR * (backlogBytes + bytes));
+    if (fits) {
+      backlogBytes += bytes;
+      client.account.charge(Resource.HEAP_BYTES, bytes);
+    }
+    return fits;
   }
 
   @Override
   public void refund(int bytes) {
+    backlogBytes -= bytes;
     client.account.refund(Resource.HEAP_BYTES, bytes);
   }
 }

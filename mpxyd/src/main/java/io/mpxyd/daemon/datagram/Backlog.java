@@ -15,9 +15,10 @@ final class Backlog {
 
   private final Correspondent payer;
   private final Timers.Timer shrinking;
-  private final ByteBuffer own = ByteBuffer.allocate(OWN_BYTES);
+  private final byte[] own = new byte[OWN_BYTES];
 
-  ByteBuffer bytes = own;
+  byte[] array = own;
+  ByteBuffer bytes = ByteBuffer.wrap(own);
   int head;
   int tail;
 
@@ -36,18 +37,18 @@ final class Backlog {
       head = 0;
       tail = 0;
     }
-    int capacity = bytes.capacity();
+    int capacity = array.length;
     if (count <= capacity - tail) {
       return true;
     }
     // Moving more than that frees would make a full backlog cost a copy of it for each datagram.
     if (head >= size() && count <= capacity - size()) {
-      moveTo(bytes);
+      moveTo(array);
     } else if (capacity < MOST_BYTES && payer.reserve(2 * capacity)) {
-      replace(ByteBuffer.allocate(2 * capacity));
+      replace(new byte[2 * capacity]);
       shrinking.startMs(SHRINK_AFTER_MS);
     }
-    return count <= bytes.capacity() - tail;
+    return count <= array.length - tail;
   }
 
   /** Drops all, and gives back what it has been charged. */
@@ -65,16 +66,17 @@ final class Backlog {
     }
   }
 
-  private void replace(ByteBuffer other) {
-    if (bytes.capacity() > OWN_BYTES) {
-      payer.refund(bytes.capacity());
+  private void replace(byte[] other) {
+    if (array.length > OWN_BYTES) {
+      payer.refund(array.length);
     }
     moveTo(other);
+    array = other;
+    bytes = ByteBuffer.wrap(other);
   }
 
-  private void moveTo(ByteBuffer other) {
-    System.arraycopy(bytes.array(), head, other.array(), 0, size());
-    bytes = other;
+  private void moveTo(byte[] other) {
+    System.arraycopy(array, head, other, 0, size());
     tail = size();
     head = 0;
   }

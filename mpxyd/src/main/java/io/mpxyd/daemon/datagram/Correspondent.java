@@ -18,7 +18,10 @@ public interface Correspondent {
   /** What it has moved with the daemon of that name. */
   Tally tally(String peer);
 
-  /** Whether the daemon may hold so much more heap for it. If so, that is charged. */
+  /** Counts a send. False once its pairs together have had their share of this turn. */
+  boolean maySendMore();
+
+  /** Whether the daemon may hold so much more of its datagrams. If so, that is charged. */
   boolean reserve(int bytes);
 
   void refund(int bytes);

@@ -11,7 +11,6 @@ import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Load;
 import io.mpxyd.daemon.stats.Stall;
-import io.mpxyd.daemon.stats.Tally;
 import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.link.Datagram;
 import io.mpxyd.protocol.mcm.Opcode;
@@ -27,8 +26,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class DatagramPair extends Strand {
   public static final int HEAP_BYTES = Backlog.OWN_BYTES + 1024;
-
-  private static final int SENDS_A_TURN = 256;
 
   /** A send's remote address has its destination's id, its target's number above that, and this. */
   private static final long GLOBAL = 1L << 63;
@@ -190,7 +187,9 @@ public final class DatagramPair extends Strand {
       enter(MixPairState.ERR, false);
     }
     sends.refresh();
-    for (int i = 0; i < SENDS_A_TURN && state >= MixPairState.RTS && finishSend(); i++) {
+    for (boolean more = state >= MixPairState.RTS;
+        more && finishSend();
+        more = client.maySendMore()) {
       moved = true;
     }
     if (drainIsAwaited && step == Step.NONE && sends.waiting() == 0) {
@@ -245,7 +244,7 @@ public final class DatagramPair extends Strand {
       int target = (int) (send.remoteAddress >>> Integer.SIZE) & NUMBER_MASK;
       feed.add(send, number, target, send.key < 0 ? qkey : send.key, flags());
     }
-    count(destination.tally);
+    count();
     return Step.DONE;
   }
 
@@ -265,9 +264,7 @@ public final class DatagramPair extends Strand {
         | ((send.remoteAddress & GLOBAL) != 0 ? CompletionSlot.GLOBAL : 0);
   }
 
-  private void count(Tally tally) {
-    tally.requests++;
-    tally.sentBytes += send.length;
+  private void count() {
     sentBytes += send.length;
     exchange.counters.add(Counter.BYTES_OUT, send.length);
     exchange.counters.increment(Counter.UD_SENT);

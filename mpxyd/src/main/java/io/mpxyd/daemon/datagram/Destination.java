@@ -18,6 +18,7 @@ public final class Destination {
   private final String name;
   private @Nullable Feed feed;
   private long restsUntil;
+  private long quietUntil;
   private String obstacle = "";
 
   /** The daemon is empty for this one. */
@@ -58,9 +59,12 @@ public final class Destination {
   }
 
   void lose(int datagrams, String why) {
-    if (datagrams > 0) {
+    int unreported = datagrams;
+    if (datagrams > 0 && exchange.timers.now() >= quietUntil) {
+      quietUntil = exchange.timers.now() + REST_NANOS;
       exchange.errors.report(Counter.UD_UNREACHABLE, "datagrams for " + name, why);
-      exchange.counters.add(Counter.UD_UNREACHABLE, datagrams - 1L);
+      unreported--;
     }
+    exchange.counters.add(Counter.UD_UNREACHABLE, unreported);
   }
 }

@@ -5,11 +5,13 @@ import io.mpxyd.daemon.fabric.Frames;
 import io.mpxyd.daemon.fabric.Outflow;
 import io.mpxyd.daemon.fabric.Valve;
 import io.mpxyd.daemon.proxy.queue.Request;
+import io.mpxyd.daemon.stats.Tally;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.link.Datagram;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
+import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Progress;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -37,6 +39,9 @@ public final class Feed extends Strand {
   private boolean draining;
   private boolean timing;
   private long movedAt;
+
+  /** Its own until it stands, so that a daemon which was never reached has no totals. */
+  private Tally tally = new Tally();
 
   /** What is left at the head of a datagram that has gone in part. */
   private int restBytes;
@@ -84,12 +89,14 @@ public final class Feed extends Strand {
     Datagram.FLAGS.put(bytes, at, flags);
     Datagram.TARGET.put(bytes, at, target);
     Datagram.SOURCE.put(bytes, at, source);
-    Datagram.QKEY.put(bytes, at, Integer.toUnsignedLong(qkey));
-    Datagram.IMMEDIATE.put(bytes, at, send.value & 0xffffffffL);
+    Datagram.QKEY.put(bytes, at, qkey);
+    Datagram.IMMEDIATE.put(bytes, at, Opcode.hasImmediate(send.opcode) ? send.value : 0);
     exchange.spans.clear();
     send.addRange(0, send.length, exchange.spans);
-    exchange.spans.get(0, bytes.array(), at + Datagram.BYTES, send.length);
+    exchange.spans.get(0, backlog.array, at + Datagram.BYTES, send.length);
     backlog.tail += Datagram.BYTES + send.length;
+    tally.requests++;
+    tally.sentBytes += send.length;
     lane.wake();
   }
 
@@ -104,6 +111,9 @@ public final class Feed extends Strand {
   @Override
   public void establish(CmMessage.Rings ours, CmMessage.Rings theirs) {
     stands = true;
+    destination.tally.requests += tally.requests;
+    destination.tally.sentBytes += tally.sentBytes;
+    tally = destination.tally;
     valve = lane.leavesHost() ? destination.client.rings().openValve(lane) : null;
     lane.wake();
   }
@@ -121,7 +131,7 @@ public final class Feed extends Strand {
       int room = Math.min(Math.min(link.copyRoom(), link.budgetBytes()), Datagram.MAX_FRAME_BYTES);
       int count = Math.min(backlog.size(), Math.min(room, allowed));
       int at = LinkFrames.putDatagrams(link.buffer(), link.position(), link.connection(), count);
-      link.buffer().put(at, backlog.bytes.array(), backlog.head, count);
+      link.buffer().put(at, backlog.array, backlog.head, count);
       link.advanceTo(at + count);
       if (valve != null) {
         valve.charge(count);

@@ -28,6 +28,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
   private static final long PATIENCE_NANOS = 200_000_000;
+  private static final int RECEIVES_A_TURN = 256;
 
   private static final int FLAGS =
       CompletionSlot.HAS_IMMEDIATE | CompletionSlot.SOLICITED | CompletionSlot.GLOBAL;
@@ -138,7 +139,7 @@ final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
     awaitsReceive = false;
     receives.work.fetchReceive(receive);
     holdsReceive = true;
-    proceed();
+    pair.proceedSoon();
   }
 
   @Override
@@ -165,6 +166,9 @@ final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
             each.lastWr == piece.subject ? WcStatus.LOCAL_PROTECTION : WcStatus.FLUSHED, false);
       }
     }
+    if (!closed) {
+      failPair();
+    }
   }
 
   void proceed() {
@@ -172,7 +176,13 @@ final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
       return;
     }
     report();
-    while ((flushing ? !spent : backlog.size() > 0) && hasRoom() && hasReceive()) {
+    for (int left = RECEIVES_A_TURN;
+        (flushing ? !spent : backlog.size() > 0) && hasRoom() && hasReceive();
+        left--) {
+      if (left == 0) {
+        pair.proceedSoon();
+        break;
+      }
       if (flushing) {
         receive.fail(WcStatus.FLUSHED, false);
       } else if (!place()) {
@@ -190,6 +200,12 @@ final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
       spent = true;
       pair.events.accept(MixAsync.QP_LAST_WQE_REACHED);
     }
+  }
+
+  /** No receive may succeed behind the one that has failed. */
+  private void failPair() {
+    flushing = true;
+    pair.failSoon();
   }
 
   private boolean hasRoom() {
@@ -214,6 +230,7 @@ final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
     int length = Datagram.GRH_BYTES + Datagram.LENGTH.get(bytes, at);
     if (receive.status != WcStatus.SUCCESS || !receive.regionsAreOpen()) {
       receive.fail(WcStatus.LOCAL_PROTECTION, false);
+      failPair();
     } else if (receive.length < length) {
       receive.fail(WcStatus.LOCAL_LENGTH, false);
     } else if (store(at + Datagram.BYTES, length)) {
@@ -233,7 +250,7 @@ final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
 
   private boolean store(int from, int length) {
     receive.narrowTo(length);
-    byte[] source = backlog.bytes.array();
+    byte[] source = backlog.array;
     if (!receive.isStaged()) {
       exchange.spans.clear();
       receive.addRange(0, length, exchange.spans);
@@ -262,8 +279,6 @@ final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
         exchange.counters.increment(Counter.UD_RECEIVED);
       } else if (done.status == WcStatus.LOCAL_LENGTH) {
         exchange.counters.increment(Counter.UD_REFUSED);
-      } else if (done.status == WcStatus.LOCAL_PROTECTION) {
-        pair.failSoon();
       }
       unreported.dropFirst();
       receives.work.finish(1);
@@ -273,8 +288,9 @@ final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
   private void onPatienceOver() {
     timing = false;
     if (exchange.timers.now() - movedAt >= PATIENCE_NANOS) {
-      dropBacklog();
-      pieces.stopWaiting();
+      // A receive that has been taken keeps its datagram, as no other pair can have it now.
+      dropFrom(holdsReceive && backlog.size() > 0 ? after(backlog.head) : backlog.head);
+      movedAt = exchange.timers.now();
       stopAwaiting();
     }
     proceed();
@@ -288,12 +304,20 @@ final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
   }
 
   private void dropBacklog() {
-    for (int at = backlog.head; at < backlog.tail; ) {
-      at += Datagram.GRH_BYTES + Datagram.size(backlog.bytes, at);
-      exchange.counters.increment(Counter.UD_OVERRUNS);
-    }
+    dropFrom(backlog.head);
     backlog.clear();
     patience.cancel();
     timing = false;
+  }
+
+  private void dropFrom(int first) {
+    for (int at = first; at < backlog.tail; at = after(at)) {
+      exchange.counters.increment(Counter.UD_OVERRUNS);
+    }
+    backlog.tail = first;
+  }
+
+  private int after(int at) {
+    return at + Datagram.GRH_BYTES + Datagram.size(backlog.bytes, at);
   }
 }

@@ -14,6 +14,7 @@ import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.MixAsync;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -40,6 +41,10 @@ public final class NumberedPair extends QueuePair implements Terms {
 
   /** Answers come within a round trip, unless the peer or the link is stuck. */
   private static final int LAST_ANSWERS_MS = 500;
+
+  /** The causes that are no doing of either program. */
+  private static final Set<Cause> LOSSES =
+      Set.of(Cause.LINK_LOST, Cause.DAEMON_STOPPED, Cause.NOT_PERMITTED, Cause.PROTOCOL_ERROR);
 
   public final Retries retries = new Retries();
 
@@ -244,7 +249,7 @@ public final class NumberedPair extends QueuePair implements Terms {
     // Only a completion gives a shared receive back to its program.
     boolean withholds = !parts.ownsReceives() && in.holdsReceive();
     // A program that only waits for messages would never hear of a host that is lost.
-    boolean lost = cause == Cause.LINK_LOST && !own;
+    boolean lost = !own && LOSSES.contains(cause);
     if (out.flush(theirs, own ? firstStatus : WcStatus.RETRY_EXCEEDED)
         || own
         || withholds

@@ -20,6 +20,8 @@ import io.mpxyd.conformance.run.Trial;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.link.Datagram;
 import io.mpxyd.protocol.mcm.Cause;
+import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mix.MixAsync;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPairState;
 import io.mpxyd.protocol.mix.MixStatus;
@@ -121,6 +123,21 @@ class NumberedPairsTest extends LinksTestBase {
         .filteredOn(row -> row.state().equals("datagrams"))
         .extracting(Row.Endpoint::port, Row.Endpoint::receivedBytes)
         .containsExactly(tuple((long) far.pair().number, 4096L));
+  }
+
+  @Test
+  void aPairHearsThatItsPeersDaemonWasStopped() throws Exception {
+    NumberedRawPair near = pairOn(closeLater(Host.networked()).embed());
+    Host there = closeLater(Host.networked()).launch();
+    NumberedRawPair far = pairOn(there);
+    NumberedRawPair.join(near, far);
+    far.expectDeliveryTo(near);
+    Posted receive = near.post(Work.receive());
+
+    there.process().signal("TERM");
+
+    near.expectFailure(receive, WcStatus.FLUSHED);
+    near.owner.expectEvent(near.id, MixAsync.QP_FATAL);
   }
 
   @Test
