@@ -117,8 +117,8 @@ public final class Intake extends Strand implements Landing {
   /** The header that a datagram with those flags and that length would have had on InfiniBand. */
   void putGrh(ByteBuffer target, int at, int flags, int length) {
     int immediate = (flags & CompletionSlot.HAS_IMMEDIATE) != 0 ? Integer.BYTES : 0;
-    long packet = TRANSPORT_BYTES + immediate + ((length + 3) & ~3);
-    target.putLong(at, GRH_START | packet << 16).put(at + GIDS_AT, gids);
+    int packet = TRANSPORT_BYTES + immediate + ((length + 3) & ~3);
+    target.putLong(at, GRH_START | (long) packet << 16).put(at + GIDS_AT, gids);
   }
 
   private void deliver(ByteBuffer bytes, int at) {
