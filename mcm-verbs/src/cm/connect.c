@@ -203,6 +203,10 @@ int rdma_disconnect(struct rdma_cm_id *rdma)
     if (session_of(id)->inherited || !(id->pair_id || (is_udp(id) && id->request_id)))
         return minus_one_if(EINVAL);
     pthread_mutex_lock(&cm_lock);
+    if (id->state == ID_REQUESTED) { /* it still owes an answer */
+        pthread_mutex_unlock(&cm_lock);
+        return minus_one_if(EINVAL);
+    }
     if (is_live(id->state)) {
         pthread_mutex_unlock(&cm_lock);
         hang_up(id); /* it fails only where the connection has ended with its pair or the daemon */

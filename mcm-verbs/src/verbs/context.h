@@ -44,7 +44,8 @@ struct region {
 
 /* A registration, at its key's low bits in the context's table. */
 struct registration {
-    uint32_t key; /* 0 if the entry is free */
+    uint32_t key;      /* 0 if it names no memory */
+    uint32_t last_key; /* which the daemon may not have freed yet */
     bool writable, is_remote;
     const struct ibv_pd *pd;
     char *start;

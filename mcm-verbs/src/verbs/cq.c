@@ -83,6 +83,8 @@ static uint64_t count_due(const struct ibv_cq *ibv)
 
 int ibv_resize_cq(struct ibv_cq *ibv, int entries)
 {
+    if (CONTEXT(ibv->context)->session.inherited)
+        return result_of(EPERM);
     const struct ring *ring = &CQ(ibv)->ring;
     uint64_t released = ring_released(ring);
     if (entries < 1 || entries > CONTEXT(ibv->context)->limits.max_cqe

@@ -51,8 +51,11 @@ static uint32_t enter(struct context *context, struct registration registration)
     lock(context);
     for (uint32_t tries = 0; tries < TABLE_CAPACITY && !registration.key; tries++) {
         uint32_t index = ++context->last_key_index % TABLE_CAPACITY;
-        if (!context->registrations[index].key) {
-            registration.key = tag | index;
+        const struct registration *old = &context->registrations[index];
+        if (!old->key) {
+            registration.key =
+                (tag | index) ^ (old->last_key == (tag | index) ? TABLE_CAPACITY : 0);
+            registration.last_key = registration.key;
             context->registrations[index] = registration;
         }
     }
@@ -116,7 +119,7 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *start, size_t length, u
     bool writable = access & IBV_ACCESS_LOCAL_WRITE;
     bool is_remote = access & RIGHTS & ~IBV_ACCESS_LOCAL_WRITE;
     uint32_t key =
-        enter(context, (struct registration){0, writable, is_remote, pd, start, iova, length});
+        enter(context, (struct registration){0, 0, writable, is_remote, pd, start, iova, length});
     struct mix_keyed keyed = {.hdr.req_id = htobe32(MIX_FALLIBLE),
                               .zone = PD(pd)->zone,
                               .address = htobe64((uintptr_t)start),

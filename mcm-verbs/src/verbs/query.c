@@ -38,7 +38,7 @@ int learn_device(struct context *context)
     /* Each pair and queue takes a region. So do our own, and what a pair cannot work without. */
     enum { OWN_REGIONS = 1 + MAX_STAGINGS, TWO_QUEUES_AND_A_KEY = 3 };
     int max_mr = less(at_most(daemon.max_mr, TABLE_CAPACITY), OWN_REGIONS);
-    int max_queues = less(max_mr, TWO_QUEUES_AND_A_KEY);
+    int max_queues = less(max_mr, TWO_QUEUES_AND_A_KEY + KEY_SLOTS);
     int max_qp = at_most(daemon.max_qp, max_queues);
     context->limits = (struct ibv_device_attr){
         .node_guid = context->gid.global.interface_id,

@@ -75,7 +75,8 @@ int ibv_modify_qp(struct ibv_qp *ibv, struct ibv_qp_attr *attr, int mask)
     struct mix_pair_state step = {.qp_id = htobe32(ibv->handle),
                                   .mask = htobe32((uint32_t)mask),
                                   .token = htobe32(qp->index),
-                                  .access = htobe32(is_datagram(qp) ? set.qkey : set.qp_access_flags),
+                                  .access =
+                                      htobe32(is_datagram(qp) ? set.qkey : set.qp_access_flags),
                                   .dest_number = htobe32(set.dest_qp_num),
                                   .dest_lid = htobe16(set.ah_attr.dlid),
                                   .state = mask & IBV_QP_STATE ? (uint8_t)attr->qp_state : 0,

@@ -85,6 +85,11 @@ final class Account {
         && accounts.budget(Resource.HEAP_BYTES).roomFor(user, own) > PLENTY * HeapCosts.of(quota);
   }
 
+  /** Whether each of its user's clients could set so many aside, within an eighth of that limit. */
+  boolean mayEachSetAside(Quota quota, int amount) {
+    return user.of(Quota.CLIENTS) * amount <= accounts.quotas.of(quota).perUser() / 8;
+  }
+
   boolean hasRoom(Resource resource, long amount) {
     return amount <= accounts.budget(resource).roomFor(user, own);
   }

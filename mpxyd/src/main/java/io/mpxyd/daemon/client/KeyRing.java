@@ -19,6 +19,7 @@ final class KeyRing {
   private final CopyRequests copies;
   private @Nullable Ring ring;
   private long taken;
+  private int mostAhead;
   private long paid;
   private long takenAtBell;
 
@@ -37,6 +38,7 @@ final class KeyRing {
         PlacedRing.read(request, MixQueue.RING_AT, MixKeyed.LAYOUT.size(), MOST_SLOTS, memory);
     placed.region().pin();
     ring = placed.ring();
+    mostAhead = client.account.mayEachSetAside(Quota.REGIONS, ring.slots()) ? ring.slots() : 0;
     client.memory().onUnknownKey(this::take);
     take();
     client.respond(request);
@@ -73,7 +75,7 @@ final class KeyRing {
       return;
     }
     Account account = client.account;
-    while (paid < taken + open.slots()
+    while (paid < taken + mostAhead
         && account.hasPlenty(Quota.REGIONS)
         && account.hasPlenty(Quota.HANDLES)) {
       memory.chargeKeys(1);

@@ -74,10 +74,12 @@ public final class MemoryTable {
   /** {@link Region#CLOSED} if there is none. */
   public Region region(int id) {
     if (recent.id != id) {
-      if (id >= MixKeyed.FIRST_KEY && !regions.containsKey(id)) {
+      Region found = regions.get(id);
+      if (found == null && id >= MixKeyed.FIRST_KEY) {
         catchUp.run();
+        found = regions.get(id);
       }
-      recent = regions.getOrDefault(id, Region.CLOSED);
+      recent = found == null ? Region.CLOSED : found;
     }
     return recent;
   }
@@ -113,10 +115,11 @@ public final class MemoryTable {
   }
 
   public @Nullable Grant grant(int key, Zone zone) {
-    if (!grants.containsKey(key)) {
-      catchUp.run();
-    }
     Grant grant = grants.get(key);
+    if (grant == null) {
+      catchUp.run();
+      grant = grants.get(key);
+    }
     return grant != null && grant.zone == zone ? grant : null;
   }
 
