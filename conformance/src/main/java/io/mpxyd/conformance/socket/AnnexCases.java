@@ -10,6 +10,7 @@ import io.mpxyd.conformance.raw.NumberedRawPair;
 import io.mpxyd.conformance.raw.Pair;
 import io.mpxyd.conformance.raw.Posted;
 import io.mpxyd.conformance.raw.RawClient;
+import io.mpxyd.conformance.raw.Session;
 import io.mpxyd.conformance.raw.Span;
 import io.mpxyd.conformance.raw.Work;
 import io.mpxyd.conformance.run.Cases;
@@ -35,6 +36,8 @@ final class AnnexCases {
 
   static void declare(Cases.Group cases) {
     cases.add("MIX-122", "a bound port is taken, and refuses until it listens", AnnexCases::bound);
+    cases.add(
+        "MIX-128", "an attempt with an annex waits a moment for its listener", AnnexCases::eager);
     cases.add(
         "MIX-123", "an annex goes with a request, a rejection and a reply", AnnexCases::annexes);
     cases.add(
@@ -67,6 +70,25 @@ final class AnnexCases {
     near.connect(port);
     far.client.session.event(MixOp.CM_REQ).expect(MixCm.SP_CTX, 7);
     far.client.session.call(Message.of(MixOp.LISTEN_FREE, port));
+  }
+
+  private static void eager(Trial trial) {
+    NumberedRawPair near = NumberedClient.open(trial).pair().startUnnamed();
+    Session session = near.client.session;
+    int port = (int) session.call(Message.of(MixOp.PORT_BIND)).get(MixListen.SID);
+    session.send(Message.of(MixOp.CM_ANNEX));
+    long start = System.nanoTime();
+    near.connect(port);
+    near.expectEnded(Cause.NO_LISTENER);
+    long waitedMs = (System.nanoTime() - start) / 1_000_000;
+    Expect.that("the wait for a listener", waitedMs >= 400, "about 500 ms", waitedMs);
+
+    session.send(Message.of(MixOp.CM_ANNEX));
+    near.connect(port);
+    session.call(Message.of(MixOp.LISTEN).with(MixListen.SID, port));
+
+    session.event(MixOp.CM_REQ);
+    session.call(Message.of(MixOp.LISTEN_FREE, port));
   }
 
   private static void spaces(Trial trial) {

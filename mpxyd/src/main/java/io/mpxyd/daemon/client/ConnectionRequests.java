@@ -339,8 +339,13 @@ final class ConnectionRequests {
     }
 
     @Override
+    public boolean isListening() {
+      return backlog > 0;
+    }
+
+    @Override
     public boolean offer(CmConnection request) {
-      if (backlog == 0) {
+      if (!isListening()) {
         request.refuse(Cause.NO_LISTENER);
         return true;
       }

@@ -29,6 +29,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Makes connections, and brings each CM message to its connection or its listener. */
 public final class ConnectionManager implements RouteEvents {
+  private static final int EARLY_LOOKS = 25;
+  private static final int EARLY_LOOK_MS = 20;
+  private static final int MOST_EARLY_REQUESTS = 256;
+
   final ProxySettings settings;
   final Timers timers;
   final Counters counters;
@@ -43,6 +47,7 @@ public final class ConnectionManager implements RouteEvents {
   private final RouteTable lostRoutes = new RouteTable();
 
   private int lastNumber;
+  private int earlyRequests;
   private boolean draining;
 
   /**
@@ -189,7 +194,7 @@ public final class ConnectionManager implements RouteEvents {
 
   private void onUnmatched(Route route, RouteTable table, CmMessage message) {
     switch (message.op()) {
-      case REQ -> onRequest(route, table, message);
+      case REQ -> onRequestOnceListening(route, table, message, EARLY_LOOKS);
       case REP -> send(route, refusal(message, Cause.WITHDRAWN));
       case DREQ -> send(route, message.answer(CmOp.DREP, new byte[0]));
       case REJ_CM -> {
@@ -200,6 +205,30 @@ public final class ConnectionManager implements RouteEvents {
       }
       case REJ_USER, RTU, DREP -> counters.increment(Counter.MCM_CM_ERR_UNEXPECTED_MSG);
     }
+  }
+
+  /**
+   * Programs for rdma_cm, perftest among them, tell their peer to connect just before they listen.
+   * Hardware's slow set-up hides that, so their requests, which have an annex, wait a moment.
+   */
+  private void onRequestOnceListening(Route route, RouteTable table, CmMessage request, int looks) {
+    Listener listener = ports.listener(request.target().port());
+    if (looks == 0
+        || earlyRequests == MOST_EARLY_REQUESTS
+        || request.annex().capacity() == 0
+        || (listener != null && listener.isListening())) {
+      onRequest(route, table, request);
+      return;
+    }
+    earlyRequests++;
+    Runnable lookAgain =
+        () -> {
+          earlyRequests--;
+          if (tables.containsKey(route) && table(route).find(request) == null) {
+            onRequestOnceListening(route, table(route), request, looks - 1);
+          }
+        };
+    timers.create(lookAgain).startMs(EARLY_LOOK_MS);
   }
 
   private void onRequest(Route route, RouteTable table, CmMessage request) {

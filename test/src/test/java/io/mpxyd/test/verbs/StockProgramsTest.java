@@ -109,7 +109,7 @@ class StockProgramsTest extends SystemTestBase {
   @Test
   void aLinkThatIsCutUnderIbWriteBwResumesUnnoticed() throws Exception {
     String command = "ib_write_bw -F -p PORT -s 65536 -n 512";
-    long resumed = HOSTS.count(2, Counter.CONNECTIONS_RESUMED);
+    long resumed = resumed();
     long cuts = HOSTS.count(2, Counter.LINKS_CUT);
     long arrived = HOSTS.count(SERVER, Counter.BYTES_IN);
     int port = nextPort++;
@@ -131,7 +131,7 @@ class StockProgramsTest extends SystemTestBase {
         .containsPattern("\n 65536 +512 ")
         .doesNotContainPattern(COMPLAINT);
     server.exits(0);
-    assertThat(HOSTS.count(2, Counter.CONNECTIONS_RESUMED)).isGreaterThan(resumed);
+    assertThat(resumed()).isGreaterThan(resumed);
     assertThat(HOSTS.count(SERVER, Counter.BYTES_IN) - arrived).isEqualTo(512 * 65536);
   }
 
@@ -182,6 +182,12 @@ class StockProgramsTest extends SystemTestBase {
   private Program start(int host, String command, int port) throws Exception {
     String filled = command.replace("HOST", address(SERVER)).replace("PORT", "" + port);
     return closeLater(HOSTS.run(user, host, filled));
+  }
+
+  /** The daemon that asked for the connection counts it, and that can be either. */
+  private static long resumed() {
+    return HOSTS.count(1, Counter.CONNECTIONS_RESUMED)
+        + HOSTS.count(2, Counter.CONNECTIONS_RESUMED);
   }
 
   private static long moved(int host) {
