@@ -45,6 +45,42 @@ set_up_loader() {
   esac
 }
 
+# Usage: suggest NAME=VALUE   A value of the user's stays, even an empty one.
+suggest() {
+  eval "export ${1%%=*}=\"\${${1%%=*}-\${1#*=}}\""
+  mpxy_names="$mpxy_names ${1%%=*}"
+}
+
+choose_transports() {
+  mpxy_names=
+  while read -r mpxy_line; do suggest "$mpxy_line"; done <"$mpxy_libraries/variables"
+  # What Open MPI 4 hands to remote ranks. Its variable for such a list would forbid mpirun's -x.
+  suggest "OMPI_MCA_mca_base_envar_file_prefix=$mpxy_libraries/open-mpi-4.conf"
+}
+
+# Usage: carry NAME=VALUE   It goes by way of a variable, as any user can read arguments.
+carry() {
+  mpxy_count=$((mpxy_count + 1))
+  export "mpxy_carried_$mpxy_count=$1"
+  mpxy_carried="-u mpxy_carried_$mpxy_count $mpxy_carried \${mpxy_carried_$mpxy_count}"
+}
+
+# Dash drops variables whose names are not identifiers, such as bash's exported functions. The
+# kernel still has them, and env can put them back.
+become() {
+  mpxy_count=0 mpxy_carried=--
+  [ -n "${BASH_VERSION:-}" ] || eval "$(
+    LC_ALL=C sed -zn "/^[A-Za-z_][A-Za-z0-9_]*=/d; s/'/'\\\\''/g; s/^[^=].*=.*/carry '&';/p" \
+      "/proc/$$/environ" 2>/dev/null | tr -d '\000'
+  )"
+  export LD_LIBRARY_PATH LD_PRELOAD
+  [ "$mpxy_count" != 0 ] || exec "$@"
+  case $1 in
+    *=*) set -- nice -n 0 -- "$@" ;; # env would take it for one more variable.
+  esac
+  exec env -S "$mpxy_carried" "$@"
+}
+
 # Prints its socket. The daemon is no child of the command, which might wait for all of those, and
 # learns of the command's end from its standard input.
 start_private_daemon() (
@@ -65,9 +101,10 @@ default_socket() (
 )
 
 print_variables() {
-  printf '%s\n' "LD_LIBRARY_PATH=$LD_LIBRARY_PATH" "LD_PRELOAD=$LD_PRELOAD"
-  mpxy_socket=${mpxy_socket:-$(default_socket)}
-  [ -z "$mpxy_socket" ] || printf '%s\n' "MPXYD_SOCKET=$mpxy_socket"
+  MPXYD_SOCKET=${mpxy_socket:-$(default_socket)}
+  for mpxy_name in LD_LIBRARY_PATH LD_PRELOAD MPXYD_SOCKET $mpxy_names; do
+    eval "printf '%s\\n' \"$mpxy_name=\$$mpxy_name\""
+  done
 }
 
 require_daemon() {
@@ -121,12 +158,12 @@ run() {
   # Where the printed variables are used, this host's own paths may not exist.
   [ -z "$mpxy_print" ] || unset LD_LIBRARY_PATH LD_PRELOAD
   set_up_loader
+  choose_transports
   if [ -n "$mpxy_print" ]; then
     print_variables
     exit
   fi
   require_daemon
-  [ -z "$mpxy_socket" ] || export MPXYD_SOCKET="$mpxy_socket"
-  export LD_LIBRARY_PATH LD_PRELOAD
-  exec "$@"
+  export MPXYD_SOCKET="$mpxy_socket" # Empty is as good as unset, of which Open MPI would warn.
+  become "$@"
 }

@@ -199,7 +199,7 @@
                 <data>
                   <type>directory</type>
                   <src>${staged}</src>
-                  <includes>bin/*.sh,lib/*,agent/*,verbs/*/lib*</includes>
+                  <includes>bin/*.sh,lib/*,agent/*,verbs/*/lib*,verbs/*/variables,verbs/*/*.conf</includes>
                   <mapper>
                     <type>perm</type>
                     <prefix>/usr/share/mpxyd</prefix>
