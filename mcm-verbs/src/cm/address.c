@@ -83,6 +83,16 @@ struct in6_addr loopback_like(struct in6_addr ip)
     return IN6_IS_ADDR_V4MAPPED(&ip) ? mapped(htobe32(INADDR_LOOPBACK)) : in6addr_loopback;
 }
 
+/* The GID holds the daemon's address, if it has one (MIX-101). */
+static bool serves_other_hosts(const struct context *context)
+{
+    static const uint8_t ours[] = {0xfe, 0x80, 0, 0, 0, 0, 0, 0, 0x02};
+    const uint8_t *gid = context->gid.raw;
+    if (memcmp(gid, ours, sizeof ours) == 0)
+        return gid[sizeof ours] == 0x6d && gid[12] != IN_LOOPBACKNET;
+    return memcmp(gid, &in6addr_loopback, sizeof in6addr_loopback) != 0;
+}
+
 static int bind_port(struct id *id, struct in6_addr ip, __be16 port)
 {
     if (!is_local(ip))
@@ -98,7 +108,9 @@ static int bind_port(struct id *id, struct in6_addr ip, __be16 port)
     }
     id->holds_port = true;
     set_address(&id->rdma.route.addr.src_storage, ip, binding.port);
-    if (!is_wildcard(ip))
+    /* libfabric probes so, and would tell other hosts to dial loopback if that had a device. */
+    bool is_probe = is_loopback(ip) && !port && serves_other_hosts(id->device->context);
+    if (!is_wildcard(ip) && !is_probe)
         attach_to_device(id);
     return 0;
 }

@@ -58,7 +58,7 @@ int learn_device(struct context *context)
         .max_qp_rd_atom = MAX_READ_DEPTH,
         .max_res_rd_atom = max_qp * MAX_READ_DEPTH,
         .max_qp_init_rd_atom = MAX_READ_DEPTH,
-        .atomic_cap = IBV_ATOMIC_GLOB,
+        .atomic_cap = IBV_ATOMIC_HCA, /* they are global too, but UCX would then emulate them */
         .max_ah = INT_MAX,
         .max_srq = at_most(daemon.max_srq, max_queues),
         .max_srq_wr = at_most(daemon.max_srq_wr, INT_MAX),
