@@ -51,6 +51,15 @@ static bool is_fenced(struct qp *qp, const struct ibv_send_wr *wr)
     return ring->ended < qp->fence_end;
 }
 
+/*
+ * For a strong fence UCX reads address 0 with a key that only Mellanox's adapters give it, and
+ * otherwise with its mark for "no key". It ignores the bytes, so an empty READ does as well.
+ */
+static bool is_flush_of_ucx(const struct ibv_send_wr *wr)
+{
+    return wr->opcode == IBV_WR_RDMA_READ && wr->wr.rdma.rkey == 0xff && !wr->wr.rdma.remote_addr;
+}
+
 static int set_bytes(struct qp *qp, const struct ibv_send_wr *wr, struct send_slot *slot)
 {
     uint64_t length = 0;
@@ -71,6 +80,8 @@ static int set_bytes(struct qp *qp, const struct ibv_send_wr *wr, struct send_sl
         __builtin_prefetch(start_of(queue, bytes_span(queue, later, (uint32_t)length)), 1);
         if (!gather(qp, wr, start_of(queue, slot->span)))
             slot->span = span_of(0, 0, (uint32_t)length);
+    } else if (is_flush_of_ucx(wr)) {
+        slot->span_count = 0;
     } else {
         refer(queue, area, wr, slot);
     }

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Two networks, 1 and 2, joined by a veth pair. Each has the address 192.0.2.N on "wire". */
+/** Networks from 1 on, each with 192.0.2.N on "wire". Two share a veth pair, and more a bridge. */
 public final class Namespaces implements AutoCloseable {
   /** Both daemons have the same configuration, as a cluster's hosts would. */
   public static final String LISTEN = "fabric_listen 192.0.2.0/24";
@@ -15,8 +15,12 @@ public final class Namespaces implements AutoCloseable {
   private final String prefix = "mpxyd-" + ProcessHandle.current().pid() + "-";
   private final List<String> created = new ArrayList<>();
 
-  /** Skips the test without root, ip or one of those further programs. */
   public Namespaces create(String... programs) throws IOException, InterruptedException {
+    return create(2, programs);
+  }
+
+  /** Skips the test without root, ip or one of those further programs. */
+  public Namespaces create(int count, String... programs) throws IOException, InterruptedException {
     String check = "for p; do command -v $p || exit; done; unshare --net --mount true && echo fit";
     List<String> needed = new ArrayList<>(List.of("ip"));
     needed.addAll(List.of(programs));
@@ -25,12 +29,16 @@ public final class Namespaces implements AutoCloseable {
       soon().until(() -> !probe.isAlive());
       SystemTestBase.need(probe.out().contains("fit"), "root, and the programs " + needed);
     }
-    for (int network = 1; network <= 2; network++) {
+    for (int network = count == 2 ? 1 : 0; network <= count; network++) {
       ip("netns add " + prefix + network);
       created.add(prefix + network);
     }
-    ip("link add wire netns %s1 type veth peer name wire netns %1$s2".formatted(prefix));
-    for (int network = 1; network <= 2; network++) {
+    if (count == 2) {
+      ip("link add wire netns %s1 type veth peer name wire netns %1$s2".formatted(prefix));
+    } else {
+      bridge(count);
+    }
+    for (int network = 1; network <= count; network++) {
       run(network, "ip address add 192.0.2." + network + "/24 dev wire");
       run(network, "ip link set wire up");
     }
@@ -55,6 +63,14 @@ public final class Namespaces implements AutoCloseable {
       }
     } catch (InterruptedException interrupt) {
       throw new AssertionError(interrupt);
+    }
+  }
+
+  private void bridge(int count) throws IOException, InterruptedException {
+    run(0, "ip link add name hub up type bridge");
+    for (int network = 1; network <= count; network++) {
+      String port = "ip link add port%d up master hub type veth peer name wire netns %s%1$d";
+      run(0, port.formatted(network, prefix));
     }
   }
 

@@ -74,6 +74,34 @@ class RunTest extends SystemTestBase {
         .isEqualTo("%d a b --env * %s %s:/own\ninput\n", run.pid(), socket, libraries);
   }
 
+  @ParameterizedTest
+  @Tag("slow")
+  @ValueSource(strings = {"bash", "a=b"})
+  void theCommandInheritsVariablesWhoseNamesAreNotIdentifiers(String name) throws Exception {
+    OrdinaryUser.libraries();
+    Path socket = closeLater(Host.configured()).embed().socket;
+    Path command = Files.createSymbolicLink(folder.resolve(name), Path.of("/bin/bash"));
+    String value = "it's ${HOME} \\c \"#\n`false`";
+    String script =
+        "module() { echo \"loads $1\"; }; export -f module; exec env \"a.b-c=$3\" \"$0\" run"
+            + " --socket \"$1\" \"$2\" -c 'echo $$; module x; printenv a.b-c; ! env | grep ^mpxy_'";
+
+    Program run = start("bash", "-c", script, MPXY, socket, command, value).exits(0);
+
+    assertThat(run.out()).isEqualTo("%d\nloads x\n%s\n", run.pid(), value);
+  }
+
+  @Test
+  @Tag("slow")
+  void itExcludesTcpButOverridesNoChoiceOfTheUsers() throws Exception {
+    OrdinaryUser.libraries();
+    Path socket = closeLater(Host.configured()).embed().socket;
+    String script = "FI_PROVIDER='a; b' OMPI_MCA_pml= \"$0\" run --socket \"$1\" env";
+
+    assertThat(start("sh", "-c", script, MPXY, socket).exits(0).out().lines())
+        .contains("UCX_TLS=^tcp", "FI_PROVIDER=a; b", "OMPI_MCA_pml=");
+  }
+
   @Test
   @Tag("slow")
   void theVariablesThatItPrintsAreAllThatAProgramNeeds() throws Exception {

@@ -21,10 +21,14 @@ final class TwoNetworks implements AutoCloseable {
   private final List<Host> daemons = new ArrayList<>();
 
   void start() throws Exception {
-    networks.create("nft");
-    for (int host = 1; host <= 2; host++) {
+    start(2, "");
+  }
+
+  void start(int count, String setting) throws Exception {
+    networks.create(count, "nft");
+    for (int host = 1; host <= count; host++) {
       networks.run(host, "ip link set lo up");
-      daemons.add(Host.configured(Namespaces.LISTEN, "socket_mode 0666"));
+      daemons.add(Host.configured(Namespaces.LISTEN, "socket_mode 0666", setting));
       Files.setPosixFilePermissions(
           daemon(host).socket.getParent(), PosixFilePermissions.fromString("rwx--x--x"));
       daemon(host).launch(networks.inside(host));
@@ -72,10 +76,14 @@ final class TwoNetworks implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-    try (networks;
-        Host first = daemons.isEmpty() ? null : daemon(1);
-        Host second = daemons.size() < 2 ? null : daemon(2)) {
-      daemons.clear();
+    if (daemons.isEmpty()) {
+      networks.close();
+      return;
+    }
+    try {
+      daemons.remove(0).close();
+    } finally {
+      close();
     }
   }
 }
