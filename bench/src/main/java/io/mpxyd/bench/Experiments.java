@@ -82,6 +82,10 @@ final class Experiments {
               compare(List.of(PING), start(ours -> encrypted(ours, SMALL), this::inClear)).get(0);
           case MANY -> many();
           case VERBS_RATE, VERBS_LATENCY, VERBS_BW -> stockProgram(row);
+          case UCX_RATE -> stream(SMALL, ours -> Ucx.on(new Device(ours)), Ucx::overTcp);
+          case MPI_RATE -> mpi(new Work(Kind.STREAM, SMALL));
+          case MPI_BW -> mpi(new Work(Kind.STREAM, LARGE));
+          case MPI_LATENCY -> mpi(PING);
           default -> onRoute(row.route().orElseThrow(), row.connections());
         };
     // Only a row about throughput has more than one peer.
@@ -140,6 +144,11 @@ final class Experiments {
           compare(List.of(PING), start(ours -> new Perftest(ours, "ib_send_lat"), this::inClear))
               .get(0);
     };
+  }
+
+  private List<Series> mpi(Work work) throws IOException {
+    Contender[] both = start(ours -> new OpenMpi(new Device(ours)), () -> new OpenMpi(null));
+    return compare(List.of(work), both).get(0);
   }
 
   /** Eleven JVMs share two cores, and their compilers need longer than four do. */

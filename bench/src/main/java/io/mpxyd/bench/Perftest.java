@@ -22,38 +22,31 @@ final class Perftest implements Contender {
   private static final int LEAST_COUNT = 500;
 
   private final String program;
-  private final Mpxyd mpxyd;
-  private final Processes processes = new Processes();
-  private final List<Mpxyd.Daemon> daemons;
+  private final Device device;
   private double messagesPerSecond;
 
   /** The program may come with options. */
   Perftest(Mpxyd mpxyd, String program) throws IOException {
-    this.mpxyd = mpxyd;
     this.program = program;
-    daemons = mpxyd.startDaemons(processes, 0, 1);
-    processes.signal("STOP");
+    device = new Device(mpxyd);
   }
 
   @Override
   public String name() {
-    return program.split(" ", -1)[0] + " on " + mpxyd.name();
+    return program.split(" ", -1)[0] + " on " + device.name();
   }
 
   @Override
   public void warmUp(Work work, double seconds) throws IOException {
-    for (long start = System.nanoTime(); System.nanoTime() - start < seconds * 1e9; ) {
-      sample(work, seconds / 2);
-    }
+    Device.warmUp(this, work, seconds);
   }
 
   @Override
   public Sample sample(Work work, double seconds) throws IOException {
     long count = (long) (messagesPerSecond * seconds) + LEAST_COUNT;
-    processes.signal("CONT");
     // Daemons on one address have the same LID, so -x has them find each other by GID.
-    double[] figures = run("%s -F -x 0 -s %d -n %d".formatted(program, work.bytes(), count));
-    processes.signal("STOP");
+    String command = "%s -F -x 0 -s %d -n %d".formatted(program, work.bytes(), count);
+    double[] figures = device.awake(() -> run(command));
     List<Double> micros = List.of();
     if (work.kind() == Kind.STREAM) {
       messagesPerSecond = figures[MEBIBYTES_PER_SECOND] * (1 << 20) / work.bytes();
@@ -87,8 +80,7 @@ final class Perftest implements Contender {
   }
 
   private Processes.Child start(Processes sides, int core, String command) throws IOException {
-    String socket = daemons.get(core).socket().toString();
-    List<String> words = new ArrayList<>(List.of(mpxyd.mpxy(), "run", "--socket", socket));
+    List<String> words = new ArrayList<>(device.prefix(core));
     words.addAll(List.of(command.split(" ", -1)));
     return sides.start(core, Map.of(), words);
   }
@@ -100,6 +92,6 @@ final class Perftest implements Contender {
 
   @Override
   public void close() {
-    processes.close();
+    device.close();
   }
 }

@@ -27,7 +27,7 @@ record Report(List<Result> results, List<Series> paced) {
               result.ours().spread(row.figure),
               result.peer().spread(result.peerFigure()),
               result.ratio(),
-              target + (result.isMet() ? " met" : " MISSED"),
+              row.hasTarget() ? target + (result.isMet() ? " met" : " MISSED") : "none",
               result.peer().name()));
     }
     lines.add("The secure rows have default settings, and the others fabric_encryption off.");
@@ -62,7 +62,9 @@ record Report(List<Result> results, List<Series> paced) {
       put(json, "ratio", result.ratio());
       json.put("unit", row.unit).put("peer_name", result.peer().name());
       json.put("encrypted", row.isEncrypted());
-      json.put("target", result.target()).put("met", result.isMet());
+      if (row.hasTarget()) {
+        json.put("target", result.target()).put("met", result.isMet());
+      }
       if (result.streams()) {
         put(json.putObject("cpu_seconds_per_gb"), result, Sample::cpuSecondsPerGigabyte);
         put(json.putObject("cpu_seconds_per_million"), result, Sample::cpuSecondsPerMillion);

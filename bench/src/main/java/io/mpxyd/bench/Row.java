@@ -24,6 +24,10 @@ enum Row {
   VERBS_RATE("M/s", Goal.AT_LEAST, 0.5, Sample::millionsPerSecond),
   VERBS_LATENCY("us", Goal.AT_MOST, 1.2, sample -> sample.percentile(50)),
   VERBS_BW("GB/s", Goal.AT_LEAST, 0.7, Sample::gigabytesPerSecond),
+  UCX_RATE("M/s", Goal.AT_LEAST, 10, Sample::millionsPerSecond),
+  MPI_RATE("M/s", Goal.AT_LEAST, 5, Sample::millionsPerSecond),
+  MPI_BW("GB/s", Goal.AT_LEAST, 0.6, Sample::gigabytesPerSecond),
+  MPI_LATENCY("us", Goal.AT_MOST, Double.NaN, sample -> sample.percentile(50)),
   RIVAL_1,
   RIVAL_2,
   RIVAL_16,
@@ -74,16 +78,21 @@ enum Row {
     return Integer.parseInt(name().substring(name().indexOf('_') + 1));
   }
 
+  /** One without is only reported. */
+  boolean hasTarget() {
+    return !Double.isNaN(target);
+  }
+
   boolean isEncrypted() {
     return name().startsWith("SECURE_");
   }
 
   boolean isNative() {
-    return name().startsWith("VERBS_");
+    return name().matches("(VERBS|UCX|MPI)_.*");
   }
 
   boolean needsUcx() {
-    return Set.of(BW_64K, BW_1M, LOCAL_BW, LOCAL_RATE, LOCAL_LATENCY, VERBS_BW).contains(this);
+    return Set.of(BW_64K, BW_1M, LOCAL_BW, LOCAL_RATE, LOCAL_LATENCY, VERBS_BW, UCX_RATE).contains(this);
   }
 
   @Override

@@ -3,15 +3,20 @@ package io.mpxyd.bench;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /** UCX's own benchmark, ucx_perftest: two processes, each spinning on a core of its own. */
 final class Ucx implements Contender {
+  /** As between two hosts, which share no memory. */
+  static final Map<String, String> ONLY_VERBS = Map.of("UCX_TLS", "rc_v,ud_v,self");
+
   private static final String PROGRAM = "ucx_perftest";
 
   /** Its control port, 13337, in the listening state, as /proc/net/tcp shows it. */
@@ -26,17 +31,24 @@ final class Ucx implements Contender {
   private final Map<String, String> environment;
   private final Map<Work, Double> messagesPerSecond = new HashMap<>();
 
-  private Ucx(String name, Map<String, String> environment) {
+  private final @Nullable Device device;
+
+  private Ucx(String name, Map<String, String> environment, @Nullable Device device) {
+    this.device = device;
     this.name = name;
     this.environment = environment;
   }
 
   static Contender overTcp() {
-    return new Ucx("UCX tcp", Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo"));
+    return new Ucx("UCX tcp", Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo"), null);
   }
 
   static Contender overSharedMemory() {
-    return new Ucx("UCX shared memory", Map.of("UCX_TLS", "sm"));
+    return new Ucx("UCX shared memory", Map.of("UCX_TLS", "sm"), null);
+  }
+
+  static Contender on(Device device) {
+    return new Ucx("UCX on " + device.name(), ONLY_VERBS, device);
   }
 
   static void requireInstalled() throws IOException {
@@ -52,7 +64,18 @@ final class Ucx implements Contender {
   }
 
   @Override
+  public void warmUp(Work work, double seconds) throws IOException {
+    if (device != null) {
+      Device.warmUp(this, work, seconds);
+    }
+  }
+
+  @Override
   public Sample sample(Work work, double seconds) throws IOException {
+    return device == null ? runFor(work, seconds) : device.awake(() -> runFor(work, seconds));
+  }
+
+  private Sample runFor(Work work, double seconds) throws IOException {
     if (!messagesPerSecond.containsKey(work)) {
       run(work, work.bytes() > 4096 ? 500 : 20_000);
     }
@@ -64,13 +87,13 @@ final class Ucx implements Contender {
     String test = "%s 127.0.0.1 -f -t %s -s %d -n %d -w %d";
     test = test.formatted(PROGRAM, streams ? "tag_bw" : "tag_lat", work.bytes(), count, count / 5);
     try (Processes processes = new Processes()) {
-      Process server = processes.start(1, environment, List.of(PROGRAM)).process();
+      Process server = start(processes, 1, PROGRAM).process();
       while (server.isAlive()
           && !LISTENING.matcher(Files.readString(Path.of("/proc/net/tcp"))).find()) {
         LockSupport.parkNanos(2_000_000);
       }
       List<String> lines =
-          processes.start(0, environment, List.of(test.split(" ", -1))).output().lines().toList();
+          start(processes, 0, test).output().lines().toList();
       double[] figures =
           lines.stream()
               .filter(FIGURES.asMatchPredicate())
@@ -88,6 +111,16 @@ final class Ucx implements Contender {
     }
   }
 
+  private Processes.Child start(Processes processes, int core, String command) throws IOException {
+    List<String> words = new ArrayList<>(device == null ? List.of() : device.prefix(core));
+    words.addAll(List.of(command.split(" ", -1)));
+    return processes.start(core, environment, words);
+  }
+
   @Override
-  public void close() {}
+  public void close() {
+    if (device != null) {
+      device.close();
+    }
+  }
 }
