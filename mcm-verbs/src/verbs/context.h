@@ -73,6 +73,7 @@ struct context {
     pthread_cond_t changed; /* an event is acknowledged, a pair has started, or staging is short */
     atomic_bool failed;     /* the daemon has gone */
     bool closing;
+    atomic_uint poll_round; /* it ends when a poll finds work, or gives way */
     atomic_uint references;      /* the program's, and one for each thread in ibv_get_cq_event */
     session_handler *cm_handler; /* librdmacm's, in the context that it has opened */
     struct mailbox async_events;
@@ -110,7 +111,7 @@ struct cq {
     struct ring ring;
     uint32_t index, unacknowledged;
     uint32_t cookie; /* in its notices: the index, under a serial number. 0 until it is made */
-    atomic_uint users;
+    atomic_uint users, empty_in_round;
     struct ibv_wc current; /* between ibv_start_poll and ibv_end_poll, under ibv.mutex */
 };
 

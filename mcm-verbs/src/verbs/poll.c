@@ -117,9 +117,10 @@ int poll_cq(struct ibv_cq *ibv, int count, struct ibv_wc *wc)
     if (ring_produced(&cq->ring) != ring_released(&cq->ring) || context->failed) {
         lock(context);
     } else if (!copier_has_orders(context) || pthread_mutex_trylock(&context->lock) != 0) {
-        give_way(&cq->ring);
+        give_way(context, cq);
         return 0;
     }
+    note_work(context);
     uint32_t broken = 0;
     int taken = take_locked(context, cq, count, wc, &broken);
     unlock(context);

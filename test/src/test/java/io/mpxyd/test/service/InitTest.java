@@ -73,7 +73,7 @@ class InitTest extends ServiceTestBase {
     String scripts =
         "bin/* init/mpxyd packaging/src/deb/control/p* test/packages/*.sh .ci/run"
             + " mcm-verbs/build mcm-verbs/libraries mcm-verbs/test/build"
-            + " test/full test/src/test/resources/mpi/node test/src/test/resources/mpi/ssh"
+            + " test/full test/src/test/resources/mpi/[dns]*"
             + " test/launch.sh test/simulate test/soak test/soft-roce/* test/models/check bench/scale";
     String check = "cd \"$0\" && shellcheck --external-sources " + scripts;
     assertThat(host.run(List.of("sh", "-c", check, CHECKOUT.toString()), Map.of()))

@@ -11,11 +11,13 @@ import java.nio.file.Path;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
-/** An all-to-all on four daemons, of 8 ranks and of 32. */
+/** An all-to-all on four daemons, of 8 ranks and of 32. It would starve a test beside it. */
+@EnabledIfSystemProperty(named = "mpi.full", matches = "true")
 @Tag("slow")
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class MpiScaleTest extends SystemTestBase {
@@ -26,7 +28,7 @@ class MpiScaleTest extends SystemTestBase {
   private record Cost(long ends, long bytes, long millis) {}
 
   @ParameterizedTest
-  @MethodSource("io.mpxyd.test.verbs.MpiTest#oneOrAll")
+  @EnumSource(names = {"DEBIAN_OPEN_MPI", "CONDA_OPEN_MPI"})
   void memoryAndTimeGrowNoFasterThanTheConnections(Mpi mpi, @TempDir Path folder) throws Exception {
     Nodes nodes = closeLater(new Nodes(folder)).start(HOSTS, "");
 

@@ -80,7 +80,7 @@ class RunTest extends SystemTestBase {
   void theCommandInheritsVariablesWhoseNamesAreNotIdentifiers(String name) throws Exception {
     OrdinaryUser.libraries();
     Path socket = closeLater(Host.configured()).embed().socket;
-    Path command = Files.createSymbolicLink(folder.resolve(name), Path.of("/bin/bash"));
+    Path command = Files.copy(Path.of("/bin/bash"), folder.resolve(name));
     String value = "it's ${HOME} \\c \"#\n`false`";
     String script =
         "module() { echo \"loads $1\"; }; export -f module; exec env \"a.b-c=$3\" \"$0\" run"

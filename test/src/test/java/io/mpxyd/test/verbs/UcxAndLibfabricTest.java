@@ -43,7 +43,7 @@ class UcxAndLibfabricTest extends SystemTestBase {
   static List<StockProgram> cases() {
     List<StockProgram> all = new ArrayList<>();
     for (String folder : List.of("", CONDA + "bin/")) {
-      String server = "mpxy run " + folder + "ucx_perftest -p PORT";
+      String program = "mpxy run " + folder + "ucx_perftest -p PORT";
       for (String test :
           List.of(
               "tag_bw -s 64",
@@ -54,8 +54,8 @@ class UcxAndLibfabricTest extends SystemTestBase {
               "fadd -d mpxy0:1 -x rc_verbs -s 8",
               "cswap -d mpxy0:1 -x rc_verbs -s 8")) {
         long bytes = COUNT * Long.parseLong(test.replaceAll(".* ", ""));
-        String client = "%s node1 -f -w 10 -n %d -t %s".formatted(server, COUNT, test);
-        all.add(new StockProgram(server, client, bytes, " " + COUNT + " +[0-9]"));
+        String both = "%s -f -w 10 -n %d -t %s".formatted(program, COUNT, test);
+        all.add(new StockProgram(both, both + " node1", bytes, " " + COUNT + " +[0-9]"));
       }
     }
     // conda-forge has libfabric without its programs.
