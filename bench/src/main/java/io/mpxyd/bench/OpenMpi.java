@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Two ranks of windows.c on Debian's Open MPI, each on a core of its own, with no shared memory. */
+/**
+ * Two ranks of windows.c on Debian's Open MPI, each on a core of its own, with no shared memory.
+ */
 final class OpenMpi implements Contender {
   private static final Map<String, String> OWN_TCP =
       Map.of(

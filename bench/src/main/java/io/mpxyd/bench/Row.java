@@ -92,7 +92,8 @@ enum Row {
   }
 
   boolean needsUcx() {
-    return Set.of(BW_64K, BW_1M, LOCAL_BW, LOCAL_RATE, LOCAL_LATENCY, VERBS_BW, UCX_RATE).contains(this);
+    return Set.of(BW_64K, BW_1M, LOCAL_BW, LOCAL_RATE, LOCAL_LATENCY, VERBS_BW, UCX_RATE)
+        .contains(this);
   }
 
   @Override

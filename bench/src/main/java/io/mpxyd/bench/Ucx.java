@@ -92,8 +92,7 @@ final class Ucx implements Contender {
           && !LISTENING.matcher(Files.readString(Path.of("/proc/net/tcp"))).find()) {
         LockSupport.parkNanos(2_000_000);
       }
-      List<String> lines =
-          start(processes, 0, test).output().lines().toList();
+      List<String> lines = start(processes, 0, test).output().lines().toList();
       double[] figures =
           lines.stream()
               .filter(FIGURES.asMatchPredicate())

@@ -23,7 +23,8 @@ class MpiFailuresTest extends SystemTestBase {
   /** For the error's way from the daemon through the rank and its launcher. */
   private static final Duration REPORTING = Duration.ofSeconds(2);
 
-  private static final Pattern ERROR = Pattern.compile("UCX +ERROR|Fatal error|completion with error");
+  private static final Pattern ERROR =
+      Pattern.compile("UCX +ERROR|Fatal error|completion with error");
 
   private static Nodes nodes;
 

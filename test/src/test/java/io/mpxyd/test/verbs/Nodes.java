@@ -109,7 +109,8 @@ final class Nodes implements AutoCloseable {
 
   private static boolean isIn(Path namespace, ProcessHandle process) {
     try {
-      return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/ns/uts")).equals(namespace);
+      return Files.readSymbolicLink(Path.of("/proc/" + process.pid() + "/ns/uts"))
+          .equals(namespace);
     } catch (IOException ended) {
       return false;
     }

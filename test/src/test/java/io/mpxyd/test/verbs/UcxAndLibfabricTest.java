@@ -53,6 +53,9 @@ class UcxAndLibfabricTest extends SystemTestBase {
               "ucp_fadd -s 8",
               "fadd -d mpxy0:1 -x rc_verbs -s 8",
               "cswap -d mpxy0:1 -x rc_verbs -s 8")) {
+        if (!Mpi.FULL && !folder.isEmpty() && test.startsWith("ucp_fadd")) {
+          continue; // It takes milliseconds for each, also over TCP, and has once hung.
+        }
         long bytes = COUNT * Long.parseLong(test.replaceAll(".* ", ""));
         String both = "%s -f -w 10 -n %d -t %s".formatted(program, COUNT, test);
         all.add(new StockProgram(both, both + " node1", bytes, " " + COUNT + " +[0-9]"));
