@@ -94,7 +94,13 @@ public final class Host implements AutoCloseable {
 
   /** With the optimising compiler, for measurements. */
   public Host launchAsShipped() throws IOException {
-    process = Program.start(Program.ROOT.resolve("bin/mpxyd"), "-P", "-O", configuration);
+    return launchAsShipped(List.of());
+  }
+
+  public Host launchAsShipped(List<String> prefix) throws IOException {
+    List<Object> command = new ArrayList<>(prefix);
+    command.addAll(List.of(Program.ROOT.resolve("bin/mpxyd"), "-P", "-O", configuration));
+    process = Program.start(command.toArray());
     return this;
   }
 

@@ -30,7 +30,7 @@ final class Nodes implements AutoCloseable {
   }
 
   Nodes start(int count, String setting) throws Exception {
-    hosts.start(count, setting);
+    hosts.start(count, setting, true);
     Files.copy(RESOURCES.resolve("ssh"), user.home.resolve("ssh"));
     for (int host = 1; host <= count; host++) {
       List<Object> command = new ArrayList<>(hosts.networks.inside(host));

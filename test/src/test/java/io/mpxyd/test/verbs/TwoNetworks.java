@@ -21,17 +21,22 @@ final class TwoNetworks implements AutoCloseable {
   private final List<Host> daemons = new ArrayList<>();
 
   void start() throws Exception {
-    start(2, "");
+    start(2, "", false);
   }
 
-  void start(int count, String setting) throws Exception {
+  /** Without the optimising compiler, the cipher is too slow for gigabytes. */
+  void start(int count, String setting, boolean optimised) throws Exception {
     networks.create(count, "nft");
     for (int host = 1; host <= count; host++) {
       networks.run(host, "ip link set lo up");
       daemons.add(Host.configured(Namespaces.LISTEN, "socket_mode 0666", setting));
       Files.setPosixFilePermissions(
           daemon(host).socket.getParent(), PosixFilePermissions.fromString("rwx--x--x"));
-      daemon(host).launch(networks.inside(host));
+      if (optimised) {
+        daemon(host).launchAsShipped(networks.inside(host));
+      } else {
+        daemon(host).launch(networks.inside(host));
+      }
     }
     daemons.forEach(Host::ready);
   }
