@@ -99,6 +99,7 @@ public final class Host implements AutoCloseable {
 
   public Host launchAsShipped(List<String> prefix) throws IOException {
     List<Object> command = new ArrayList<>(prefix);
+    command.addAll(List.of("env", "--unset=MPXYD_JAVA_OPTS"));
     command.addAll(List.of(Program.ROOT.resolve("bin/mpxyd"), "-P", "-O", configuration));
     process = Program.start(command.toArray());
     return this;
