@@ -47,17 +47,21 @@ static void nap(const struct ring *ring)
     errno = saved;
 }
 
-/* A count that two threads spoil costs only a yield, so it needs no locked instruction. */
-static void begin_round(struct context *context)
+/*
+ * The round will end at this queue, so a nap is on the one that last had work, and ends with more.
+ * A count that two threads spoil costs only a yield, so it needs no locked instruction.
+ */
+static void begin_round(struct context *context, struct cq *cq)
 {
     unsigned round = atomic_load_explicit(&context->poll_round, memory_order_relaxed);
     atomic_store_explicit(&context->poll_round, round + 1, memory_order_relaxed);
+    atomic_store_explicit(&cq->empty_in_round, round + 1, memory_order_relaxed);
 }
 
-void note_work(struct context *context)
+void note_work(struct context *context, struct cq *cq)
 {
     napped_ns = 0;
-    begin_round(context);
+    begin_round(context, cq);
 }
 
 /* UCX polls four queues in turn, so only one that is empty for a second time shows idleness. */
@@ -68,7 +72,7 @@ static bool ends_idle_round(struct context *context, struct cq *cq)
         atomic_store_explicit(&cq->empty_in_round, round, memory_order_relaxed);
         return false;
     }
-    begin_round(context);
+    begin_round(context, cq);
     return true;
 }
 

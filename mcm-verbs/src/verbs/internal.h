@@ -132,7 +132,7 @@ bool receive_land_locked(const struct context *context, const struct receive_que
 uint64_t receive_end_locked(struct receive_queue *queue, uint32_t number);
 
 /* poll.c, idle.c */
-void note_work(struct context *context);
+void note_work(struct context *context, struct cq *cq);
 void give_way(struct context *context, struct cq *cq);
 int poll_cq(struct ibv_cq *ibv, int count, struct ibv_wc *wc);
 void forget_completions_locked(struct qp *qp);

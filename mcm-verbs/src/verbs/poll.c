@@ -120,7 +120,7 @@ int poll_cq(struct ibv_cq *ibv, int count, struct ibv_wc *wc)
         give_way(context, cq);
         return 0;
     }
-    note_work(context);
+    note_work(context, cq);
     uint32_t broken = 0;
     int taken = take_locked(context, cq, count, wc, &broken);
     unlock(context);
