@@ -122,7 +122,7 @@ CASE(datagrams_fill_a_shared_queue)
     EXPECT(ibv_destroy_ah(ah), 0);
 }
 
-CASE(a_datagram_pair_needs_a_qkey_and_is_flushed_in_error)
+OURS(a_datagram_pair_needs_a_qkey_and_is_flushed_in_error)
 {
     near.shape.qp_type = IBV_QPT_UD;
     create_pair(&near);
