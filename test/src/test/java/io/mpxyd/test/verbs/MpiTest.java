@@ -88,8 +88,13 @@ class MpiTest extends SystemTestBase {
   void aJobThatCannotUseTheDaemonsFailsInsteadOfUsingTcp(Mpi mpi) throws Exception {
     String job = mpi.job(nodes, 2, 1, "calls 1").replace(" ./", " env MPXYD_SOCKET=/none ./");
 
-    Program run = closeLater(nodes.run(1, "! " + job)).exits(0);
+    Program run = closeLater(nodes.run(1, "! " + job));
 
+    // Open MPI 5's launcher now and then stays, after it has reported the failure.
+    soon().until(() -> !run.isAlive() || run.err().contains("prterun has exited due to"));
+    if (!run.isAlive()) {
+      run.exits(0);
+    }
     assertThat(run.out() + run.err()).contains("/none").doesNotContain("all is right");
   }
 
