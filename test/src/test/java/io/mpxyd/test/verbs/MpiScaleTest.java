@@ -42,6 +42,7 @@ class MpiScaleTest extends SystemTestBase {
 
   private Cost allToAll(Nodes nodes, Mpi mpi, int ranksEach) throws Exception {
     String command = mpi.job(nodes, HOSTS, ranksEach, "all-to-all");
+    command = command.replace(" -n ", " --bind-to none -n "); // There are more ranks than cores.
     long before = nodes.bytesBetweenHosts();
     long start = System.nanoTime();
     Program job = closeLater(nodes.run(1, command));
