@@ -73,7 +73,7 @@ struct context {
     pthread_cond_t changed; /* an event is acknowledged, a pair has started, or staging is short */
     atomic_bool failed;     /* the daemon has gone */
     bool closing;
-    atomic_uint poll_round; /* it ends when a poll finds work, or gives way */
+    atomic_uint poll_round;      /* it ends when a poll finds work, or gives way */
     atomic_uint references;      /* the program's, and one for each thread in ibv_get_cq_event */
     session_handler *cm_handler; /* librdmacm's, in the context that it has opened */
     struct mailbox async_events;
@@ -135,6 +135,7 @@ struct receive {
 struct receive_queue {
     struct work_queue work;
     const struct ibv_pd *pd;
+    bool is_unordered; /* no peer's write or read depends on when its receives land */
     struct receive *receives;
     struct ibv_sge *heads;          /* max_sge for each receive: where its first bytes belong */
     uint32_t first_free, *free_end; /* reused in turn, which keeps their memory in order */

@@ -51,6 +51,7 @@ static size_t plan_receives(struct qp *qp, const struct ibv_qp_cap *wanted, size
 {
     struct receive_queue *queue = &qp->own_receives;
     queue->pd = qp->ibv.pd;
+    queue->is_unordered = is_datagram(qp);
     queue->work.region = &qp->region;
     queue->work.max_sge = qp->attr.cap.max_recv_sge =
         wanted->max_recv_sge ? wanted->max_recv_sge : 1;

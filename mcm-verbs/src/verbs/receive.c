@@ -68,7 +68,7 @@ static void set_spans(const struct context *context, const struct receive_queue 
     struct ibv_sge *head = head_of(queue, number);
     struct ring_span *spans = start_of(work, area_span(work, number, SMALL_BYTES, 0));
     uint32_t head_bytes = 0, room = MIX_MAX_REQUEST_BYTES - SMALL_BYTES;
-    uint32_t head_room = most_head_bytes(context, wr);
+    uint32_t head_room = queue->is_unordered ? SMALL_BYTES : most_head_bytes(context, wr);
     uint8_t count = 1;
     bool allowed = true;
     for (int i = 0; i < wr->num_sge; i++) {

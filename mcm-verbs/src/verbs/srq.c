@@ -1,4 +1,5 @@
 /* The life of a shared receive queue. */
+#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "mix/log.h"
@@ -38,6 +39,14 @@ static int create_in_daemon(struct context *context, struct srq *srq, uint32_t d
     return tell_daemon(srq, 0);
 }
 
+/* UCX gives its receive buffers remote rights, as it does all memory, but tells no peer their key.
+ */
+static bool is_ucx(const void *caller)
+{
+    Dl_info place;
+    return dladdr(caller, &place) && place.dli_fname && strstr(place.dli_fname, "/libuct_ib.so");
+}
+
 struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *init)
 {
     struct context *context = CONTEXT(pd->context);
@@ -53,7 +62,8 @@ struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *init
     *srq = (struct srq){
         .ibv = {.context = pd->context, .srq_context = init->srq_context, .pd = pd},
         .queue = {.work = {.region = &srq->region, .max_sge = attr->max_sge ? attr->max_sge : 1},
-                  .pd = pd},
+                  .pd = pd,
+                  .is_unordered = is_ucx(__builtin_return_address(0))},
     };
     lock(context);
     srq->index = table_add(&context->srqs, srq);
