@@ -74,7 +74,7 @@ become() {
       "/proc/$$/environ" 2>/dev/null | tr -d '\000'
   )"
   export LD_LIBRARY_PATH LD_PRELOAD
-  [ "$mpxy_count" != 0 ] || exec "$@"
+  if [ "$mpxy_count" = 0 ] || ! env -S true 2>/dev/null; then exec "$@"; fi # -S is from coreutils 8.30.
   case $1 in
     *=*) set -- nice -n 0 -- "$@" ;; # env would take it for one more variable.
   esac

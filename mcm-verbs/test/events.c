@@ -51,6 +51,19 @@ CASE(arming_for_solicited_completions_ignores_others)
     EXPECT_END(far.receives, 2, IBV_WC_SUCCESS);
 }
 
+OURS(arming_tells_of_a_completion_that_is_there_already)
+{
+    connect_both();
+    deliver(0);
+    EXPECT(ibv_req_notify_cq(far.receives, 1), 0);
+    EXPECT(is_readable(far.channel->fd, 100), false);
+    EXPECT(ibv_req_notify_cq(far.receives, 0), 0);
+    expect_notice(&far);
+    deliver(IBV_SEND_SOLICITED);
+    EXPECT(ibv_req_notify_cq(far.receives, 1), 0);
+    expect_notice(&far);
+}
+
 CASE(a_flush_gives_an_event)
 {
     connect_both();

@@ -102,6 +102,13 @@ static inline uint64_t ring_released(const struct ring *ring)
     return atomic_load_explicit(&ring->header->released, memory_order_seq_cst);
 }
 
+/* Has the daemon look at the ring when the doorbell is next rung. */
+static inline void ring_mark_ready(const struct ring *ring)
+{
+    atomic_fetch_or_explicit(&ring->ready_map[ring->ready_bit / 64],
+                             UINT64_C(1) << ring->ready_bit % 64, memory_order_seq_cst);
+}
+
 /*
  * Stores our position, and returns whether the doorbell must be rung (CH-24). The daemon stores
  * `unwatched` and then loads the position, so only sequential consistency keeps both from missing.
@@ -112,8 +119,7 @@ static inline bool ring_move(const struct ring *ring, _Atomic uint64_t *position
     if (!atomic_load_explicit(&ring->header->unwatched, memory_order_seq_cst)
         || !atomic_exchange_explicit(&ring->header->unwatched, 0, memory_order_seq_cst))
         return false;
-    atomic_fetch_or_explicit(&ring->ready_map[ring->ready_bit / 64],
-                             UINT64_C(1) << ring->ready_bit % 64, memory_order_seq_cst);
+    ring_mark_ready(ring);
     return true;
 }
 

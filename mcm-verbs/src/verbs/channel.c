@@ -67,6 +67,11 @@ int req_notify_cq(struct ibv_cq *ibv, int solicited_only)
         atomic_compare_exchange_strong(&cq->ring.header->notify, &unarmed, word | SOLICITED_ONLY);
     else
         atomic_store(&cq->ring.header->notify, word);
+    /* UCX does not poll again after arming, as adapters tell of what is there already (MIX-129). */
+    if (ring_produced(&cq->ring) != ring_released(&cq->ring)) {
+        ring_mark_ready(&cq->ring);
+        ring_doorbell(CONTEXT(ibv->context));
+    }
     return 0;
 }
 

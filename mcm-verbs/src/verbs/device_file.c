@@ -7,6 +7,7 @@
  */
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "verbs/context.h"
@@ -36,6 +37,8 @@ int our_old_stat(int layout, const char *path, struct stat *status)
 
 int our_access(const char *path, int mode)
 {
-    int result = faccessat(AT_FDCWD, path, mode, 0);
-    return missed_our_file(result, path) ? faccessat(AT_FDCWD, "/dev/null", mode, 0) : result;
+    /* libc's would try faccessat2, which the filters of older containers refuse. */
+    int result = (int)syscall(SYS_faccessat, AT_FDCWD, path, mode);
+    return missed_our_file(result, path) ? (int)syscall(SYS_faccessat, AT_FDCWD, "/dev/null", mode)
+                                         : result;
 }

@@ -62,7 +62,9 @@ final class KeyCases {
     cases.add(
         "MIX-107", "short messages fill the first spans of their receives", KeyCases::firstSpans);
     cases.add(
-        "MIX-108", "only a solicited or failed entry answers such an arming", KeyCases::solicited);
+        "MIX-108 MIX-129",
+        "only a solicited or failed entry answers such an arming",
+        KeyCases::solicited);
     cases.add(
         "MIX-109",
         "an atomic's result is stored before the next request reads it",
@@ -294,6 +296,10 @@ final class KeyCases {
     far.post(Work.receive());
     far.modify(far.step(MixPairState.ERR, 0));
     socket.event(MixOp.NOTICE).expect(MixHdr.REQ_ID, 2);
+
+    ring.askForNotice(id, Integer.MIN_VALUE | 3);
+    far.client.ringDoorbell(far.receives.completions().ring.bit);
+    socket.event(MixOp.NOTICE).expect(MixHdr.REQ_ID, 3);
   }
 
   private static void atomics(Trial trial) {

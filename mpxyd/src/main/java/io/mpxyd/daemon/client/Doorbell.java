@@ -29,12 +29,12 @@ final class Doorbell {
 
   private static final class Watched {
     final Ring ring;
-    final Watch watch;
+    final Runnable onBell;
     long positions;
 
-    Watched(Ring ring, Watch watch) {
+    Watched(Ring ring, Runnable onBell) {
       this.ring = ring;
-      this.watch = watch;
+      this.onBell = onBell;
     }
   }
 
@@ -91,9 +91,13 @@ final class Doorbell {
   }
 
   void attach(PlacedRing placed, Watch watch) {
+    attach(placed, watch::onAlarm);
+  }
+
+  void attach(PlacedRing placed, Runnable onBell) {
     placed.region().pin();
     client.account.charge(Quota.QUEUE_BYTES, placed.bytes());
-    byBit.put(placed.readyBit(), new Watched(placed.ring(), watch));
+    byBit.put(placed.readyBit(), new Watched(placed.ring(), onBell));
     bitLimit = Math.max(bitLimit, placed.readyBit() + 1);
   }
 
@@ -138,6 +142,6 @@ final class Doorbell {
     long positions = watched.ring.produced() + watched.ring.released();
     credit += positions == watched.positions ? -1 : CREDIT_PER_MOVE;
     watched.positions = positions;
-    watched.watch.onAlarm();
+    watched.onBell.run();
   }
 }

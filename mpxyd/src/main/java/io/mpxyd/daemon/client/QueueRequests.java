@@ -15,6 +15,7 @@ import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixAsync;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixPair;
@@ -69,7 +70,14 @@ final class QueueRequests {
             request, MixQueue.RING_AT, CompletionSlot.BYTES, Limits.MAX_COMPLETION_DEPTH);
     CompletionRing queue = new CompletionRing(proxy.rings(), client, ring.ring(), client::wake);
     MixQueue.ID.put(request, completionQueues.add(id -> new Placed<>(queue, ring)));
-    doorbell.attach(ring, queue.watch());
+    doorbell.attach(
+        ring,
+        () -> {
+          queue.watch().onAlarm();
+          if (client.can(Mix.CAN_NUMBER)) {
+            queue.remind();
+          }
+        });
     client.count(Counter.MCM_CQ_CREATE);
     client.respond(request);
   }

@@ -8,6 +8,7 @@ import io.mpxyd.test.tools.Program;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -54,9 +55,14 @@ class MpiFailuresTest extends SystemTestBase {
     nodes.awaitEmptyDaemons();
   }
 
+  /** MPICH on libfabric is told too, but can go on waiting. The manual says so. */
+  static Stream<Mpi> onUcx() {
+    return MpiTest.oneOrAll().stream().filter(mpi -> mpi != Mpi.CONDA_MPICH_ON_LIBFABRIC);
+  }
+
   /** The launcher's own connection is silent too, so only the daemon can tell the ranks. */
   @ParameterizedTest
-  @MethodSource("io.mpxyd.test.verbs.MpiTest#oneOrAll")
+  @MethodSource("onUcx")
   void aLostHostGivesItsPeersAnErrorAndLeavesNothing(Mpi mpi) throws Exception {
     Program job = closeLater(nodes.run(1, mpi.job(nodes, 2, 2, "for-ever")));
     job.awaitErr("rank 3 is process (\\d+)");

@@ -54,7 +54,7 @@ class UcxAndLibfabricTest extends SystemTestBase {
               "fadd -d mpxy0:1 -x rc_verbs -s 8",
               "cswap -d mpxy0:1 -x rc_verbs -s 8")) {
         if (!Mpi.FULL && !folder.isEmpty() && test.startsWith("ucp_fadd")) {
-          continue; // It takes milliseconds for each, also over TCP, and has once hung.
+          continue; // It takes milliseconds for each, also over TCP.
         }
         long bytes = COUNT * Long.parseLong(test.replaceAll(".* ", ""));
         String both = "%s -f -w 10 -n %d -t %s".formatted(program, COUNT, test);

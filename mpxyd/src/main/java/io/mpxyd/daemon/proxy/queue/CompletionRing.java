@@ -30,6 +30,9 @@ public final class CompletionRing extends ClientRing {
   private int users;
   private boolean urgent;
 
+  /** The position after the latest urgent entry. */
+  private long urgentEnd;
+
   public CompletionRing(Rings rings, RingOwner owner, Ring ring, Waker wake) {
     super(rings, Rings.Kind.COMPLETIONS, owner, ring);
 
@@ -40,6 +43,15 @@ public final class CompletionRing extends ClientRing {
 
   public Watch watch() {
     return watch;
+  }
+
+  /** Tells again of the entries that its client has not released. */
+  public void remind() {
+    long released = ring.released();
+    if (released < produced) {
+      urgent |= released < urgentEnd;
+      markChanged();
+    }
   }
 
   public boolean isInUse() {
@@ -79,7 +91,10 @@ public final class CompletionRing extends ClientRing {
   void put(int token, long id, long value, int position, int length, int outcome) {
     CompletionSlot.put(
         ring.bytes(), ring.slotAt(produced++), id, value, token, position, length, outcome);
-    urgent |= CompletionSlot.isUrgent(outcome);
+    if (CompletionSlot.isUrgent(outcome)) {
+      urgent = true;
+      urgentEnd = produced;
+    }
     markChanged();
   }
 
