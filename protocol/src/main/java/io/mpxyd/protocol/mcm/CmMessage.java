@@ -90,12 +90,21 @@ public record CmMessage(
 
   /** Empty if the version, the op or the size of the private data is wrong. */
   public static Optional<CmMessage> decode(ByteBuffer buffer, int at) {
+    return decode(buffer, at, false);
+  }
+
+  /** Only there does the type UD mean a datagram port. Upstream's addresses have it too. */
+  public static Optional<CmMessage> decodeFromLink(ByteBuffer buffer, int at) {
+    int type = McmAddr.QP_TYPE.get(buffer, at + McmMsg.DADDR2_AT);
+    return decode(buffer, at, type == UNRELIABLE_DATAGRAM);
+  }
+
+  private static Optional<CmMessage> decode(ByteBuffer buffer, int at, boolean datagram) {
     int dataBytes = McmMsg.P_SIZE.get(buffer, at);
     if (McmMsg.VER.get(buffer, at) != VERSION || dataBytes > Limits.MAX_PRIVATE_DATA_BYTES) {
       return Optional.empty();
     }
     int rings = at + McmMsg.P_PROXY_AT;
-    boolean datagram = McmAddr.QP_TYPE.get(buffer, at + McmMsg.DADDR2_AT) == UNRELIABLE_DATAGRAM;
     return CmOp.of(McmMsg.OP.get(buffer, at))
         .map(
             op ->

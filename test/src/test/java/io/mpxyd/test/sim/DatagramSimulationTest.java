@@ -15,28 +15,15 @@ import org.junit.jupiter.api.Test;
 
 /** Datagrams cross under faults, which may lose them. Before and afterwards none may be lost. */
 class DatagramSimulationTest extends SimulationTestBase {
-  private static final int FROM = Integer.getInteger("datagrams.from", 1);
-  private static final int SEEDS = Integer.getInteger("datagrams.seeds", 500);
-
   private final Map<Seen, Integer> seen = new EnumMap<>(Seen.class);
 
   @Test
   @Tag("slow")
   void fixedSeedsKeepEveryPromiseAndMeetEveryOutcome() {
-    for (long seed = FROM; seed < FROM + SEEDS; seed++) {
-      World world = new World(seed, new Coverage());
-      world.trace = SEEDS == 1 ? System.out::println : null;
-      try {
-        play(world);
-      } catch (AssertionError | RuntimeException failure) {
-        throw new AssertionError(
-            "seed %d failed: %s%n  replay it with -Ddatagrams.seeds=1 -Ddatagrams.from=%1$d"
-                .formatted(seed, failure),
-            failure);
-      }
-    }
+    int seeds = playSeeds("datagrams", 500, this::play);
+
     assertThat(Seen.values())
-        .allSatisfy(each -> assertThat(seen.get(each)).as(each.name()).isGreaterThan(SEEDS / 200));
+        .allSatisfy(each -> assertThat(seen.get(each)).as(each.name()).isGreaterThan(seeds / 200));
   }
 
   private void play(World world) {

@@ -17,28 +17,15 @@ import org.junit.jupiter.api.Test;
 
 /** Numbered pairs connect, work, fail and are reset under faults, and then must all work again. */
 class NumberedSimulationTest extends SimulationTestBase {
-  private static final int FROM = Integer.getInteger("numbered.from", 1);
-  private static final int SEEDS = Integer.getInteger("numbered.seeds", 1000);
-
   private final Map<Seen, Integer> seen = new EnumMap<>(Seen.class);
 
   @Test
   @Tag("slow")
   void fixedSeedsKeepEveryPromiseAndMeetEveryOutcome() {
-    for (long seed = FROM; seed < FROM + SEEDS; seed++) {
-      World world = new World(seed, new Coverage());
-      world.trace = SEEDS == 1 ? System.out::println : null;
-      try {
-        play(world);
-      } catch (AssertionError | RuntimeException failure) {
-        throw new AssertionError(
-            "seed %d failed: %s%n  replay it with -Dnumbered.seeds=1 -Dnumbered.from=%1$d"
-                .formatted(seed, failure),
-            failure);
-      }
-    }
+    int seeds = playSeeds("numbered", 1000, this::play);
+
     assertThat(Seen.values())
-        .allSatisfy(each -> assertThat(seen.get(each)).as(each.name()).isGreaterThan(SEEDS / 200));
+        .allSatisfy(each -> assertThat(seen.get(each)).as(each.name()).isGreaterThan(seeds / 200));
   }
 
   /** A copy is released just as a pair whose peer has gone posts its next send. */

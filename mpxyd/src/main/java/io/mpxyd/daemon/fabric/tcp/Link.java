@@ -232,7 +232,7 @@ final class Link implements Stream.Events {
 
   void onControl(int type, ByteBuffer buffer, int at) {
     switch (type) {
-      case LinkFrames.CM -> onCm(CmMessage.decode(buffer, at + LinkFrames.PREFIX_BYTES));
+      case LinkFrames.CM -> onCm(CmMessage.decodeFromLink(buffer, at + LinkFrames.PREFIX_BYTES));
       case LinkFrames.ANNEX -> annex = ControlFrame.Annex.get(buffer, at).data();
       case LinkFrames.JOIN -> peer.onJoin(this, ControlFrame.Join.get(buffer, at));
       case LinkFrames.RESUME -> peer.onResume(this, ControlFrame.Resume.get(buffer, at));
