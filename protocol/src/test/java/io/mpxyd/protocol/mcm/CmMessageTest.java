@@ -6,6 +6,7 @@ import io.mpxyd.protocol.Field;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Random;
+import net.jqwik.api.Example;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.IntRange;
@@ -24,6 +25,18 @@ class CmMessageTest {
 
     assertThat(CmMessage.decode(ByteBuffer.wrap(dirty), AT)).contains(message);
     assertThat(ByteBuffer.wrap(dirty, AT, 256)).isEqualTo(encoded(message));
+  }
+
+  @Example
+  void theTypeUdMeansADatagramPortOnlyOnALink() {
+    ByteBuffer request = McmMsg.LAYOUT.allocate();
+    McmMsg.VER.put(request, 1);
+    McmMsg.OP.put(request, CmOp.REQ.code);
+    McmMsg.DPORT.put(request, 7);
+    McmAddr.QP_TYPE.put(request, McmMsg.DADDR2_AT, 4);
+
+    assertThat(CmMessage.decode(request, 0).orElseThrow().target().port()).isEqualTo(7);
+    assertThat(CmMessage.decodeFromLink(request, 0).orElseThrow().target().port()).isEqualTo(65543);
   }
 
   @Property(seed = "6868", tries = 300)

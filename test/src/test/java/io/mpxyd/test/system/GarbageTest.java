@@ -31,7 +31,14 @@ class GarbageTest extends FabricTestBase {
   @ParameterizedTest(name = "registered: {0}")
   @ValueSource(booleans = {false, true})
   @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // In the emulated guest.
-  void noKindOfRequestMakesGarbage(boolean registered) {
+  void noKindOfRequestMakesGarbage(boolean registered) throws Exception {
+    if (fabric == Fabric.VERBS) {
+      // No message takes the link, but the JDK's cipher would allocate for each of its heartbeats.
+      String[] clear = {"fabric_encryption off"};
+      Fabric.Hosts own = closeLater(fabric.start(clear, clear));
+      near = open(own.near());
+      far = open(own.far());
+    }
     connect();
     Region ours = regionOf(near, registered);
     Region theirs = regionOf(far, registered);
