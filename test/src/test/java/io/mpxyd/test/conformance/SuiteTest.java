@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -32,6 +33,7 @@ class SuiteTest {
   @TempDir Path folder;
 
   @Test
+  @Tag("slow")
   void ourDaemonPassesEveryCaseAndTheReportSaysSo() throws Exception {
     Path report = folder.resolve("report.xml");
     long cases =
@@ -63,6 +65,7 @@ class SuiteTest {
   }
 
   @Test
+  @Tag("slow")
   void ourProviderPassesAsAClient() throws Exception {
     String classPath =
         Program.ROOT + "/examples/target/classes:" + Program.ROOT + "/examples/target/lib/*";

@@ -40,6 +40,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -93,6 +94,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("slow")
   void lookupsSeeOnlyWholeValuesAndNeverGoBack() throws Exception {
     try (Example server = Example.on(there, "KeyValueServer", 0);
         // Aa and BB have one hash code.

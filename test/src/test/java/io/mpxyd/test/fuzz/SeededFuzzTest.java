@@ -49,6 +49,7 @@ class SeededFuzzTest {
   }
 
   @Test
+  @Tag("slow")
   void noCopierBringsAPeerAFalseSuccessOrAnotherZonesBytes() {
     run(StagingFuzz::run, 1000);
   }
@@ -65,6 +66,7 @@ class SeededFuzzTest {
   }
 
   @Test
+  @Tag("slow")
   void noMeddlingWithRecordsCostsARequestOrLandsAWrongByte() {
     AtomicLong badRecords = new AtomicLong();
     run(input -> badRecords.addAndGet(RecordFuzz.run(input)), 24);

@@ -251,6 +251,7 @@ class SnapshotTest {
   }
 
   @Test
+  @Tag("slow")
   void aStuckEngineIsReportedByStatByAPeersPingAndByTheMetrics() throws Exception {
     Optional<InetSocketAddress> target = Optional.of(far.daemon.listening().get(0));
     try (MetricsServer metrics =

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -215,6 +216,7 @@ class ScriptedConnectionTest extends ScriptTestBase {
   }
 
   @Test
+  @Tag("slow")
   void ringsOf65536SlotsSurviveTheExchangeAndWrap() {
     world.plan.messageBytes = 2500;
     world.plan.socketBytes = 1 << 16;

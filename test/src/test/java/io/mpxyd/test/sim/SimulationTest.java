@@ -51,6 +51,7 @@ class SimulationTest extends SimulationTestBase {
   }
 
   @Test
+  @Tag("slow")
   void largerClustersKeepThemToo() {
     for (long seed = 1; seed <= 100; seed++) {
       Simulation.run(new World(seed, new Coverage()), 8);

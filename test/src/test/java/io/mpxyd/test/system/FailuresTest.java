@@ -39,6 +39,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -141,6 +142,7 @@ class FailuresTest extends SystemTestBase {
   }
 
   @Test
+  @Tag("slow")
   void aKilledDaemonEndsEveryRequestAndWaitOnBothSidesAndAfterARestartProgramsGoOn()
       throws Exception {
     Host victim = closeLater(Host.networked().launch());

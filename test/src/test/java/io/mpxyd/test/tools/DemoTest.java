@@ -29,6 +29,7 @@ class DemoTest {
   }
 
   @Test
+  @Tag("slow")
   void copiesItsStandardInputToAnOddNameDespiteALongTmpdirAndAForeignLocale() throws Exception {
     byte[] data = Samples.bytes(3 * Samples.MIB + 1);
     Path temporary = Files.createDirectory(folder.resolve("long ".repeat(30)));

@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -103,6 +104,7 @@ class SendReceiveTest {
   }
 
   @Test
+  @Tag("slow")
   void whenTheReceiverCannotWriteBothSidesSayWhy() throws Exception {
     // The limit on a file's size stands in for a full disk. It must leave room for shared memory.
     try (Program receive = receive("ulimit -f 65536; export LC_ALL=C;");
