@@ -11,6 +11,7 @@ import java.util.SplittableRandom;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -66,6 +67,7 @@ class ControlPathTest {
   }
 
   @Test
+  @Tag("slow")
   void aSeedRepeatsItsRun() {
     List<Long> steps = stepsOfSeveralSeeds();
 

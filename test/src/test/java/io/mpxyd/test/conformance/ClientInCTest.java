@@ -19,6 +19,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -42,6 +43,7 @@ class ClientInCTest {
   }
 
   @Test
+  @Tag("slow")
   void itPassesAsAClient() throws Exception {
     assertThat(SuiteTest.run(0, "--client", "'" + scenario + "'"))
         .endsWith("\n\n9 passed, 0 failed\n");

@@ -82,6 +82,7 @@ class SuiteTest {
   }
 
   @Test
+  @Tag("slow")
   void ourCodecPassesAndOneThatChangesADigitDoesNot() throws Exception {
     String codec = java(System.getProperty("java.class.path"), OwnCodec.class.getName());
     Path report = folder.resolve("report.xml");

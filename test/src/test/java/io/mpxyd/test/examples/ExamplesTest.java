@@ -64,6 +64,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("slow")
   void theEchoServerAnswersBothFirstPrograms() throws Exception {
     try (Example server = Example.on(there, "EchoServer", 0);
         Example hello = Example.on(here, "Hello", server.address());
@@ -81,6 +82,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("slow")
   void localAndRemoteClientsNeverDrawTheSameNumber() throws Exception {
     try (Example server = Example.on(there, "CounterServer", 0);
         Example remote = Example.on(here, "CounterClient", server.address(), 300);
@@ -199,6 +201,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("slow")
   void theSelectorServerAnswersAClientAndADatagram() throws Exception {
     try (Example server = Example.on(there, "SelectorServer", 0, 0);
         Example client = Example.on(here, "ZeroCopy", server.address());
@@ -216,6 +219,7 @@ class ExamplesTest {
   }
 
   @Test
+  @Tag("slow")
   void thePoolServerDropsASilentClientAndServesOn() throws Exception {
     try (Example server = Example.on(there, "PoolServer", 0, 1);
         Adapter adapter = Daemons.attach(here)) {

@@ -61,6 +61,7 @@ class SeededFuzzTest {
   }
 
   @Test
+  @Tag("slow")
   void noLinkFrameHarmsTheDaemonOrABystander() {
     run(PeerFuzz::linkFrames, 300);
   }
@@ -74,6 +75,7 @@ class SeededFuzzTest {
   }
 
   @Test
+  @Tag("slow")
   void noCmMessageHarmsTheDaemonOrABystander() {
     run(PeerFuzz::mcm, 300);
   }

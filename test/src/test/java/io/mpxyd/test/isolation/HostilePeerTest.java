@@ -27,6 +27,7 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.function.ToIntFunction;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Each way in which a stranger or a peer can break the rules costs its own link at most. */
@@ -176,6 +177,7 @@ class HostilePeerTest extends IsolationTestBase {
   }
 
   @Test
+  @Tag("slow")
   void aPeerCannotReachAnotherPeersConnection() throws Exception {
     start();
     Region region = good.allocate(64);

@@ -3,6 +3,7 @@ package io.mpxyd.test.sim;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.protocol.mcm.Opcode;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -11,6 +12,7 @@ import org.junit.jupiter.api.Test;
  */
 class CrowdedStagingTest extends SimulationTestBase {
   @Test
+  @Tag("slow")
   void allWorkFinishesAndNoFrameShowsAnotherZonesBytes() {
     for (long seed = 1; seed <= 20; seed++) {
       World world = new World(seed, new Coverage());

@@ -69,6 +69,7 @@ class SimulationTest extends SimulationTestBase {
   }
 
   @Test
+  @Tag("slow")
   void allToAllLeavesOneLinkPerPairOfDaemons() {
     AllToAll.run(1, 16);
   }

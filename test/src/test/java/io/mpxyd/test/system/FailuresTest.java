@@ -213,6 +213,7 @@ class FailuresTest extends SystemTestBase {
   }
 
   @Test
+  @Tag("slow")
   void aStoppedDaemonIsGivenUpByItsPeerAndItsClientAndEachRequestStillEndsOnce() throws Exception {
     Adapter patient = open(neighbour);
     Adapter hasty = closeLater(Adapter.open(neighbour.options().timeout(Duration.ofMillis(2500))));

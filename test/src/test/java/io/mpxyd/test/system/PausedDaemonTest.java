@@ -31,6 +31,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
@@ -95,6 +96,7 @@ class PausedDaemonTest extends SystemTestBase {
   }
 
   @Test
+  @Tag("slow")
   void everyCallWithATimeOutKeepsItAndTheAdapterOutlivesThePause() throws Exception {
     Adapter hasty = closeLater(Adapter.open(host.options().timeout(Duration.ofSeconds(3))));
     Listener listener = hasty.listen(0);

@@ -39,6 +39,7 @@ class SendReceiveTest {
   }
 
   @Test
+  @Tag("slow")
   void theFileAppearsOnlyWhenWholeAfterAStrangerAndAPausedReceiver() throws Exception {
     byte[] data = Samples.bytes(6 * MIB + 5);
     try (Program receive = receive("");
