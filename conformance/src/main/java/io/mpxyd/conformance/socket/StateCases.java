@@ -30,7 +30,9 @@ import io.mpxyd.protocol.mix.MixKeyed;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixPairState;
 import io.mpxyd.protocol.mix.MixSrq;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** The states of a numbered pair, its failures and its events. */
@@ -56,6 +58,7 @@ final class StateCases {
         "a pair whose peer has gone keeps its receives until it sends",
         StateCases::orphan);
     cases.add("MIX-120", "a send that waits fails when the peer goes", StateCases::waiting);
+    cases.add("MIX-155", "a send to a peer that has gone takes time to fail", StateCases::grace);
     cases.add(
         "MIX-105 MIX-124",
         "a shared queue tells of its limit, and its pair of its last receive",
@@ -215,6 +218,22 @@ final class StateCases {
     far.client.session.call(Message.of(MixOp.QP_FREE, far.id));
     near.expectFailure(first, WcStatus.RETRY_EXCEEDED);
     near.expectFailure(second, WcStatus.FLUSHED);
+  }
+
+  private static void grace(Trial trial) {
+    for (boolean postedFirst : List.of(true, false)) {
+      Duet<NumberedRawPair> duet = Duet.numbered(trial);
+      NumberedRawPair near = duet.near();
+      Work work = Work.send(duet.data(8));
+      List<Posted> sends = new ArrayList<>(postedFirst ? List.of(near.post(work)) : List.of());
+      long start = System.nanoTime();
+      duet.far().client.session.call(Message.of(MixOp.QP_FREE, duet.far().id));
+      near.expectEnded(Cause.ABORTED);
+      sends.add(near.post(work));
+      near.expectFailure(sends.get(0), WcStatus.RETRY_EXCEEDED);
+      long ms = TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - start);
+      Expect.that("the time until it fails", ms >= 450, "500 ms", ms);
+    }
   }
 
   private static void shared(Trial trial) {

@@ -42,6 +42,12 @@ public final class NumberedPair extends QueuePair implements Terms {
   /** Answers come within a round trip, unless the peer or the link is stuck. */
   private static final int LAST_ANSWERS_MS = 500;
 
+  /**
+   * An adapter learns that its peer has gone only as its retries run out, and programs count on it:
+   * they leave with sends outstanding, or flush them first. We wait as long, up to this.
+   */
+  private static final long MOST_GRACE_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
+
   /** The causes that are no doing of either program. */
   private static final Set<Cause> LOSSES =
       Set.of(Cause.LINK_LOST, Cause.DAEMON_STOPPED, Cause.NOT_PERMITTED, Cause.PROTOCOL_ERROR);
@@ -56,6 +62,7 @@ public final class NumberedPair extends QueuePair implements Terms {
   private Fate fate = Fate.STAY;
   private int firstStatus = WcStatus.FLUSHED;
   private boolean stood;
+  private boolean gaveUp;
   private boolean receiving;
   private boolean peerIsNotReady;
   private boolean paused;
@@ -147,6 +154,7 @@ public final class NumberedPair extends QueuePair implements Terms {
   /** It has no connection, and never will. */
   public void orphan() {
     stood = true;
+    gaveUp = true;
     end(Cause.UNREACHABLE, null);
   }
 
@@ -250,7 +258,9 @@ public final class NumberedPair extends QueuePair implements Terms {
     boolean withholds = !parts.ownsReceives() && in.holdsReceive();
     // A program that only waits for messages would never hear of a host that is lost.
     boolean lost = !own && LOSSES.contains(cause);
-    if (out.flush(theirs, own ? firstStatus : WcStatus.RETRY_EXCEEDED)
+    if (!own && !lost && !gaveUp && (out.finishPlaced(theirs) || withholds)) {
+      startGrace();
+    } else if (out.flush(theirs, own ? firstStatus : WcStatus.RETRY_EXCEEDED)
         || own
         || withholds
         || lost) {
@@ -300,7 +310,7 @@ public final class NumberedPair extends QueuePair implements Terms {
     boolean moved = (!paused || state.phase == Phase.ENDING) && sends.thaw();
     sends.freeze();
     if (sends.waiting() > 0 && state.phase == Phase.ORPHANED) {
-      end(Cause.UNREACHABLE, null);
+      startGrace();
     } else if (sends.waiting() > 0) {
       report();
     }
@@ -330,7 +340,8 @@ public final class NumberedPair extends QueuePair implements Terms {
     out.report();
     boolean receivesAreReported = in.report();
     if (state.phase == Phase.ORPHANED && (state.failure != null || in.hasFailedReceive())) {
-      enterError(); // A copy has failed since the end.
+      out.flush(null, WcStatus.FLUSHED); // A copy has failed since the end.
+      enterError();
       report();
     } else if (state.phase == Phase.ENDING && receivesAreReported && !receivesAreSettled) {
       receivesAreSettled = true;
@@ -360,8 +371,15 @@ public final class NumberedPair extends QueuePair implements Terms {
     }
   }
 
+  private void startGrace() {
+    long nanos = gaveUp ? 0 : retries.peerPatienceNanos();
+    startPatience(nanos == Retries.FOR_EVER ? MOST_GRACE_NANOS : Math.min(nanos, MOST_GRACE_NANOS));
+  }
+
   private void onPatienceOver() {
-    if (peerIsNotReady) {
+    if (state.phase == Phase.ORPHANED) {
+      orphan();
+    } else if (peerIsNotReady) {
       firstStatus = WcStatus.RETRY_EXCEEDED;
       fate = Fate.FAIL;
       endNow(
@@ -387,6 +405,7 @@ public final class NumberedPair extends QueuePair implements Terms {
   private void enterError() {
     state.phase = Phase.ENDING;
     drainIsAwaited = false;
+    patience.cancel();
     in.flush(parts.ownsReceives());
     if (parts.ownsReceives()) {
       parts.receives().work.thaw();

@@ -30,6 +30,16 @@ public record Ending(Cause cause, long placed, boolean partial) {
             McmEnding.PARTIAL.get(bytes) != 0));
   }
 
+  /** Whether it counts the WRs placed, and no more than were sent. */
+  public boolean isWithin(long sent) {
+    return placed >= 0 && placed <= sent;
+  }
+
+  /** How many of the WRs that were sent may have taken effect. */
+  public long mayHaveLanded(long sent) {
+    return isWithin(sent) ? placed + (partial ? 1 : 0) : sent;
+  }
+
   public byte[] encode() {
     ByteBuffer bytes = ByteBuffer.allocate(McmEnding.LAYOUT.size());
     McmEnding.CAUSE.put(bytes, cause.code);

@@ -312,27 +312,27 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     }
   }
 
-  /**
-   * Fails all that has not finished: the oldest with that status, and the rest as flushed. The
-   * peer's ending, if any, tells what became of it there. Returns whether any got another status.
-   */
-  public boolean flush(@Nullable Ending theirs, int firstStatus) {
+  /** Finishes what the peer's ending, if any, says has landed. Returns whether any is left. */
+  public boolean finishPlaced(@Nullable Ending theirs) {
     spellOutRuns();
-    long placed = wrs.head();
-    boolean partial = false;
-    if (isOpen() && theirs != null && theirs.placed() >= 0 && theirs.placed() <= wrs.head()) {
-      placed = theirs.placed();
-      partial = theirs.partial();
-      finishDataRequestsThrough(placed);
+    if (isOpen() && theirs != null && theirs.isWithin(wrs.head())) {
+      finishDataRequestsThrough(theirs.placed());
     }
     queue.freeze();
-    boolean failed = firstStatus != WcStatus.FLUSHED && (oldest() != null || queue.waiting() > 0);
+    return oldest() != null || queue.waiting() > 0;
+  }
+
+  /**
+   * Fails the rest too, the oldest with that status. Returns whether any got other than FLUSHED.
+   */
+  public boolean flush(@Nullable Ending theirs, int firstStatus) {
+    boolean failed = finishPlaced(theirs) && firstStatus != WcStatus.FLUSHED;
     if (failed && oldest() != null) {
       requests.get(unfinished++).failUnlessFaulty(firstStatus);
     } else if (failed) {
       nextFlushStatus = firstStatus;
     }
-    flushRest(partial ? placed + 1 : placed);
+    flushRest(isOpen() && theirs != null ? theirs.mayHaveLanded(wrs.head()) : wrs.head());
     if (staged != null) {
       staged.pieces.close();
     }
@@ -342,7 +342,8 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
   /** Reports finished requests, as far as the completion queue has room. True if none is left. */
   public boolean report() {
     boolean blocked = !reportFinished();
-    while (state == State.FLUSHING && !blocked && queue.waiting() > 0) {
+    boolean flushes = state == State.FLUSHING && pair.phase != PairState.Phase.ORPHANED;
+    while (flushes && !blocked && queue.waiting() > 0) {
       Request unsent = requests.add();
       queue.fetchSend(unsent);
       unsent.fail(nextFlushStatus, false);
@@ -378,12 +379,8 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
   }
 
   private boolean reportFinished() {
-    long next = requests.report(settled(), reporter);
-    if (next > requests.first()) {
-      queue.finish((int) (next - requests.first()));
-      requests.dropTo(next);
-    }
-    return next == unfinished;
+    requests.report(settled(), reporter, queue);
+    return requests.first() == unfinished;
   }
 
   private boolean maySend() {

@@ -2,6 +2,7 @@ package io.mpxyd.daemon.proxy.out;
 
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
+import io.mpxyd.daemon.proxy.queue.WorkQueue;
 import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.RingIndex;
@@ -133,8 +134,8 @@ final class SendWindow {
     return count;
   }
 
-  /** Completes those before that position, as far as there is room. Returns how far it came. */
-  long report(long settled, Reporter reporter) {
+  /** Completes those before that position, as far as there is room. */
+  void report(long settled, Reporter reporter, WorkQueue queue) {
     long next = first;
     for (; next < settled; next++) {
       Request request = get(next);
@@ -143,7 +144,10 @@ final class SendWindow {
         break;
       }
     }
-    return next;
+    if (next > first) {
+      queue.finish((int) (next - first));
+      dropTo(next);
+    }
   }
 
   /**
