@@ -67,7 +67,7 @@ final class Inbox implements Pieces.User, ReceiveQueue.Waiter {
     receives = parts.receives();
     ownsReceives = parts.ownsReceives();
     reporter =
-        new Reporter(completions, parts.token(), owner.timers(), pair::onNoRoom, this::proceed);
+        new Reporter(completions, parts.token(), owner.timers(), pair::onNoRoom, pair::proceedSoon);
     pieces = new Pieces(copies, copies.inbound, parts.zone(), this);
     headroom = new Headroom(owner);
     patience = owner.timers().create(this::onPatienceOver);
