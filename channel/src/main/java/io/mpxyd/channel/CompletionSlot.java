@@ -75,7 +75,20 @@ public final class CompletionSlot {
       int length,
       int outcome) {
     ring.putLong(at + ID, id).putLong(at + VALUE, value);
-    ring.putLong(at + TOKEN, (long) position << 32 | Integer.toUnsignedLong(token));
-    ring.putLong(at + LENGTH, (long) outcome << 32 | Integer.toUnsignedLong(length));
+    ring.putLong(at + TOKEN, pair(token, position)).putLong(at + LENGTH, pair(length, outcome));
+  }
+
+  /** Likewise as the slot with that index in an array, with no value. */
+  public static void put(
+      long[] words, int index, long id, int token, int position, int length, int outcome) {
+    int at = index * (BYTES / Long.BYTES);
+    words[at + ID / Long.BYTES] = id;
+    words[at + VALUE / Long.BYTES] = 0;
+    words[at + TOKEN / Long.BYTES] = pair(token, position);
+    words[at + LENGTH / Long.BYTES] = pair(length, outcome);
+  }
+
+  private static long pair(int low, int high) {
+    return (long) high << 32 | Integer.toUnsignedLong(low);
   }
 }

@@ -4,6 +4,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 
 /**
  * A single-producer ring in shared memory, as either side sees it. Little-endian.
@@ -40,6 +41,7 @@ public final class Ring {
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
   private final ByteBuffer bytes;
+  private final LongBuffer words;
   private final long address;
   private final int slots;
   private final int slotBytes;
@@ -47,6 +49,7 @@ public final class Ring {
   /** The offset is aligned, and slots is a power of two. */
   public Ring(Memory memory, long offset, int slots, int slotBytes) {
     this.bytes = memory.slice(offset, sizeOf(slots, slotBytes)).order(ByteOrder.LITTLE_ENDIAN);
+    this.words = bytes.asLongBuffer();
     this.address = memory.address() + offset;
     this.slots = slots;
     this.slotBytes = slotBytes;
@@ -67,6 +70,28 @@ public final class Ring {
   /** Where in {@link #bytes} the entry with that position lies. Positions count from 0. */
   public int slotAt(long position) {
     return HEADER_BYTES + ((int) position & (slots - 1)) * slotBytes;
+  }
+
+  /**
+   * Copies up to so many slots into the array, and returns how many: it stops where the ring wraps.
+   * A loop over an array is several times as fast as one over a buffer.
+   */
+  public int copySlots(long position, int most, long[] target) {
+    int count = inARow(position, most);
+    words.get(slotAt(position) / Long.BYTES, target, 0, count * slotBytes / Long.BYTES);
+    return count;
+  }
+
+  /** Fills so many slots from the array. */
+  public void fillSlots(long position, int count, long[] source) {
+    int slotWords = slotBytes / Long.BYTES;
+    int first = inARow(position, count) * slotWords;
+    words.put(slotAt(position) / Long.BYTES, source, 0, first);
+    words.put(HEADER_BYTES / Long.BYTES, source, first, count * slotWords - first);
+  }
+
+  private int inARow(long position, int most) {
+    return Math.min(most, slots - ((int) position & (slots - 1)));
   }
 
   /** Prepares used memory. The wake word stays, as a thread of its last user may yet touch it. */

@@ -8,7 +8,6 @@ import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.time.Watches.Watch;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
-import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 
 /**
@@ -105,15 +104,12 @@ public final class CompletionRing extends ClientRing {
 
   /** Completes its receives. There must be room. */
   void put(int token, Run run) {
-    ByteBuffer slots = ring.bytes();
     int outcome = CompletionSlot.outcome(Opcode.RECEIVE, WcStatus.SUCCESS, 0);
-    int position = (int) run.position;
-    int length = run.length;
-    long first = produced;
-    for (int i = 0, end = run.count; i < end; i++) {
+    for (int i = 0; i < run.count; i++) {
       CompletionSlot.put(
-          slots, ring.slotAt(first + i), run.ids[i], 0, token, position + i, length, outcome);
+          run.words, i, run.ids[i], token, (int) run.position + i, run.length, outcome);
     }
+    ring.fillSlots(produced, run.count, run.words);
     produced += run.count;
     markChanged();
   }

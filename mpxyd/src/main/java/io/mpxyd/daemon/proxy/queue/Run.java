@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.proxy.queue;
 
 import io.mpxyd.channel.Memory;
+import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.protocol.mcm.Wr;
 import java.nio.ByteBuffer;
@@ -12,6 +13,9 @@ import java.nio.ByteBuffer;
 public final class Run {
   final long[] ids = new long[Wr.MAX_RUN];
   public final long[] offsets = new long[Wr.MAX_RUN];
+
+  /** Slots on their way from a ring, or to one. */
+  final long[] words = new long[Wr.MAX_RUN * WorkSlot.SEND_BYTES / Long.BYTES];
 
   /** The first one's, in its ring. */
   long position;

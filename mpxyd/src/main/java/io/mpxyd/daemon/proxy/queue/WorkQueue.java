@@ -22,6 +22,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WorkQueue extends ClientRing {
 
+  private static final int HEAD_WORD = WorkSlot.OPCODE / Long.BYTES;
+  private static final int SPAN_WORD = WorkSlot.SPAN / Long.BYTES;
+  private static final int OFFSET_WORD = (WorkSlot.SPAN + WorkSlot.SPAN_OFFSET) / Long.BYTES;
+
   private final MemoryTable memory;
 
   private @Nullable Zone zone;
@@ -145,17 +149,20 @@ public final class WorkQueue extends ClientRing {
     int end = Math.min(most, Math.max(1, maxBytes / length));
     int heads = 0;
     int count = 0;
-    for (; count < end; count++) {
-      int at = ring.slotAt(fetched + count);
-      int head = slots.getInt(at + WorkSlot.OPCODE);
-      long offset = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
-      if (!WorkSlot.isPlainSend(head)
-          || slots.getLong(at + WorkSlot.SPAN) != span
-          || region.fit(offset, length) != Fit.INSIDE) {
-        break;
+    while (count < end) {
+      for (int i = 0, copied = copyAhead(run, count, end); i < copied; i++) {
+        int at = i * (WorkSlot.SEND_BYTES / Long.BYTES);
+        int head = (int) run.words[at + HEAD_WORD];
+        long offset = run.words[at + OFFSET_WORD];
+        if (!WorkSlot.isPlainSend(head)
+            || run.words[at + SPAN_WORD] != span
+            || region.fit(offset, length) != Fit.INSIDE) {
+          end = count;
+          break;
+        }
+        heads |= head;
+        run.offsets[count++] = offset;
       }
-      heads |= head;
-      run.offsets[count] = offset;
     }
     run.signalled = WorkSlot.isSignalled(heads);
     return describe(run, region, length, count);
@@ -170,19 +177,22 @@ public final class WorkQueue extends ClientRing {
     int regionId = slots.getInt(ring.slotAt(fetched) + WorkSlot.SPAN + WorkSlot.SPAN_REGION);
     Region region = region(regionId, true);
     int count = 0;
-    for (; count < most; count++) {
-      int at = ring.slotAt(fetched + count);
-      long span = slots.getLong(at + WorkSlot.SPAN);
-      long offset = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
-      int room = (int) (span >>> 32);
-      if (WorkSlot.spanCount(slots.getInt(at + WorkSlot.OPCODE)) != 1
-          || (int) span != regionId
-          || room < length
-          || region.fit(offset, room) != Fit.INSIDE) {
-        break;
+    for (int end = most; count < end; ) {
+      for (int i = 0, copied = copyAhead(run, count, end); i < copied; i++) {
+        int at = i * (WorkSlot.RECEIVE_BYTES / Long.BYTES);
+        long span = run.words[at + SPAN_WORD];
+        long offset = run.words[at + OFFSET_WORD];
+        int room = (int) (span >>> 32);
+        if (WorkSlot.spanCount(run.words[at + HEAD_WORD]) != 1
+            || (int) span != regionId
+            || room < length
+            || region.fit(offset, room) != Fit.INSIDE) {
+          end = count;
+          break;
+        }
+        run.ids[count] = run.words[at + WorkSlot.ID / Long.BYTES];
+        run.offsets[count++] = offset;
       }
-      run.ids[count] = slots.getLong(at + WorkSlot.ID);
-      run.offsets[count] = offset;
     }
     return describe(run, region, length, count);
   }
@@ -274,6 +284,11 @@ public final class WorkQueue extends ClientRing {
       ring.setBlocked(blocked);
     }
     owner.wake(ring);
+  }
+
+  /** More at a time as the run grows, so that a short one copies little in vain. */
+  private int copyAhead(Run run, int count, int end) {
+    return ring.copySlots(fetched + count, Math.min(end - count, 7 * count + 2), run.words);
   }
 
   /** For receives with lists, whose first spans hold the messages. */
