@@ -13,6 +13,7 @@
     <module>protocol</module>
     <module>channel</module>
     <module>mcm-provider</module>
+    <module>mcm-netty</module>
     <module>mpxyd</module>
     <module>conformance</module>
     <module>tools</module>
@@ -70,6 +71,30 @@
         <groupId>io.mpxyd</groupId>
         <artifactId>mcm-disni</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.mpxyd</groupId>
+        <artifactId>mcm-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.netty</groupId>
+        <artifactId>netty-bom</artifactId>
+        <version>4.2.17.Final</version>
+        <scope>import</scope>
+        <type>pom</type>
+      </dependency>
+      <dependency>
+        <groupId>io.grpc</groupId>
+        <artifactId>grpc-bom</artifactId>
+        <version>1.86.0</version>
+        <scope>import</scope>
+        <type>pom</type>
+      </dependency>
+      <dependency>
+        <groupId>com.squareup.okhttp3</groupId>
+        <artifactId>okhttp</artifactId>
+        <version>4.12.0</version>
       </dependency>
       <dependency>
         <groupId>com.ibm.disni</groupId>

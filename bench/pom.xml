@@ -37,6 +37,27 @@
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.mpxyd</groupId>
+      <artifactId>mcm-netty</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-classes-epoll</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.netty</groupId>
+      <artifactId>netty-transport-native-epoll</artifactId>
+      <classifier>linux-x86_64</classifier>
+    </dependency>
   </dependencies>
 
   <build>
@@ -53,6 +74,18 @@
             <configuration>
               <includeArtifactIds>aeron-all</includeArtifactIds>
               <outputFile>${project.build.directory}/aeron-path</outputFile>
+              <regenerateFile>true</regenerateFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>list-jars-for-grpc</id>
+            <phase>process-classes</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <excludeArtifactIds>aeron-all</excludeArtifactIds>
+              <outputFile>${project.build.directory}/grpc-path</outputFile>
               <regenerateFile>true</regenerateFile>
             </configuration>
           </execution>

@@ -24,6 +24,27 @@
       <groupId>io.mpxyd</groupId>
       <artifactId>mpxyd</artifactId>
     </dependency>
+    <!-- Only the examples of other libraries need these. -->
+    <dependency>
+      <groupId>io.mpxyd</groupId>
+      <artifactId>mcm-netty</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-netty</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.grpc</groupId>
+      <artifactId>grpc-stub</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>com.squareup.okhttp3</groupId>
+      <artifactId>okhttp</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -44,6 +44,17 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>com.squareup.okhttp3</groupId>
+      <artifactId>okhttp</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
+      <version>42.7.15</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.ibm.darpc</groupId>
       <artifactId>darpc</artifactId>
       <version>1.9</version>

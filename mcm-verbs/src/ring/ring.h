@@ -14,7 +14,7 @@
 enum { READY_MAP_WORDS = 4096 };
 
 struct ring_header {
-    _Atomic uint32_t wake, unwatched, blocked, starved;
+    _Atomic uint32_t wake, unwatched, blocked, sleeps;
     _Atomic uint64_t notify;
     uint8_t rest_of_line_0[40];
     _Atomic uint64_t produced;

@@ -5,4 +5,5 @@ module io.mpxyd.provider {
   requires static org.jspecify;
 
   exports io.mpxyd.provider;
+  exports io.mpxyd.socket;
 }

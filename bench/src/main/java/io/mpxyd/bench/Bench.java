@@ -106,7 +106,9 @@ public final class Bench implements Callable<Integer> {
     boolean chosen = !rows.isEmpty() || routes || plots != null || footprint;
     Stream<Row> unnamed =
         Arrays.stream(Row.values())
-            .filter(row -> against == null || !(row.isEncrypted() || row.isNative()))
+            .filter(
+                row ->
+                    against == null || !(row.isEncrypted() || row.isNative() || row.isOfStreams()))
             .filter(
                 row -> row.route().isPresent() ? routes || (!chosen && against == null) : !chosen);
     return Stream.concat(rows.stream(), unnamed).distinct().toList();

@@ -62,12 +62,13 @@ final class Experiments {
     List<Series> series =
         switch (row) {
           case LATENCY, TAIL -> pingPongs();
-          case RATE -> stream(SMALL, ours -> ours.overTcp(SMALL, 1), () -> AeronUdp.start(SMALL));
+          case RATE ->
+              stream(SMALL, ours -> ours.overTcp(SMALL, 1), () -> AeronDrivers.overUdp(SMALL));
           case BW_64K ->
               stream(
                   MEDIUM,
                   ours -> ours.overTcp(MEDIUM, 1),
-                  () -> AeronUdp.start(MEDIUM),
+                  () -> AeronDrivers.overUdp(MEDIUM),
                   Ucx::overTcp);
           case BW_1M -> stream(LARGE, ours -> ours.overTcp(LARGE, 1), Ucx::overTcp);
           case LOCAL_BW -> stream(LARGE, ours -> ours.onOneDaemon(LARGE), Ucx::overSharedMemory);
@@ -86,9 +87,14 @@ final class Experiments {
           case MPI_RATE -> mpi(new Work(Kind.STREAM, SMALL));
           case MPI_BW -> mpi(new Work(Kind.STREAM, LARGE));
           case MPI_LATENCY -> mpi(PING);
+          case CHANNEL_RATE, CHANNEL_LATENCY, IPC_RATE, IPC_LATENCY -> messageChannel(row);
+          case SOCKET_LOCAL -> socket(1, PING);
+          case SOCKET_BW -> socket(2, new Work(Kind.STREAM, MEDIUM));
+          case GRPC_LOCAL -> grpc(1);
+          case GRPC -> grpc(2);
           default -> onRoute(row.route().orElseThrow(), row.connections());
         };
-    // Only a row about throughput has more than one peer.
+    // For round trips too, the better peer is the one that makes more of them.
     Series best =
         Collections.max(
             series.subList(1, series.size()),
@@ -106,7 +112,7 @@ final class Experiments {
     List<Work> works = SIZES.stream().map(bytes -> new Work(Kind.STREAM, bytes)).toList();
     return new Experiments(
             new Effort(3, effort.sampleSeconds(), effort.warmUpSeconds()), mpxyd, null)
-        .compare(works, mpxyd.overTcp(LARGE, 1), AeronUdp.start(LARGE), Ucx.overTcp());
+        .compare(works, mpxyd.overTcp(LARGE, 1), AeronDrivers.overUdp(LARGE), Ucx.overTcp());
   }
 
   List<Series> pingPongs() throws IOException {
@@ -114,7 +120,7 @@ final class Experiments {
       List<List<Series>> both =
           compare(
               List.of(PING, PACED),
-              start(ours -> ours.overTcp(SMALL, 1), () -> AeronUdp.start(SMALL)));
+              start(ours -> ours.overTcp(SMALL, 1), () -> AeronDrivers.overUdp(SMALL)));
       pingPongs = both.get(0);
       paced = both.get(1);
     }
@@ -151,11 +157,43 @@ final class Experiments {
     return compare(List.of(work), both).get(0);
   }
 
-  /** Eleven JVMs share two cores, and their compilers need longer than four do. */
-  private List<Series> many() throws IOException {
+  private List<Series> messageChannel(Row row) throws IOException {
+    boolean pings = row.goal == Row.Goal.AT_MOST;
+    Contender[] all =
+        row == Row.IPC_RATE || row == Row.IPC_LATENCY
+            ? start(
+                ours -> Streams.on(ours, 1, "channel", SMALL),
+                () -> AeronDrivers.overIpc(SMALL, pings),
+                Ucx::overSharedMemory)
+            : start(
+                ours -> Streams.on(ours, 2, "channel", SMALL), () -> AeronDrivers.overUdp(SMALL));
+    return compare(List.of(pings ? PING : new Work(Kind.STREAM, SMALL)), all).get(0);
+  }
+
+  private List<Series> socket(int daemons, Work work) throws IOException {
+    Contender[] both =
+        start(
+            ours -> Streams.on(ours, daemons, "socket", work.bytes()),
+            () -> Streams.overLoopback("loopback TCP", "tcp", work.bytes()));
+    return compare(List.of(work), both).get(0);
+  }
+
+  private List<Series> grpc(int daemons) throws IOException {
+    return withLongWarmUp().stream(
+        SMALL,
+        ours -> Streams.on(ours, daemons, "grpc", SMALL),
+        () -> Streams.overLoopback("Netty's epoll TCP", "epoll", SMALL));
+  }
+
+  /** For where the compilers have much to do. */
+  private Experiments withLongWarmUp() {
     Effort longer = new Effort(effort.rounds(), effort.sampleSeconds(), 3 * effort.warmUpSeconds());
-    return new Experiments(longer, mpxyd, other)
-        .stream(SMALL, ours -> ours.overTcp(SMALL, MANY_CLIENTS), () -> mpxyd.overTcp(SMALL, 1));
+    return new Experiments(longer, mpxyd, other);
+  }
+
+  private List<Series> many() throws IOException {
+    return withLongWarmUp().stream(
+        SMALL, ours -> ours.overTcp(SMALL, MANY_CLIENTS), () -> mpxyd.overTcp(SMALL, 1));
   }
 
   private Contender[] start(Ours ours, Peer... peers) throws IOException {

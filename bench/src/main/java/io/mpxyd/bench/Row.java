@@ -28,6 +28,14 @@ enum Row {
   MPI_RATE("M/s", Goal.AT_LEAST, 5, Sample::millionsPerSecond),
   MPI_BW("GB/s", Goal.AT_LEAST, 0.6, Sample::gigabytesPerSecond),
   MPI_LATENCY("us", Goal.AT_MOST, Double.NaN, sample -> sample.percentile(50)),
+  CHANNEL_RATE("M/s", Goal.AT_LEAST, 1.5, Sample::millionsPerSecond),
+  CHANNEL_LATENCY("us", Goal.AT_MOST, 0.9, sample -> sample.percentile(50)),
+  IPC_RATE("M/s", Goal.AT_LEAST, 1.0, Sample::millionsPerSecond),
+  IPC_LATENCY("us", Goal.AT_MOST, 1.2, sample -> sample.percentile(50)),
+  SOCKET_LOCAL("M/s", Goal.AT_LEAST, 10, Sample::millionsPerSecond),
+  SOCKET_BW("GB/s", Goal.AT_LEAST, 1.0, Sample::gigabytesPerSecond),
+  GRPC_LOCAL("M/s", Goal.AT_LEAST, 1.2, Sample::millionsPerSecond),
+  GRPC("M/s", Goal.AT_LEAST, 0.9, Sample::millionsPerSecond),
   RIVAL_1,
   RIVAL_2,
   RIVAL_16,
@@ -91,8 +99,21 @@ enum Row {
     return name().matches("(VERBS|UCX|MPI)_.*");
   }
 
+  boolean isOfStreams() {
+    return name().matches("(CHANNEL|IPC|SOCKET|GRPC).*");
+  }
+
   boolean needsUcx() {
-    return Set.of(BW_64K, BW_1M, LOCAL_BW, LOCAL_RATE, LOCAL_LATENCY, VERBS_BW, UCX_RATE)
+    return Set.of(
+            BW_64K,
+            BW_1M,
+            LOCAL_BW,
+            LOCAL_RATE,
+            LOCAL_LATENCY,
+            VERBS_BW,
+            UCX_RATE,
+            IPC_RATE,
+            IPC_LATENCY)
         .contains(this);
   }
 

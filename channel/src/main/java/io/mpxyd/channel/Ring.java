@@ -13,7 +13,7 @@ import java.nio.LongBuffer;
  *   0  wake word (u32): odd while a client thread sleeps on it
  *   4  unwatched (u32): 1 while the daemon wants the doorbell for the client's next move
  *   8  blocked (u32): 1 while a finished request waits for room in its completion queue
- *  12  starved (u32): 1 while the program holds sends back until its peer has received
+ *  12  sleeps (u32): counts the client's requests for a wake-up, for a peer that cannot clear one
  *  16  notify (u64): 0, or the notifier that is to hear of the next move, with a tag above it
  *  64  produced (u64): entries written; the client's in a work ring, the daemon's in a completion ring
  * 128  released (u64): entries finished with; written by the other side
@@ -31,7 +31,7 @@ public final class Ring {
   public static final int WAKE_AT = 0;
   public static final int UNWATCHED_AT = 4;
   public static final int BLOCKED_AT = 8;
-  public static final int STARVED_AT = 12;
+  public static final int SLEEPS_AT = 12;
   public static final int NOTIFY_AT = 16;
   public static final int PRODUCED_AT = 64;
   public static final int RELEASED_AT = 128;
@@ -96,7 +96,7 @@ public final class Ring {
 
   /** Prepares used memory. The wake word stays, as a thread of its last user may yet touch it. */
   public void reset() {
-    bytes.putInt(UNWATCHED_AT, 0).putInt(BLOCKED_AT, 0).putInt(STARVED_AT, 0);
+    bytes.putInt(UNWATCHED_AT, 0).putInt(BLOCKED_AT, 0);
     bytes.putLong(NOTIFY_AT, 0).putLong(PRODUCED_AT, 0).putLong(RELEASED_AT, 0);
   }
 
@@ -135,12 +135,8 @@ public final class Ring {
     INT.setVolatile(bytes, BLOCKED_AT, blocked ? 1 : 0);
   }
 
-  public boolean isStarved() {
-    return (int) INT.getVolatile(bytes, STARVED_AT) == 1;
-  }
-
-  public void setStarved(boolean starved) {
-    INT.setVolatile(bytes, STARVED_AT, starved ? 1 : 0);
+  public int sleeps() {
+    return (int) INT.getVolatile(bytes, SLEEPS_AT);
   }
 
   public long wakeAddress() {
@@ -149,7 +145,13 @@ public final class Ring {
 
   /** Returns the value to sleep on. The caller must check its condition once more first. */
   public int announceSleep() {
-    return (int) INT.getAndBitwiseOr(bytes, WAKE_AT, 1) | 1;
+    int word = (int) INT.getAndBitwiseOr(bytes, WAKE_AT, 1) | 1;
+    countSleep();
+    return word;
+  }
+
+  private void countSleep() {
+    var unused = (int) INT.getAndAdd(bytes, SLEEPS_AT, 1);
   }
 
   /** Whether the caller must wake sleepers. If the swap fails, another waker has won. */
@@ -161,6 +163,7 @@ public final class Ring {
   /** Asks for one notice. The caller must then check its condition once more. */
   public void askForNotice(int notifier, int tag) {
     LONG.setVolatile(bytes, NOTIFY_AT, (long) tag << 32 | Integer.toUnsignedLong(notifier));
+    countSleep();
   }
 
   /** The daemon's side, after it has moved the ring: the notice that it must send, or 0. */

@@ -22,6 +22,7 @@ public final class SealedMemory {
   private static final int SEAL_SEAL = 1;
   private static final int SEAL_SHRINK_AND_GROW = 2 | 4;
   private static final int SEAL_FUTURE_WRITE = 0x10;
+  private static final int PROT_READ = 1;
   private static final int PROT_READ_WRITE = 3;
   private static final int MAP_SHARED = 1;
   private static final int MAP_PRIVATE = 2;
@@ -49,7 +50,7 @@ public final class SealedMemory {
     try {
       check(C.ftruncate(fd, size), "ftruncate");
       check(C.fcntl(fd, F_ADD_SEALS, SEAL_SHRINK_AND_GROW), "fcntl");
-      Memory memory = mapOrReclaim(fd, size);
+      Memory memory = mapOrReclaim(fd, size, PROT_READ_WRITE);
       Reclaimer.watch(memory);
       try {
         populate(memory, MADV_POPULATE_WRITE);
@@ -88,14 +89,8 @@ public final class SealedMemory {
 
   /** The daemon's side: checks and maps a client's descriptor, and leaves it open. Slow. */
   public static Memory adopt(int fd, long size) throws IOException {
-    // Seals come first: only a memfd has them, and any other call might block on a hostile file.
-    int seals = C.fcntl(fd, F_GET_SEALS, 0);
-    require(
-        seals != -1 && (seals & SEAL_SHRINK_AND_GROW) == SEAL_SHRINK_AND_GROW,
-        "it is not a memfd sealed with F_SEAL_SHRINK and F_SEAL_GROW");
-    require(isOrdinaryMemory(fd), "it is a hugetlb memfd");
-    require(size > 0 && C.lseek(fd, 0, SEEK_END) == size, "its size is not the one stated");
-    Memory memory = map(fd, size, MAP_SHARED);
+    requireSealed(fd, size);
+    Memory memory = map(fd, size, PROT_READ_WRITE, MAP_SHARED);
     try {
       Errno.check(C.fcntl(fd, F_ADD_SEALS, SEAL_FUTURE_WRITE | SEAL_SEAL), "adding seals");
       require(C.lseek(fd, 0, SEEK_HOLE) == size, "it has holes: write every page first");
@@ -107,6 +102,24 @@ public final class SealedMemory {
     }
   }
 
+  /** A client's side, for a peer's memory: maps it for reading only, to be retired like its own. */
+  public static Memory view(int fd, long size) throws IOException {
+    requireSealed(fd, size);
+    Memory memory = mapOrReclaim(fd, size, PROT_READ);
+    Reclaimer.watch(memory);
+    return memory;
+  }
+
+  private static void requireSealed(int fd, long size) throws IOException {
+    // Seals come first: only a memfd has them, and any other call might block on a hostile file.
+    int seals = C.fcntl(fd, F_GET_SEALS, 0);
+    require(
+        seals != -1 && (seals & SEAL_SHRINK_AND_GROW) == SEAL_SHRINK_AND_GROW,
+        "it is not a memfd sealed with F_SEAL_SHRINK and F_SEAL_GROW");
+    require(isOrdinaryMemory(fd), "it is a hugetlb memfd");
+    require(size > 0 && C.lseek(fd, 0, SEEK_END) == size, "its size is not the one stated");
+  }
+
   /** Frees adopted memory, of which no view may be touched again. Slow. */
   public static void unmap(Memory memory) {
     advise(memory, MADV_DONTNEED);
@@ -115,26 +128,26 @@ public final class SealedMemory {
 
   /** Zeroed memory that is shared with no one, and that {@link #unmap} frees. */
   public static Memory mapPrivate(long size) throws IOException {
-    return map(-1, size, MAP_PRIVATE | MAP_ANONYMOUS);
+    return map(-1, size, PROT_READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
   }
 
-  private static Memory mapOrReclaim(int fd, long size) throws IOException {
+  private static Memory mapOrReclaim(int fd, long size, int protection) throws IOException {
     try {
-      return map(fd, size, MAP_SHARED);
+      return map(fd, size, protection, MAP_SHARED);
     } catch (IOException noRoom) {
       if (!Reclaimer.collect()) {
         throw noRoom;
       }
-      return map(fd, size, MAP_SHARED);
+      return map(fd, size, protection, MAP_SHARED);
     }
   }
 
-  private static Memory map(int fd, long size, int flags) throws IOException {
+  private static Memory map(int fd, long size, int protection, int flags) throws IOException {
     requireRoom(ResourceLimit.ADDRESS_SPACE, size);
     if (flags != MAP_SHARED) {
       requireRoom(ResourceLimit.DATA, size);
     }
-    long address = C.mmap(null, size, PROT_READ_WRITE, flags, fd, 0);
+    long address = C.mmap(null, size, protection, flags, fd, 0);
     if (address == -1) {
       throw shortage("mmap");
     }

@@ -75,8 +75,8 @@ public interface Adapter extends AutoCloseable {
   Endpoint startConnect(Address address, Duration timeout, EndpointOptions options);
 
   /**
-   * Closes all that was made through this adapter, its endpoints as by {@link Endpoint#close}.
-   * After the daemon's death, copy what you need out of the regions first.
+   * Closes all that was made through this adapter, its endpoints and streams as their own close
+   * does. After the daemon's death, copy what you need out of the regions first.
    */
   @Override
   void close();

@@ -7,6 +7,7 @@ import io.mpxyd.protocol.mcm.McmAddr;
 import io.mpxyd.protocol.mcm.McmAddress;
 import io.mpxyd.protocol.mcm.McmAddressText;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.ByteBuffer;
 import java.util.Locale;
@@ -165,6 +166,13 @@ public final class Address {
   /** The listener's port. It belongs to the daemon, and is not a TCP port. */
   public int port() {
     return port;
+  }
+
+  /** As a socket shows it: a loopback address if it is local. A name is resolved. */
+  public InetSocketAddress toSocketAddress() {
+    return isLocal()
+        ? new InetSocketAddress(InetAddress.getLoopbackAddress(), port)
+        : new InetSocketAddress(host, port);
   }
 
   /** Whether this names a port of the program's own daemon. */

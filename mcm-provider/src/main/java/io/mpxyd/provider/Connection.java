@@ -1,11 +1,11 @@
 package io.mpxyd.provider;
 
+import io.mpxyd.protocol.Field;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixDisconnect;
 import io.mpxyd.protocol.mix.MixOp;
-import io.mpxyd.protocol.mix.MixRingQp;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.Objects;
@@ -36,6 +36,11 @@ final class Connection {
   record Opening(
       Address peer, Handover handover, Outcome<?> prepared, Consumer<Connection> start) {}
 
+  /** An endpoint or a stream. */
+  interface User {
+    Connection connection();
+  }
+
   private static final Failure ABORTED = new Failure(ErrorCode.ABORTED, "it was aborted");
 
   final Address peer;
@@ -49,10 +54,16 @@ final class Connection {
 
   final Outcome<Ended> ended;
   volatile long id;
+  volatile long peerUid;
+
+  /** Whether the peer asked for it. */
+  boolean accepted;
+
   volatile ByteBuffer peerData = ByteBuffer.allocate(0);
   private final Session session;
   private final Handover handover;
-  private final WorkRing sends;
+  private final Field.Unsigned idField;
+  private final BooleanSupplier isPublished;
   private volatile boolean established;
 
   /** Why we aborted it, which says more than the daemon can. */
@@ -62,14 +73,15 @@ final class Connection {
   private long endDeadline;
   private boolean delayed;
 
-  Connection(Session session, Opening opening, WorkRing sends) {
+  /** The field has the pair's id in the response that makes it. A close waits for isPublished. */
+  Connection(
+      Session session, Opening opening, Field.Unsigned idField, BooleanSupplier isPublished) {
     this.session = session;
-    this.sends = sends;
+    this.idField = idField;
+    this.isPublished = isPublished;
     peer = opening.peer();
     handover = opening.handover();
-    pair =
-        new Handle(
-            session, "endpoint", made -> Mix.message(MixOp.QP_FREE, MixRingQp.QP_ID.get(made)));
+    pair = new Handle(session, "endpoint", made -> Mix.message(MixOp.QP_FREE, idField.get(made)));
     started = session.monitor.outcome();
     handedOver = session.monitor.outcome();
     ended = session.monitor.outcome();
@@ -90,7 +102,14 @@ final class Connection {
   }
 
   int queuePair() {
-    return MixRingQp.QP_ID.get(pair.made.get());
+    return idField.get(pair.made.get());
+  }
+
+  byte[] peerPrivateData() {
+    ByteBuffer data = peerData;
+    byte[] copy = new byte[data.capacity()];
+    data.get(0, copy);
+    return copy;
   }
 
   boolean isAnnounced() {
@@ -146,9 +165,7 @@ final class Connection {
     endDeadline = deadline;
     if (timeoutNanos > 0) {
       started.onSuccess(
-          yes ->
-              disconnect(
-                  sends::isPublished, () -> Deadlines.millis(deadline - session.monitor.now())));
+          yes -> disconnect(isPublished, () -> Deadlines.millis(deadline - session.monitor.now())));
     } else if (!started.isKnown()) {
       started.fail(ABORTED);
     } else {
@@ -160,6 +177,7 @@ final class Connection {
   void onEstablished(CmMessage answer) {
     if (answer.op() == CmOp.REP) {
       peerData = answer.data();
+      peerUid = Integer.toUnsignedLong(answer.user());
     }
     established = true;
     handedOver.succeed(true);

@@ -12,9 +12,10 @@ import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** Resolves an address and asks the daemon to connect to it. */
-final class Connector {
+final class Connector<T extends Connection.User> {
   /** However short the time-out, the daemon gets this long to begin, so that it names the cause. */
   private static final long LEAST_NANOS = 250_000_000;
 
@@ -22,32 +23,47 @@ final class Connector {
   private final Session session;
   private final Monitor monitor;
   private final Address address;
-  private final EndpointOptions options;
+  private final byte[] privateData;
+  private final Function<Connection.Opening, T> maker;
+  private int daemonPort;
   private final long deadline;
 
   /** The CONNECT, as far as the address decides it. */
   private final Outcome<ByteBuffer> addressed;
 
-  Connector(DaemonAdapter adapter, Address address, Duration timeout, EndpointOptions options) {
+  Connector(
+      DaemonAdapter adapter,
+      Address address,
+      Duration timeout,
+      byte[] privateData,
+      Function<Connection.Opening, T> maker) {
     this.adapter = adapter;
     this.address = address;
-    this.options = options;
+    this.privateData = privateData;
+    this.maker = maker;
+    daemonPort = address.daemonPort();
     session = adapter.session;
     monitor = session.monitor;
     deadline = monitor.after(timeout);
     addressed = monitor.outcome();
   }
 
-  Endpoint connect() {
-    RingEndpoint endpoint = start(Connection.Handover.ONCE_ESTABLISHED, LEAST_NANOS);
+  /** For a stream: leaves it to our daemon to know where the host's own listens. */
+  Connector<T> toAnyDaemonPort() {
+    daemonPort = 0;
+    return this;
+  }
+
+  T connect() {
+    T endpoint = start(Connection.Handover.ONCE_ESTABLISHED, LEAST_NANOS);
     var unused =
         monitor.take(
-            endpoint.connection.handedOver, deadline + Deadlines.GRACE_NANOS, session::late);
+            endpoint.connection().handedOver, deadline + Deadlines.GRACE_NANOS, session::late);
     return endpoint;
   }
 
-  Endpoint start() {
-    if (!options.nonBlocking) {
+  T start(boolean nonBlocking) {
+    if (!nonBlocking) {
       return start(Connection.Handover.ONCE_STARTED, Deadlines.GRACE_NANOS);
     }
     resolve();
@@ -62,26 +78,25 @@ final class Connector {
     return newEndpoint(Connection.Handover.AT_ONCE);
   }
 
-  private RingEndpoint start(Connection.Handover handover, long leastNanos) {
+  private T start(Connection.Handover handover, long leastNanos) {
     resolve();
     var unusedRequest = monitor.take(addressed, deadline, this::unresolved);
-    RingEndpoint endpoint = newEndpoint(handover);
+    T endpoint = newEndpoint(handover);
     var unused =
         monitor.take(
-            endpoint.connection.started, monitor.atLeast(leastNanos, deadline), session::late);
+            endpoint.connection().started, monitor.atLeast(leastNanos, deadline), session::late);
     return endpoint;
   }
 
-  private RingEndpoint newEndpoint(Connection.Handover handover) {
-    return adapter.newEndpoint(
-        options, new Connection.Opening(address, handover, addressed, this::dial));
+  private T newEndpoint(Connection.Handover handover) {
+    return maker.apply(new Connection.Opening(address, handover, addressed, this::dial));
   }
 
   private void dial(Connection connection) {
     ByteBuffer request = addressed.get();
     MixConnect.PORT.put(request, address.port());
-    MixConnect.P_SIZE.put(request, options.privateData.length);
-    MixConnect.P_DATA.put(request, 0, options.privateData);
+    MixConnect.P_SIZE.put(request, privateData.length);
+    MixConnect.P_DATA.put(request, 0, privateData);
     MixConnect.QP_ID.put(request, connection.queuePair());
     MixConnect.TIMEOUT_MS.put(request, Deadlines.millis(deadline - monitor.now()));
     Outcome<ByteBuffer> response =
@@ -133,7 +148,7 @@ final class Connector {
     boolean several = ips.size() > 1 && adapter.daemonCan(Mix.CAN_CONNECT_ANY);
     ByteBuffer request = Mix.message(several ? MixOp.CONNECT_ANY : MixOp.CONNECT);
     MixConnect.DAEMON_IP.put(request, 0, IpAddresses.encode(ips.get(0)));
-    MixConnect.DAEMON_PORT.put(request, address.daemonPort());
+    MixConnect.DAEMON_PORT.put(request, daemonPort);
     if (several) {
       MixConnectAny.putOthers(request, ips.subList(1, ips.size()));
     }

@@ -11,6 +11,7 @@ import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixCm;
 import io.mpxyd.protocol.mix.MixDisconnect;
 import io.mpxyd.protocol.mix.MixEnded;
+import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixHello;
 import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
@@ -26,7 +27,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +45,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
 
   // These are guarded by the monitor.
   final EndpointTable endpoints = new EndpointTable();
+  final StreamTable streams = new StreamTable(this);
   private final Map<Long, PortListener> listeners = new LinkedHashMap<>();
   private final Set<RingCompletionQueue> queues = new LinkedHashSet<>();
   private long lastListenerToken;
@@ -93,7 +94,8 @@ final class DaemonAdapter implements Adapter, Session.Events {
             | Mix.CAN_REGISTER
             | Mix.CAN_FAIL_COPIES
             | Mix.CAN_CONNECT_ANY
-            | Mix.CAN_NOTIFY);
+            | Mix.CAN_NOTIFY
+            | Mix.CAN_STREAM);
     MixHello.NAME.put(request, 0, name);
     hello = session.call(request);
     if (!daemonCan(CAPABILITIES)) {
@@ -114,13 +116,9 @@ final class DaemonAdapter implements Adapter, Session.Events {
     if (bytes < 0) {
       throw Checks.invalid("a region cannot have %d bytes".formatted(bytes));
     }
-    return allocate(bytes, Handle::take);
-  }
-
-  SharedRegion allocate(long bytes, Consumer<Handle> await) {
     Mappings.Shared shared = mappings.create(Math.max(bytes, 1));
     try {
-      await.accept(shared.handle());
+      shared.handle().take();
     } catch (ProxyException failure) {
       mappings.discard(shared);
       throw failure;
@@ -175,6 +173,10 @@ final class DaemonAdapter implements Adapter, Session.Events {
     ByteBuffer request = Mix.message(MixOp.LISTEN);
     MixListen.SID.put(request, Checks.inRange("port", port, 0, 65535));
     MixListen.BACKLOG.put(request, options.backlog);
+    if (options.localOnly) {
+      streams.requireCapability();
+      MixHdr.REQ_ID.put(request, Mix.LISTEN_LOCALLY);
+    }
     return make(
         () -> {
           long token = ++lastListenerToken;
@@ -189,12 +191,18 @@ final class DaemonAdapter implements Adapter, Session.Events {
 
   @Override
   public Endpoint connect(Address address, Duration timeout, EndpointOptions options) {
-    return new Connector(this, address, timeout, options).connect();
+    return connector(address, timeout, options).connect();
   }
 
   @Override
   public Endpoint startConnect(Address address, Duration timeout, EndpointOptions options) {
-    return new Connector(this, address, timeout, options).start();
+    return connector(address, timeout, options).start(options.nonBlocking);
+  }
+
+  private Connector<RingEndpoint> connector(
+      Address address, Duration timeout, EndpointOptions options) {
+    return new Connector<>(
+        this, address, timeout, options.privateData, opening -> newEndpoint(options, opening));
   }
 
   /**
@@ -218,6 +226,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
     try {
       open.forEach(RingEndpoint::beginClose);
       long deadline = monitor.now() + RingEndpoint.CLOSE_NANOS;
+      streams.close(deadline);
       if (!open.stream().allMatch(endpoint -> endpoint.connection.awaitEnd(deadline))
           || !awaitAll(ends, deadline)) {
         boolean interrupted = Thread.interrupted();
@@ -244,6 +253,9 @@ final class DaemonAdapter implements Adapter, Session.Events {
 
   @Override
   public void onEvent(MixOp op, ByteBuffer event) {
+    if (streams.onEvent(op, event)) {
+      return;
+    }
     switch (op) {
       case REGION_READY -> mappings.onReady(event);
       case CM_REQ -> listener(event).ifPresent(listener -> listener.onRequest(event));
@@ -274,6 +286,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
     mappings.onLost(why);
     List.copyOf(listeners.values()).forEach(listener -> listener.failTakers(why));
     endpoints.all().forEach(endpoint -> endpoint.onLost(why));
+    streams.onLost(why);
     queues.forEach(RingCompletionQueue::onLost);
     copier.onLost();
     sleepers.onLost();
@@ -335,6 +348,13 @@ final class DaemonAdapter implements Adapter, Session.Events {
     queues.remove(queue);
   }
 
+  static DaemonAdapter own(Adapter adapter) {
+    if (adapter instanceof DaemonAdapter ours) {
+      return ours;
+    }
+    throw Checks.invalid("that adapter was not made by Adapter.open");
+  }
+
   SharedRegion own(Region region) {
     if (region instanceof SharedRegion ours && ours.adapter == this) {
       return ours;
@@ -386,7 +406,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
         .allMatch(outcome -> monitor.await(outcome, deadline + Deadlines.GRACE_NANOS));
   }
 
-  private <T> T make(Supplier<T> maker) {
+  <T> T make(Supplier<T> maker) {
     return monitor.get(
         () -> {
           session.requireOpen();

@@ -66,7 +66,7 @@ record Failure(ErrorCode code, String text, ByteBuffer privateData) {
       case CLOSED -> ErrorCode.DISCONNECTED;
       case ABORTED, CLOSE_TIMED_OUT, WITHDRAWN -> ErrorCode.ABORTED;
       case CLIENT_GONE, DAEMON_STOPPED, LINK_LOST, EVICTED -> ErrorCode.PEER_LOST;
-      case PROTOCOL_ERROR -> ErrorCode.PROTOCOL_ERROR;
+      case PROTOCOL_ERROR, OTHER_KIND -> ErrorCode.PROTOCOL_ERROR;
       case ACCESS_DENIED -> ErrorCode.REMOTE_ACCESS_DENIED;
       case RECEIVE_TOO_SMALL -> ErrorCode.RECEIVE_TOO_SMALL;
       case MISALIGNED -> ErrorCode.MISALIGNED;

@@ -80,10 +80,6 @@ final class Handle {
     return session.monitor.take(wanted);
   }
 
-  ByteBuffer take(long deadline) {
-    return session.monitor.take(wanted, deadline, session::late);
-  }
-
   /**
    * If the answer is still awaited, the free keeps its turn. So no later request finds the port
    * taken, the queue in use or a limit reached because of something that was given up.

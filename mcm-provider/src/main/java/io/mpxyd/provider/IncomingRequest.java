@@ -10,12 +10,13 @@ import io.mpxyd.protocol.mix.MixOp;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** A connection request that the daemon holds for us. */
 final class IncomingRequest implements ConnectionRequest {
   final int id;
   private final PortListener listener;
-  private final DaemonAdapter adapter;
+  final DaemonAdapter adapter;
   private final Monitor monitor;
   private final CmMessage message;
   private final Address peer;
@@ -63,8 +64,12 @@ final class IncomingRequest implements ConnectionRequest {
 
   @Override
   public Endpoint accept(EndpointOptions options) {
-    RingEndpoint endpoint = start(options, Connection.Handover.ONCE_ESTABLISHED, false);
-    var unused = monitor.take(endpoint.connection.started);
+    return accept(options.privateData, makerOf(options));
+  }
+
+  <T extends Connection.User> T accept(byte[] privateData, Function<Connection.Opening, T> maker) {
+    T endpoint = start(privateData, maker, Connection.Handover.ONCE_ESTABLISHED, false);
+    var unused = monitor.take(endpoint.connection().started);
     // The requester's daemon answers by itself, and ours gives a failing link up.
     return awaitEstablished(endpoint, monitor.now() + Deadlines.NEVER_NANOS);
   }
@@ -72,15 +77,16 @@ final class IncomingRequest implements ConnectionRequest {
   @Override
   public Endpoint accept(EndpointOptions options, Duration timeout) {
     long deadline = monitor.after(timeout);
-    return accept(options, deadline, deadline);
+    return accept(options.privateData, makerOf(options), deadline, deadline);
   }
 
   @Override
   public Endpoint startAccept(EndpointOptions options) {
     if (options.nonBlocking) {
-      return start(options, Connection.Handover.AT_ONCE, true);
+      return start(options.privateData, makerOf(options), Connection.Handover.AT_ONCE, true);
     }
-    RingEndpoint endpoint = start(options, Connection.Handover.ONCE_STARTED, false);
+    RingEndpoint endpoint =
+        start(options.privateData, makerOf(options), Connection.Handover.ONCE_STARTED, false);
     var unused = monitor.take(endpoint.connection.started);
     return endpoint;
   }
@@ -96,9 +102,22 @@ final class IncomingRequest implements ConnectionRequest {
   }
 
   /** For a call whose deadline was for a request to come, and so may have all but passed. */
-  Endpoint acceptAfterWait(EndpointOptions options, long deadline) {
+  <T extends Connection.User> T acceptAfterWait(
+      byte[] privateData, Function<Connection.Opening, T> maker, long deadline) {
     long ours = monitor.atLeast(Deadlines.GRACE_NANOS, deadline);
-    return accept(options, ours, monitor.atLeast(ours - monitor.now(), monitor.endOfPatience()));
+    return accept(
+        privateData, maker, ours, monitor.atLeast(ours - monitor.now(), monitor.endOfPatience()));
+  }
+
+  static IncomingRequest own(ConnectionRequest request) {
+    if (request instanceof IncomingRequest ours) {
+      return ours;
+    }
+    throw Checks.invalid("that connection request was not made by an adapter");
+  }
+
+  boolean isStream() {
+    return message.rings().stream();
   }
 
   void withdraw() {
@@ -123,16 +142,24 @@ final class IncomingRequest implements ConnectionRequest {
         });
   }
 
-  private Endpoint accept(EndpointOptions options, long startDeadline, long deadline) {
-    RingEndpoint endpoint = start(options, Connection.Handover.ONCE_ESTABLISHED, true);
-    var unused = monitor.take(endpoint.connection.started, startDeadline, adapter.session::late);
+  private Function<Connection.Opening, RingEndpoint> makerOf(EndpointOptions options) {
+    return opening -> adapter.newEndpoint(options, opening);
+  }
+
+  private <T extends Connection.User> T accept(
+      byte[] privateData,
+      Function<Connection.Opening, T> maker,
+      long startDeadline,
+      long deadline) {
+    T endpoint = start(privateData, maker, Connection.Handover.ONCE_ESTABLISHED, true);
+    var unused = monitor.take(endpoint.connection().started, startDeadline, adapter.session::late);
     return awaitEstablished(endpoint, deadline);
   }
 
-  private Endpoint awaitEstablished(RingEndpoint endpoint, long deadline) {
+  private <T extends Connection.User> T awaitEstablished(T endpoint, long deadline) {
     var unused =
         monitor.take(
-            endpoint.connection.handedOver,
+            endpoint.connection().handedOver,
             deadline,
             () ->
                 new Failure(
@@ -143,29 +170,36 @@ final class IncomingRequest implements ConnectionRequest {
   }
 
   /** If no acceptance gets sent, the request is rejected, or else can be answered again. */
-  private RingEndpoint start(
-      EndpointOptions options, Connection.Handover handover, boolean rejectsOnFailure) {
+  <T extends Connection.User> T start(
+      byte[] privateData,
+      Function<Connection.Opening, T> maker,
+      Connection.Handover handover,
+      boolean rejectsOnFailure) {
     Consumer<Connection> accept =
         connection -> {
-          answer(MixOp.CM_ACCEPT, connection.queuePair(), options.privateData);
+          answer(MixOp.CM_ACCEPT, connection.queuePair(), privateData);
           connection.started.succeed(true);
         };
     return monitor.get(
         () -> {
           requireUnclaimed();
-          RingEndpoint endpoint =
-              adapter.newEndpoint(
-                  options, new Connection.Opening(peer, handover, listener.handle.made, accept));
+          T endpoint =
+              maker.apply(new Connection.Opening(peer, handover, listener.handle.made, accept));
           claimed = true;
-          endpoint.connection.id = message.id();
-          endpoint.connection.peerData = message.data();
-          endpoint.connection.started.onFailure(
-              why -> {
-                claimed = false;
-                if (rejectsOnFailure) {
-                  rejectUnlessClaimed();
-                }
-              });
+          endpoint.connection().accepted = true;
+          endpoint.connection().id = message.id();
+          endpoint.connection().peerUid = peerUid;
+          endpoint.connection().peerData = message.data();
+          endpoint
+              .connection()
+              .started
+              .onFailure(
+                  why -> {
+                    claimed = false;
+                    if (rejectsOnFailure) {
+                      rejectUnlessClaimed();
+                    }
+                  });
           return endpoint;
         });
   }

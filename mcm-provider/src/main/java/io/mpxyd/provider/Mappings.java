@@ -19,6 +19,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Makes shared memory and has the daemon map it. */
 final class Mappings {
@@ -97,6 +98,21 @@ final class Mappings {
     beingMapped.values().forEach(handle -> handle.made.fail(why));
   }
 
+  /** Under the lock: sends a request with the memory, and closes its descriptor. */
+  Outcome<ByteBuffer> pass(SealedMemory.Created created, Supplier<@Nullable ByteBuffer> request) {
+    Outcome<ByteBuffer> answered = session.monitor.outcome();
+    Supplier<@Nullable ByteBuffer> counted =
+        () -> {
+          count(1, 0);
+          answered.then(() -> count(-1, 0));
+          return request.get();
+        };
+    answered.follow(
+        session.sendWhen(() -> inProgress < MAX_IN_PROGRESS, counted, created.descriptor()));
+    answered.then(() -> C.close(created.descriptor()));
+    return answered;
+  }
+
   private Handle share(SealedMemory.Created created) {
     long bytes = created.memory().size();
     Handle handle = regionHandle(session);
@@ -124,7 +140,7 @@ final class Mappings {
     session.monitor.extendPatience(regions * bytes * SLOWEST_NANOS_PER_BYTE);
   }
 
-  private static SealedMemory.Created back(long bytes) {
+  static SealedMemory.Created back(long bytes) {
     try {
       // Backing more pages than there are would not fail, but get some process killed.
       long available = bytes < CHECKED_FROM_BYTES ? bytes : availableBytes();

@@ -1,5 +1,6 @@
 package io.mpxyd.provider;
 
+import java.nio.ByteBuffer;
 import java.time.Duration;
 
 /**
@@ -13,12 +14,22 @@ import java.time.Duration;
  * }
  * }</pre>
  *
- * <p>Both ends must be message channels. Each holds about 2 MiB of shared memory, whatever the size
- * of its messages. Any threads may send and receive at once; their messages do not mix.
+ * <p>Both ends must be message channels. Each is a {@link ByteStream} inside, whose shared memory
+ * grows with use from 36 KiB to 8 MiB. Any threads may send and receive at once; their messages do
+ * not mix.
  */
 public interface MessageChannel extends AutoCloseable {
   /** The longest message, 16 MiB, unless another limit is given. */
   int DEFAULT_LIMIT_BYTES = 16 << 20;
+
+  /** Takes messages where they lie. */
+  interface Handler {
+    /**
+     * The message is the buffer's remaining bytes. It is read-only, and good only during this call.
+     * A peer on this host can still change those bytes: copy what you check before you use it.
+     */
+    void onMessage(ByteBuffer message);
+  }
 
   /** Connects to a listener whose program calls {@link #accept}. */
   static MessageChannel connect(Adapter adapter, Address address, Duration timeout) {
@@ -65,13 +76,24 @@ public interface MessageChannel extends AutoCloseable {
    * Sends a message, which may be empty. The array may be reused once this returns, though the peer
    * may not have the message yet.
    *
-   * <p>This waits while the peer's buffers are full: at least 120 of 8 KiB can be filled, and each
-   * message takes at least one. So two ends that both send more than that before either receives
+   * <p>This waits while the rings are full. They grow to hold at least 4 MiB, as far as the
+   * daemon's limits allow, so two ends that both send more than that before either receives can
    * wait for ever. If a send is interrupted in mid-message, the channel can send no more.
    *
    * @throws ProxyException {@link ErrorCode#INVALID_ARGUMENT} over the limit, with nothing sent
    */
   void send(byte[] message);
+
+  /** Likewise for the buffer's remaining bytes, past which it moves the position. */
+  void send(ByteBuffer message);
+
+  /**
+   * Likewise. Returns false, with nothing sent, if no room appears in time.
+   *
+   * @throws ProxyException {@link ErrorCode#TIMED_OUT} if the time is up in mid-message, after
+   *     which the channel can send no more. Only a message larger than half its ring can be cut so
+   */
+  boolean send(ByteBuffer message, Duration timeout);
 
   /**
    * Waits for the next message. Those that the peer sent before it closed are all received, however
@@ -82,7 +104,26 @@ public interface MessageChannel extends AutoCloseable {
    */
   byte[] receive(Duration timeout);
 
-  /** Delivers what was sent, as {@link Endpoint#close} does, and ends other threads' waits. */
+  /**
+   * Likewise into the buffer, from its position on, which it moves. Returns the message's length.
+   *
+   * @throws ProxyException {@link ErrorCode#RECEIVE_TOO_SMALL}, and the message stays
+   */
+  int receive(ByteBuffer target, Duration timeout);
+
+  /** Waits for a message, and hands over all that have come. Returns how many: 0 on time-out. */
+  int receive(Handler handler, Duration timeout);
+
+  /** See {@link ByteStream#id}. */
+  long id();
+
+  /** See {@link ByteStream#peer}. */
+  Address peer();
+
+  /** See {@link ByteStream#peerUid}. */
+  long peerUid();
+
+  /** Delivers what was sent, as {@link ByteStream#close} does, and ends other threads' waits. */
   @Override
   void close();
 }

@@ -55,8 +55,8 @@ final class Notifier {
   }
 
   /** The caller must then check its condition once more. */
-  void arm(Rings.Placed placed) {
-    placed.ring().askForNotice(id, placed.block().tag());
+  void arm(Rings.Awaited placed) {
+    placed.ring().askForNotice(id, placed.tag());
   }
 
   /** Reads once, and reports each notice's tag. False at the end. Makes no garbage. */

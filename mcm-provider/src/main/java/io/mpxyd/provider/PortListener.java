@@ -13,6 +13,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A listening port, and the requests that have come to it. Guarded by the monitor. */
@@ -51,6 +53,26 @@ final class PortListener implements Listener, QueueMember {
 
   @Override
   public Endpoint accept(Duration timeout, EndpointOptions options) {
+    return accept(
+        timeout,
+        options.privateData,
+        opening -> adapter.newEndpoint(options, opening),
+        any -> true);
+  }
+
+  static PortListener own(Listener listener) {
+    if (listener instanceof PortListener ours) {
+      return ours;
+    }
+    throw Checks.invalid("that listener was not made by an adapter");
+  }
+
+  /** Passes over the requests that are not admitted, which the test must have answered. */
+  <T extends Connection.User> T accept(
+      Duration timeout,
+      byte[] privateData,
+      Function<Connection.Opening, T> maker,
+      Predicate<IncomingRequest> admits) {
     long deadline = monitor.after(timeout);
     while (true) {
       IncomingRequest request = next(deadline);
@@ -61,7 +83,9 @@ final class PortListener implements Listener, QueueMember {
                 .formatted(address(), Deadlines.nanos(timeout) / 1_000_000));
       }
       try {
-        return request.acceptAfterWait(options, deadline);
+        if (admits.test(request)) {
+          return request.acceptAfterWait(privateData, maker, deadline);
+        }
       } catch (ProxyException failure) {
         request.rejectUnlessClaimed();
         if (failure.code() != ErrorCode.ABORTED && failure.code() != ErrorCode.PEER_LOST) {

@@ -75,15 +75,6 @@ final class Poster {
     }
   }
 
-  /** Once posts are refused, the ring may soon be another endpoint's. */
-  void setStarved(boolean starved) {
-    lock();
-    if (refusal == null) {
-      sends.placed.ring().setStarved(starved);
-    }
-    unlock();
-  }
-
   void post(long id, int opcode, Region region, long offset, int length) {
     WorkRing ring = opcode == Opcode.RECEIVE ? ownReceives() : sends;
     acquire(ring, 1, Deadlines.NEVER_NANOS);

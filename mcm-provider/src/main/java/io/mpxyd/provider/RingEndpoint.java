@@ -15,7 +15,7 @@ import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** An endpoint: its rings, its {@link Connection}, its last completions, and when it is freed. */
-final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
+final class RingEndpoint implements Endpoint, Connection.User, QueueMember, Leftovers {
   static final long CLOSE_NANOS = 10_000_000_000L;
 
   final Connection connection;
@@ -72,7 +72,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
     poster =
         new Poster(
             this, completions, sends, receives, options.singleThreaded ? null : adapter.newLock());
-    connection = new Connection(adapter.session, opening, sends);
+    connection = new Connection(adapter.session, opening, MixRingQp.QP_ID, sends::isPublished);
     list();
     connection.pair.ask(
         () -> pairRequest(zone),
@@ -156,10 +156,7 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
 
   @Override
   public byte[] peerPrivateData() {
-    ByteBuffer data = connection.peerData;
-    byte[] copy = new byte[data.capacity()];
-    data.get(0, copy);
-    return copy;
+    return connection.peerPrivateData();
   }
 
   @Override
@@ -256,9 +253,9 @@ final class RingEndpoint implements Endpoint, QueueMember, Leftovers {
     return Optional.of("%s on %s %s. 'mpxy stat' shows stalls".formatted(request, this, cause));
   }
 
-  /** Has the statistics show that the program holds sends back until the peer has received. */
-  void setStarved(boolean starved) {
-    poster.setStarved(starved);
+  @Override
+  public Connection connection() {
+    return connection;
   }
 
   void onEstablished(CmMessage answer) {

@@ -20,8 +20,28 @@ import java.util.List;
 
 /** Lays out an adapter's rings, gives each a bit in the ready map, and rings the doorbell. */
 final class Rings {
-  /** A ring, its place, and where virtual threads wait for it. */
-  record Placed(Ring ring, Arenas.Block block, int readyBit, Sleepers sleepers) {
+  /** A ring that threads can wait for, its name in notices, and where virtual threads wait. */
+  interface Awaited {
+    Ring ring();
+
+    int tag();
+
+    Sleepers sleepers();
+
+    /** For use after a change that a waiting thread's condition can see. */
+    default void wake() {
+      if (ring().claimSleepers()) {
+        Futex.wakeAll(ring().wakeAddress());
+      }
+      sleepers().wake(tag());
+    }
+  }
+
+  /** One direction of a stream. Its tag is its bit in the ready map. */
+  record Header(Ring ring, int tag, Sleepers sleepers) implements Awaited {}
+
+  /** A ring and its place. */
+  record Placed(Ring ring, Arenas.Block block, int readyBit, Sleepers sleepers) implements Awaited {
     /** Once its block is ready. */
     ByteBuffer describe(ByteBuffer request, int at) {
       MixRing.REGION_ID.put(request, at, block.regionId());
@@ -31,12 +51,9 @@ final class Rings {
       return request;
     }
 
-    /** For use after a change that a waiting thread's condition can see. */
-    void wake() {
-      if (ring.claimSleepers()) {
-        Futex.wakeAll(ring.wakeAddress());
-      }
-      sleepers.wake(block.tag());
+    @Override
+    public int tag() {
+      return block.tag();
     }
   }
 
@@ -91,8 +108,17 @@ final class Rings {
     }
   }
 
-  /** A ring of at least that many slots. */
-  Placed place(int entries, int slotBytes) {
+  Header place(Ring header) {
+    int bit = freeBit();
+    bits.set(bit);
+    return new Header(header, bit, sleepers);
+  }
+
+  void free(Header header) {
+    bits.clear(header.tag());
+  }
+
+  private int freeBit() {
     int bit = bits.nextClearBit(0);
     if (bit == ReadyMap.BITS) {
       throw new ProxyException(
@@ -100,6 +126,12 @@ final class Rings {
           "an adapter has at most %d rings: close endpoints or queues, or open another adapter"
               .formatted(ReadyMap.BITS));
     }
+    return bit;
+  }
+
+  /** A ring of at least that many slots. */
+  Placed place(int entries, int slotBytes) {
+    int bit = freeBit();
     int slots = Integer.highestOneBit(2 * entries - 1);
     Arenas.Block block = arenas.take(new Arenas.Shape(Ring.sizeOf(slots, slotBytes), slotBytes));
     Ring ring = new Ring(block.memory(), block.offset(), slots, slotBytes);
@@ -132,7 +164,7 @@ final class Rings {
   }
 
   /** Under the lock, so that it never writes to a descriptor that has been closed and reused. */
-  private synchronized void ringDoorbell(int bit) {
+  synchronized void ringDoorbell(int bit) {
     readyMap.set(bit);
     if (doorbell != UnixTransfer.NO_DESCRIPTOR) {
       EventFd.ring(doorbell);

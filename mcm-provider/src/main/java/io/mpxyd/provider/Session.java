@@ -137,7 +137,7 @@ final class Session {
     return monitor.take(monitor.get(() -> send(request)));
   }
 
-  /** For a response's follower: the descriptor that came with it. */
+  /** For the watcher: the descriptor that came with the message in hand. */
   int takeDescriptor() {
     int taken = descriptor;
     descriptor = UnixTransfer.NO_DESCRIPTOR;
@@ -170,7 +170,7 @@ final class Session {
     ByteBuffer inbox = ByteBuffer.allocate(4 * Mix.MAX_MESSAGE_BYTES);
     try {
       wire.await(false);
-      while (wire.receive(inbox, this::keep) >= 0) {
+      while (wire.receive(upToNextStart(inbox), this::keep) >= 0) {
         monitor.run(() -> serve(inbox, events));
         wire.await(outbox.isFull());
       }
@@ -183,6 +183,14 @@ final class Session {
       hangUp(new Failure(ErrorCode.DAEMON_LOST, "this adapter's thread failed with " + fault));
     }
     monitor.run(() -> finish(events, Objects.requireNonNull(lost)));
+  }
+
+  /** A descriptor is for the last message of its read, so one that was cut is finished alone. */
+  private static ByteBuffer upToNextStart(ByteBuffer inbox) {
+    int filled = inbox.position();
+    return filled == 0
+        ? inbox
+        : inbox.limit(Mix.LENGTH_BYTES + (filled < Mix.LENGTH_BYTES ? 0 : inbox.getInt(0)));
   }
 
   private void serve(ByteBuffer inbox, Events events) {

@@ -30,12 +30,12 @@ final class Sleepers {
   }
 
   /** Parks unless ready holds, and may return early. Without a notifier, it only naps. */
-  void park(Rings.Placed placed, LongPredicate ready, long argument, long waited, long left) {
+  void park(Rings.Awaited placed, LongPredicate ready, long argument, long waited, long left) {
     if (!started.get() && !started.getAndSet(true)) {
       start();
     }
     Set<Thread> parked =
-        byTag.computeIfAbsent(placed.block().tag(), unused -> ConcurrentHashMap.newKeySet());
+        byTag.computeIfAbsent(placed.tag(), unused -> ConcurrentHashMap.newKeySet());
     parked.add(Thread.currentThread());
     Notifier open = notifier;
     if (open != null) {

@@ -26,7 +26,7 @@ final class Waiter {
 
   /** Waits until ready holds for the argument. False at the deadline. */
   static boolean await(
-      Rings.Placed placed, LongPredicate ready, long argument, long start, long deadline) {
+      Rings.Awaited placed, LongPredicate ready, long argument, long start, long deadline) {
     Waiter waiter = OWN.get();
     for (long now = start; !ready.test(argument); ) {
       if (now - deadline >= 0) {
@@ -58,14 +58,14 @@ final class Waiter {
 
   /** A futex ignores interrupts. A selector is the JDK's one reusable way to run code on one. */
   private static final class InterruptHook extends AbstractSelector {
-    private volatile Rings.@Nullable Placed sleepingOn;
+    private volatile Rings.@Nullable Awaited sleepingOn;
 
     @SuppressWarnings("NullAway") // The provider is only handed back by provider().
     InterruptHook() {
       super(null);
     }
 
-    void sleep(Rings.Placed placed, int word, long nanos) {
+    void sleep(Rings.Awaited placed, int word, long nanos) {
       sleepingOn = placed;
       begin();
       try {
@@ -78,7 +78,7 @@ final class Waiter {
 
     @Override
     public Selector wakeup() {
-      Rings.Placed placed = sleepingOn;
+      Rings.Awaited placed = sleepingOn;
       if (placed != null) {
         placed.wake();
       }

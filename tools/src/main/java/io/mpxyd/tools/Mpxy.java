@@ -39,6 +39,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       KeygenCommand.class,
       SendCommand.class,
       ReceiveCommand.class,
+      CatCommand.class,
+      ForwardCommand.class,
       PerfCommand.class,
       StatCommand.class,
       TopCommand.class,

@@ -13,33 +13,36 @@ import org.agrona.BufferUtil;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
-/** Aeron over UDP. Its own samples spin, which cannot work on a shared core; this yields. */
+/** Aeron. Its own samples spin, which cannot work on a shared core; unless told to, this yields. */
 @SuppressWarnings("ThreadPriorityCheck")
 final class AeronTransport implements Transport, FragmentHandler {
-  private static final int STREAM = 1;
+  private static final int FIRST_PORT = 20121;
   private static final int FRAGMENT_LIMIT = 256;
 
   private final UnsafeBuffer source;
   private final UnsafeBuffer target;
   private final ExclusivePublication out;
   private final Image in;
+  private final boolean spins;
   private int filledBytes;
   private int arrived;
 
-  AeronTransport(int ourPort, int theirPort, int largestBytes) {
+  /** The way is udp, ipc or spinning-ipc, and the side 0 or 1. */
+  AeronTransport(String way, int side, int largestBytes) {
+    spins = way.startsWith("spinning");
     source = new UnsafeBuffer(BufferUtil.allocateDirectAligned(largestBytes, 64));
     target = new UnsafeBuffer(BufferUtil.allocateDirectAligned(largestBytes, 64));
     Aeron aeron = Aeron.connect();
-    Subscription subscription = aeron.addSubscription(channel(ourPort), STREAM);
-    out = aeron.addExclusivePublication(channel(theirPort), STREAM);
+    Subscription subscription = aeron.addSubscription(channel(way, side), 1 + side);
+    out = aeron.addExclusivePublication(channel(way, 1 - side), 2 - side);
     while (!out.isConnected() || subscription.imageCount() == 0) {
       LockSupport.parkNanos(1_000_000);
     }
     in = subscription.imageAtIndex(0);
   }
 
-  private static String channel(int port) {
-    return "aeron:udp?endpoint=127.0.0.1:" + port;
+  private static String channel(String way, int side) {
+    return way.equals("udp") ? "aeron:udp?endpoint=127.0.0.1:" + (FIRST_PORT + side) : "aeron:ipc";
   }
 
   @Override
@@ -62,7 +65,7 @@ final class AeronTransport implements Transport, FragmentHandler {
   @Override
   public int await() {
     arrived = 0;
-    if (in.poll(this, FRAGMENT_LIMIT) == 0) {
+    if (in.poll(this, FRAGMENT_LIMIT) == 0 && !spins) {
       Thread.yield();
     }
     return arrived;

@@ -38,7 +38,16 @@ public final class Client {
   private static Transport connect(String[] args) throws IOException {
     int largestBytes = Integer.parseInt(args[1]);
     if (args[0].equals("aeron")) {
-      return new AeronTransport(Integer.parseInt(args[2]), Integer.parseInt(args[3]), largestBytes);
+      return new AeronTransport(args[2], Integer.parseInt(args[3]), largestBytes);
+    }
+    if (args[0].matches("channel|socket|tcp|grpc|epoll")) {
+      boolean ours = !args[0].matches("tcp|epoll");
+      int port = Integer.parseInt(args[3]);
+      return switch (args[0]) {
+        case "channel" -> new ChannelTransport(args[2], port, largestBytes);
+        case "socket", "tcp" -> new SocketTransport(ours, args[2], port, largestBytes);
+        default -> new GrpcTransport(ours, args[2], port, largestBytes);
+      };
     }
     if (args[0].equals("tls")) {
       return TlsTransport.open(Integer.parseInt(args[2]), largestBytes);

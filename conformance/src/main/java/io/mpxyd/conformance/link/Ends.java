@@ -26,6 +26,7 @@ public final class Ends {
   public long id = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
   public int ourWrEnd = 511;
   public int ourWcEnd = 255;
+  public boolean stream;
   public long theirNumber;
   public int theirWrEnd;
   public int theirWcEnd;
@@ -150,8 +151,9 @@ public final class Ends {
     return message.with("msg." + side + "port", port);
   }
 
-  private static Frame withRings(Frame message, int wrEnd, int wcEnd) {
-    List<Integer> values = List.of(256 * (wrEnd + 1), 256, wrEnd, 128 * (wcEnd + 1), 128, wcEnd);
+  private Frame withRings(Frame message, int wrEnd, int wcEnd) {
+    int slot = stream ? 1 : 256;
+    List<Integer> values = List.of(slot * (wrEnd + 1), slot, wrEnd, 128 * (wcEnd + 1), 128, wcEnd);
     for (int i = 0; i < RINGS.size(); i++) {
       message.with(RINGS.get(i), values.get(i));
     }

@@ -23,6 +23,7 @@ public final class PeerCases {
     ResumeCases.declare(withClient);
     NumberedCases.declare(withClient);
     FeedCases.declare(withClient);
+    StreamFrameCases.declare(withClient);
     SessionCases.declare(alone, withClient);
   }
 }

@@ -12,6 +12,7 @@ import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.conformance.run.Expect;
+import io.mpxyd.conformance.run.Mismatch;
 import io.mpxyd.conformance.run.Trial;
 import io.mpxyd.protocol.mcm.McmMsg;
 import io.mpxyd.protocol.mix.Mix;
@@ -86,17 +87,39 @@ public final class RawClient {
 
   /** A new region, zeroed and ready. */
   public Span mapRegion(int size) {
-    SealedMemory.Created created;
-    try {
-      created = SealedMemory.create(size);
-    } catch (IOException failure) {
-      throw new UncheckedIOException(failure);
-    }
-    trial.own(() -> SealedMemory.retire(created.memory()));
+    SealedMemory.Created created = createMemory(size);
     Message ready =
         offerRegion(created.descriptor(), size).expect(MixHdr.STATUS, MixStatus.SUCCESS);
     regions.put((int) ready.get(MixRegion.REGION_ID), created.memory());
     return new Span((int) ready.get(MixRegion.REGION_ID), created.memory(), 0, size);
+  }
+
+  /** The caller closes the descriptor. */
+  public SealedMemory.Created createMemory(int size) {
+    try {
+      SealedMemory.Created created = SealedMemory.create(size);
+      trial.own(() -> SealedMemory.retire(created.memory()));
+      return created;
+    } catch (IOException failure) {
+      throw new UncheckedIOException(failure);
+    }
+  }
+
+  /** Maps a peer's memory, and closes the descriptor when the case ends. */
+  Memory view(int descriptor, long size) {
+    trial.own(() -> C.close(descriptor));
+    try {
+      Memory memory = SealedMemory.view(descriptor, size);
+      trial.own(() -> SealedMemory.retire(memory));
+      return memory;
+    } catch (IOException failure) {
+      throw new Mismatch(
+          "the peer's memory", "a sealed memfd", String.valueOf(failure.getMessage()));
+    }
+  }
+
+  int takeBit() {
+    return nextBit++;
   }
 
   /** Passes a descriptor with REGION_MAP, closes it, and returns REGION_READY. */
@@ -235,7 +258,7 @@ public final class RawClient {
   }
 
   /** Connects two pairs of one daemon. */
-  public static void join(Pair requester, Pair acceptor) {
+  public static void join(Party requester, Party acceptor) {
     requester.connect(acceptor.client.listen(1));
     acceptor.accept(acceptor.client.session.event(MixOp.CM_REQ));
     requester.expectEstablished(MixOp.CM_REP);

@@ -24,5 +24,6 @@ public final class SocketCases {
     NumberCases.declare(cases);
     DatagramCases.declare(cases);
     AnnexCases.declare(cases);
+    StreamCases.declare(cases);
   }
 }

@@ -6,6 +6,7 @@ import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.fabric.Claimant;
 import io.mpxyd.daemon.fabric.Lane;
 import io.mpxyd.daemon.fabric.Valve;
+import io.mpxyd.daemon.memory.Descriptor;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
 import io.mpxyd.daemon.stats.Counter;
@@ -61,6 +62,7 @@ final class Client implements ClientSocket.Events, RingOwner {
   private final MemoryTable memory;
   private final Handlers handlers;
   private final Timers.Timer unread;
+  private final Passing passing;
   private final ByteBuffer inbox = ByteBuffer.allocate(Mix.LENGTH_BYTES + Mix.MAX_MESSAGE_BYTES);
   private final Consumer<Client> onClosed;
 
@@ -89,6 +91,7 @@ final class Client implements ClientSocket.Events, RingOwner {
     account = new Account(accounts, this, socket.credentials().uid());
     outbox = new Outbox(socket);
     unread = this.timers.create(this::leaveOnceRead);
+    passing = new Passing(this);
     handlers = makeHandlers.apply(this);
     socket.setEvents(this);
   }
@@ -298,13 +301,26 @@ final class Client implements ClientSocket.Events, RingOwner {
   }
 
   void send(ByteBuffer message) {
-    send(message, false);
+    send(message, false, Descriptor.NONE);
+  }
+
+  /** Takes over the descriptor. False if the client has too many that it has not read. */
+  boolean pass(ByteBuffer message, Descriptor descriptor) {
+    if (phase != Phase.SERVING || !passing.tryCharge()) {
+      descriptor.close();
+      return phase != Phase.SERVING;
+    }
+    send(message, false, descriptor);
+    return true;
   }
 
   /** Answers with the request's own structure, in which the handler has set its results. */
   void respond(ByteBuffer request) {
     MixHdr.FLAGS.put(request, Mix.RESPONSE);
-    send(request, MixHdr.OP.get(request) == MixOp.DOORBELL_OPEN.code && succeeded(request));
+    send(
+        request,
+        MixHdr.OP.get(request) == MixOp.DOORBELL_OPEN.code && succeeded(request),
+        Descriptor.NONE);
   }
 
   /**
@@ -373,9 +389,9 @@ final class Client implements ClientSocket.Events, RingOwner {
     return MixHdr.STATUS.get(response) == MixStatus.SUCCESS;
   }
 
-  private void send(ByteBuffer message, boolean withDoorbell) {
+  private void send(ByteBuffer message, boolean withDoorbell, Descriptor passed) {
     try {
-      if (phase == Phase.SERVING && !outbox.send(message, withDoorbell)) {
+      if (phase == Phase.SERVING && !outbox.send(message, withDoorbell, passed)) {
         endSoon();
       }
     } catch (RuntimeException fault) {
@@ -482,6 +498,8 @@ final class Client implements ClientSocket.Events, RingOwner {
     if (phase != Phase.LEFT) {
       phase = Phase.LEFT;
       unread.cancel();
+      outbox.clear();
+      passing.refund();
       account.close();
       socket.close();
       onClosed.accept(this);

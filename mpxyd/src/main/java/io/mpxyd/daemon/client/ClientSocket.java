@@ -2,6 +2,7 @@ package io.mpxyd.daemon.client;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.UnixSockets;
+import io.mpxyd.daemon.memory.Descriptor;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -18,6 +19,9 @@ public interface ClientSocket {
 
   /** The outcome of a mapping, on the engine thread. It comes even if the socket has closed. */
   interface Mapping {
+    /** Before onMapped, if its descriptor was to be kept. */
+    default void onKept(Descriptor descriptor) {}
+
     void onMapped(Memory memory);
 
     void onRefused(String why);
@@ -46,11 +50,21 @@ public interface ClientSocket {
   /** Returns the bytes written, with which the doorbell has gone; -1 once the client has gone. */
   int write(ByteBuffer source, boolean withDoorbell);
 
+  /** Likewise with a descriptor that a socket of this daemon has kept. It stays open. */
+  default int write(ByteBuffer source, Descriptor passed) {
+    return write(source, false);
+  }
+
   /** Descriptors that have come with the bytes read, and have not been used. */
   int descriptors();
 
   /** Checks and maps the oldest unused descriptor. */
   void map(long size, Mapping outcome);
+
+  /** Likewise for memory that another client may be given. */
+  default void mapAndKeep(long size, Mapping outcome) {
+    map(size, outcome);
+  }
 
   /** Zeroed memory that the client cannot see. It is freed like a mapping. */
   Memory allocate(int size) throws IOException;
@@ -70,7 +84,7 @@ public interface ClientSocket {
    */
   default void endSession() {}
 
-  /** Whether the doorbell may still lie in the socket, unread. */
+  /** Whether the doorbell, or a later descriptor, may still lie in the socket, unread. */
   default boolean mayHoldDoorbell() {
     return false;
   }

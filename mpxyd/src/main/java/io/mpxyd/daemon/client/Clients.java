@@ -14,6 +14,7 @@ import io.mpxyd.daemon.stats.Disconnects;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.stats.Snapshots;
 import io.mpxyd.daemon.time.Timers;
+import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixStatus;
 import io.mpxyd.protocol.stat.Row;
@@ -45,6 +46,8 @@ public final class Clients {
 
   /** The sessions that have asked for a notifier's key, by that key. */
   private final Map<Long, Notifiers> notified = new HashMap<>();
+
+  private final Set<Endpoint> lingering = new LinkedHashSet<>();
 
   private long lastId;
   private String adminSocket = "";
@@ -133,6 +136,8 @@ public final class Clients {
   /** Disconnects their peers, says goodbye and frees all that they hold. */
   public void dropAll() {
     List.copyOf(sessions).forEach(Client::onDaemonStopping);
+    List.copyOf(lingering)
+        .forEach(each -> each.end(Cause.DAEMON_STOPPED, "the daemon was stopped"));
     directory.exchange.onDaemonStopping();
   }
 
@@ -174,6 +179,7 @@ public final class Clients {
         new ConnectionRequests(client, directory, router, links, accounts.heldPorts, endpoints),
         new NumberedRequests(client, directory, links, endpoints, queues),
         new DatagramRequests(client, directory, links, endpoints, queues),
+        new StreamRequests(client, proxy, memory, doorbell, endpoints, lingering),
         new StatRequests(client, snapshots, accounts.leases),
         new PingRequests(client, router, fabrics),
         new Notifiers(client, notified, random),

@@ -11,6 +11,7 @@ import io.mpxyd.daemon.fabric.AddressRace;
 import io.mpxyd.daemon.fabric.Router;
 import io.mpxyd.daemon.proxy.NumberedPair;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.daemon.stream.Stream;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.ProtocolViolation;
@@ -54,7 +55,7 @@ final class ConnectionRequests {
   private final Router router;
   private final PairDirectory directory;
 
-  /** For numbered pairs, whose annex no device carries. */
+  /** For numbered pairs and streams, which no device carries. */
   private final Router links;
 
   private final HeldPorts heldPorts;
@@ -82,6 +83,8 @@ final class ConnectionRequests {
   void listen(ByteBuffer request) {
     Port bound = ports.get(spaceOf(request) + MixListen.SID.get(request));
     Port port = bound == null || bound.backlog > 0 ? take(request) : bound;
+    port.local =
+        client.can(Mix.CAN_STREAM) && (MixHdr.REQ_ID.get(request) & Mix.LISTEN_LOCALLY) != 0;
     port.token = MixListen.SP_CTX.getLong(request);
     port.backlog = Math.max(MixListen.BACKLOG.get(request), 1);
     client.respond(request);
@@ -173,23 +176,29 @@ final class ConnectionRequests {
     if (spaceOf(request) != 0 && !numbered) {
       throw Refused.invalid("only a numbered pair can ask at a datagram port");
     }
+    boolean linked = numbered || endpoint.traffic instanceof Stream;
     byte[] ip = MixConnect.DAEMON_IP.get(request, 0);
     int daemonPort = MixConnect.DAEMON_PORT.get(request);
     McmAddress upstream = McmAddress.get(request, MixConnect.PEER_ADDR_AT);
     Target target =
         new Target(
             daemonPort == 0
-                ? (numbered ? directory.addresses.ofHost(ip) : Optional.empty())
+                ? (linked ? directory.addresses.ofHost(ip) : Optional.empty())
                 : Optional.of(IpAddresses.decode(ip, daemonPort)),
             Optional.of(upstream).filter(address -> address.qpn() != 0 && spaceOf(request) == 0),
             spaceOf(request) + MixConnect.PORT.get(request),
             MixConnect.TIMEOUT_MS.getLong(request));
+    if (endpoint.traffic instanceof Stream && target.upstream().isPresent()) {
+      throw new Refused(
+          MixStatus.EAFNOSUPPORT,
+          "a peer that is reached only over verbs cannot carry streams: if it is an mpxyd, dial HOST/PORT");
+    }
     client.account.requireRoom(Resource.OUTGOING_PORTS, 1);
     client.account.requireRoom(Resource.HEAP_BYTES, HeapCosts.CONNECTION);
     // Private data for port 0 would be taken for the daemon's word on a pair's number.
     Party party = party(endpoint, target.port() == 0 ? new byte[0] : data, annex);
     CmConnection connection =
-        manager.connect(strategy.apply(numbered ? links : router), target, party);
+        manager.connect(strategy.apply(linked ? links : router), target, party);
     chargeUntilFree(client.account, connection, 1);
     endpoint.attach(connection, target.daemon());
     MixConnect.CONNECTION_ID.put(request, connection.id());
@@ -207,6 +216,11 @@ final class ConnectionRequests {
     CmConnection connection = answer(MixCm.CM_ID.get(request));
     if (connection == null || connection.state() != CmConnection.State.ACCEPTING) {
       endpoint.end(Cause.WITHDRAWN, "the requester has left, or the listener was closed");
+      return;
+    }
+    if (connection.request().rings().stream() != endpoint.traffic instanceof Stream) {
+      connection.refuse(Cause.OTHER_KIND);
+      endpoint.end(Cause.WITHDRAWN, "of the requester and this end, only one is a stream");
       return;
     }
     chargeUntilFree(client.account, connection, 0);
@@ -325,6 +339,7 @@ final class ConnectionRequests {
    */
   private final class Port implements Listener {
     private long token;
+    private boolean local;
 
     /** 0 while it is only bound. */
     private int backlog;
@@ -345,8 +360,12 @@ final class ConnectionRequests {
 
     @Override
     public boolean offer(CmConnection request) {
-      if (!isListening()) {
+      if (!isListening() || (local && !request.route().equals(router.local()))) {
         request.refuse(Cause.NO_LISTENER);
+        return true;
+      }
+      if (request.request().rings().stream() && !client.can(Mix.CAN_STREAM)) {
+        request.refuse(Cause.OTHER_KIND);
         return true;
       }
       if (unanswered.size() >= backlog) {

@@ -79,15 +79,22 @@ final class Doorbell {
 
   /** Checks the ring that a request describes there, which is then to be attached. */
   PlacedRing place(ByteBuffer request, int at, int slotBytes, int maxSlots) {
+    PlacedRing ring = PlacedRing.read(request, at, slotBytes, maxSlots, memory);
+    requireFree(ring.readyBit());
+    client.account.requireRoom(Quota.QUEUE_BYTES, ring.bytes());
+    return ring;
+  }
+
+  void requireFree(int bit) {
     if (readyMap == null) {
       throw Refused.invalid("rings need DOORBELL_OPEN first");
     }
-    PlacedRing ring = PlacedRing.read(request, at, slotBytes, maxSlots, memory);
-    if (byBit.containsKey(ring.readyBit())) {
+    if (bit < 0 || bit >= ReadyMap.BITS) {
+      throw Refused.invalid("a ring's bit must be below " + ReadyMap.BITS);
+    }
+    if (byBit.containsKey(bit)) {
       throw Refused.inUse("each ring needs a bit of its own");
     }
-    client.account.requireRoom(Quota.QUEUE_BYTES, ring.bytes());
-    return ring;
   }
 
   void attach(PlacedRing placed, Watch watch) {
@@ -97,14 +104,22 @@ final class Doorbell {
   void attach(PlacedRing placed, Runnable onBell) {
     placed.region().pin();
     client.account.charge(Quota.QUEUE_BYTES, placed.bytes());
-    byBit.put(placed.readyBit(), new Watched(placed.ring(), onBell));
-    bitLimit = Math.max(bitLimit, placed.readyBit() + 1);
+    attach(placed.readyBit(), placed.ring(), onBell);
+  }
+
+  void attach(int bit, Ring ring, Runnable onBell) {
+    byBit.put(bit, new Watched(ring, onBell));
+    bitLimit = Math.max(bitLimit, bit + 1);
   }
 
   void detach(PlacedRing placed) {
     placed.region().unpin();
     client.account.refund(Quota.QUEUE_BYTES, placed.bytes());
-    byBit.remove(placed.readyBit());
+    detach(placed.readyBit());
+  }
+
+  void detach(int bit) {
+    byBit.remove(bit);
   }
 
   void onRung(boolean forKeys) {

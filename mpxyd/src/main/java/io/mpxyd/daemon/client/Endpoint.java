@@ -12,6 +12,7 @@ import io.mpxyd.daemon.stats.EndpointState;
 import io.mpxyd.daemon.stats.Load;
 import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.daemon.stats.Words;
+import io.mpxyd.daemon.stream.Stream;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.protocol.PortNumbers;
 import io.mpxyd.protocol.mcm.Cause;
@@ -74,6 +75,10 @@ final class Endpoint implements ConnectionEvents {
     port = attached.ourPort();
     peerPort = attached.theirPort();
     peer = daemon;
+  }
+
+  boolean stands() {
+    return connection != null && connection.state() == CmConnection.State.CONNECTED;
   }
 
   /** A connection by numbers has no ports, and shows these in their place. */
@@ -232,10 +237,13 @@ final class Endpoint implements ConnectionEvents {
     if (connection == null) {
       return traffic.isFresh() ? EndpointState.CONNECTING : EndpointState.ENDED;
     }
-    if (connection.state() != CmConnection.State.CONNECTED) {
+    if (!stands()) {
       return EndpointState.CONNECTING;
     }
-    return traffic.isDraining() ? EndpointState.CLOSING : EndpointState.CONNECTED;
+    if (traffic.isDraining()) {
+      return EndpointState.CLOSING;
+    }
+    return traffic instanceof Stream ? EndpointState.STREAM : EndpointState.CONNECTED;
   }
 
   static String name(Optional<InetSocketAddress> daemon) {

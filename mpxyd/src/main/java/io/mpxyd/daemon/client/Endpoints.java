@@ -8,6 +8,7 @@ import io.mpxyd.daemon.stats.Disconnects;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mix.MixHdr;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.List;
 import java.util.function.IntFunction;
 
@@ -71,6 +72,17 @@ final class Endpoints {
     get(id).close(Cause.ABORTED, "its endpoint was freed");
     handles.remove(id);
     client.respond(request);
+  }
+
+  /** Lets it outlive the session. It stays charged until the result is run, after its end. */
+  Runnable abandon(Endpoint endpoint) {
+    endpoint.book(new HashMap<>());
+    client.account.charge(Quota.ENDPOINTS, 1);
+    handles.remove(endpoint.id);
+    return () -> {
+      endpoint.close(Cause.CLIENT_GONE, "its program has gone");
+      client.account.refund(Quota.ENDPOINTS, 1);
+    };
   }
 
   void close(Cause cause, String text) {

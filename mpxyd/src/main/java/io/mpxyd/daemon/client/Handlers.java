@@ -22,6 +22,7 @@ record Handlers(
     ConnectionRequests connections,
     NumberedRequests numbered,
     DatagramRequests datagrams,
+    StreamRequests streams,
     StatRequests stats,
     PingRequests pings,
     Notifiers notifiers,
@@ -53,6 +54,8 @@ record Handlers(
       case SRQ_CREATE -> queues.createReceiveQueue(request);
       case SRQ_FREE -> queues.freeReceiveQueue(request);
       case RING_QP_CREATE -> queues.createEndpoint(request);
+      case STREAM_CREATE -> streams.create(request);
+      case STREAM_GROW -> streams.grow(request);
       case QP_FREE -> endpoints.free(request);
       case LISTEN -> connections.listen(request);
       case LISTEN_FREE -> connections.stopListening(request);
@@ -82,6 +85,8 @@ record Handlers(
       case NOTICE,
           ASYNC_EVENT,
           CLOSE_DELAYED,
+          STREAM_MEMORY,
+          STREAM_WANTS,
           CM_REQ,
           CM_REP,
           CM_RTU,
@@ -102,6 +107,7 @@ record Handlers(
             numbered::close,
             stats::close,
             connections::close,
+            () -> streams.close(cause),
             () -> endpoints.close(cause, text),
             () -> datagrams.close(cause),
             ringless::close,

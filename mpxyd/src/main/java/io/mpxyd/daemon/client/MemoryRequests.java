@@ -267,7 +267,7 @@ final class MemoryRequests {
     return client.respondLater(response);
   }
 
-  private Optional<String> whyNoMapping(long size) {
+  Optional<String> whyNoMapping(long size) {
     return account
         .whyNoRoom(Quota.REGIONS, 1)
         .or(() -> account.whyNoRoom(Quota.MAPPED_BYTES, size))
@@ -275,7 +275,7 @@ final class MemoryRequests {
         .or(() -> account.whyNoRoom(Resource.ADDRESS_BYTES, size));
   }
 
-  private void chargeMappings(int count, long size) {
+  void chargeMappings(int count, long size) {
     account.charge(Resource.MAPPINGS, count);
     account.charge(Resource.ADDRESS_BYTES, count * size);
     account.charge(Quota.MAPPED_BYTES, count * size);

@@ -29,7 +29,8 @@ final class Opening {
           | Mix.CAN_FAIL_COPIES
           | Mix.CAN_CONNECT_ANY
           | Mix.CAN_NOTIFY
-          | Mix.CAN_NUMBER;
+          | Mix.CAN_NUMBER
+          | Mix.CAN_STREAM;
   private static final int FULL_OFFLOAD = 4;
 
   private final Client client;

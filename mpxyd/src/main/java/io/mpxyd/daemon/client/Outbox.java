@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.client;
 
+import io.mpxyd.daemon.memory.Descriptor;
 import io.mpxyd.protocol.mix.Mix;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -9,7 +10,7 @@ import java.util.ArrayDeque;
  * anything here, and because each event belongs to an object that counts against a limit.
  */
 final class Outbox {
-  private record Entry(ByteBuffer framed, boolean withDoorbell) {}
+  private record Entry(ByteBuffer framed, boolean withDoorbell, Descriptor passed) {}
 
   private final ClientSocket socket;
   private final ArrayDeque<Entry> entries = new ArrayDeque<>();
@@ -32,16 +33,18 @@ final class Outbox {
     return stalled;
   }
 
-  /** False if the client has gone. */
-  boolean send(ByteBuffer message, boolean withDoorbell) {
-    entries.add(new Entry(Mix.framed(message), withDoorbell));
+  /** Takes over the descriptor. False if the client has gone. */
+  boolean send(ByteBuffer message, boolean withDoorbell, Descriptor passed) {
+    entries.add(new Entry(Mix.framed(message), withDoorbell, passed));
     return stalled || flush();
   }
 
   /** Allocates only if the socket is full. That the client has gone shows in the next read. */
   void sendCopy(ByteBuffer framed) {
     if (stalled || (socket.write(framed, false) >= 0 && framed.hasRemaining())) {
-      entries.add(new Entry(ByteBuffer.allocate(framed.remaining()).put(framed).flip(), false));
+      entries.add(
+          new Entry(
+              ByteBuffer.allocate(framed.remaining()).put(framed).flip(), false, Descriptor.NONE));
       flush();
     }
   }
@@ -51,16 +54,20 @@ final class Outbox {
     while (!entries.isEmpty()) {
       Entry entry = entries.element();
       ByteBuffer bytes = entry.framed();
-      int written = socket.write(bytes, entry.withDoorbell() && bytes.position() == 0);
+      boolean first = bytes.position() == 0;
+      int written =
+          first && entry.passed() != Descriptor.NONE
+              ? socket.write(bytes, entry.passed())
+              : socket.write(bytes, first && entry.withDoorbell());
       if (written < 0) {
-        entries.clear();
+        clear();
         return false;
       }
       if (written == 0) {
         break;
       }
       if (!bytes.hasRemaining()) {
-        entries.remove();
+        entries.remove().passed().close();
       }
     }
     if (stalled == entries.isEmpty()) {
@@ -68,5 +75,10 @@ final class Outbox {
       socket.watch(!stalled && !inboxFull, stalled);
     }
     return true;
+  }
+
+  void clear() {
+    entries.forEach(entry -> entry.passed().close());
+    entries.clear();
   }
 }

@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.client;
 
-import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.protocol.mix.MixRing;
@@ -24,9 +23,6 @@ record PlacedRing(Ring ring, Region region, int readyBit) {
     }
     if (offset % Ring.ALIGNMENT != 0 || !region.holds(offset, Ring.sizeOf(slots, slotBytes))) {
       throw Refused.invalid("a ring must lie inside its region, at a multiple of 64");
-    }
-    if (readyBit < 0 || readyBit >= ReadyMap.BITS) {
-      throw Refused.invalid("a ring's bit must be below " + ReadyMap.BITS);
     }
     return new PlacedRing(new Ring(region.memory(), offset, slots, slotBytes), region, readyBit);
   }

@@ -196,6 +196,10 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
   }
 
   private void ask(Route found) {
+    if (party().traffic().rings().stream() && !found.carriesStreams()) {
+      onNoRoute(Cause.NOT_SUPPORTED, "that host's daemon cannot carry streams: upgrade it");
+      return;
+    }
     join(found);
     reserve();
     state = State.REP_PENDING;
@@ -218,6 +222,8 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
     theirClient = new Claimant(message.user(), message.client(), true);
     if (!theirRings.isValid()) {
       refuse(Cause.PROTOCOL_ERROR);
+    } else if (theirRings.stream() && (!from.carriesStreams() || ours.port() == 0)) {
+      refuse(Cause.NOT_SUPPORTED);
     } else if (manager.isDraining()) {
       refuse(Cause.DRAINING);
     } else if (listening == null) {
@@ -356,6 +362,8 @@ public final class CmConnection implements Router.Waiter, Traffic.Supervisor {
       send(message(CmOp.RTU, NO_DATA));
     } else if (!reply.rings().isValid() || reply.source().number() == 0) {
       endConnection(Cause.PROTOCOL_ERROR, "the peer's daemon offered rings of an impossible size");
+    } else if (reply.rings().stream() != ourRings.stream()) {
+      endConnection(Cause.PROTOCOL_ERROR, "the peer's daemon offered a connection of another kind");
     } else if (PortNumbers.isDatagram(theirs.port())) {
       endConnection(
           Cause.PROTOCOL_ERROR, "the peer's daemon offered a connection at a datagram port");

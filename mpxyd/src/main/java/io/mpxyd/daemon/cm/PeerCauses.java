@@ -32,6 +32,8 @@ final class PeerCauses {
           "the listener on port %s has too many unanswered requests: try again, or raise its backlog or its daemon's limit_pending_requests"
               .formatted(PortNumbers.format(port));
       case TIMED_OUT -> "the peer's daemon gave up waiting for ours: connect again";
+      case OTHER_KIND ->
+          "the listener takes only streams: connect with a ByteStream, a socket or a MessageChannel. If this is a MessageChannel of 0.1.0, upgrade the connecting end";
       case WITHDRAWN -> "the requester left before the connection stood";
       case PROTOCOL_ERROR,
           LINK_LOST,

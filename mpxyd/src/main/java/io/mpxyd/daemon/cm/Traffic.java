@@ -53,7 +53,10 @@ public interface Traffic extends Connection {
   /** What it has moved since its client last emptied this. */
   Tally tally();
 
-  /** How long ago it last waited for the bandwidth limit; Long.MAX_VALUE if it never has. */
+  /**
+   * How long ago it last had a reason to close slowly, such as the bandwidth limit; Long.MAX_VALUE
+   * if it never has.
+   */
   long nanosSinceLimited();
 
   /** It is about to be ended, if it has not been, and closed. */

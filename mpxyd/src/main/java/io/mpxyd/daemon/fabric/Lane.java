@@ -1,5 +1,7 @@
 package io.mpxyd.daemon.fabric;
 
+import org.jspecify.annotations.Nullable;
+
 /** The fabric's side of one connection. */
 public interface Lane {
   /** Before a connection begins, after it ends, and if the fabric could not begin it. */
@@ -29,6 +31,11 @@ public interface Lane {
   /** Whether its bytes leave this host. */
   default boolean leavesHost() {
     return true;
+  }
+
+  /** Within this host, once that has a lane too. */
+  default @Nullable Connection otherEnd() {
+    return null;
   }
 
   /** The peer will skip what is still unsent. Afterwards none of that is read from its memory. */

@@ -24,6 +24,10 @@ public interface Route {
     return false;
   }
 
+  default boolean carriesStreams() {
+    return false;
+  }
+
   /** Which cluster key each side signed with in our latest handshake; empty if it needs none. */
   default String describeKeys() {
     return "";

@@ -4,9 +4,11 @@ import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.proxy.in.Answer;
 import io.mpxyd.daemon.proxy.in.ProxyIn;
 import io.mpxyd.daemon.proxy.out.RequestArrays;
+import io.mpxyd.daemon.proxy.pair.PairState;
 import io.mpxyd.daemon.proxy.queue.Pool;
 import io.mpxyd.daemon.proxy.queue.Request;
 import io.mpxyd.daemon.proxy.queue.Run;
+import io.mpxyd.daemon.proxy.ring.RingOwner;
 import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.proxy.wire.WorkFrames;
 import io.mpxyd.daemon.stats.Counters;
@@ -40,6 +42,11 @@ public final class Proxy {
 
   public ProxySettings settings() {
     return settings;
+  }
+
+  /** For traffic other than a queue pair that lives as one does. */
+  public PairState newState(RingOwner owner, Runnable review) {
+    return new PairState(owner, counters, errors, review);
   }
 
   public Rings rings() {

@@ -319,9 +319,6 @@ public sealed class QueuePair implements Traffic, WorkConnection permits Numbere
     if (ours != null || state.lane == Lane.NONE) {
       return ours;
     }
-    Stall sending = out.stall(state.lane.fullSince());
-    return sending == null && !isDraining() && parts.sendRing().isStarved()
-        ? new Stall(Stall.Reason.NO_PEER_RECEIVE, watch.lastMoved())
-        : sending;
+    return out.stall(state.lane.fullSince());
   }
 }

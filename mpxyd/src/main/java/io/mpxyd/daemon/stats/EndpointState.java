@@ -7,5 +7,7 @@ public enum EndpointState {
   CLOSING,
   ENDED,
   /** A datagram pair, which has no connection. */
-  DATAGRAMS
+  DATAGRAMS,
+  /** A stream that stands. */
+  STREAM
 }

@@ -96,10 +96,6 @@ public final class Watches {
       polled = false;
     }
 
-    public long lastMoved() {
-      return lastMoved;
-    }
-
     private boolean poll(long idleBefore) {
       try {
         boolean moved = polled && look.getAsBoolean();

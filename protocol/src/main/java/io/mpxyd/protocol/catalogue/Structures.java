@@ -65,6 +65,7 @@ import io.mpxyd.protocol.mix.MixRingQp;
 import io.mpxyd.protocol.mix.MixSr;
 import io.mpxyd.protocol.mix.MixSrq;
 import io.mpxyd.protocol.mix.MixStatPage;
+import io.mpxyd.protocol.mix.MixStream;
 import io.mpxyd.protocol.mix.MixText;
 import java.util.List;
 import java.util.Optional;
@@ -131,6 +132,7 @@ public final class Structures {
           MixSrq.LAYOUT,
           MixAsync.LAYOUT,
           MixAnnex.LAYOUT,
+          MixStream.LAYOUT,
           McmNumbers.LAYOUT,
           McmFeed.LAYOUT,
           Datagram.LAYOUT,
@@ -146,6 +148,7 @@ public final class Structures {
           FrameLayouts.RESUME,
           FrameLayouts.VERBS,
           FrameLayouts.ANNEX,
+          FrameLayouts.STREAM,
           VerbsExtension.PROBE,
           VerbsExtension.CM,
           VerbsExtension.WC);

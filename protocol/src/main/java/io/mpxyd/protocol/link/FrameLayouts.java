@@ -21,6 +21,7 @@ public final class FrameLayouts {
   public static final Layout RESUME = prefixed("link_resume", 32);
   public static final Layout VERBS = prefixed("link_verbs", 44);
   public static final Layout ANNEX = prefixed("link_annex", ControlFrame.Annex.BYTES);
+  public static final Layout STREAM = prefixed("link_stream", StreamFrame.BYTES);
 
   static {
     CM.nested("msg", McmMsg.LAYOUT);
@@ -34,6 +35,9 @@ public final class FrameLayouts {
     RESUME.u64("placed");
     RESUME.u64("answered");
     ANNEX.bytes("annex", Limits.ANNEX_BYTES);
+    STREAM.u32("length");
+    STREAM.u32("room");
+    STREAM.u64("placed");
     VERBS.u64("token");
     VERBS.nested("address", McmAddr.LAYOUT);
   }
@@ -53,6 +57,7 @@ public final class FrameLayouts {
           case LinkFrames.RESUME -> RESUME;
           case LinkFrames.VERBS -> VERBS;
           case LinkFrames.ANNEX -> ANNEX;
+          case LinkFrames.STREAM -> STREAM;
           default -> null;
         });
   }
@@ -64,6 +69,9 @@ public final class FrameLayouts {
     }
     if (header.get(1) == LinkFrames.PAD || header.get(1) == LinkFrames.DATAGRAMS) {
       return header.getChar(2);
+    }
+    if (header.get(1) == LinkFrames.STREAM) {
+      return Integer.toUnsignedLong(header.getInt(StreamFrame.LENGTH_AT));
     }
     boolean readData = header.get(1) == LinkFrames.WC && (header.get(0) & Wc.DATA) != 0;
     return readData ? Integer.toUnsignedLong(header.getInt(16)) : 0;

@@ -28,6 +28,7 @@ import java.nio.ByteBuffer;
  * PAD   as many bytes as the slot says, which mean nothing. Flags: 1 asks for a PAD in return.
  * BYE   nothing more: the slot is the cause for which the sender gives up on the receiver.
  * DATAGRAMS  as many bytes as the slot says, of a stream of {@link Datagram}s.
+ * STREAM  see {@link StreamFrame}.
  * JOIN, RESUME, VERBS and ANNEX: see {@link ControlFrame}.
  * </pre>
  */
@@ -62,6 +63,9 @@ public final class LinkFrames {
 
   public static final int DATAGRAMS = 21;
 
+  /** Only to a daemon whose hello has {@link LinkHello#CARRIES_STREAMS}. */
+  public static final int STREAM = 22;
+
   public static final int PREFIX_BYTES = 8;
   public static final int MAX_HEADER_BYTES = PREFIX_BYTES + McmMsg.LAYOUT.size();
   public static final int MAX_SEGMENT_BYTES = Wr.MAX_BYTES;
@@ -91,6 +95,7 @@ public final class LinkFrames {
       case WR -> available < FIXED_BYTES ? FIXED_BYTES : wrBytes(flags, buffer.get(at + 8));
       case WC -> FIXED_BYTES + ((flags & Wc.DATA) != 0 ? 4 : 0) + ((flags & Wc.VALUE) != 0 ? 8 : 0);
       case TAIL, PAD, BYE, DATAGRAMS -> PREFIX_BYTES;
+      case STREAM -> StreamFrame.BYTES;
       case CM -> MAX_HEADER_BYTES;
       case PING, PONG -> FIXED_BYTES;
       case JOIN -> ControlFrame.Join.BYTES;
@@ -103,7 +108,7 @@ public final class LinkFrames {
 
   /** Whether frames of that type belong to a connection's traffic, and not to the link. */
   public static boolean isTraffic(int type) {
-    return type == WR || type == WC || type == TAIL || type == DATAGRAMS;
+    return type == WR || type == WC || type == TAIL || type == DATAGRAMS || type == STREAM;
   }
 
   /**
@@ -117,6 +122,7 @@ public final class LinkFrames {
     return switch (ImmediateWord.type(word)) {
       case WR -> checkedPayloadBytes(flags, buffer.getLong(at + 8));
       case WC -> (flags & Wc.DATA) != 0 ? Wr.checkedLength(buffer.getInt(at + FIXED_BYTES)) : 0;
+      case STREAM -> Wr.checkedLength(buffer.getInt(at + StreamFrame.LENGTH_AT));
       case PAD, DATAGRAMS -> ImmediateWord.slot(word);
       default -> 0;
     };

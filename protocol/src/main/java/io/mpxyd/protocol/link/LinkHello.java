@@ -18,6 +18,9 @@ public final class LinkHello {
   /** A feature: the daemon takes the frame ANNEX. */
   public static final int TAKES_ANNEX = 256;
 
+  /** A feature: the daemon carries streams. */
+  public static final int CARRIES_STREAMS = 512;
+
   public static final Layout LAYOUT = new Layout("link_hello", 77);
   public static final Field.Unsigned MAGIC = LAYOUT.u32("magic");
   public static final Field.Unsigned MIN_VER = LAYOUT.u16("min_ver");

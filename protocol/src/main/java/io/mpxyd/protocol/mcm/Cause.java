@@ -27,7 +27,8 @@ public enum Cause {
   WITHDRAWN(21),
   NOT_SUPPORTED(22),
   EVICTED(31),
-  DRAINING(32);
+  DRAINING(32),
+  OTHER_KIND(33);
 
   public final int code;
 

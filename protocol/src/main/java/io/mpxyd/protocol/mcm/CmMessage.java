@@ -32,6 +32,7 @@ public record CmMessage(
   private static final int UNRELIABLE_DATAGRAM = 4;
   private static final int WR_SLOT_BYTES = 256;
   private static final int WC_SLOT_BYTES = 128;
+  private static final int STREAM_SLOT_BYTES = 1;
 
   /**
    * One end of a connection.
@@ -41,8 +42,14 @@ public record CmMessage(
    */
   public record End(int port, int number) {}
 
-  /** The last slots of the sender's own rings. */
-  public record Rings(int wrEnd, int wcEnd) {
+  /** The last slots of the sender's own rings. Those of a stream mean nothing. */
+  public record Rings(int wrEnd, int wcEnd, boolean stream) {
+    public static final Rings OF_STREAM = new Rings(1, 1, true);
+
+    public Rings(int wrEnd, int wcEnd) {
+      this(wrEnd, wcEnd, false);
+    }
+
     public boolean isValid() {
       return RingIndex.isValidEnd(wrEnd) && RingIndex.isValidEnd(wcEnd);
     }
@@ -121,7 +128,9 @@ public record CmMessage(
                     McmMsg.S_ID.get(buffer, at),
                     McmMsg.D_ID.get(buffer, at),
                     new Rings(
-                        McmWrcInfo.WR_END.get(buffer, rings), McmWrcInfo.WC_END.get(buffer, rings)),
+                        McmWrcInfo.WR_END.get(buffer, rings),
+                        McmWrcInfo.WC_END.get(buffer, rings),
+                        McmWrcInfo.WR_SZ.get(buffer, rings) == STREAM_SLOT_BYTES),
                     ByteBuffer.wrap(Arrays.copyOf(McmMsg.P_DATA.get(buffer, at), dataBytes))));
   }
 
@@ -145,8 +154,9 @@ public record CmMessage(
       McmAddr.QP_TYPE.put(buffer, at + McmMsg.DADDR2_AT, UNRELIABLE_DATAGRAM);
     }
     int ringsAt = at + McmMsg.P_PROXY_AT;
-    McmWrcInfo.WR_LEN.put(buffer, ringsAt, WR_SLOT_BYTES * (rings.wrEnd() + 1L));
-    McmWrcInfo.WR_SZ.put(buffer, ringsAt, WR_SLOT_BYTES);
+    int slotBytes = rings.stream() ? STREAM_SLOT_BYTES : WR_SLOT_BYTES;
+    McmWrcInfo.WR_LEN.put(buffer, ringsAt, slotBytes * (rings.wrEnd() + 1L));
+    McmWrcInfo.WR_SZ.put(buffer, ringsAt, slotBytes);
     McmWrcInfo.WR_END.put(buffer, ringsAt, rings.wrEnd());
     McmWrcInfo.WC_LEN.put(buffer, ringsAt, WC_SLOT_BYTES * (rings.wcEnd() + 1L));
     McmWrcInfo.WC_SZ.put(buffer, ringsAt, WC_SLOT_BYTES);

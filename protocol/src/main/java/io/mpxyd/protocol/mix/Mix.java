@@ -40,6 +40,12 @@ public final class Mix {
   /** Capability: queue pairs with the numbers and states of verbs, and memory with its keys. */
   public static final int CAN_NUMBER = 64;
 
+  /** Capability: streams of bytes. */
+  public static final int CAN_STREAM = 128;
+
+  /** With that capability, LISTEN's argument for a port that only this daemon's clients reach. */
+  public static final int LISTEN_LOCALLY = 1 << 17;
+
   public static final int RIGHT_READ = 1;
   public static final int RIGHT_WRITE = 2;
   public static final int RIGHT_ATOMIC = 4;

@@ -42,7 +42,8 @@ class ArchitectureTest {
       new ClassFileImporter()
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("io.mpxyd");
-  private static final Set<String> API = Set.of("io.mpxyd.provider", "io.mpxyd.embedded");
+  private static final Set<String> API =
+      Set.of("io.mpxyd.provider", "io.mpxyd.socket", "io.mpxyd.netty", "io.mpxyd.embedded");
 
   /** Clocks, unseeded randomness, threads, files, sockets and native calls. */
   private static final Pattern OUTSIDE_WORLD =
@@ -60,7 +61,7 @@ class ArchitectureTest {
               "java\\.net\\.Inet\\w*\\.get(ByName|AllByName|LocalHost|HostName|CanonicalHostName)",
               "jnr\\..*",
               "io\\.mpxyd\\.daemon\\.(engine|cli|metrics)\\..*",
-              "io\\.mpxyd\\.channel\\.(?!(Memory|Ring|ReadyMap|WorkSlot|CompletionSlot|UnixSockets\\$Credentials)\\.).*"));
+              "io\\.mpxyd\\.channel\\.(?!(Memory|Ring|ByteRing|ReadyMap|WorkSlot|CompletionSlot|UnixSockets\\$Credentials)\\.).*"));
 
   @ParameterizedTest(name = "{0} may use: {1}")
   @CsvSource({
@@ -70,10 +71,13 @@ class ArchitectureTest {
     "daemon, protocol channel",
     "embedded, protocol channel daemon provider",
     "conformance, protocol channel embedded",
-    "examples, provider embedded",
+    "socket, provider",
+    "netty, provider",
+    "examples, provider socket netty embedded",
     "disni, provider protocol",
-    "bench, provider protocol",
+    "bench, provider socket netty protocol",
     "tools.perf, tools provider protocol",
+    "tools.streams, tools provider protocol",
     "tools.transfer, tools provider protocol"
   })
   void eachPartUsesOnlyWhatItMay(String part, String mayUse) {
@@ -160,6 +164,7 @@ class ArchitectureTest {
         "daemon.fabric",
         "daemon.memory",
         "daemon.proxy",
+        "daemon.stream",
         "daemon.time"
       })
   void theCodecsAndTheDaemonsCoreUseNoClockAndMakeNoSystemCall(String part) {
@@ -202,7 +207,9 @@ class ArchitectureTest {
                     .filteredOn(
                         shown ->
                             !shown.isPrimitive()
-                                && !shown.getName().startsWith("java.")
+                                && !shown.getName().matches("javax?\\..*")
+                                && !(type.getPackageName().equals("io.mpxyd.netty")
+                                    && shown.getName().startsWith("io.netty."))
                                 && !isApi(shown))
                     .as("what %s shows", type.getName())
                     .isEmpty());

@@ -24,6 +24,7 @@ public final class Fuzzer {
       case "ring-slots" -> ClientFuzz.ringSlots(input);
       case "staging" -> StagingFuzz.run(input);
       case "numbered" -> NumberedFuzz.run(input);
+      case "streams" -> StreamFuzz.run(input);
       case "link-frames" -> PeerFuzz.linkFrames(input);
       case "records" -> RecordFuzz.run(input);
       case "mcm" -> PeerFuzz.mcm(input);

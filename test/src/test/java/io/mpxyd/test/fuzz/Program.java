@@ -148,7 +148,8 @@ final class Program {
             request,
             (usesRings ? Mix.CAN_USE_RINGS | Mix.CAN_REGISTER | Mix.CAN_FAIL_COPIES : 0)
                 | Mix.CAN_PICK_PORT
-                | Mix.CAN_CONNECT_ANY);
+                | Mix.CAN_CONNECT_ANY
+                | Mix.CAN_STREAM);
       }
       case REGION_MAP -> {
         socket.passDescriptor();

@@ -9,6 +9,7 @@ import io.mpxyd.daemon.engine.Engine;
 import io.mpxyd.daemon.fabric.tcp.Dialler;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.tcp.Stream;
+import io.mpxyd.daemon.memory.Descriptor;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mix.Mix;
@@ -49,6 +50,7 @@ final class Rig implements AutoCloseable {
   private final List<Pipe> pipes = new ArrayList<>();
   private final ArrayDeque<Runnable> tasks = new ArrayDeque<>();
   private final Set<Memory> mapped = new HashSet<>();
+  private final Set<Object> descriptors = new HashSet<>();
   private final List<Memory> unmapped = new ArrayList<>();
   private final List<Program> programs = new ArrayList<>();
   final Engine near;
@@ -146,6 +148,16 @@ final class Rig implements AutoCloseable {
     return memory;
   }
 
+  boolean isMapped(Memory memory) {
+    return mapped.contains(memory);
+  }
+
+  Descriptor keepDescriptor() {
+    Object kept = new Object();
+    descriptors.add(kept);
+    return () -> require(descriptors.remove(kept), "a descriptor was closed twice");
+  }
+
   void unmap(Memory memory) {
     require(mapped.remove(memory), "a region was unmapped twice");
     memory.zero(0, (int) memory.size());
@@ -196,6 +208,7 @@ final class Rig implements AutoCloseable {
       }
       require(engine.proxy().requestsHeld() == 0, "requests outlive their clients");
     }
+    require(descriptors.isEmpty(), "a descriptor outlives its client");
     require(mapped.isEmpty(), "a region outlives its client");
     for (Memory memory : unmapped) {
       require(isZero(memory.slice(0, (int) memory.size())), "unmapped memory was written");

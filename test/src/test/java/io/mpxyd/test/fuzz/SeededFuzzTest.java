@@ -62,6 +62,14 @@ class SeededFuzzTest {
 
   @Test
   @Tag("slow")
+  void noStreamHarmsTheDaemonOrABystander() {
+    AtomicLong crossed = new AtomicLong();
+    run(input -> crossed.addAndGet(StreamFuzz.run(input)), 500);
+    assertThat(crossed).hasValueGreaterThan(1000L * RUNS);
+  }
+
+  @Test
+  @Tag("slow")
   void noLinkFrameHarmsTheDaemonOrABystander() {
     run(PeerFuzz::linkFrames, 300);
   }

@@ -1,5 +1,6 @@
 package io.mpxyd.test.fuzz;
 
+import io.mpxyd.channel.ByteRing;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.client.ClientSocket;
@@ -27,6 +28,9 @@ final class StubSocket implements ClientSocket {
 
   /** What the daemon has mapped, in order. */
   final List<Memory> regions = new ArrayList<>();
+
+  /** What it has mapped last for a stream. */
+  Memory lent;
 
   StubSocket(Rig rig) {
     this.rig = rig;
@@ -130,6 +134,21 @@ final class StubSocket implements ClientSocket {
             Memory memory = rig.map((int) size);
             regions.add(memory);
             outcome.onMapped(memory);
+          } else {
+            outcome.onRefused("its size is not the one stated");
+          }
+        });
+  }
+
+  @Override
+  public void mapAndKeep(long size, ClientSocket.Mapping outcome) {
+    descriptors--;
+    rig.later(
+        () -> {
+          if (size > 0 && size <= Rig.REGION_BYTES + ByteRing.FIRST_BYTES && size % 4096 == 0) {
+            lent = rig.map((int) size);
+            outcome.onKept(rig.keepDescriptor());
+            outcome.onMapped(lent);
           } else {
             outcome.onRefused("its size is not the one stated");
           }

@@ -163,6 +163,7 @@ final class FrameTap {
       }
       case LinkFrames.PAD, LinkFrames.DATAGRAMS ->
           passing = headerBytes + ImmediateWord.slot(bytes.getInt(at));
+      case LinkFrames.STREAM -> passing = headerBytes + (int) LinkFrames.payloadBytes(bytes, at);
       case LinkFrames.PONG -> {
         passedPong = true;
         passing = headerBytes;
@@ -227,7 +228,7 @@ final class FrameTap {
   private void learnColour(CmMessage message) {
     Map<List<Number>, Colour> colours = world.network.colours;
     List<Number> source = List.of(incarnation, message.source().number());
-    if (message.op() == CmOp.REQ && message.target().port() == 0) {
+    if (message.op() == CmOp.REQ && (message.target().port() == 0 || message.rings().stream())) {
       colours.put(source, Colour.ANY);
     } else if (message.op() == CmOp.REQ) {
       colours.put(

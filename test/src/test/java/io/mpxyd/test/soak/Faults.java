@@ -4,6 +4,7 @@ import io.mpxyd.conformance.Conformance;
 import io.mpxyd.test.system.Host;
 import io.mpxyd.test.system.NumberedTraffic;
 import io.mpxyd.test.system.Relay;
+import io.mpxyd.test.system.StreamTraffic;
 import io.mpxyd.test.tools.Program;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -30,6 +31,7 @@ final class Faults {
     CLIENT_KILLED(4),
     COPIER_LIED(2),
     LINKS_CUT_UNDER_NUMBERED_PAIRS(3),
+    LINKS_CUT_UNDER_A_STREAM(3),
     DAEMON_STOPPED(4),
     DAEMON_STOPPED_PAST_TIMEOUT(1),
     DAEMON_KILLED(2);
@@ -75,6 +77,12 @@ final class Faults {
               cluster.hosts.get(daemon).socket,
               cluster.hosts.get((daemon + 1) % Cluster.DAEMONS).socket,
               relay);
+      case LINKS_CUT_UNDER_A_STREAM ->
+          StreamTraffic.run(
+              cluster.hosts.get((daemon + 1) % Cluster.DAEMONS).socket,
+              cluster.hosts.get(daemon).socket,
+              relay,
+              3);
       case DAEMON_STOPPED -> stop(process, random.nextInt(SHORT_MS));
       case DAEMON_STOPPED_PAST_TIMEOUT -> stop(process, LONG_MS);
       case DAEMON_KILLED ->

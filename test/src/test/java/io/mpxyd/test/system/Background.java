@@ -32,7 +32,7 @@ public final class Background<T> {
   }
 
   /** Returns once the thread sleeps, in the JVM or on a futex. */
-  Background<T> asleep() {
+  public Background<T> asleep() {
     soon()
         .until(
             () ->
@@ -53,7 +53,7 @@ public final class Background<T> {
     return task.isDone();
   }
 
-  void interrupt() {
+  public void interrupt() {
     thread.interrupt();
   }
 

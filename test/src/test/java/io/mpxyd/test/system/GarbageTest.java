@@ -7,13 +7,18 @@ import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.Completion;
 import io.mpxyd.provider.CompletionHandler;
 import io.mpxyd.provider.Endpoint;
+import io.mpxyd.provider.Listener;
+import io.mpxyd.provider.MessageChannel;
 import io.mpxyd.provider.Region;
 import io.mpxyd.provider.RemoteRegion;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.condition.DisabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -44,14 +49,40 @@ class GarbageTest extends FabricTestBase {
     Region theirs = regionOf(far, registered);
     RemoteRegion remote = grantAll(theirs);
 
-    // Pools grow to their busiest moment, and heartbeats and other tests' threads allocate a
-    // little.
+    assertNoGarbage(() -> oneOfEach(ours, theirs, remote));
+  }
+
+  @Test
+  @Tag("slow")
+  @DisabledIfEnvironmentVariable(named = "SOFT_ROCE_GUEST", matches = ".*")
+  void noMessageOfAChannelDoes() {
+    Listener listener = far.listen(0);
+    Background<MessageChannel> accepted =
+        Background.call(() -> MessageChannel.accept(far, listener, PATIENCE));
+    MessageChannel sender = MessageChannel.connect(near, listener.address(), PATIENCE);
+    MessageChannel receiver = accepted.result();
+    ByteBuffer buffer = ByteBuffer.allocateDirect(1001);
+    MessageChannel.Handler copy = message -> buffer.clear().put(message);
+
+    assertNoGarbage(
+        () -> {
+          sender.send(buffer.clear());
+          receiver.receive(buffer.clear(), PATIENCE);
+          sender.send(buffer.clear(), PATIENCE);
+          receiver.receive(copy, PATIENCE);
+        });
+  }
+
+  /**
+   * Pools grow to their busiest moment, and heartbeats and other tests' threads allocate a little.
+   */
+  private void assertNoGarbage(Runnable work) {
     long least = Long.MAX_VALUE;
     for (int attempt = 0; attempt < 10 && least >= 8 * ROUNDS; attempt++) {
       long[] threads = productThreads();
       long[] before = THREADS.getThreadAllocatedBytes(threads);
       for (int round = 0; round < ROUNDS; round++) {
-        oneOfEach(ours, theirs, remote);
+        work.run();
       }
       least = Math.min(least, allocatedSince(threads, before));
     }

@@ -65,6 +65,7 @@ class TrueCausesTest extends SystemTestBase {
   @Test
   void aFullMessageChannelIsAStallUntilItsPeerReceives() throws Exception {
     int messages = 300;
+    byte[] message = new byte[64 << 10];
     Listener listener = adapter.listen(0);
     Background<MessageChannel> accepted =
         Background.call(() -> MessageChannel.accept(adapter, listener, PATIENCE));
@@ -75,11 +76,11 @@ class TrueCausesTest extends SystemTestBase {
     Background<Integer> sending =
         Background.call(
             () -> {
-              ids(messages).forEach(unused -> sender.send(EMPTY));
+              ids(messages).forEach(unused -> sender.send(message));
               return messages;
             });
 
-    soon().until(() -> stalls().equals(List.of("no_peer_receive")) && queuedSends() == 0);
+    soon().until(() -> stalls().equals(List.of("no_peer_receive")));
     ids(messages).forEach(unused -> receiver.receive(PATIENCE));
     sending.result();
     soon().until(() -> stalls().isEmpty());
@@ -114,12 +115,6 @@ class TrueCausesTest extends SystemTestBase {
       }
       return true;
     }
-  }
-
-  private long queuedSends() {
-    return host.snapshot().all(Row.Endpoint.class).stream()
-        .mapToLong(Row.Endpoint::queuedSends)
-        .sum();
   }
 
   private List<String> stalls() {

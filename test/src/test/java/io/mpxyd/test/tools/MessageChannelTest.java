@@ -7,12 +7,17 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mpxyd.provider.Adapter;
+import io.mpxyd.provider.ByteStream;
+import io.mpxyd.provider.ConnectionRequest;
+import io.mpxyd.provider.EndpointOptions;
 import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.provider.Listener;
 import io.mpxyd.provider.MessageChannel;
 import io.mpxyd.provider.ProxyException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executors;
@@ -27,7 +32,7 @@ import org.junit.jupiter.api.extension.ExtendWith;
 @ExtendWith(TwoHosts.Shared.class)
 @Timeout(value = 90, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class MessageChannelTest {
-  private static final int SERVER_LIMIT = 4 * MIB;
+  private static final int SERVER_LIMIT = 9 * MIB; // More than both ends' rings hold.
 
   private final Adapter near;
   private final Adapter far;
@@ -92,23 +97,24 @@ class MessageChannelTest {
 
   @Test
   void whatWasSentBeforeCloseIsAllReceivedAfterIt() {
-    IntStream.range(0, 120).forEach(size -> client.send(Samples.bytes(size)));
+    IntStream.range(0, 120).forEach(less -> client.send(Samples.bytes(8192 - less)));
     client.close();
     near.close();
 
-    for (int size = 0; size < 120; size++) {
-      assertThat(server.receive(DEADLINE)).isEqualTo(Samples.bytes(size));
+    for (int less = 0; less < 120; less++) {
+      assertThat(server.receive(DEADLINE)).isEqualTo(Samples.bytes(8192 - less));
     }
     assertFails(ErrorCode.DISCONNECTED, () -> server.receive(DEADLINE));
     assertFails(ErrorCode.DISCONNECTED, () -> server.receive(DEADLINE));
-    assertFails(ErrorCode.DISCONNECTED, () -> server.send(new byte[1]));
+    Program.soon()
+        .untilAsserted(() -> assertFails(ErrorCode.DISCONNECTED, () -> server.send(new byte[1])));
     assertFails(ErrorCode.CLOSED, () -> client.send(new byte[1]));
   }
 
   @Test
   void aMessageOverEitherEndsLimitIsRefusedAndTheChannelGoesOn() {
     assertThatThrownBy(() -> client.send(new byte[SERVER_LIMIT + 1]))
-        .hasMessageContainingAll("4194305 bytes", "limit of 4194304 bytes");
+        .hasMessageContainingAll("9437185 bytes", "limit of 9437184 bytes");
     assertFails(ErrorCode.INVALID_ARGUMENT, () -> server.send(new byte[SERVER_LIMIT + 1]));
 
     client.send(new byte[] {42});
@@ -156,11 +162,83 @@ class MessageChannelTest {
 
   @Test
   void connectingToAnotherKindOfProgramIsAnError() {
-    Future<?> accepted = meanwhile(() -> listener.accept(DEADLINE));
-
+    Future<?> accepted = meanwhile(() -> ByteStream.accept(listener, DEADLINE));
     assertFails(
         ErrorCode.PROTOCOL_ERROR, () -> MessageChannel.connect(near, listener.address(), DEADLINE));
     Program.soon().until(accepted::isDone);
+
+    accepted = meanwhile(() -> listener.accept(DEADLINE));
+    assertThatThrownBy(() -> MessageChannel.connect(near, listener.address(), DEADLINE))
+        .hasFieldOrPropertyWithValue("code", ErrorCode.PROTOCOL_ERROR)
+        .hasMessageContaining("upgrade the listening end");
+    near.connect(listener.address(), DEADLINE);
+    Program.soon().until(accepted::isDone);
+  }
+
+  @Test
+  void aChannelOfTheFirstReleaseIsToldToUpgrade() throws Exception {
+    byte[] greeting = ByteBuffer.allocate(12).putLong(0x6d7078796d736701L).putInt(100).array();
+    Future<?> dial =
+        meanwhile(
+            () ->
+                near.connect(
+                    listener.address(),
+                    DEADLINE,
+                    EndpointOptions.defaults().privateData(greeting)));
+    ConnectionRequest request = listener.awaitRequest(DEADLINE).orElseThrow();
+
+    assertThatThrownBy(() -> MessageChannel.accept(far, request))
+        .hasMessageContaining("upgrade the connecting end");
+    assertThatThrownBy(dial::get).hasMessageContaining("upgrade the connecting end");
+  }
+
+  @Test
+  void buffersAndHandlersGetMessagesOfAnySizeWhole() throws Exception {
+    List<byte[]> messages =
+        IntStream.concat(IntStream.range(0, 600), IntStream.of(8191, 70_001, 5 * MIB, 0, 3))
+            .mapToObj(Samples::bytes)
+            .toList();
+    Future<?> sent =
+        run(
+            () ->
+                List.of(0, 1)
+                    .forEach(pass -> messages.forEach(each -> client.send(ByteBuffer.wrap(each)))));
+
+    ByteBuffer target = ByteBuffer.allocateDirect(5 * MIB + 1);
+    for (byte[] message : messages) {
+      if (message.length > 0) {
+        assertFails(
+            ErrorCode.RECEIVE_TOO_SMALL,
+            () -> server.receive(target.clear().limit(message.length - 1), DEADLINE));
+      }
+      assertThat(server.receive(target.clear().position(1), DEADLINE)).isEqualTo(message.length);
+      assertThat(target.flip().position(1).equals(ByteBuffer.wrap(message))).isTrue();
+    }
+    Iterator<byte[]> expected = messages.iterator();
+    while (expected.hasNext()) {
+      server.receive(
+          message ->
+              assertThat(message.isReadOnly() && message.equals(ByteBuffer.wrap(expected.next())))
+                  .isTrue(),
+          DEADLINE);
+    }
+    sent.get();
+    assertThat(server.id()).isEqualTo(client.id()).isNotZero();
+    assertThat(client.peer()).isEqualTo(listener.address());
+  }
+
+  @Test
+  void aSendThatFindsNoRoomInTimeSendsNothing() {
+    int sent = 0;
+    while (client.send(ByteBuffer.allocate(60_001).putInt(0, sent), Duration.ofMillis(200))) {
+      sent++;
+    }
+
+    for (int i = 0; i < sent; i++) {
+      assertThat(ByteBuffer.wrap(server.receive(DEADLINE)).getInt()).isEqualTo(i);
+    }
+    client.send(new byte[] {42});
+    assertThat(server.receive(DEADLINE)).containsExactly(42);
   }
 
   private Future<MessageChannel> accept() {
@@ -200,8 +278,8 @@ class MessageChannelTest {
     boolean waitsInChannel() {
       List<String> calls =
           Arrays.stream(thread.getStackTrace()).map(StackTraceElement::getMethodName).toList();
-      return !calls.contains("requireConnected")
-          && (calls.contains("drain") || calls.contains("awaitNanos"));
+      return calls.contains("awaitUntil")
+          && (calls.contains("sendInPieces") || calls.contains("receive"));
     }
   }
 }

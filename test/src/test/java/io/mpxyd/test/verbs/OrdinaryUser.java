@@ -12,13 +12,13 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Someone without root, who has an installed copy of the product and a folder to work in. */
-final class OrdinaryUser {
-  static final int UID = 54321;
+public final class OrdinaryUser {
+  public static final int UID = 54321;
 
-  final Path home;
+  public final Path home;
   final Path installation;
 
-  OrdinaryUser(Path folder) throws Exception {
+  public OrdinaryUser(Path folder) throws Exception {
     needs("setpriv");
     SystemTestBase.need("root".equals(System.getProperty("user.name")), "root");
     installation = Installation.at(folder.resolve("mpxyd"));
@@ -39,7 +39,7 @@ final class OrdinaryUser {
     }
   }
 
-  static void needs(String program) {
+  public static void needs(String program) {
     SystemTestBase.need(
         Stream.of((System.getenv("PATH") + ":/usr/sbin").split(":"))
             .anyMatch(folder -> Files.isExecutable(Path.of(folder, program))),
@@ -47,7 +47,7 @@ final class OrdinaryUser {
   }
 
   /** Starts mpxy behind a command such as ip netns exec. */
-  Program mpxy(List<String> prefix, Object... arguments) throws IOException {
+  public Program mpxy(List<String> prefix, Object... arguments) throws IOException {
     List<Object> user =
         List.of(
             "setpriv",

@@ -10,6 +10,7 @@ import io.mpxyd.channel.SocketPaths;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.daemon.client.ClientSocket;
+import io.mpxyd.daemon.memory.Descriptor;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -96,13 +97,23 @@ public final class UnixClientSocket implements ClientSocket {
   }
 
   @Override
+  public int write(ByteBuffer source, Descriptor passed) {
+    return transfer.send(fd, source, ((Workers.Kept) passed).fd);
+  }
+
+  @Override
   public int descriptors() {
     return received.size();
   }
 
   @Override
   public void map(long size, ClientSocket.Mapping outcome) {
-    workers.map(credentials.uid(), received.remove(), size, outcome);
+    workers.map(credentials.uid(), received.remove(), size, false, outcome);
+  }
+
+  @Override
+  public void mapAndKeep(long size, ClientSocket.Mapping outcome) {
+    workers.map(credentials.uid(), received.remove(), size, true, outcome);
   }
 
   @Override

@@ -5,6 +5,7 @@ import static io.mpxyd.channel.Libc.C;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.daemon.client.ClientSocket;
+import io.mpxyd.daemon.memory.Descriptor;
 import java.io.IOException;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -29,6 +30,22 @@ public final class Workers implements AutoCloseable {
   private static final class Held {
     final Set<Runnable> waiters = new LinkedHashSet<>();
     int descriptors;
+  }
+
+  /** A memfd that has been checked. Closing it can free many pages. */
+  final class Kept implements Descriptor {
+    final int fd;
+    private final int uid;
+
+    private Kept(int uid, int fd) {
+      this.uid = uid;
+      this.fd = fd;
+    }
+
+    @Override
+    public void close() {
+      closers.run(uid, () -> C.close(fd));
+    }
   }
 
   private final Executor engine;
@@ -59,23 +76,35 @@ public final class Workers implements AutoCloseable {
   }
 
   /** Takes over a held descriptor. */
-  void map(int uid, int fd, long size, ClientSocket.Mapping outcome) {
-    if (!mappers.tryRun(uid, () -> mapNow(uid, fd, size, outcome))) {
+  void map(int uid, int fd, long size, boolean keep, ClientSocket.Mapping outcome) {
+    if (!mappers.tryRun(uid, () -> mapNow(uid, fd, size, keep, outcome))) {
       tellEngine(() -> outcome.onRefused(NO_THREAD), () -> {});
       discard(uid, fd);
     }
   }
 
-  private void mapNow(int uid, int fd, long size, ClientSocket.Mapping outcome) {
+  private void mapNow(int uid, int fd, long size, boolean keep, ClientSocket.Mapping outcome) {
+    boolean kept = false;
     try {
       countMapping();
       Memory memory = SealedMemory.adopt(fd, size);
+      if (keep) {
+        kept = true;
+        tellEngine(
+            () -> {
+              onClosed(uid); // From here on its client's account has it.
+              outcome.onKept(new Kept(uid, fd));
+            },
+            () -> C.close(fd));
+      }
       tellEngine(() -> outcome.onMapped(memory), () -> unmap(uid, memory));
     } catch (IOException | OutOfMemoryError failure) {
       mappings.decrementAndGet();
       tellEngine(() -> outcome.onRefused(String.valueOf(failure.getMessage())), () -> {});
     } finally {
-      discard(uid, fd);
+      if (!kept) {
+        discard(uid, fd);
+      }
     }
   }
 

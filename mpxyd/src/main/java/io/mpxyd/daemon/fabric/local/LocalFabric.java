@@ -44,6 +44,11 @@ public final class LocalFabric implements Fabric, Route {
   }
 
   @Override
+  public boolean carriesStreams() {
+    return true;
+  }
+
+  @Override
   public void ping(Echo echo) {
     echo.onEcho(0);
   }
@@ -106,6 +111,12 @@ public final class LocalFabric implements Fabric, Route {
     @Override
     public boolean leavesHost() {
       return false;
+    }
+
+    @Override
+    public @Nullable Connection otherEnd() {
+      LocalLane other = lanes.get(otherNumber);
+      return other == null ? null : other.connection;
     }
 
     @Override

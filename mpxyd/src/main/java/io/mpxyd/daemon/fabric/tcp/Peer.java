@@ -42,6 +42,7 @@ final class Peer implements LinkedRoute {
 
   boolean hasVerbs;
   boolean takesAnnex;
+  boolean carriesStreams;
 
   private final TcpFabric fabric;
   private final boolean weDialled;
@@ -96,6 +97,11 @@ final class Peer implements LinkedRoute {
     return links.isEmpty()
         ? fabric.settings().encrypts()
         : links.stream().allMatch(Link::isEncrypted);
+  }
+
+  @Override
+  public boolean carriesStreams() {
+    return carriesStreams;
   }
 
   @Override

@@ -319,6 +319,7 @@ public final class TcpFabric implements Fabric, Router {
 
   int features() {
     return LinkHello.TAKES_ANNEX
+        | LinkHello.CARRIES_STREAMS
         | (verbs == null ? 0 : LinkHello.HAS_VERBS)
         | (settings.encrypts() ? 0 : LinkHello.ALLOWS_CLEAR);
   }
@@ -431,6 +432,7 @@ public final class TcpFabric implements Fabric, Router {
       peers.put(met.incarnation(), peer);
     }
     peer.takesAnnex = (met.features() & LinkHello.TAKES_ANNEX) != 0;
+    peer.carriesStreams = (met.features() & LinkHello.CARRIES_STREAMS) != 0;
     peer.hasVerbs = (met.features() & LinkHello.HAS_VERBS) != 0;
     try {
       peer.addLink(stream, met);

@@ -37,6 +37,7 @@ class WorkersTest {
         0,
         SealedMemory.create(4096).descriptor(),
         4096,
+        false,
         new ClientSocket.Mapping() {
           @Override
           public void onMapped(Memory memory) {

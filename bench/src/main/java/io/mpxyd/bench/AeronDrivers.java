@@ -6,9 +6,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 
-/** Starts two media drivers and two clients, in pairs on two cores, tuned for such a machine. */
-final class AeronUdp {
-  private static final int FIRST_PORT = 20121;
+/** Starts Aeron's media drivers and two clients, on two cores, tuned for such a machine. */
+final class AeronDrivers {
   private static final List<String> OPTIONS =
       List.of(
           "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
@@ -29,9 +28,29 @@ final class AeronUdp {
           "-Daeron.publication.connection.timeout=600s",
           "-Daeron.publication.unblock.timeout=900s");
 
-  private AeronUdp() {}
+  private AeronDrivers() {}
 
-  static Contender start(int largestBytes) throws IOException {
+  /** For latency the clients spin, and the driver, which then has little to do, backs off. */
+  static Contender overIpc(int largestBytes, boolean spinning) throws IOException {
+    Processes processes = new Processes();
+    String jar = System.getProperty("aeron.jar") + ":";
+    List<String> options = new ArrayList<>(OPTIONS);
+    options.add("-Daeron.dir=" + processes.folder.resolve("driver"));
+    options.add("-Daeron.ipc.term.buffer.length=16m");
+    options.add("-Daeron.shared.idle.strategy=" + (spinning ? "backoff" : "yield"));
+    processes.start(1, Map.of(), Processes.java(jar, options, "io.aeron.driver.MediaDriver"));
+    List<Processes.Child> clients = new ArrayList<>();
+    for (int core = 0; core < 2; core++) {
+      Object[] args = {"aeron", largestBytes, spinning ? "spinning-ipc" : "ipc", core};
+      clients.add(
+          processes.start(
+              core, Map.of(), Processes.java(jar, options, Client.class.getName(), args)));
+    }
+    return new JavaContender("Aeron IPC", processes, clients.subList(0, 1), clients.get(1));
+  }
+
+  /** Each client shares a core with its driver. */
+  static Contender overUdp(int largestBytes) throws IOException {
     Processes processes = new Processes();
     String jar = System.getProperty("aeron.jar") + ":";
     List<Processes.Child> clients = new ArrayList<>();
@@ -40,7 +59,7 @@ final class AeronUdp {
       options.add("-Daeron.dir=" + processes.folder.resolve("driver" + core));
       options.add("-Daeron.term.buffer.length=" + (largestBytes == 64 << 10 ? "1m" : "8m"));
       processes.start(core, Map.of(), Processes.java(jar, options, "io.aeron.driver.MediaDriver"));
-      Object[] args = {"aeron", largestBytes, FIRST_PORT + core, FIRST_PORT + 1 - core};
+      Object[] args = {"aeron", largestBytes, "udp", core};
       clients.add(
           processes.start(
               core, Map.of(), Processes.java(jar, options, Client.class.getName(), args)));
