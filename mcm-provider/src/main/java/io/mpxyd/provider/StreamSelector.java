@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 
 /**
@@ -32,7 +31,6 @@ public final class StreamSelector implements AutoCloseable {
   private final Queue<Watch> news = new ConcurrentLinkedQueue<>();
   private final YieldPolicy policy = new YieldPolicy(Waiter.PATIENCE_NANOS);
   private final IntConsumer onNotice = this::onNotice;
-  private final Consumer<SelectionKey> ignore = key -> {};
   private long lastWork = System.nanoTime();
   private long listenedAt = lastWork;
   private volatile boolean woken;
@@ -232,7 +230,7 @@ public final class StreamSelector implements AutoCloseable {
     asleep = true;
     try {
       if (!woken) {
-        selector.select(ignore, Deadlines.millis(nanos));
+        selector.select(key -> {}, Deadlines.millis(nanos));
       }
     } catch (IOException failure) {
       throw unusable(failure);

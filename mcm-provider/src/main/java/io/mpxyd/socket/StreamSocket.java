@@ -164,7 +164,7 @@ final class StreamSocket extends BaseSocket {
       return 0;
     }
     Duration left = timeout;
-    long start = left == FOR_EVER ? 0 : System.nanoTime();
+    long start = left.equals(FOR_EVER) ? 0 : System.nanoTime();
     boolean interrupted = false;
     try {
       while (true) {
@@ -177,7 +177,7 @@ final class StreamSocket extends BaseSocket {
         } catch (ProxyException failure) {
           requireInterrupt(failure);
           interrupted = true;
-          left = left == FOR_EVER ? left : timeout.minusNanos(System.nanoTime() - start);
+          left = left.equals(FOR_EVER) ? left : timeout.minusNanos(System.nanoTime() - start);
         }
       }
     } catch (ProxyException failure) {

@@ -122,7 +122,7 @@ final class Inbound extends ClientRing implements Landing {
   }
 
   boolean owesAnswer() {
-    int quarter = ByteRing.FIRST_BYTES / 4 << Math.min(growth.ring.growth, theirGrowth);
+    int quarter = (ByteRing.FIRST_BYTES / 4) << Math.min(growth.ring.growth, theirGrowth);
     if (answerWasLost || placed() - toldPlaced >= (ended ? 1 : quarter)) {
       return true;
     }
