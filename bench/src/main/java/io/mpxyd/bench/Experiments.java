@@ -208,14 +208,14 @@ final class Experiments {
   private List<Series> onRoute(Route route, int connections) throws IOException {
     if (!routes.containsKey(route)) {
       List<Work> works =
-          Route.CONNECTIONS.stream().map(count -> new Work(Kind.STREAM, 0, count)).toList();
+          route.connections().stream().map(count -> new Work(Kind.STREAM, 0, count)).toList();
       try (Network network = new Network(route)) {
         Contender[] contenders = start(network::carrying, network::carryingPlainTcp);
         Effort each = route == Route.RIVAL ? BESIDE_RIVAL : ON_ROUTES;
         routes.put(route, new Experiments(each, mpxyd, other).compare(works, contenders));
       }
     }
-    return Objects.requireNonNull(routes.get(route)).get(Route.CONNECTIONS.indexOf(connections));
+    return Objects.requireNonNull(routes.get(route)).get(route.connections().indexOf(connections));
   }
 
   /** For each work, a series of each contender. It closes them. */

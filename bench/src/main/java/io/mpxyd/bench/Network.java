@@ -53,7 +53,7 @@ final class Network implements AutoCloseable {
             0,
             daemons.get(0),
             Traffic.class,
-            "mpxyd",
+            route == Route.LONG ? "streams" : "writes",
             daemons.get(1).socket(),
             door.dialled());
     traffic.await(Client.READY);

@@ -9,10 +9,10 @@ enum Route {
   JITTER(2, 12, 0),
   LOSS(1, 1, 0.01),
   /** A TCP proxy beside the sender hides the round trip from its kernel. */
-  PROXY(10, 10, 0);
+  PROXY(10, 10, 0),
+  /** We carry byte streams here, whose rings must grow to fill it. */
+  LONG(20, 20, 0);
 
-  /** Of two or more, one sends 64 bytes every 50 ms. */
-  static final List<Integer> CONNECTIONS = List.of(1, 2, 16);
 
   final double leastRoundTripMs;
   final double mostRoundTripMs;
@@ -22,5 +22,10 @@ enum Route {
     this.leastRoundTripMs = leastRoundTripMs;
     this.mostRoundTripMs = mostRoundTripMs;
     this.loss = loss;
+  }
+
+  /** Of two or more, one sends 64 bytes every 50 ms. */
+  List<Integer> connections() {
+    return this == LONG ? List.of(1, 2) : List.of(1, 2, 16);
   }
 }

@@ -47,7 +47,9 @@ enum Row {
   LOSS_16,
   PROXY_1,
   PROXY_2,
-  PROXY_16;
+  PROXY_16,
+  LONG_1,
+  LONG_2;
 
   enum Goal {
     AT_MOST,

@@ -15,7 +15,7 @@ import org.HdrHistogram.Histogram;
  * its input, which it answers with the times of its start and its end, and any round trips.
  */
 public final class Client {
-  public static final String ADDRESS = "address ";
+  public static final String ADDRESS = "listening at ";
   public static final String READY = "ready";
   public static final String DONE = "done ";
 

@@ -1,5 +1,7 @@
 package io.mpxyd.bench.client;
 
+import io.netty.util.internal.logging.JdkLoggerFactory;
+import io.netty.util.internal.logging.InternalLoggerFactory;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.MethodDescriptor;
@@ -50,7 +52,9 @@ final class GrpcTransport implements Transport, StreamObserver<byte[]> {
 
   /** With port 0 it serves, and prints the port. */
   GrpcTransport(boolean ours, String host, int port, int bytes) throws IOException {
-    request = new byte[bytes];
+    // The daemon's Logback is on our class path, and would log every frame.
+ InternalLoggerFactory.setDefaultFactory(JdkLoggerFactory.INSTANCE);
+ request = new byte[bytes];
     EventLoopGroup loop =
         ours
             ? new ProxyEventLoopGroup(Adapter.open(), 1)

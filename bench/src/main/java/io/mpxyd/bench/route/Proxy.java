@@ -1,5 +1,6 @@
 package io.mpxyd.bench.route;
 
+import java.nio.channels.ByteChannel;
 import io.mpxyd.bench.client.Client;
 import java.io.EOFException;
 import java.io.IOException;
@@ -28,8 +29,10 @@ public final class Proxy {
     }
   }
 
-  static void copy(SocketChannel from, SocketChannel to) throws IOException {
-    to.setOption(StandardSocketOptions.TCP_NODELAY, true);
+  static void copy(ByteChannel from, ByteChannel to) throws IOException {
+    if (to instanceof SocketChannel socket) {
+ socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+ }
     ByteBuffer buffer = ByteBuffer.allocateDirect(64 << 10);
     Threads.repeat(
         () -> {

@@ -37,12 +37,14 @@ public final class Traffic {
 
   private Traffic() {}
 
-  /** Takes "mpxyd FAR_SOCKET FAR_DAEMON", or "tcp FAR_PORT DIALLED_HOST DIALLED_PORT". */
+  /** Takes "writes|streams FAR_SOCKET FAR_DAEMON", or "tcp FAR_PORT DIALLED_HOST DIALLED_PORT". */
   public static void main(String[] args) throws IOException {
     Carrier carrier =
-        args[0].equals("tcp")
-            ? new TcpCarrier(Integer.parseInt(args[1]), args[2], Integer.parseInt(args[3]))
-            : new MpxydCarrier(Path.of(args[1]), args[2]);
+        switch (args[0]) {
+ case "tcp" -> StreamCarrier.overTcp(Integer.parseInt(args[1]), args[2], Integer.parseInt(args[3]));
+ case "streams" -> StreamCarrier.overStreams(Path.of(args[1]), args[2]);
+ default -> new MpxydCarrier(Path.of(args[1]), args[2]);
+ };
     System.out.println(Client.READY);
     BufferedReader input =
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.US_ASCII));

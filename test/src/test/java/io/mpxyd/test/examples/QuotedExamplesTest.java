@@ -23,7 +23,7 @@ class QuotedExamplesTest {
 
   @Test
   void everyMarkedBlockMatchesItsExample() throws IOException {
-    String manual = read("README.md") + read("docs/programming.md");
+    String manual = read("README.md") + read("docs/programming.md") + read("docs/streams.md");
     int blocks = 0;
     for (Matcher quotation = QUOTATION.matcher(manual); quotation.find(); blocks++) {
       assertThat(lines(Files.readString(SOURCES.resolve(quotation.group(1) + ".java"))))

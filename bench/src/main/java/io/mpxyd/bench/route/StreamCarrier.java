@@ -1,5 +1,15 @@
 package io.mpxyd.bench.route;
 
+import io.mpxyd.provider.Listener;
+import io.mpxyd.provider.ByteStream;
+import io.mpxyd.provider.Address;
+import io.mpxyd.provider.AdapterOptions;
+import io.mpxyd.provider.Adapter;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
+import java.time.Duration;
+import java.nio.file.Path;
+import java.nio.channels.ByteChannel;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -12,23 +22,44 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * One socket for all the bulk, as more would only take more of a bottleneck, and one for the rest.
+ * One stream for all the bulk, as more would only take more of a bottleneck, and one for the rest.
  */
-final class TcpCarrier implements Traffic.Carrier {
+final class StreamCarrier implements Traffic.Carrier {
+  private static final Duration PATIENCE = Duration.ofSeconds(60);
+
+  private record Ends(ByteChannel near, ByteChannel far) {}
+
   private final AtomicLong sent = new AtomicLong();
   private final AtomicLong arrived = new AtomicLong();
   private final Semaphore turn = new Semaphore(0, true);
-  private final SocketChannel small;
+  private final ByteChannel small;
 
-  TcpCarrier(int farPort, String dialledHost, int dialledPort) throws IOException {
+  private StreamCarrier(Ends bulk, Ends echoed) {
+    carryBulk(bulk.near, bulk.far);
+    small = echoed.near;
+    Proxy.copy(echoed.far, echoed.far);
+  }
+
+  static StreamCarrier overTcp(int farPort, String dialledHost, int dialledPort) throws IOException {
     InetSocketAddress dialled = new InetSocketAddress(dialledHost, dialledPort);
     try (ServerSocketChannel door = ServerSocketChannel.open()) {
       door.bind(new InetSocketAddress(Mirror.HOST, farPort));
-      carryBulk(SocketChannel.open(dialled), door.accept());
-      small = SocketChannel.open(dialled).setOption(StandardSocketOptions.TCP_NODELAY, true);
-      SocketChannel echo = door.accept();
-      Proxy.copy(echo, echo);
+      return new StreamCarrier(
+          new Ends(SocketChannel.open(dialled), door.accept()),
+          new Ends(SocketChannel.open(dialled).setOption(StandardSocketOptions.TCP_NODELAY, true), door.accept()));
     }
+  }
+
+  static StreamCarrier overStreams(Path farSocket, String farDaemon) {
+    Listener door = Adapter.open(AdapterOptions.defaults().socket(farSocket)).listen(0);
+    Adapter near = Adapter.open();
+    Address address = Address.parse(farDaemon + "/" + door.address().port());
+    Supplier<Ends> connect =
+        () -> {
+          var far = CompletableFuture.supplyAsync(() -> ByteStream.accept(door, PATIENCE));
+          return new Ends(ByteStream.connect(near, address, PATIENCE), far.join());
+        };
+    return new StreamCarrier(connect.get(), connect.get());
   }
 
   @Override
@@ -58,7 +89,7 @@ final class TcpCarrier implements Traffic.Carrier {
     }
   }
 
-  private void carryBulk(SocketChannel near, SocketChannel far) {
+  private void carryBulk(ByteChannel near, ByteChannel far) {
     ByteBuffer source = ByteBuffer.allocateDirect(Traffic.BULK_BYTES);
     ByteBuffer target = ByteBuffer.allocateDirect(Traffic.BULK_BYTES);
     Threads.repeat(
@@ -70,7 +101,7 @@ final class TcpCarrier implements Traffic.Carrier {
     Threads.repeat(() -> arrived.addAndGet(read(far, target.clear())));
   }
 
-  private static int read(SocketChannel socket, ByteBuffer target) throws IOException {
+  private static int read(ByteChannel socket, ByteBuffer target) throws IOException {
     int bytes = socket.read(target);
     if (bytes < 0) {
       throw new EOFException("a stream has closed");
