@@ -34,7 +34,7 @@ final class StreamCarrier implements Traffic.Carrier {
   private final Semaphore turn = new Semaphore(0, true);
   private final ByteChannel small;
 
-  private StreamCarrier(Ends bulk, Ends echoed) {
+  private StreamCarrier(Ends bulk, Ends echoed) throws IOException {
     carryBulk(bulk.near, bulk.far);
     small = echoed.near;
     Proxy.copy(echoed.far, echoed.far);
@@ -50,7 +50,7 @@ final class StreamCarrier implements Traffic.Carrier {
     }
   }
 
-  static StreamCarrier overStreams(Path farSocket, String farDaemon) {
+  static StreamCarrier overStreams(Path farSocket, String farDaemon) throws IOException {
     Listener door = Adapter.open(AdapterOptions.defaults().socket(farSocket)).listen(0);
     Adapter near = Adapter.open();
     Address address = Address.parse(farDaemon + "/" + door.address().port());
