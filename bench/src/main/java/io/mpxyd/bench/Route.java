@@ -13,7 +13,6 @@ enum Route {
   /** We carry byte streams here, whose rings must grow to fill it. */
   LONG(20, 20, 0);
 
-
   final double leastRoundTripMs;
   final double mostRoundTripMs;
   final double loss;

@@ -40,6 +40,11 @@ public final class Ring {
   private static final VarHandle LONG =
       MethodHandles.byteBufferViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
 
+  static {
+    // Java 17 inlines no access through those handles until this class has been loaded.
+    Class.forName(Object.class.getModule(), "jdk.internal.access.foreign.MemorySegmentProxy");
+  }
+
   private final ByteBuffer bytes;
   private final LongBuffer words;
   private final long address;

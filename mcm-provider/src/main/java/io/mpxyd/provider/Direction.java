@@ -3,8 +3,6 @@ package io.mpxyd.provider;
 import io.mpxyd.channel.ByteRing;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.Ring;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
@@ -29,11 +27,14 @@ abstract class Direction {
 
   volatile boolean shutDown;
 
+  /** The thread that runs a program's code inside a call. Only that thread need see it. */
+  @Nullable Thread inHandler;
+
   boolean local;
   ByteRing ring;
   long position;
 
-  private final ReentrantLock lock = new ReentrantLock();
+  private final Turnstile lock = new Turnstile();
   private long patienceNanos;
   private int sleepsSeen;
   private int spinless;
@@ -62,11 +63,9 @@ abstract class Direction {
       return false;
     }
     Failure refused = stream.refusal;
-    if (refused != null || lock.getHoldCount() > 1) {
+    if (refused != null) {
       leave();
-      throw refused != null
-          ? refused.exception()
-          : new ProxyException(ErrorCode.IN_USE, "a handler cannot receive from its own channel");
+      throw refused.exception();
     }
     patienceNanos = left;
     return true;
@@ -139,9 +138,12 @@ abstract class Direction {
 
   /** Returns the time that is left, or -1. */
   private long awaitTurn(long nanos) {
+    if (inHandler == Thread.currentThread()) {
+      throw new ProxyException(ErrorCode.IN_USE, "a handler cannot receive from its own channel");
+    }
     long start = System.nanoTime();
     try {
-      return nanos > 0 && lock.tryLock(nanos, TimeUnit.NANOSECONDS)
+      return nanos > 0 && lock.tryLock(nanos)
           ? Math.max(0, nanos - (System.nanoTime() - start))
           : -1;
     } catch (InterruptedException interrupt) {

@@ -102,6 +102,7 @@ final class FramedChannel implements MessageChannel {
     }
     try {
       int count = 0;
+      in.inHandler = Thread.currentThread();
       for (boolean more = awaitMessage(); more; more = stream.refusal == null && hasNext()) {
         count++;
         try {
@@ -112,6 +113,7 @@ final class FramedChannel implements MessageChannel {
       }
       return count;
     } finally {
+      in.inHandler = null;
       in.leave();
     }
   }

@@ -39,6 +39,7 @@ final class RingStream implements ByteStream, Connection.User {
   private final Connection connection;
   private final Monitor monitor;
   private volatile boolean closed;
+  private volatile @Nullable Failure failure;
 
   /** Guarded by itself. */
   private final List<Memory> memories = new ArrayList<>(2);
@@ -57,6 +58,9 @@ final class RingStream implements ByteStream, Connection.User {
     connection.handedOver.onFailure(unwanted -> abort());
     connection.ended.then(
         () -> {
+          if (failure == null) {
+            failure = connection.ended.get().failure();
+          }
           wake();
           freeIfDone();
         });
@@ -94,8 +98,8 @@ final class RingStream implements ByteStream, Connection.User {
     requireOpenChannel();
     try {
       return read(target, Deadlines.NEVER_NANOS);
-    } catch (ProxyException failure) {
-      throw asChannels(failure);
+    } catch (ProxyException thrown) {
+      throw asChannels(thrown);
     }
   }
 
@@ -104,8 +108,8 @@ final class RingStream implements ByteStream, Connection.User {
     requireOpenChannel();
     try {
       return write(source, Deadlines.NEVER_NANOS);
-    } catch (ProxyException failure) {
-      throw asChannels(failure);
+    } catch (ProxyException thrown) {
+      throw asChannels(thrown);
     }
   }
 
@@ -182,9 +186,7 @@ final class RingStream implements ByteStream, Connection.User {
 
   /** Why nothing more will cross, or null. */
   @Nullable Failure failure() {
-    Failure refused = refusal;
-    Ended ended = connection.ended.value();
-    return refused != null || ended == null ? refused : ended.failure();
+    return failure;
   }
 
   /** Ends it for the peer's deed. Returns what to throw. */
@@ -213,10 +215,10 @@ final class RingStream implements ByteStream, Connection.User {
       } else {
         in.offer(ByteRing.grown(memory));
       }
-    } catch (IOException failure) {
+    } catch (IOException thrown) {
       refuse(
           new Failure(
-                  ErrorCode.NO_RESOURCES, "cannot map the peer's memory: " + failure.getMessage())
+                  ErrorCode.NO_RESOURCES, "cannot map the peer's memory: " + thrown.getMessage())
               .about(this));
     }
   }
@@ -268,6 +270,7 @@ final class RingStream implements ByteStream, Connection.User {
 
   private void refuse(Failure why) {
     if (refusal == null) {
+      failure = why;
       refusal = why;
     }
     connection.abort(why);
@@ -278,6 +281,7 @@ final class RingStream implements ByteStream, Connection.User {
     monitor.run(
         () -> {
           if (!closed || nanos == 0) {
+            failure = CLOSED;
             refusal = CLOSED;
             closed = true;
             // A connect is given up, but a peer whose own has returned is owed an orderly end.
@@ -339,13 +343,13 @@ final class RingStream implements ByteStream, Connection.User {
     }
   }
 
-  private IOException asChannels(ProxyException failure) {
-    if (failure.code() == ErrorCode.INTERRUPTED) {
+  private IOException asChannels(ProxyException thrown) {
+    if (thrown.code() == ErrorCode.INTERRUPTED) {
       startClose();
       return new ClosedByInterruptException();
-    } else if (failure.code() == ErrorCode.CLOSED) {
+    } else if (thrown.code() == ErrorCode.CLOSED) {
       return closed ? new AsynchronousCloseException() : new ClosedChannelException();
     }
-    return failure.asIoException();
+    return thrown.asIoException();
   }
 }

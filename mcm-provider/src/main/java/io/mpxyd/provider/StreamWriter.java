@@ -13,6 +13,11 @@ final class StreamWriter extends Direction {
   /** The other side can start on a long write after each so many bytes. */
   static final int PIECE_BYTES = 256 << 10;
 
+  /** A daemon that has to wait for a whole large ring to be filled stops polling it. */
+  private static final int TURN_BYTES = 512 << 10;
+
+  private static final int AHEAD_BYTES = 4 << 10;
+
   private static final int GROWTH_FACTOR = 4;
 
   /** After a refusal, it asks again once it has written so many times its ring's size. */
@@ -29,6 +34,8 @@ final class StreamWriter extends Direction {
   private long limit;
   private int wanted;
   private long askFrom;
+  private long claimed;
+  private long giveWayAt = TURN_BYTES;
   private volatile boolean asking;
   private volatile @Nullable ByteRing offered;
 
@@ -84,6 +91,15 @@ final class StreamWriter extends Direction {
   void publish() {
     header.ring().produce(ring.word(position, false));
     tellOtherSide();
+    if (local && claimed - position < AHEAD_BYTES) {
+      claimAhead();
+    }
+    if (position >= giveWayAt) {
+      giveWayAt = position + TURN_BYTES;
+      if (!local && mayWait()) {
+        Waiter.giveWay();
+      }
+    }
   }
 
   /** It ends the wait of a thread that is writing. */
@@ -135,6 +151,18 @@ final class StreamWriter extends Direction {
       askForLarger();
     }
     return room() >= least || (!asking && room() >= ring.size / 2);
+  }
+
+  /**
+   * Takes free cache lines from the reader's core, many at once. Otherwise each small write waits
+   * for its own.
+   */
+  private void claimAhead() {
+    long from = Math.max(claimed, position + AHEAD_BYTES / 2);
+    claimed = from + AHEAD_BYTES;
+    for (long at = from; at < Math.min(claimed, limit); at += Ring.ALIGNMENT) {
+      ring.bytes.put(ring.index(at), (byte) 0);
+    }
   }
 
   private void askForLarger() {

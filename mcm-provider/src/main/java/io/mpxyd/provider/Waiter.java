@@ -51,6 +51,15 @@ final class Waiter {
     return true;
   }
 
+  /** Lets a daemon on this core run, unless a busy process would take the turn. */
+  static void giveWay() {
+    Waiter waiter = OWN.get();
+    long now = System.nanoTime();
+    if (!waiter.virtual && waiter.policy.shouldYield(now, now)) {
+      waiter.policy.yieldCore(now);
+    }
+  }
+
   /** Java 17 has no Thread.isVirtual. */
   private static boolean isVirtual(Thread thread) {
     return thread.getClass().getName().equals("java.lang.VirtualThread");

@@ -1,7 +1,5 @@
 package io.mpxyd.bench.client;
 
-import io.netty.util.internal.logging.JdkLoggerFactory;
-import io.netty.util.internal.logging.InternalLoggerFactory;
 import io.grpc.CallOptions;
 import io.grpc.Channel;
 import io.grpc.MethodDescriptor;
@@ -20,6 +18,8 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.util.internal.logging.InternalLoggerFactory;
+import io.netty.util.internal.logging.JdkLoggerFactory;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -53,8 +53,8 @@ final class GrpcTransport implements Transport, StreamObserver<byte[]> {
   /** With port 0 it serves, and prints the port. */
   GrpcTransport(boolean ours, String host, int port, int bytes) throws IOException {
     // The daemon's Logback is on our class path, and would log every frame.
- InternalLoggerFactory.setDefaultFactory(JdkLoggerFactory.INSTANCE);
- request = new byte[bytes];
+    InternalLoggerFactory.setDefaultFactory(JdkLoggerFactory.INSTANCE);
+    request = new byte[bytes];
     EventLoopGroup loop =
         ours
             ? new ProxyEventLoopGroup(Adapter.open(), 1)

@@ -1,12 +1,12 @@
 package io.mpxyd.bench.route;
 
-import java.nio.channels.ByteChannel;
 import io.mpxyd.bench.client.Client;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 
@@ -31,8 +31,8 @@ public final class Proxy {
 
   static void copy(ByteChannel from, ByteChannel to) throws IOException {
     if (to instanceof SocketChannel socket) {
- socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
- }
+      socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
+    }
     ByteBuffer buffer = ByteBuffer.allocateDirect(64 << 10);
     Threads.repeat(
         () -> {

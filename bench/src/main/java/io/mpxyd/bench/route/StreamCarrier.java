@@ -1,25 +1,25 @@
 package io.mpxyd.bench.route;
 
-import io.mpxyd.provider.Listener;
-import io.mpxyd.provider.ByteStream;
-import io.mpxyd.provider.Address;
-import io.mpxyd.provider.AdapterOptions;
 import io.mpxyd.provider.Adapter;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Supplier;
-import java.time.Duration;
-import java.nio.file.Path;
-import java.nio.channels.ByteChannel;
+import io.mpxyd.provider.AdapterOptions;
+import io.mpxyd.provider.Address;
+import io.mpxyd.provider.ByteStream;
+import io.mpxyd.provider.Listener;
 import java.io.EOFException;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 
 /**
  * One stream for all the bulk, as more would only take more of a bottleneck, and one for the rest.
@@ -40,13 +40,16 @@ final class StreamCarrier implements Traffic.Carrier {
     Proxy.copy(echoed.far, echoed.far);
   }
 
-  static StreamCarrier overTcp(int farPort, String dialledHost, int dialledPort) throws IOException {
+  static StreamCarrier overTcp(int farPort, String dialledHost, int dialledPort)
+      throws IOException {
     InetSocketAddress dialled = new InetSocketAddress(dialledHost, dialledPort);
     try (ServerSocketChannel door = ServerSocketChannel.open()) {
       door.bind(new InetSocketAddress(Mirror.HOST, farPort));
       return new StreamCarrier(
           new Ends(SocketChannel.open(dialled), door.accept()),
-          new Ends(SocketChannel.open(dialled).setOption(StandardSocketOptions.TCP_NODELAY, true), door.accept()));
+          new Ends(
+              SocketChannel.open(dialled).setOption(StandardSocketOptions.TCP_NODELAY, true),
+              door.accept()));
     }
   }
 

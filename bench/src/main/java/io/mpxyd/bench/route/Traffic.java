@@ -41,10 +41,11 @@ public final class Traffic {
   public static void main(String[] args) throws IOException {
     Carrier carrier =
         switch (args[0]) {
- case "tcp" -> StreamCarrier.overTcp(Integer.parseInt(args[1]), args[2], Integer.parseInt(args[3]));
- case "streams" -> StreamCarrier.overStreams(Path.of(args[1]), args[2]);
- default -> new MpxydCarrier(Path.of(args[1]), args[2]);
- };
+          case "tcp" ->
+              StreamCarrier.overTcp(Integer.parseInt(args[1]), args[2], Integer.parseInt(args[3]));
+          case "streams" -> StreamCarrier.overStreams(Path.of(args[1]), args[2]);
+          default -> new MpxydCarrier(Path.of(args[1]), args[2]);
+        };
     System.out.println(Client.READY);
     BufferedReader input =
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.US_ASCII));
