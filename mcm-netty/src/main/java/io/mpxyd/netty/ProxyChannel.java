@@ -37,6 +37,15 @@ import org.jspecify.annotations.Nullable;
 public final class ProxyChannel extends AbstractChannel implements DuplexChannel {
   private static final ChannelMetadata METADATA = new ChannelMetadata(false, 16);
   private static final Duration LONGEST_CONNECT = Duration.ofDays(1);
+
+  /**
+   * A turn reads about what its handlers take this long for. Were it to read all, requests would
+   * gather into one batch, and the two ends would work in turn and not at once.
+   */
+  private static final long TURN_NANOS = 100_000;
+
+  private static final int LEAST_TURN_BYTES = 1 << 10;
+  private static final int MOST_TURN_BYTES = 1 << 20;
   private static final int WRITES_A_TURN = 1024;
 
   private final Options options = new Options(this, this::onAutoReadCleared);
@@ -49,6 +58,7 @@ public final class ProxyChannel extends AbstractChannel implements DuplexChannel
 
   // These are the loop's.
   private @Nullable ChannelPromise connecting;
+  private int turnBytes = 64 * LEAST_TURN_BYTES;
   private boolean reading;
   private boolean blocked;
   private boolean watchedForReading;
@@ -220,32 +230,14 @@ public final class ProxyChannel extends AbstractChannel implements DuplexChannel
 
   @Override
   protected void doWrite(ChannelOutboundBuffer pending) throws IOException {
+    ByteBuffer[] buffers = pending.nioBuffers(WRITES_A_TURN, Integer.MAX_VALUE);
     try {
-      for (int left = WRITES_A_TURN; !blocked && pending.current() instanceof ByteBuf bytes; ) {
-        int written = write(bytes);
-        blocked = written < bytes.readableBytes() || --left == 0;
-        pending.removeBytes(written);
-      }
+      pending.removeBytes(stream().writeNow(buffers, pending.nioBufferCount()));
     } catch (ProxyException failure) {
       throw failure.asIoException();
     }
+    blocked = open && !outputIsShut && !pending.isEmpty();
     rewatch();
-  }
-
-  private int write(ByteBuf bytes) {
-    if (bytes.nioBufferCount() == 1) {
-      return stream()
-          .write(
-              bytes.internalNioBuffer(bytes.readerIndex(), bytes.readableBytes()), Duration.ZERO);
-    }
-    int written = 0;
-    for (ByteBuffer part : bytes.nioBuffers()) {
-      written += stream().write(part, Duration.ZERO);
-      if (part.hasRemaining()) {
-        break;
-      }
-    }
-    return written;
   }
 
   private void onReady() {
@@ -267,13 +259,16 @@ public final class ProxyChannel extends AbstractChannel implements DuplexChannel
   private void receive() {
     RecvByteBufAllocator.Handle sizes = unsafe().recvBufAllocHandle();
     sizes.reset(options);
+    long start = System.nanoTime();
+    int left = turnBytes;
     int count = 0;
     ProxyException failure = null;
     do {
       ByteBuf bytes = sizes.allocate(alloc());
+      int most = Math.min(left, bytes.writableBytes());
       sizes.attemptedBytesRead(bytes.writableBytes());
       try {
-        count = stream().read(bytes.internalNioBuffer(0, bytes.writableBytes()), Duration.ZERO);
+        count = stream().read(bytes.internalNioBuffer(0, most), Duration.ZERO);
       } catch (ProxyException lost) {
         failure = lost;
       }
@@ -281,14 +276,20 @@ public final class ProxyChannel extends AbstractChannel implements DuplexChannel
         bytes.release();
         break;
       }
+      left -= count;
       sizes.lastBytesRead(count);
       sizes.incMessagesRead(1);
       reading = false;
       pipeline().fireChannelRead(bytes.writerIndex(count));
-    } while (open && sizes.continueReading());
+    } while (open && left > 0 && sizes.continueReading());
     if (sizes.lastBytesRead() > 0 || count != 0) {
       sizes.readComplete();
       pipeline().fireChannelReadComplete();
+    }
+    if (System.nanoTime() - start > TURN_NANOS) {
+      turnBytes = Math.max(LEAST_TURN_BYTES, turnBytes - turnBytes / 4);
+    } else if (left == 0) {
+      turnBytes = Math.min(MOST_TURN_BYTES, turnBytes + turnBytes / 4);
     }
     if (open && (failure != null || count < 0)) {
       onEndOfInput(failure);

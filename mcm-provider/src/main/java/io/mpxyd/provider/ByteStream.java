@@ -76,6 +76,14 @@ public interface ByteStream extends ByteChannel {
    */
   int write(ByteBuffer source, Duration timeout);
 
+  /**
+   * For an event loop's flush: writes as much of the array's first buffers as finds room now, and
+   * lets a daemon that shares this core send it.
+   *
+   * @return how many bytes
+   */
+  long writeNow(ByteBuffer[] sources, int count);
+
   /** Waits for at least one byte. An interrupt that finds it waiting closes the stream. */
   @Override
   int read(ByteBuffer target) throws IOException;

@@ -94,6 +94,31 @@ final class RingStream implements ByteStream, Connection.User {
   }
 
   @Override
+  public long writeNow(ByteBuffer[] sources, int count) {
+    if (!out.enter(0)) {
+      return 0;
+    }
+    try {
+      out.requireWritable();
+      long start = out.position;
+      for (int i = 0; i < count; ) {
+        if (!sources[i].hasRemaining()) {
+          i++;
+        } else if (out.await(1, sources[i].remaining())) {
+          out.putSome(sources[i]);
+          out.publish(); // A peer on another core can start on it.
+        } else {
+          break;
+        }
+      }
+      out.giveWay();
+      return out.position - start;
+    } finally {
+      out.leave();
+    }
+  }
+
+  @Override
   public int read(ByteBuffer target) throws IOException {
     requireOpenChannel();
     try {

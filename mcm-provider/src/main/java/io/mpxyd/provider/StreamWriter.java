@@ -95,10 +95,14 @@ final class StreamWriter extends Direction {
       claimAhead();
     }
     if (position >= giveWayAt) {
-      giveWayAt = position + TURN_BYTES;
-      if (!local && mayWait()) {
-        Waiter.giveWay();
-      }
+      giveWay();
+    }
+  }
+
+  void giveWay() {
+    giveWayAt = position + TURN_BYTES;
+    if (!local) {
+      Waiter.giveWay();
     }
   }
 

@@ -16,11 +16,17 @@ import org.jspecify.annotations.Nullable;
  */
 final class Waiter {
   static final long PATIENCE_NANOS = 200_000;
+
+  /** What a thread writes within this time can share one of the daemon's system calls. */
+  private static final long TURN_NANOS = 50_000;
+
   private static final ThreadLocal<Waiter> OWN = ThreadLocal.withInitial(Waiter::new);
 
   private final boolean virtual = isVirtual(Thread.currentThread());
   private final YieldPolicy policy = new YieldPolicy(PATIENCE_NANOS);
   private final InterruptHook hook = new InterruptHook();
+
+  private long gaveWayAt = System.nanoTime();
 
   private Waiter() {}
 
@@ -55,8 +61,10 @@ final class Waiter {
   static void giveWay() {
     Waiter waiter = OWN.get();
     long now = System.nanoTime();
-    if (!waiter.virtual && waiter.policy.shouldYield(now, now)) {
-      waiter.policy.yieldCore(now);
+    if (!waiter.virtual
+        && now - waiter.gaveWayAt > TURN_NANOS
+        && waiter.policy.shouldYield(now, now)) {
+      waiter.gaveWayAt = waiter.policy.yieldCore(now);
     }
   }
 
