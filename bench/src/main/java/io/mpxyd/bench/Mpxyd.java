@@ -39,8 +39,12 @@ final class Mpxyd {
     return build.program("mpxy");
   }
 
-  /** Each daemon shares a core with its clients. */
   Contender overTcp(int largestBytes, int senders) throws IOException {
+    return overTcp("connect", largestBytes, senders);
+  }
+
+  /** Each daemon shares a core with its clients. A sender's role is connect, mixed or writes. */
+  Contender overTcp(String role, int largestBytes, int senders) throws IOException {
     Processes processes = new Processes();
     List<Daemon> daemons = startDaemons(processes, 0, 1);
     Processes.Child far =
@@ -49,7 +53,7 @@ final class Mpxyd {
     List<Processes.Child> near = new ArrayList<>();
     for (int i = 0; i < senders; i++) {
       near.add(
-          client(processes, 0, daemons.get(0), Client.class, "connect", largestBytes, address));
+          client(processes, 0, daemons.get(0), Client.class, role, largestBytes, address));
     }
     return new JavaContender(
         senders == 1 ? name() : senders + " clients of " + name(), processes, near, far);

@@ -41,9 +41,9 @@ public final class WorkSlot {
     ring.putLong(at + OPCODE, (long) immediate << 32 | spans << 16 | flags << 8 | opcode);
   }
 
-  /** The low half of the u64 at {@link #OPCODE}, for a SEND of one span, signalled or not. */
-  public static boolean isPlainSend(int head) {
-    return (head & ~(SIGNALLED << 8)) == (1 << 16 | Opcode.SEND);
+  /** The low half of the u64 at {@link #OPCODE}, for that opcode with one span, signalled or not. */
+  public static boolean isPlain(int head, int opcode) {
+    return (head & ~(SIGNALLED << 8)) == (1 << 16 | opcode);
   }
 
   /** This and the next four take the u64 at {@link #OPCODE}. */

@@ -53,8 +53,9 @@ public final class Client {
       return TlsTransport.open(Integer.parseInt(args[2]), largestBytes);
     }
     Adapter adapter = Adapter.open();
-    if (args[0].equals("connect")) {
-      return ProxyTransport.connect(adapter, Address.parse(args[2]), largestBytes);
+    if (!args[0].equals("accept")) {
+      ProxyTransport plain = ProxyTransport.connect(adapter, Address.parse(args[2]), largestBytes);
+      return args[0].equals("connect") ? plain : new VariedTransport(plain, args[0].equals("writes"));
     }
     Listener listener = adapter.listen(0);
     System.out.println(ADDRESS + listener.address());

@@ -1,5 +1,6 @@
 package io.mpxyd.bench.client;
 
+import io.mpxyd.provider.Access;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.Address;
 import io.mpxyd.provider.Completion;
@@ -20,11 +21,13 @@ final class ProxyTransport implements Transport, CompletionHandler {
   private static final int RECEIVE_DEPTH = 16_384;
 
   private final int largestBytes;
-  private final Region region;
+  final Region region;
   private final CompletionQueue completions;
   private final EndpointOptions options;
-  private final Endpoint[] peers;
+  final Endpoint[] peers;
   private final Request request = new Request();
+
+  private int writesTold;
 
   private ProxyTransport(Adapter adapter, int largestBytes, int peerCount) {
     this.largestBytes = largestBytes;
@@ -41,13 +44,14 @@ final class ProxyTransport implements Transport, CompletionHandler {
 
   static Transport accept(Adapter adapter, Listener listener, int largestBytes, int peerCount) {
     ProxyTransport transport = new ProxyTransport(adapter, largestBytes, peerCount);
+    byte[] grant = adapter.allocate(VariedTransport.GRANT_BYTES).grant(Access.WRITE).handle().toBytes();
     for (int i = 0; i < peerCount; i++) {
-      transport.add(i, listener.accept(PATIENCE, transport.options));
+      transport.add(i, listener.accept(PATIENCE, transport.options.privateData(grant)));
     }
     return transport;
   }
 
-  static Transport connect(Adapter adapter, Address address, int largestBytes) {
+  static ProxyTransport connect(Adapter adapter, Address address, int largestBytes) {
     ProxyTransport transport = new ProxyTransport(adapter, largestBytes, 1);
     transport.add(0, adapter.connect(address, PATIENCE, transport.options));
     return transport;
@@ -74,12 +78,17 @@ final class ProxyTransport implements Transport, CompletionHandler {
 
   @Override
   public int await() {
-    return completions.take(this, PATIENCE);
+    writesTold = 0;
+    int messages = completions.take(this, PATIENCE);
+    return writesTold > 0 ? writesTold : messages;
   }
 
   @Override
   public void onCompletion(Completion received) {
     received.requireSuccess();
+ if (received.hasImmediate()) {
+ writesTold += received.immediate();
+}
     received.endpoint().postReceive(received.id(), region, largestBytes, largestBytes);
   }
 }

@@ -21,11 +21,10 @@ public interface WorkConnection extends Connection {
     boolean nextWr(Wr wr, Spans source, int maxBytes);
 
     /**
-     * If small plain SENDs are next, copies a run of them to the target, and describes it. Each has
-     * at most maxLength, which is below 64 KiB, and all but the first must fit in maxBytes. If it
-     * says no, ask {@link #nextWr}.
+     * Describes a run, if one is next. Each has at most maxLength, which is below 64 KiB, and all
+     * but the first must fit in maxBytes with their headers. If it says no, ask {@link #nextWr}.
      */
-    boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes);
+    boolean nextRun(Run run, int maxLength, int maxBytes);
 
     /** The WC tail if it must travel alone, because no WR has carried it; otherwise -1. */
     int nextTail();
@@ -37,10 +36,10 @@ public interface WorkConnection extends Connection {
   /** The half that takes WRs and gives their WCs. */
   interface Receiver {
     /**
-     * Places up to count plain SENDs like that one, whose payloads lie in the source, and returns
-     * how many. If none, the first must go through {@link #onWr}.
+     * Places up to so many of a run, from that one on, which are of one kind. Returns how many. If
+     * none, that one must go through {@link #onWr}.
      */
-    int onRun(Wr wr, int count, ByteBuffer source, int at);
+    int onRun(Run run, int from, int most);
 
     /**
      * Describes the next WC and any READ data. False if none is due, or it has data and may not.

@@ -7,7 +7,7 @@ import io.mpxyd.daemon.proxy.out.RequestArrays;
 import io.mpxyd.daemon.proxy.pair.PairState;
 import io.mpxyd.daemon.proxy.queue.Pool;
 import io.mpxyd.daemon.proxy.queue.Request;
-import io.mpxyd.daemon.proxy.queue.Run;
+import io.mpxyd.daemon.proxy.queue.Targets;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
 import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.proxy.wire.WorkFrames;
@@ -37,7 +37,7 @@ public final class Proxy {
     // One cut of its link can use up half of the time that a peer has for a refusal.
     shared =
         new ProxyIn.Shared(
-            new Pool<>(Request::new), new Pool<>(Answer::new), new Run(), 2L * fabricTimeoutMs);
+            new Pool<>(Request::new), new Pool<>(Answer::new), new Targets(), 2L * fabricTimeoutMs);
   }
 
   public ProxySettings settings() {

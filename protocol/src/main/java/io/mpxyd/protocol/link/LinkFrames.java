@@ -129,8 +129,8 @@ public final class LinkFrames {
   }
 
   private static long checkedPayloadBytes(int flags, long fields) {
-    int opcode = (int) (fields >>> 56);
-    long repeats = fields >>> 48 & 0xff;
+    int opcode = opcode(fields);
+    long repeats = repeats(fields);
     int length = Wr.checkedLength((int) fields);
     if (!Opcode.isOutbound(opcode)) {
       throw new ProtocolViolation("a WR has an unknown opcode");
@@ -170,14 +170,45 @@ public final class LinkFrames {
       next += 4;
     }
     if (!Opcode.isSend(wr.opcode)) {
-      buffer.putLong(next, wr.remoteAddress).putInt(next + 8, wr.key);
-      next += 12;
+      next = putTarget(buffer, next, wr.remoteAddress, wr.key);
     }
     if (Opcode.isAtomic(wr.opcode)) {
       buffer.putLong(next, wr.operand).putLong(next + 8, wr.swap);
       next += 16;
     }
     return next;
+  }
+
+  /** Puts the fixed part of a whole plain SEND's or WRITE's header. */
+  public static int putRunWr(ByteBuffer buffer, int at, int connection, int slot, int wcTail, boolean write, int repeats, int length) {
+    int opcode = write ? Opcode.WRITE : Opcode.SEND;
+    buffer.putLong(at, pair(ImmediateWord.of(FIRST | LAST, WR, slot), connection));
+    buffer.putLong(at + 8, pair(opcode << 24 | repeats << 16 | wcTail, length));
+    return at + FIXED_BYTES;
+  }
+
+  public static int putTarget(ByteBuffer buffer, int at, long address, int key) {
+    buffer.putLong(at, address).putInt(at + 8, key);
+    return at + 12;
+  }
+
+  /** If such a header lies at that offset, its second half, which ends with its length. Else 0. */
+  public static long runWr(ByteBuffer buffer, int at, int connection, int slot, int wcTail) {
+    long fields = buffer.getLong(at + 8);
+    boolean plain =
+        slot <= Character.MAX_VALUE
+            && buffer.getLong(at) == pair(ImmediateWord.of(FIRST | LAST, WR, slot), connection)
+            && (char) (fields >>> 32) == wcTail
+            && (opcode(fields) == Opcode.SEND || (opcode(fields) == Opcode.WRITE && repeats(fields) == 0));
+    return plain ? fields : 0;
+  }
+
+  public static int opcode(long fields) {
+    return (int) (fields >>> 56);
+  }
+
+  public static int repeats(long fields) {
+    return (int) (fields >>> 48) & 0xff;
   }
 
   /** Throws {@link ProtocolViolation} if the end of the frame cannot be trusted. */
@@ -187,10 +218,10 @@ public final class LinkFrames {
     wr.slot = ImmediateWord.slot(word);
     wr.first = (ImmediateWord.flags(word) & FIRST) != 0;
     wr.last = (ImmediateWord.flags(word) & LAST) != 0;
-    wr.opcode = (int) (fields >>> 56);
+    wr.opcode = opcode(fields);
     wr.wcTail = (int) (fields >>> 32) & 0xffff;
     wr.length = (int) fields;
-    wr.repeats = (int) (fields >>> 48) & 0xff;
+    wr.repeats = repeats(fields);
     checkedPayloadBytes(ImmediateWord.flags(word), fields);
     if (!wr.first) {
       return;

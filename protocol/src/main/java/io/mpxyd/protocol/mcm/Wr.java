@@ -4,7 +4,7 @@ import io.mpxyd.protocol.ProtocolViolation;
 
 /** One segment of a request, as it crosses any fabric. Mutable, so that one object serves many. */
 public final class Wr {
-  /** The most SENDs in a run. */
+  /** The most requests in a run. */
   public static final int MAX_RUN = 256;
 
   public static final int MAX_BYTES = 8 << 20;
@@ -38,9 +38,9 @@ public final class Wr {
 
   public long swap;
 
-  /** Whether it is all of a SEND that is not empty and has no immediate, as those of a run are. */
-  public boolean isPlainSend() {
-    return opcode == Opcode.SEND && first && last && length > 0;
+  /** Whether it is all of a SEND or WRITE that is not empty and asks for nothing more. */
+  public boolean isPlain() {
+    return (opcode == Opcode.SEND || opcode == Opcode.WRITE) && first && last && length > 0 && !solicited;
   }
 
   /** Of this WR alone. */

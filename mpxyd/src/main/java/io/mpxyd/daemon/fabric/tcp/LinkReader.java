@@ -98,6 +98,11 @@ final class LinkReader implements Inflow {
   }
 
   @Override
+  public Memory memory() {
+    return inbound;
+  }
+
+  @Override
   public int position() {
     return position;
   }
@@ -111,6 +116,11 @@ final class LinkReader implements Inflow {
   public void skip(int bytes) {
     position += bytes;
     frameLeft -= bytes;
+  }
+
+  @Override
+  public void skipFrames(int bytes) {
+    position += bytes;
   }
 
   @Override

@@ -12,7 +12,8 @@ import io.mpxyd.daemon.proxy.queue.Pool;
 import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
-import io.mpxyd.daemon.proxy.queue.Run;
+import io.mpxyd.daemon.proxy.queue.Targets;
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.stats.Counter;
@@ -42,7 +43,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   private final MemoryTable memory;
   private final Zone zone;
   private final ReceiveQueue receives;
-  private final Run scratch;
+  private final RunPlacer runs;
   private final long refusalTimeoutMs;
   private final Arrival arrival = new Arrival();
   private final Answers answers;
@@ -75,7 +76,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
    * @param refusalTimeoutMs how long a peer may take over a refusal
    */
   public record Shared(
-      Pool<Request> requests, Pool<Answer> answers, Run scratch, long refusalTimeoutMs) {}
+      Pool<Request> requests, Pool<Answer> answers, Targets scratch, long refusalTimeoutMs) {}
 
   public ProxyIn(
       PairState pair, Reporter reporter, Zone zone, ReceiveQueue receives, Shared shared) {
@@ -84,7 +85,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     this.zone = zone;
     this.receives = receives;
     memory = pair.owner.memory();
-    scratch = shared.scratch();
+    runs = new RunPlacer(pair, reporter, zone, receives, shared.scratch());
     refusalTimeoutMs = shared.refusalTimeoutMs();
     answers = new Answers(pair, shared.answers());
     unreported = new Chain<>(shared.requests());
@@ -168,41 +169,25 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
 
   /** Takes only what needs no second look, and leaves all else to {@link #onWr}. */
   @Override
-  public int onRun(Wr wr, int count, ByteBuffer source, int at) {
-    if (answers.isNewTail(wr.wcTail)) {
-      onTail(wr.wcTail);
+  public int onRun(Run run, int from, int alike) {
+    if (answers.isNewTail(run.wcTail)) {
+      onTail(run.wcTail);
     }
     if (phase != Phase.OPEN
         || pair.failure != null
         || flow != Flow.PLACING
-        || wr.solicited
         || arrival.begun
         || arrival.hasReceive
         || !unreported.isEmpty()) {
       return 0;
     }
-    int most = receives.ready(Math.min(count, answers.roomFrom(wr.slot)));
-    Run run = scratch;
-    if (most == 0 || !receives.work.peekReceives(run, Math.min(most, reporter.room()), wr.length)) {
-      return 0;
+    int most = Math.min(alike, answers.roomFrom(run.slot + from));
+    int placed = most == 0 ? 0 : runs.place(run, from, most, staged);
+    if (placed > 0) {
+      answers.placedRun(placed);
+      countReceived(run.bytes(from, from + placed));
     }
-    if (!run.region.isMapped()) {
-      if (staged == null || !staged.placeRun(run, source, at)) {
-        return 0;
-      }
-    } else if (staged == null || staged.isIdle()) {
-      run.fillFrom(source, at);
-    } else {
-      return 0;
-    }
-    reporter.complete(run);
-    receives.work.skip(run.count);
-    receives.work.finish(run.count);
-    receives.onTaken();
-    answers.placedRun(run.count);
-    pair.counters.add(Counter.MCM_QP_RECV, run.count);
-    countReceived(run.count * run.length);
-    return run.count;
+    return placed;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.proxy.in;
 
+import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.channel.CopySlot;
 import io.mpxyd.daemon.memory.Grant;
 import io.mpxyd.daemon.memory.Spans;
@@ -7,7 +8,8 @@ import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.proxy.pair.PairState;
 import io.mpxyd.daemon.proxy.queue.Chain;
 import io.mpxyd.daemon.proxy.queue.Request;
-import io.mpxyd.daemon.proxy.queue.Run;
+import io.mpxyd.daemon.proxy.queue.Targets;
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.proxy.staging.Piece;
 import io.mpxyd.daemon.proxy.staging.Pieces;
@@ -128,21 +130,22 @@ final class StagedIn implements Pieces.User {
   }
 
   /** Stages as much of a run for registered memory as the copy ring has room for, if any. */
-  boolean placeRun(Run run, ByteBuffer source, int at) {
-    if (run.region.isFallible() || !pieces.doubts.isEmpty()) {
+  boolean placeRun(Targets receives, Run run, int from) {
+    Region region = receives.regions[0];
+    if (region.isFallible() || !pieces.doubts.isEmpty()) {
       return false; // A run is completed at once.
     }
-    run.count = Math.min(run.count, ring.room());
-    int bytes = run.count * run.length;
-    Piece piece = run.count > 0 ? pieces.take(bytes, run.count, 0) : null;
+    receives.count = Math.min(receives.count, ring.room());
+    int count = receives.count;
+    Piece piece = count > 0 ? pieces.take(run.bytes(from, from + count), count, 0) : null;
     if (piece == null) {
       return false;
     }
     detourBytes = 0;
     awaitCopy(piece);
-    piece.memory().window(0).put(piece.offset, source, at, bytes);
-    for (int i = 0; i < run.count; i++) {
-      ring.order(CopySlot.STORE, run.region, run.offsets[i], piece, i * run.length, run.length);
+    for (int i = 0, at = 0; i < count; at += run.lengths[from + i++]) {
+      run.copy(from + i, piece.memory(), (long) piece.offset + at);
+      ring.order(CopySlot.STORE, region, receives.offsets[i], piece, at, run.lengths[from + i]);
     }
     pieces.onOrdered(piece);
     return true;

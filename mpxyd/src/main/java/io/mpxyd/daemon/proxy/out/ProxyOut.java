@@ -8,7 +8,8 @@ import io.mpxyd.daemon.proxy.pair.PairState;
 import io.mpxyd.daemon.proxy.pair.Refusal;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
-import io.mpxyd.daemon.proxy.queue.Run;
+import io.mpxyd.daemon.proxy.queue.Targets;
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.proxy.queue.WorkQueue;
 import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
@@ -69,7 +70,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
       WorkQueue queue,
       Reporter reporter,
       RequestArrays arrays,
-      Run scratch,
+      Targets scratch,
       int segmentBytes) {
     this.pair = pair;
     this.queue = queue;
@@ -77,7 +78,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     this.segmentBytes = segmentBytes;
     this.stalls = new SendStalls(pair);
     this.requests = new SendWindow(arrays, new Headroom(pair.owner));
-    this.runs = new SentRuns(queue, scratch);
+    this.runs = new SentRuns(pair, queue, credits, scratch);
   }
 
   public void stageThrough(CopyRing ring, Zone zone) {
@@ -114,7 +115,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
   }
 
   @Override
-  public boolean nextRun(Wr wr, ByteBuffer target, int at, int maxLength, int maxBytes) {
+  public boolean nextRun(Run run, int maxLength, int maxBytes) {
     if (!maySend()
         || queue.waiting() == 0
         || sending != requests.end()
@@ -125,18 +126,14 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     int most = Math.min(Math.min(queue.waiting(), Wr.MAX_RUN), wrs.roomInARow());
     int longest = Math.min(maxLength, segmentBytes);
     int bytes = Math.min(maxBytes, pair.room());
-    most = pair.awaitsBandwidth() ? 0 : roomFor(Math.min(most, credits.left()));
-    int count = runs.send(wr, most, target, at, longest, bytes);
-    if (count == 0) {
+    most = pair.awaitsBandwidth() ? 0 : roomFor(most);
+    if (!runs.take(run, most, longest, bytes)) {
       return false;
     }
     stalls.beforeWr(wrs);
-    wr.slot = wrs.nextSlot();
-    wr.wcTail = wcs.takeTail();
-    wrs.take(count);
-    credits.used += count;
-    pair.counters.add(Counter.MCM_MX_SEND, count);
-    pair.onAsked(Opcode.SEND, count, count * wr.length);
+    run.slot = wrs.nextSlot();
+    run.wcTail = wcs.takeTail();
+    wrs.take(run.count);
     return true;
   }
 
@@ -442,11 +439,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
       return;
     }
     if (unfinished == requests.end() && reportFinished()) {
-      int done = runs.finish(acknowledged, reporter);
-      acknowledged -= done;
-      credits.used -= done;
-      pair.countSent(runs.finishedBytes);
-      pair.counters.add(Counter.REQUESTS_DONE, done);
+      acknowledged -= runs.finish(acknowledged, reporter);
     }
     if (acknowledged > 0) {
       spellOutRuns();

@@ -1,32 +1,38 @@
 package io.mpxyd.daemon.proxy.out;
 
+import io.mpxyd.daemon.fabric.Run;
+import io.mpxyd.daemon.proxy.pair.PairState;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
-import io.mpxyd.daemon.proxy.queue.Run;
+import io.mpxyd.daemon.proxy.queue.Targets;
 import io.mpxyd.daemon.proxy.queue.WorkQueue;
+import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Opcode;
-import io.mpxyd.protocol.mcm.Wr;
-import java.nio.ByteBuffer;
 
 /**
- * The SENDs that went in runs and are not yet acknowledged. They are proxy-out's newest requests,
- * with one WR each, and it keeps no copy of them: their slots stay theirs until they finish, and
- * are read again if they are needed. A client that rewrites one changes only what it sends and is
- * told.
+ * The requests that went in runs and are not yet acknowledged. They are proxy-out's newest, with
+ * one WR each, and it keeps only their kinds: their slots stay theirs until they finish, and are
+ * read again if they are needed. A client that rewrites one changes only what it sends and is told.
  */
 final class SentRuns {
+  private static final long[] NONE = {};
+
+  private final PairState pair;
   private final WorkQueue queue;
-  private final Run scratch;
+  private final Credits credits;
+  private final Targets scratch;
   private int count;
+
+  /** A bit for each slot of the ring, from the first WRITE on. */
+  private long[] writeBits = NONE;
 
   /** Of each, or 0 if they differ or one is signalled: then finishing them needs their slots. */
   private int plainLength;
 
-  /** Of those that the last call of finish finished. */
-  long finishedBytes;
-
-  SentRuns(WorkQueue queue, Run scratch) {
+  SentRuns(PairState pair, WorkQueue queue, Credits credits, Targets scratch) {
+    this.pair = pair;
     this.queue = queue;
+    this.credits = credits;
     this.scratch = scratch;
   }
 
@@ -34,43 +40,54 @@ final class SentRuns {
     return count;
   }
 
-  /** Copies out the next run, if the next request can start one. Returns its size. */
-  int send(Wr wr, int most, ByteBuffer target, int at, int maxLength, int maxBytes) {
-    Run run = scratch;
-    if (!queue.peekSends(run, most, maxLength, maxBytes)) {
-      return 0;
+  /** Takes the next run, if the next request can start one. */
+  boolean take(Run run, int most, int maxLength, int maxBytes) {
+    boolean signalled = queue.peekRun(run, scratch, most, credits.left(), maxLength, maxBytes);
+    if (run.count == 0) {
+      return false;
     }
-    run.copyTo(target, at);
+    int length = count == 0 ? run.lengths[0] : plainLength;
+    int differences = 0;
+    int writes = 0;
+    for (int i = 0; i < run.count; i++) {
+      differences |= run.lengths[i] ^ length;
+      writes += run.writes[i] ? 1 : 0;
+    }
+    if (writes > 0 || writeBits.length > 0) {
+      keepKinds(run);
+    }
+    plainLength = signalled || differences != 0 ? 0 : length;
     queue.skip(run.count);
-    plainLength = !run.signalled && (count == 0 || plainLength == run.length) ? run.length : 0;
     count += run.count;
-    wr.opcode = Opcode.SEND;
-    wr.first = true;
-    wr.last = true;
-    wr.length = run.length;
-    wr.total = run.length;
-    wr.solicited = false;
-    wr.repeats = run.count - 1;
-    return run.count;
+    credits.used += run.count - writes;
+    pair.counters.add(Counter.MCM_MX_SEND, run.count - writes);
+    pair.counters.add(Counter.MCM_MX_WRITE, writes);
+    pair.onAsked(Opcode.SEND, run.count, run.bytes(0, run.count));
+    return true;
   }
 
   /** Finishes up to so many, as far as the completion queue has room. Returns how many. */
   int finish(int most, Reporter reporter) {
-    int done = most;
-    finishedBytes = (long) plainLength * most;
-    if (plainLength == 0) {
-      long first = queue.finished();
-      for (done = 0; done < most; done++) {
-        int length = queue.lengthAt(first + done);
-        if (queue.isSignalledAt(first + done)
-            && !reporter.completeSend(queue.idAt(first + done), (int) first + done, length)) {
-          break;
-        }
-        finishedBytes += length;
+    long first = queue.finished();
+    long bytes = (long) plainLength * most;
+    int done = plainLength == 0 ? 0 : most;
+    for (; done < most; done++) {
+      long position = first + done;
+      int length = queue.lengthAt(position);
+      if (queue.isSignalledAt(position)
+          && !reporter.succeed(queue.idAt(position), opcodeAt(position), (int) position, length)) {
+        break;
       }
+      bytes += length;
+    }
+    credits.used -= done;
+    for (int i = 0; writeBits.length > 0 && i < done; i++) {
+      credits.used += opcodeAt(first + i) == Opcode.WRITE ? 1 : 0;
     }
     count -= done;
     queue.finish(done);
+    pair.countSent(bytes);
+    pair.counters.add(Counter.REQUESTS_DONE, done);
     return done;
   }
 
@@ -78,9 +95,31 @@ final class SentRuns {
   void spellOut(SendWindow requests, long newestWr) {
     for (; count > 0; count--) {
       Request request = requests.add();
-      queue.refetchSend(request, count);
+      long position = queue.fetched() - count;
+      queue.refetch(request, position, opcodeAt(position));
       request.firstWr = newestWr - count + 1;
       request.lastWr = request.firstWr;
     }
+  }
+
+  private void keepKinds(Run run) {
+    if (writeBits.length == 0) {
+      writeBits = new long[Math.max(1, queue.slots() / Long.SIZE)];
+    }
+    for (int i = 0; i < run.count; i++) {
+      long position = queue.fetched() + i;
+      int word = wordOf(position);
+      long bit = 1L << position;
+      writeBits[word] = run.writes[i] ? writeBits[word] | bit : writeBits[word] & ~bit;
+    }
+  }
+
+  private int opcodeAt(long position) {
+    boolean write = writeBits.length > 0 && (writeBits[wordOf(position)] & 1L << position) != 0;
+    return write ? Opcode.WRITE : Opcode.SEND;
+  }
+
+  private int wordOf(long position) {
+    return (int) (position >>> 6) & (writeBits.length - 1);
   }
 }

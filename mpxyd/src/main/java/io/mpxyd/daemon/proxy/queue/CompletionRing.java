@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.proxy.queue;
 
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.proxy.ring.ClientRing;
@@ -102,15 +103,16 @@ public final class CompletionRing extends ClientRing {
     return (int) (limit - produced);
   }
 
-  /** Completes its receives. There must be room. */
-  void put(int token, Run run) {
+  /** Completes the receives, with the run's SENDs from that one on. There must be room. */
+  void put(int token, Targets receives, Run run, int from) {
     int outcome = CompletionSlot.outcome(Opcode.RECEIVE, WcStatus.SUCCESS, 0);
-    for (int i = 0; i < run.count; i++) {
+    int position = (int) receives.position;
+    for (int i = 0; i < receives.count; i++) {
       CompletionSlot.put(
-          run.words, i, run.ids[i], token, (int) run.position + i, run.length, outcome);
+          receives.words, i, receives.ids[i], token, position + i, run.lengths[from + i], outcome);
     }
-    ring.fillSlots(produced, run.count, run.words);
-    produced += run.count;
+    ring.fillSlots(produced, receives.count, receives.words);
+    produced += receives.count;
     markChanged();
   }
 

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.proxy.queue;
 
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.daemon.time.Timers;
@@ -52,9 +53,9 @@ public final class Reporter {
         CompletionSlot.outcome(request.opcode, request.status, request.reportedFlags()));
   }
 
-  /** For a SEND that has succeeded. */
-  public boolean completeSend(long id, int position, int length) {
-    return put(id, 0, position, length, CompletionSlot.outcome(Opcode.SEND, WcStatus.SUCCESS, 0));
+  /** For a request of a run that has succeeded. */
+  public boolean succeed(long id, int opcode, int position, int length) {
+    return put(id, 0, position, length, CompletionSlot.outcome(opcode, WcStatus.SUCCESS, 0));
   }
 
   public int room() {
@@ -62,8 +63,8 @@ public final class Reporter {
   }
 
   /** There must be room. */
-  public void complete(Run receives) {
-    completions.put(token, receives);
+  public void complete(Targets receives, Run run, int from) {
+    completions.put(token, receives, run, from);
   }
 
   public boolean awaitsRoom() {

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.proxy.queue;
 
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.WorkSlot;
@@ -136,65 +137,78 @@ public final class WorkQueue extends ClientRing {
     request.opcode = Opcode.RECEIVE;
   }
 
-  /** Describes the next small plain SENDs of one length, if there are any. It fetches none. */
-  public boolean peekSends(Run run, int most, int maxLength, int maxBytes) {
-    ByteBuffer slots = ring.bytes();
-    long span = slots.getLong(ring.slotAt(fetched) + WorkSlot.SPAN);
-    int length = (int) (span >>> 32);
-    Region region = memory.region((int) span);
-    if (length <= 0 || length > maxLength || !region.isMapped()) {
-      return false;
-    }
-
-    int end = Math.min(most, Math.max(1, maxBytes / length));
+  /**
+   * Describes the next small plain SENDs and WRITEs, and fetches none. Returns whether any of them
+   * is signalled.
+   */
+  public boolean peekRun(Run run, Targets scratch, int most, int sends, int maxLength, int maxBytes) {
+    long[] words = scratch.words;
     int heads = 0;
     int count = 0;
-    while (count < end) {
-      for (int i = 0, copied = copyAhead(run, count, end); i < copied; i++) {
+    int sendsLeft = sends;
+    int bytesLeft = maxBytes;
+    for (int end = most; count < end; ) {
+      for (int i = 0, copied = copyAhead(words, count, end); i < copied; i++) {
         int at = i * (WorkSlot.SEND_BYTES / Long.BYTES);
-        int head = (int) run.words[at + HEAD_WORD];
-        long offset = run.words[at + OFFSET_WORD];
-        if (!WorkSlot.isPlainSend(head)
-            || run.words[at + SPAN_WORD] != span
+        int head = (int) words[at + HEAD_WORD];
+        long span = words[at + SPAN_WORD];
+        long offset = words[at + OFFSET_WORD];
+        int length = (int) (span >>> 32);
+        boolean write = WorkSlot.isPlain(head, Opcode.WRITE);
+        Region region = memory.region((int) span);
+        bytesLeft -= length + Run.HEADER_BYTES;
+        if (!(write || (WorkSlot.isPlain(head, Opcode.SEND) && sendsLeft-- > 0))
+            || length <= 0
+            || length > maxLength
+            || (bytesLeft < 0 && count > 0)
+            || !region.isMapped()
             || region.fit(offset, length) != Fit.INSIDE) {
           end = count;
           break;
         }
+        if (write) {
+          run.addresses[count] = words[at + WorkSlot.REMOTE_ADDRESS / Long.BYTES];
+          run.keys[count] = (int) words[at + WorkSlot.REMOTE_KEY / Long.BYTES];
+        }
         heads |= head;
-        run.offsets[count++] = offset;
+        run.set(count++, region.memory(), offset, length, write);
       }
     }
-    run.signalled = WorkSlot.isSignalled(heads);
-    return describe(run, region, length, count);
+    run.count = count;
+    return WorkSlot.isSignalled(heads);
   }
 
-  /** Likewise for the next receives, as long as each can hold that length. */
-  public boolean peekReceives(Run run, int most, int length) {
-    ByteBuffer slots = ring.bytes();
-    if (numbered && WorkSlot.spanCount(slots.getInt(ring.slotAt(fetched) + WorkSlot.OPCODE)) > 1) {
-      return peekFirstSpans(run, most, length);
-    }
-    int regionId = slots.getInt(ring.slotAt(fetched) + WorkSlot.SPAN + WorkSlot.SPAN_REGION);
-    Region region = region(regionId, true);
-    int count = 0;
-    for (int end = most; count < end; ) {
-      for (int i = 0, copied = copyAhead(run, count, end); i < copied; i++) {
+  /** Likewise for the next receives, as long as each can hold its SEND, from that one on. */
+  public boolean peekReceives(Targets targets, Run run, int from, int most) {
+    long[] words = targets.words;
+    targets.position = fetched;
+    targets.count = 0;
+    while (targets.count < most) {
+      for (int i = 0, copied = copyAhead(words, targets.count, most); i < copied; i++) {
         int at = i * (WorkSlot.RECEIVE_BYTES / Long.BYTES);
-        long span = run.words[at + SPAN_WORD];
-        long offset = run.words[at + OFFSET_WORD];
-        int room = (int) (span >>> 32);
-        if (WorkSlot.spanCount(run.words[at + HEAD_WORD]) != 1
-            || (int) span != regionId
-            || room < length
-            || region.fit(offset, room) != Fit.INSIDE) {
-          end = count;
-          break;
+        int spans = WorkSlot.spanCount(words[at + HEAD_WORD]);
+        long span = words[at + SPAN_WORD];
+        long offset = words[at + OFFSET_WORD];
+        if (spans > 1 && numbered) {
+          // The first span of its list is to hold the message.
+          Region list = memory.region((int) span);
+          if (!list.isMapped() || !list.holds(offset, WorkSlot.SPAN_BYTES)) {
+            return targets.count > 0;
+          }
+          ByteBuffer bytes = list.memory().window(offset);
+          span = Long.reverseBytes(bytes.getLong(Memory.index(offset)));
+          offset = Long.reverseBytes(bytes.getLong(Memory.index(offset) + WorkSlot.SPAN_OFFSET));
+        } else if (spans != 1) {
+          return targets.count > 0;
         }
-        run.ids[count] = run.words[at + WorkSlot.ID / Long.BYTES];
-        run.offsets[count++] = offset;
+        long id = words[at + WorkSlot.ID / Long.BYTES];
+        int length = run.lengths[from + targets.count];
+        if (!targets.add(id, region((int) span, true), offset, (int) (span >>> 32), length)) {
+          return targets.count > 0;
+        }
       }
     }
-    return describe(run, region, length, count);
+    return targets.count > 0;
   }
 
   /** Counts what has been peeked at as fetched. */
@@ -207,13 +221,14 @@ public final class WorkQueue extends ClientRing {
     return Opcode.takesReceive(ring.bytes().get(ring.slotAt(fetched) + WorkSlot.OPCODE));
   }
 
-  /** Reads again a SEND that went in a run, and is so many before the next to be fetched. */
-  public void refetchSend(Request request, int back) {
-    long position = fetched - back;
+  /** Reads again a request that went in a run. It stays of that kind. */
+  public void refetch(Request request, long position, int opcode) {
     int span = ring.slotAt(position) + WorkSlot.SPAN;
     request.position = (int) position;
     request.id = idAt(position);
-    request.opcode = Opcode.SEND;
+    request.opcode = opcode;
+    request.remoteAddress = ring.bytes().getLong(ring.slotAt(position) + WorkSlot.REMOTE_ADDRESS);
+    request.key = ring.bytes().getInt(ring.slotAt(position) + WorkSlot.REMOTE_KEY);
     request.signalled = isSignalledAt(position);
     request.solicited = false;
     request.value = 0;
@@ -234,13 +249,17 @@ public final class WorkQueue extends ClientRing {
     return WorkSlot.isSignalled(ring.bytes().getInt(ring.slotAt(position) + WorkSlot.OPCODE));
   }
 
-  /** Of a SEND that went in a run, and so is short unless its slot has been rewritten. */
+  /** Of a request that went in a run, and so is short unless its slot has been rewritten. */
   public int lengthAt(long position) {
     return ring.bytes().getChar(ring.slotAt(position) + WorkSlot.SPAN + WorkSlot.SPAN_LENGTH);
   }
 
   public int slots() {
     return ring.slots();
+  }
+
+  public long fetched() {
+    return fetched;
   }
 
   public long finished() {
@@ -287,38 +306,8 @@ public final class WorkQueue extends ClientRing {
   }
 
   /** More at a time as the run grows, so that a short one copies little in vain. */
-  private int copyAhead(Run run, int count, int end) {
-    return ring.copySlots(fetched + count, Math.min(end - count, 7 * count + 2), run.words);
-  }
-
-  /** For receives with lists, whose first spans hold the messages. */
-  private boolean peekFirstSpans(Run run, int most, int length) {
-    ByteBuffer slots = ring.bytes();
-    Region region = Region.CLOSED;
-    int count = 0;
-    for (; count < most; count++) {
-      int at = ring.slotAt(fetched + count);
-      Region list = memory.region(slots.getInt(at + WorkSlot.SPAN + WorkSlot.SPAN_REGION));
-      long listAt = slots.getLong(at + WorkSlot.SPAN + WorkSlot.SPAN_OFFSET);
-      if (WorkSlot.spanCount(slots.getInt(at + WorkSlot.OPCODE)) < 2
-          || !list.isMapped()
-          || !list.holds(listAt, WorkSlot.SPAN_BYTES)) {
-        break;
-      }
-      ByteBuffer bytes = list.memory().window(listAt);
-      long span = Long.reverseBytes(bytes.getLong(Memory.index(listAt)));
-      long offset = Long.reverseBytes(bytes.getLong(Memory.index(listAt) + WorkSlot.SPAN_OFFSET));
-      int room = (int) (span >>> 32);
-      if (count == 0) {
-        region = region((int) span, true);
-      }
-      if ((int) span != region.id() || room < length || region.fit(offset, room) != Fit.INSIDE) {
-        break;
-      }
-      run.ids[count] = slots.getLong(at + WorkSlot.ID);
-      run.offsets[count] = offset;
-    }
-    return describe(run, region, length, count);
+  private int copyAhead(long[] words, int count, int end) {
+    return ring.copySlots(fetched + count, Math.min(end - count, 7 * count + 2), words);
   }
 
   private Region region(int id, boolean written) {
@@ -336,14 +325,6 @@ public final class WorkQueue extends ClientRing {
       atomic.fail(WcStatus.LOCAL_LENGTH, false);
     }
     atomic.setSpan(null, 0, 0);
-  }
-
-  private boolean describe(Run run, Region region, int length, int count) {
-    run.region = region;
-    run.position = fetched;
-    run.length = length;
-    run.count = count;
-    return count > 0;
   }
 
   private void fetch(int at, Request request, boolean receive) {

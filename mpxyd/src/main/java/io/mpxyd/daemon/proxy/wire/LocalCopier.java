@@ -13,12 +13,9 @@ final class LocalCopier {
   /** What a WR or a WC counts as, at least. */
   private static final int LEAST_COST_BYTES = 1 << 10;
 
-  /** Up to this length, a second copy costs less than handling each SEND alone. */
-  private static final int RUN_LENGTH = 256;
+  private static final int RUN_BYTES = 32 << 10;
 
-  private static final int RUN_BYTES = 16 << 10;
-
-  private final Memory run = Memory.allocate(RUN_BYTES);
+  private final RunFrames runs = new RunFrames();
   private final Wr wr = new Wr();
   private final Wc wc = new Wc();
   private final Spans source = new Spans(Limits.MAX_SPANS);
@@ -31,8 +28,9 @@ final class LocalCopier {
       cost += answer(to, from, budgetBytes, true);
     }
     while (cost < budgetBytes) {
-      if (from.out.nextRun(wr, run.window(0), 0, RUN_LENGTH, RUN_BYTES)) {
-        cost += placeRun(to);
+      if (from.out.nextRun(runs.run, LEAST_COST_BYTES, RUN_BYTES)) {
+        runs.deliver(to.in);
+        cost += runs.run.count * LEAST_COST_BYTES;
       } else if (from.out.nextWr(wr, source, budgetBytes)) {
         cost += copy(to.in.onWr(wr, target));
       } else {
@@ -45,22 +43,6 @@ final class LocalCopier {
     }
     // Answering now keeps completions flowing while the sender waits for its next share.
     return cost < budgetBytes ? cost : cost + answer(to, from, budgetBytes, false);
-  }
-
-  private int placeRun(WorkFrames receiver) {
-    int count = wr.repeats + 1;
-    for (int placed = 0; placed < count; ) {
-      int taken = receiver.in.onRun(wr, count - placed, run.window(0), placed * wr.length);
-      if (taken == 0) {
-        taken = 1;
-        source.clear();
-        source.add(run, (long) placed * wr.length, wr.length);
-        copy(receiver.in.onWr(wr, target));
-      }
-      placed += taken;
-      wr.slot += taken;
-    }
-    return count * LEAST_COST_BYTES;
   }
 
   private int answer(WorkFrames responder, WorkFrames requester, int budgetBytes, boolean results) {

@@ -20,15 +20,19 @@ public final class WorkFrames implements Frames {
     private final Wr wr = new Wr();
     private final Wc wc = new Wc();
     private final Spans payload = new Spans(Limits.MAX_SPANS);
-    private final LocalCopier copier = new LocalCopier();
+    private final RunFrames leaving = new RunFrames();
+ private final RunFrames arriving = new RunFrames();
+ private final LocalCopier copier = new LocalCopier();
   }
 
   final WorkConnection.Sender out;
   final WorkConnection.Receiver in;
   private final Scratch scratch;
 
-  /** A run can take many reads. */
+  /** A frame with repeats can take many reads. */
   private final Wr arriving = new Wr();
+
+  private int arrivingFor;
 
   public WorkFrames(WorkConnection.Sender out, WorkConnection.Receiver in, Scratch scratch) {
     this.out = out;
@@ -67,6 +71,7 @@ public final class WorkFrames implements Frames {
     switch (ImmediateWord.type(word)) {
       case LinkFrames.WR -> {
         LinkFrames.getWr(link.buffer(), at, arriving);
+        arrivingFor = LinkFrames.connection(link.buffer(), at);
         onPayload(link);
       }
       case LinkFrames.WC -> {
@@ -79,20 +84,16 @@ public final class WorkFrames implements Frames {
     }
   }
 
-  /** Takes as much of a run as lies whole in the buffer, or else one WR. */
+  /** Takes as much as lies whole in the buffer, or else one WR. */
   @Override
   public void onPayload(Inflow link) {
-    Wr wr = arriving;
-    int whole = wr.isPlainSend() ? Math.min(wr.repeats + 1, link.available() / wr.length) : 0;
-    int taken = whole == 0 ? 0 : in.onRun(wr, whole, link.buffer(), link.position());
-    if (taken > 0) {
-      link.skip(taken * wr.length);
+    if (scratch.arriving.read(link, arrivingFor, arriving)) {
+      scratch.arriving.deliver(in);
     } else {
-      taken = 1;
-      link.land(in.onWr(wr, link.target()), wr.payloadBytes());
+      link.land(in.onWr(arriving, link.target()), arriving.payloadBytes());
+      arriving.repeats--;
+      arriving.slot++;
     }
-    wr.repeats -= taken;
-    wr.slot += taken;
   }
 
   @Override
@@ -116,11 +117,9 @@ public final class WorkFrames implements Frames {
     ByteBuffer buffer = link.buffer();
     Wr wr = scratch.wr;
     while (link.budgetBytes() > 0 && link.hasRoom()) {
-      int payloadAt = link.position() + LinkFrames.FIXED_BYTES;
       int room = Math.min(link.budgetBytes(), link.copyRoom());
-      if (out.nextRun(wr, buffer, payloadAt, link.longestCopy(), room)) {
-        LinkFrames.putWr(buffer, link.position(), link.connection(), wr);
-        link.advanceTo(payloadAt + (wr.repeats + 1) * wr.length);
+      if (out.nextRun(scratch.leaving.run, link.longestCopy(), room)) {
+        scratch.leaving.write(link);
       } else if (out.nextWr(wr, scratch.payload, link.pieceBytes())) {
         link.advanceTo(LinkFrames.putWr(buffer, link.position(), link.connection(), wr));
         link.addPayload(scratch.payload, false);

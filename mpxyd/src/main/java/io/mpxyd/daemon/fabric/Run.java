@@ -1,0 +1,77 @@
+package io.mpxyd.daemon.fabric;
+
+import io.mpxyd.channel.Memory;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Wr;
+
+/**
+ * Consecutive small SENDs and WRITEs, of any lengths and from any memory. It means exactly what
+ * their WRs would mean one by one, and costs a fraction of that. It never wraps the WR ring.
+ */
+public final class Run {
+  /** What a link may add to each. */
+  public static final int HEADER_BYTES = 28;
+
+  public int count;
+
+  /** The first one's WR slot, and the WC tail of all. */
+  public int slot;
+
+  public int wcTail;
+
+  /** Where each payload lies. None is empty. */
+  public final Memory[] memories = new Memory[Wr.MAX_RUN];
+
+  public final long[] offsets = new long[Wr.MAX_RUN];
+  public final int[] lengths = new int[Wr.MAX_RUN];
+  public final boolean[] writes = new boolean[Wr.MAX_RUN];
+
+  /** Of the writes. */
+  public final long[] addresses = new long[Wr.MAX_RUN];
+
+  public final int[] keys = new int[Wr.MAX_RUN];
+
+  public void set(int index, Memory memory, long offset, int length, boolean write) {
+    if (memories[index] != memory) { // Storing a reference costs more than comparing one.
+      memories[index] = memory;
+    }
+    offsets[index] = offset;
+    lengths[index] = length;
+    writes[index] = write;
+  }
+
+  public void describe(int index, Wr wr) {
+    wr.slot = slot + index;
+    wr.wcTail = wcTail;
+    wr.opcode = writes[index] ? Opcode.WRITE : Opcode.SEND;
+    wr.first = true;
+    wr.last = true;
+    wr.solicited = false;
+    wr.repeats = 0;
+    wr.length = lengths[index];
+    wr.total = lengths[index];
+    wr.remoteAddress = addresses[index];
+    wr.key = keys[index];
+  }
+
+  public void copy(int index, Memory target, long offset) {
+    target.copyFrom(offset, memories[index], offsets[index], lengths[index]);
+  }
+
+  /** How many from that one on are of its kind. */
+  public int alikeFrom(int index) {
+    int end = index + 1;
+    while (end < count && writes[end] == writes[index]) {
+      end++;
+    }
+    return end - index;
+  }
+
+  public int bytes(int from, int to) {
+    int bytes = 0;
+    for (int i = from; i < to; i++) {
+      bytes += lengths[i];
+    }
+    return bytes;
+  }
+}

@@ -1,0 +1,67 @@
+package io.mpxyd.daemon.proxy.in;
+
+import io.mpxyd.daemon.fabric.Run;
+import io.mpxyd.daemon.memory.Grant;
+import io.mpxyd.daemon.memory.Zone;
+import io.mpxyd.daemon.proxy.pair.PairState;
+import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
+import io.mpxyd.daemon.proxy.queue.Reporter;
+import io.mpxyd.daemon.proxy.queue.Targets;
+import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.mix.Mix;
+import org.jspecify.annotations.Nullable;
+
+/** Checks and places a run's requests. It stops before one that must wait, or be refused. */
+record RunPlacer(PairState pair, Reporter reporter, Zone zone, ReceiveQueue receives, Targets targets) {
+  /** They are of one kind. Returns how many. */
+  int place(Run run, int from, int most, @Nullable StagedIn staged) {
+    if (!run.writes[from]) {
+      return placeSends(run, from, most, staged);
+    }
+    boolean allowed = pair.terms == null || pair.terms.allows(Mix.RIGHT_WRITE);
+    return allowed && (staged == null || staged.isIdle()) ? placeWrites(run, from, most) : 0;
+  }
+
+  private int placeSends(Run run, int from, int most, @Nullable StagedIn staged) {
+    int ready = receives.ready(most);
+    if (ready == 0 || !receives.work.peekReceives(targets, run, from, Math.min(ready, reporter.room()))) {
+      return 0;
+    }
+    if (!targets.regions[0].isMapped()) {
+      if (staged == null || !staged.placeRun(targets, run, from)) {
+        return 0;
+      }
+    } else if (staged == null || staged.isIdle()) {
+      for (int i = 0; i < targets.count; i++) {
+        run.copy(from + i, targets.regions[i].memory(), targets.offsets[i]);
+      }
+    } else {
+      return 0;
+    }
+    int count = targets.count;
+    reporter.complete(targets, run, from);
+    receives.work.skip(count);
+    receives.work.finish(count);
+    receives.onTaken();
+    pair.counters.add(Counter.MCM_QP_RECV, count);
+    return count;
+  }
+
+  private int placeWrites(Run run, int from, int most) {
+    Grant grant = null;
+    for (int i = from; i < from + most; i++) {
+      if (grant == null || grant.key() != run.keys[i]) {
+        grant = pair.owner.memory().grant(run.keys[i], zone);
+        if (grant == null || !grant.allows(Mix.RIGHT_WRITE) || !grant.region().isMapped()) {
+          return i - from;
+        }
+      }
+      long offset = grant.locate(run.addresses[i], run.lengths[i]);
+      if (offset < 0) {
+        return i - from;
+      }
+      grant.memory().copyLastByteLast(offset, run.memories[i], run.offsets[i], run.lengths[i]);
+    }
+    return most;
+  }
+}

@@ -1,0 +1,115 @@
+package io.mpxyd.daemon.proxy.wire;
+
+import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.fabric.Inflow;
+import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.fabric.Outflow;
+import io.mpxyd.daemon.fabric.Run;
+import io.mpxyd.daemon.fabric.WorkConnection;
+import io.mpxyd.protocol.Limits;
+import io.mpxyd.protocol.link.LinkFrames;
+import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
+
+/** Turns a run into ordinary WR frames, finds runs in those, and hands them to their receiver. */
+final class RunFrames {
+  final Run run = new Run();
+  private final Wr wr = new Wr();
+  private final Spans target = new Spans(Limits.MAX_SPANS);
+
+  /** SENDs of one length share a header. */
+  void write(Outflow link) {
+    ByteBuffer buffer = link.buffer();
+    int connection = link.connection();
+    int at = link.position();
+    for (int i = 0; i < run.count; ) {
+      int length = run.lengths[i];
+      int end = i + 1;
+      while (end < run.count && run.lengths[end] == length && !(run.writes[i] || run.writes[end])) {
+        end++;
+      }
+      at = LinkFrames.putRunWr(buffer, at, connection, run.slot + i, run.wcTail, run.writes[i], end - i - 1, length);
+      if (run.writes[i]) {
+        at = LinkFrames.putTarget(buffer, at, run.addresses[i], run.keys[i]);
+      }
+      for (; i < end; i++, at += length) {
+        long offset = run.offsets[i];
+        buffer.put(at, run.memories[i].window(offset), Memory.index(offset), length);
+      }
+    }
+    link.advanceTo(at);
+  }
+
+  /**
+   * Makes a run of the payloads of that frame that have come whole, and of any frames like it that
+   * follow. False if there are none.
+   */
+  boolean read(Inflow link, int connection, Wr first) {
+    int count = first.isPlain() ? Math.min(first.repeats + 1, link.available() / first.length) : 0;
+    if (count == 0) {
+      return false;
+    }
+    run.count = 0;
+    run.slot = first.slot;
+    run.wcTail = first.wcTail;
+    run.addresses[0] = first.remoteAddress;
+    run.keys[0] = first.key;
+    add(link.memory(), link.position(), count, first.length, first.opcode == Opcode.WRITE);
+    link.skip(count * first.length);
+    if (count > first.repeats) {
+      readFollowers(link, connection);
+    }
+    first.repeats -= count;
+    first.slot += count;
+    return true;
+  }
+
+  /** What the receiver does not take in bulk goes to it one by one. */
+  void deliver(WorkConnection.Receiver receiver) {
+    for (int i = 0, end = 0; i < run.count; ) {
+      end = i < end ? end : i + run.alikeFrom(i);
+      int taken = receiver.onRun(run, i, end - i);
+      if (taken == 0) {
+        run.describe(i, wr);
+        Landing landing = receiver.onWr(wr, target);
+        if (landing != null) {
+          target.fill(run.memories[i], run.offsets[i], run.lengths[i]);
+          landing.landed();
+        }
+      }
+      i += Math.max(1, taken);
+    }
+  }
+
+  private void readFollowers(Inflow link, int connection) {
+    ByteBuffer buffer = link.buffer();
+    Memory memory = link.memory();
+    int at = link.position();
+    for (int end = at + link.available(); end - at > LinkFrames.FIXED_BYTES; ) {
+      long fields = LinkFrames.runWr(buffer, at, connection, run.slot + run.count, run.wcTail);
+      int count = LinkFrames.repeats(fields) + 1;
+      int length = (int) fields;
+      boolean write = LinkFrames.opcode(fields) == Opcode.WRITE;
+      int payloadAt = at + (write ? Run.HEADER_BYTES : LinkFrames.FIXED_BYTES);
+      if (length <= 0 || (long) count * length > end - payloadAt || run.count + count > Wr.MAX_RUN) {
+        break;
+      }
+      if (write) {
+        run.addresses[run.count] = buffer.getLong(at + LinkFrames.FIXED_BYTES);
+        run.keys[run.count] = buffer.getInt(at + LinkFrames.FIXED_BYTES + Long.BYTES);
+      }
+      add(memory, payloadAt, count, length, write);
+      at = payloadAt + count * length;
+    }
+    link.skipFrames(at - link.position());
+  }
+
+  private void add(Memory memory, int at, int count, int length, boolean write) {
+    for (int i = 0; i < count; i++) {
+      run.set(run.count + i, memory, at + (long) i * length, length, write);
+    }
+    run.count += count;
+  }
+}
