@@ -1,5 +1,6 @@
 package io.mpxyd.netty;
 
+import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.provider.ByteStream;
 import io.mpxyd.provider.ProxyException;
 import io.netty.buffer.ByteBuf;
@@ -49,7 +50,7 @@ public final class ProxyChannel extends AbstractChannel implements DuplexChannel
   private static final int WRITES_A_TURN = 1024;
 
   private final Options options = new Options(this, this::onAutoReadCleared);
-  private final Runnable onReady = this::onReady;
+  private final Runnable onReady = this::serve;
   private volatile @Nullable ByteStream stream;
   private volatile @Nullable SocketAddress peer;
   private volatile boolean open = true;
@@ -221,8 +222,8 @@ public final class ProxyChannel extends AbstractChannel implements DuplexChannel
 
   @Override
   protected Object filterOutboundMessage(Object message) {
-    if (message instanceof ByteBuf) {
-      return message;
+    if (message instanceof ByteBuf bytes) {
+      return bytes.duplicate(); // One that is written twice would share its NIO buffer's position.
     }
     throw new UnsupportedOperationException(
         "a ProxyChannel writes only ByteBufs, and no " + message.getClass().getName());
@@ -234,10 +235,25 @@ public final class ProxyChannel extends AbstractChannel implements DuplexChannel
     try {
       pending.removeBytes(stream().writeNow(buffers, pending.nioBufferCount()));
     } catch (ProxyException failure) {
-      throw failure.asIoException();
+      // A failed write closes the channel, which would lose what the peer sent before it closed.
+      boolean unread = options.isAutoRead() && !inputIsShut && stream().available() > 0;
+      if (failure.code() != ErrorCode.DISCONNECTED || !unread) {
+        throw failure.asIoException();
+      }
+      pending.removeBytes(pending.nioBufferSize());
     }
     blocked = open && !outputIsShut && !pending.isEmpty();
     rewatch();
+  }
+
+  /** A failure, such as a lack of memory, costs this channel and not its loop. */
+  private void serve() {
+    try {
+      onReady();
+    } catch (RuntimeException | Error failure) {
+      pipeline().fireExceptionCaught(failure);
+      unsafe().close(voidPromise());
+    }
   }
 
   private void onReady() {

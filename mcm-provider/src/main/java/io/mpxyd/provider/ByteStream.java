@@ -16,7 +16,7 @@ import java.time.Duration;
  * and throw what a socket's channel does.
  *
  * <p>When its program exits, a stream is closed as a socket is: the peer reads all that was
- * written, and then the end.
+ * written, and then the end. {@link AdapterOptions#abortStreamsOnExit} changes that.
  */
 public interface ByteStream extends ByteChannel {
   /** Connects to a listener whose program accepts a stream. */
@@ -122,4 +122,11 @@ public interface ByteStream extends ByteChannel {
   /** Likewise, and waits up to 10 seconds for that delivery, unless a write could not finish. */
   @Override
   void close();
+
+  /**
+   * Likewise, and returns only once the peer's host has all that was written, or the peer has closed.
+   *
+   * @throws ProxyException if it ended in any other way, or not in time
+   */
+  void disconnect(Duration timeout);
 }

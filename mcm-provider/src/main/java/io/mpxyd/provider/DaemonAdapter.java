@@ -1,5 +1,6 @@
 package io.mpxyd.provider;
 
+import io.mpxyd.protocol.mix.MixStream;
 import io.mpxyd.channel.NativeCalls;
 import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.protocol.IpAddresses;
@@ -74,6 +75,7 @@ final class DaemonAdapter implements Adapter, Session.Events {
 
   static Adapter open(AdapterOptions options, Wire wire, Scheduler scheduler) {
     DaemonAdapter adapter = new DaemonAdapter(wire, scheduler, options.timeout);
+    adapter.streams.flags = options.abortsStreams ? 0 : MixStream.CLOSE_ON_EXIT;
     adapter.session.start(adapter);
     try {
       adapter.attach(options.name);

@@ -33,6 +33,7 @@ final class FramedChannel implements MessageChannel {
   FramedChannel(RingStream stream, int limitBytes) {
     this.stream = stream;
     this.limitBytes = limitBytes;
+    stream.lingerNanos = TimeUnit.MILLISECONDS.toNanos(Integer.MAX_VALUE);
     out = stream.out;
     in = stream.in;
   }
@@ -54,7 +55,7 @@ final class FramedChannel implements MessageChannel {
 
   @Override
   public byte[] receive(Duration timeout) {
-    if (!in.enter(Deadlines.nanos(timeout))) {
+    if (!enter(in, Deadlines.nanos(timeout))) {
       throw late(timeout);
     }
     try {
@@ -74,7 +75,7 @@ final class FramedChannel implements MessageChannel {
 
   @Override
   public int receive(ByteBuffer target, Duration timeout) {
-    if (!in.enter(Deadlines.nanos(timeout))) {
+    if (!enter(in, Deadlines.nanos(timeout))) {
       throw late(timeout);
     }
     try {
@@ -97,7 +98,7 @@ final class FramedChannel implements MessageChannel {
 
   @Override
   public int receive(Handler handler, Duration timeout) {
-    if (!in.enter(Deadlines.nanos(timeout))) {
+    if (!enter(in, Deadlines.nanos(timeout))) {
       return 0;
     }
     try {
@@ -143,6 +144,13 @@ final class FramedChannel implements MessageChannel {
     return stream.toString();
   }
 
+  private static boolean enter(Direction direction, long nanos) {
+    if (Thread.currentThread().isInterrupted()) {
+      throw Checks.interrupted();
+    }
+    return direction.enter(nanos);
+  }
+
   private static int padded(int bytes) {
     return (bytes + LENGTH_BYTES - 1) & -LENGTH_BYTES;
   }
@@ -154,7 +162,7 @@ final class FramedChannel implements MessageChannel {
           "a message of %d bytes is over this channel's limit of %d bytes: split it, or give both connect and accept a higher limit"
               .formatted(bytes, limitBytes));
     }
-    if (!out.enter(nanos)) {
+    if (!enter(out, nanos)) {
       return false;
     }
     try {

@@ -96,8 +96,8 @@ public interface MessageChannel extends AutoCloseable {
   boolean send(ByteBuffer message, Duration timeout);
 
   /**
-   * Waits for the next message. Those that the peer sent before it closed are all received, however
-   * late this is called.
+   * Waits for the next message. Those that the peer sent before it closed are all received, even
+   * days later.
    *
    * @throws ProxyException {@link ErrorCode#TIMED_OUT}, which loses nothing, not even in
    *     mid-message; {@link ErrorCode#DISCONNECTED} after the last message of a peer that closed

@@ -23,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 
 /** A stream: its {@link Connection}, its two directions, and how long their memory lives. */
 final class RingStream implements ByteStream, Connection.User {
-  private static final long LINGER_NANOS = TimeUnit.MINUTES.toNanos(5);
   private static final Failure CLOSED = Failure.closed("stream");
 
   final DaemonAdapter adapter;
@@ -35,6 +34,9 @@ final class RingStream implements ByteStream, Connection.User {
 
   /** Told, on any thread, of a change that no ring shows. */
   volatile @Nullable Runnable onNews;
+
+  /** For how long after a close the peer may take nothing. */
+  volatile long lingerNanos = TimeUnit.MINUTES.toNanos(5);
 
   private final Connection connection;
   private final Monitor monitor;
@@ -188,13 +190,26 @@ final class RingStream implements ByteStream, Connection.User {
 
   @Override
   public void startClose() {
-    closeWithin(LINGER_NANOS);
+    closeWithin(lingerNanos);
   }
 
   @Override
   public void close() {
     startClose();
     awaitDelivery(monitor.now() + RingEndpoint.CLOSE_NANOS);
+  }
+
+  @Override
+  public void disconnect(Duration timeout) {
+    long deadline = monitor.after(timeout);
+    startClose();
+    if (!monitor.await(connection.ended, deadline)) {
+      throw Thread.currentThread().isInterrupted() ? Checks.interrupted() : new Failure(ErrorCode.TIMED_OUT, "the peer has yet to take the last bytes").about(this).exception();
+    }
+    Failure end = connection.ended.get().failure();
+    if (end.code() != ErrorCode.DISCONNECTED) {
+      throw end.exception();
+    }
   }
 
   @Override
@@ -223,9 +238,9 @@ final class RingStream implements ByteStream, Connection.User {
 
   /** Under the lock, as are the next two. */
   void onEstablished(CmMessage answer) {
+    connection.onEstablished(answer); // Whoever finds it open can ask for the peer's user.
     out.open(peers);
     in.open(peers);
-    connection.onEstablished(answer);
     wake();
   }
 

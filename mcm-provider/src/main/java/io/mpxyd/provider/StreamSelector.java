@@ -108,7 +108,7 @@ public final class StreamSelector implements AutoCloseable {
     long now = System.nanoTime();
     long deadline = now + Deadlines.nanos(timeout);
     while (true) {
-      if (now - listenedAt >= LISTEN_NANOS && polled.size() < watches.size()) {
+      if (now - listenedAt >= LISTEN_NANOS) {
         listen(now);
       }
       boolean yields = policy.shouldYield(lastWork, now) || deadline - now <= 0;

@@ -26,6 +26,9 @@ import java.util.Set;
 final class StreamTable {
   private static final Set<String> OWN_HOST = Set.of("127.0.0.1", "0:0:0:0:0:0:0:1");
 
+  /** Of its byte streams. Set before the adapter is handed out. */
+  int flags;
+
   private final DaemonAdapter adapter;
 
   // These are guarded by the monitor.
@@ -56,7 +59,7 @@ final class StreamTable {
   }
 
   RingStream newStream(Connection.Opening opening) {
-    return newStream(opening, MixStream.CLOSE_ON_EXIT);
+    return newStream(opening, flags);
   }
 
   /** Does not wait. */
@@ -131,6 +134,11 @@ final class StreamTable {
     List<RingStream> open = adapter.session.monitor.get(() -> List.copyOf(all));
     open.forEach(RingStream::startClose);
     open.forEach(stream -> stream.awaitDelivery(deadline));
+    if (open.stream().anyMatch(stream -> !stream.connection().ended.isKnown())) {
+      // A hang-up could overtake their DISCONNECTs, which have no response of their own.
+      Session session = adapter.session;
+      session.monitor.await(session.monitor.get(() -> session.send(Mix.message(MixOp.PROV_ATTR))), deadline);
+    }
   }
 
   private void list(RingStream stream) {

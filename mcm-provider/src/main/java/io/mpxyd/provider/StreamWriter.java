@@ -46,6 +46,10 @@ final class StreamWriter extends Direction {
   void open(@Nullable Memory peers) {
     local = peers != null;
     other = peers == null ? header.ring() : ByteRing.header(peers, ByteRing.IN_HEADER_AT);
+    if (local && shutDown) {
+      // Until now we could not see whether the peer sleeps.
+      stream.adapter.rings().ringDoorbell(header.tag());
+    }
   }
 
   void requireWritable() {

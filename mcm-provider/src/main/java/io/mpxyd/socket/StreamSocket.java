@@ -25,6 +25,7 @@ final class StreamSocket extends BaseSocket {
   private static final Duration LONGEST_CONNECT = Duration.ofMinutes(2);
 
   private volatile @Nullable ByteStream stream;
+  private volatile boolean wroteInVain;
 
   StreamSocket(Attachment attachment) {
     super(attachment);
@@ -190,12 +191,20 @@ final class StreamSocket extends BaseSocket {
   }
 
   private void send(ByteBuffer source) throws IOException {
+    int start = source.position();
     boolean interrupted = false;
     try {
       while (source.hasRemaining()) {
         try {
           stream().write(source, FOR_EVER);
         } catch (ProxyException failure) {
+          // As with TCP, it takes one write to learn that the peer has closed.
+          if (failure.code() == ErrorCode.DISCONNECTED && !wroteInVain) {
+            wroteInVain = true;
+            if (source.position() == start) {
+              return;
+            }
+          }
           requireInterrupt(failure);
           interrupted = true;
         }

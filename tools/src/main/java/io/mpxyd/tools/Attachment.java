@@ -23,7 +23,7 @@ final class Attachment {
   }
 
   Adapter open(String clientName) {
-    AdapterOptions options = AdapterOptions.defaults().name(clientName);
+    AdapterOptions options = AdapterOptions.defaults().name(clientName).abortStreamsOnExit();
     return Adapter.open(socket == null ? options : options.socket(socket));
   }
 }

@@ -190,7 +190,7 @@ final class Inbound extends ClientRing implements Landing {
     boolean moved = refresh();
     if (!isShort()) {
       watch.stop();
-    } else if (moved && owesAnswer()) {
+    } else if (owesAnswer()) { // Another call, such as for a snapshot, may have seen the move.
       pair.lane.wake();
     }
     return moved;

@@ -99,7 +99,7 @@ class ByteStreamTest extends StreamsTestBase {
     Background.call(() -> client.write(ByteBuffer.wrap(sent)));
 
     assertThat(Channels.newInputStream(server).readNBytes(sent.length)).isEqualTo(sent);
-    assertThat(near.count(Counter.LIMITS_REACHED)).isPositive();
+    soon().until(() -> near.count(Counter.LIMITS_REACHED) > 0);
     InetSocketAddress door = new InetSocketAddress(farHost, listener.address().port());
     List<ByteStream> more =
         Stream.generate(() -> ByteStream.startConnect(here, door, PATIENCE)).limit(2).toList();
@@ -150,6 +150,36 @@ class ByteStreamTest extends StreamsTestBase {
 
     assertThat(Arrays.mismatch(Channels.newInputStream(server).readAllBytes(), bytes(Hasty.BYTES)))
         .isEqualTo(-1);
+  }
+
+  @Test
+  void aHalfCloseBeforeTheStreamStandsReachesItsPeer() throws Exception {
+    connect(1);
+    for (int left = 200; left > 0; left--) {
+      Background<Integer> read =
+          Background.call(
+              () -> {
+                try (ByteStream dialled = ByteStream.connect(here, listener.address(), PATIENCE)) {
+                  return dialled.read(ByteBuffer.allocate(1), PATIENCE);
+                }
+              });
+      try (ByteStream accepted = ByteStream.startAccept(listener.awaitRequest(PATIENCE).orElseThrow())) {
+        accepted.shutdownOutput();
+        assertThat(read.result()).isEqualTo(-1);
+      }
+    }
+  }
+
+  @Test
+  void aDisconnectSaysWhetherAllWasDelivered() throws Exception {
+    connect(2);
+    client.write(ByteBuffer.allocate(5 * MIB));
+    assertFails(ErrorCode.TIMED_OUT, () -> client.disconnect(Duration.ofMillis(10)));
+    server.abort();
+    assertFails(ErrorCode.ABORTED, () -> client.disconnect(PATIENCE));
+    pair().write(ByteBuffer.allocate(5));
+    client.disconnect(PATIENCE);
+    assertThat(server.available()).isEqualTo(5);
   }
 
   @Test

@@ -48,6 +48,18 @@ class CatAndForwardTest extends StreamsTestBase {
   }
 
   @Test
+  void catPassesItsPeersEndOnAtOnceAndAKilledPeerIsNoEnd() throws Exception {
+    Program receiver = shell("mpxy cat --socket %s --listen 7000 </dev/null", far.socket);
+    receiver.awaitErr("listening on");
+    shell("mkfifo in out").exits(0);
+    Program sender = shell("exec mpxy cat --socket %s %s/7000 0<>in >out", near.socket, relay.address());
+    shell("cat out && echo part >in").exits(0);
+    Program.soon().until(() -> receiver.out().equals("part\n"));
+    sender.signal("KILL");
+    receiver.exits(1);
+  }
+
+  @Test
   void catAdmitsAnotherUserOnlyIfTold() throws Exception {
     OrdinaryUser other = new OrdinaryUser(folder);
     Files.setPosixFilePermissions(

@@ -1,5 +1,9 @@
 package io.mpxyd.test.streams;
 
+import java.nio.ByteBuffer;
+import io.mpxyd.test.system.Background;
+import io.mpxyd.provider.ByteStream;
+import io.mpxyd.provider.Listener;
 import static io.mpxyd.test.tools.Program.soon;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -101,6 +105,34 @@ class NettyTest extends StreamsTestBase {
     client.channel.shutdownOutput();
 
     assertThat(Arrays.mismatch(client.all.get(), sent)).isEqualTo(-1);
+  }
+
+  @Test
+  void aBufferThatIsWrittenTwiceArrivesTwice() throws Exception {
+    Collector client = connect(bind());
+    ByteBuf bytes = Unpooled.buffer().writeByte(7);
+    client.channel.write(bytes.retain());
+    client.channel.writeAndFlush(bytes).sync();
+    client.channel.shutdownOutput();
+    assertThat(client.all.get()).containsExactly(7, 7);
+  }
+
+  @Test
+  void aReplyIsReadWholeThoughItsSenderHasClosedAndWeStillWrite() throws Exception {
+    Listener listener = open(far).listen(0);
+    clients.option(ChannelOption.AUTO_READ, false);
+    Background<ByteStream> peer = Background.call(() -> ByteStream.accept(listener, PATIENCE));
+    Collector client = connect(listener.address().port());
+    client.channel.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
+      @Override
+      public void channelRead(ChannelHandlerContext context, Object bytes) {
+        context.fireChannelRead(bytes).writeAndFlush(Unpooled.buffer().writeByte(0));
+      }
+    });
+    peer.result().write(ByteBuffer.wrap(bytes(MIB)));
+    peer.result().disconnect(PATIENCE);
+    client.channel.config().setAutoRead(true);
+    assertThat(Arrays.mismatch(client.all.get(), bytes(MIB))).isEqualTo(-1);
   }
 
   @Test

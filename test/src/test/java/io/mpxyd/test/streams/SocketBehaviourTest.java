@@ -2,6 +2,7 @@ package io.mpxyd.test.streams;
 
 import static io.mpxyd.test.tools.Program.soon;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.mpxyd.socket.ProxyServerSocketFactory;
@@ -143,6 +144,13 @@ class SocketBehaviourTest extends StreamsTestBase {
 
     assertThat(server.getInputStream().readAllBytes()).isEqualTo(bytes(50_000));
     assertThatThrownBy(() -> flood(server)).isInstanceOf(SocketException.class);
+  }
+
+  @Test
+  void oneWriteToAPeerThatHasClosedDoesNotFail() throws Exception {
+    client.close();
+    assertThat(server.getInputStream().read()).isEqualTo(-1);
+    assertThatCode(() -> server.getOutputStream().write(1)).doesNotThrowAnyException();
   }
 
   @Test

@@ -150,6 +150,13 @@ class MessageChannelTest {
   }
 
   @Test
+  void anInterruptStopsACallThatWouldNotWait() {
+    Thread.currentThread().interrupt();
+    assertFails(ErrorCode.INTERRUPTED, () -> client.send(new byte[1]));
+    assertThat(Thread.interrupted()).isTrue();
+  }
+
+  @Test
   void acceptPassesOverOtherProgramsUntilItsTimeIsUp() throws Exception {
     assertFails(ErrorCode.TIMED_OUT, () -> MessageChannel.accept(far, listener, Duration.ZERO));
     Future<MessageChannel> accepted = accept();

@@ -1,5 +1,6 @@
 package io.mpxyd.tools.streams;
 
+import java.nio.channels.FileChannel;
 import io.mpxyd.provider.ByteStream;
 import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.provider.ProxyException;
@@ -38,11 +39,12 @@ public final class Cat {
   private void run() {
     Thread sender = Pump.start(this::send);
     try {
-      Optional<IOException> unwritten =
-          Pump.run(stream, new FileOutputStream(FileDescriptor.out).getChannel());
+      FileChannel output = new FileOutputStream(FileDescriptor.out).getChannel();
+      Optional<IOException> unwritten = Pump.run(stream, output);
       if (unwritten.isPresent()) {
         throw new Failure("cannot write to standard output", unwritten.get());
       }
+      output.close();
       // Nobody expects to have to end a terminal's input.
       while (sender.isAlive() && !Console.isTerminal(0) && peerListens()) {
         sender.join(LOOK_MS);
@@ -54,6 +56,7 @@ public final class Cat {
     if (sendFailure != null) {
       throw sendFailure;
     }
+    stream.disconnect(Guests.FOR_EVER);
   }
 
   private void send() {

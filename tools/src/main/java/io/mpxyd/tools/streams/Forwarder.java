@@ -1,5 +1,6 @@
 package io.mpxyd.tools.streams;
 
+import java.util.Optional;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.Address;
@@ -110,9 +111,11 @@ public final class Forwarder {
     Thread sender = Pump.start(() -> send(socket, stream));
     try {
       socket.setOption(StandardSocketOptions.TCP_NODELAY, true);
-      if (Pump.run(stream, socket).isEmpty()) {
-        socket.shutdownOutput();
+      Optional<IOException> unwritten = Pump.run(stream, socket);
+      if (unwritten.isPresent()) {
+        throw unwritten.get();
       }
+      socket.shutdownOutput();
       sender.join();
       socket.close();
       stream.startClose();
