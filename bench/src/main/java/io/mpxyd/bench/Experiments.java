@@ -1,8 +1,8 @@
 package io.mpxyd.bench;
 
-import io.mpxyd.bench.client.VariedTransport;
 import io.mpxyd.bench.Contender.Kind;
 import io.mpxyd.bench.Contender.Work;
+import io.mpxyd.bench.client.VariedTransport;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -65,7 +65,11 @@ final class Experiments {
           case LATENCY, TAIL -> pingPongs();
           case RATE ->
               stream(SMALL, ours -> ours.overTcp(SMALL, 1), () -> AeronDrivers.overUdp(SMALL));
-          case MIXED_RATE -> stream(SMALL, ours -> ours.overTcp("mixed", VariedTransport.LONGEST_BYTES, 1), this::inClear);
+          case MIXED_RATE ->
+              stream(
+                  SMALL,
+                  ours -> ours.overTcp("mixed", VariedTransport.LONGEST_BYTES, 1),
+                  this::inClear);
           case WRITE_RATE -> stream(SMALL, ours -> ours.overTcp("writes", SMALL, 1), this::inClear);
           case BW_64K ->
               stream(

@@ -52,8 +52,7 @@ final class Mpxyd {
     String address = far.await(Client.ADDRESS);
     List<Processes.Child> near = new ArrayList<>();
     for (int i = 0; i < senders; i++) {
-      near.add(
-          client(processes, 0, daemons.get(0), Client.class, role, largestBytes, address));
+      near.add(client(processes, 0, daemons.get(0), Client.class, role, largestBytes, address));
     }
     return new JavaContender(
         senders == 1 ? name() : senders + " clients of " + name(), processes, near, far);

@@ -1,6 +1,5 @@
 package io.mpxyd.channel;
 
-import io.mpxyd.protocol.mcm.Opcode;
 import java.nio.ByteBuffer;
 
 /**
@@ -41,7 +40,9 @@ public final class WorkSlot {
     ring.putLong(at + OPCODE, (long) immediate << 32 | spans << 16 | flags << 8 | opcode);
   }
 
-  /** The low half of the u64 at {@link #OPCODE}, for that opcode with one span, signalled or not. */
+  /**
+   * The low half of the u64 at {@link #OPCODE}, for that opcode with one span, signalled or not.
+   */
   public static boolean isPlain(int head, int opcode) {
     return (head & ~(SIGNALLED << 8)) == (1 << 16 | opcode);
   }

@@ -1,7 +1,7 @@
 package io.mpxyd.netty;
 
-import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.provider.ByteStream;
+import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.provider.ProxyException;
 import io.netty.buffer.ByteBuf;
 import io.netty.channel.AbstractChannel;

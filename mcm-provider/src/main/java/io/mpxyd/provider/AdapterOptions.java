@@ -14,7 +14,8 @@ public final class AdapterOptions {
   final Duration timeout;
   final boolean abortsStreams;
 
-  private AdapterOptions(@Nullable Path socket, String name, Duration timeout, boolean abortsStreams) {
+  private AdapterOptions(
+      @Nullable Path socket, String name, Duration timeout, boolean abortsStreams) {
     this.socket = socket;
     this.name = name;
     this.timeout = timeout;
@@ -44,7 +45,9 @@ public final class AdapterOptions {
     return new AdapterOptions(socket, name, daemonTimeout, abortsStreams);
   }
 
-  /** If this program exits with a {@link ByteStream} open, its peer gets a failure and not an end. */
+  /**
+   * If this program exits with a {@link ByteStream} open, its peer gets a failure and not an end.
+   */
   public AdapterOptions abortStreamsOnExit() {
     return new AdapterOptions(socket, name, timeout, true);
   }

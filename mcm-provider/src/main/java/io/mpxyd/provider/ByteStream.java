@@ -124,7 +124,8 @@ public interface ByteStream extends ByteChannel {
   void close();
 
   /**
-   * Likewise, and returns only once the peer's host has all that was written, or the peer has closed.
+   * Likewise, and returns only once the peer's host has all that was written, or the peer has
+   * closed.
    *
    * @throws ProxyException if it ended in any other way, or not in time
    */

@@ -1,6 +1,5 @@
 package io.mpxyd.provider;
 
-import io.mpxyd.protocol.mix.MixStream;
 import io.mpxyd.channel.NativeCalls;
 import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.protocol.IpAddresses;
@@ -16,6 +15,7 @@ import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixHello;
 import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixOp;
+import io.mpxyd.protocol.mix.MixStream;
 import java.net.Inet6Address;
 import java.nio.ByteBuffer;
 import java.time.Duration;

@@ -20,9 +20,15 @@ import org.jspecify.annotations.Nullable;
 /** A listening port, and the requests that have come to it. Guarded by the monitor. */
 final class PortListener implements Listener, QueueMember {
   // An accept passes over a request that fails so.
-  private static final Set<ErrorCode> REQUESTERS_FAULTS = Set.of(ErrorCode.ABORTED, ErrorCode.PEER_LOST);
+  private static final Set<ErrorCode> REQUESTERS_FAULTS =
+      Set.of(ErrorCode.ABORTED, ErrorCode.PEER_LOST);
   private static final Set<ErrorCode> STREAMS_OWN_FAULTS =
-      Set.of(ErrorCode.ABORTED, ErrorCode.PEER_LOST, ErrorCode.DISCONNECTED, ErrorCode.TIMED_OUT, ErrorCode.UNREACHABLE);
+      Set.of(
+          ErrorCode.ABORTED,
+          ErrorCode.PEER_LOST,
+          ErrorCode.DISCONNECTED,
+          ErrorCode.TIMED_OUT,
+          ErrorCode.UNREACHABLE);
 
   final DaemonAdapter adapter;
   final Handle handle;
@@ -93,7 +99,8 @@ final class PortListener implements Listener, QueueMember {
         }
       } catch (ProxyException failure) {
         request.rejectUnlessClaimed();
-        if (!(request.isStream() ? STREAMS_OWN_FAULTS : REQUESTERS_FAULTS).contains(failure.code())) {
+        if (!(request.isStream() ? STREAMS_OWN_FAULTS : REQUESTERS_FAULTS)
+            .contains(failure.code())) {
           throw failure;
         }
       }

@@ -204,7 +204,11 @@ final class RingStream implements ByteStream, Connection.User {
     long deadline = monitor.after(timeout);
     startClose();
     if (!monitor.await(connection.ended, deadline)) {
-      throw Thread.currentThread().isInterrupted() ? Checks.interrupted() : new Failure(ErrorCode.TIMED_OUT, "the peer has yet to take the last bytes").about(this).exception();
+      throw Thread.currentThread().isInterrupted()
+          ? Checks.interrupted()
+          : new Failure(ErrorCode.TIMED_OUT, "the peer has yet to take the last bytes")
+              .about(this)
+              .exception();
     }
     Failure end = connection.ended.get().failure();
     if (end.code() != ErrorCode.DISCONNECTED) {

@@ -137,7 +137,8 @@ final class StreamTable {
     if (open.stream().anyMatch(stream -> !stream.connection().ended.isKnown())) {
       // A hang-up could overtake their DISCONNECTs, which have no response of their own.
       Session session = adapter.session;
-      session.monitor.await(session.monitor.get(() -> session.send(Mix.message(MixOp.PROV_ATTR))), deadline);
+      session.monitor.await(
+          session.monitor.get(() -> session.send(Mix.message(MixOp.PROV_ATTR))), deadline);
     }
   }
 

@@ -32,16 +32,24 @@ public final class ClientMain {
   static final String SHA256 = "sha256=";
   static final String FIGURES = "figures=";
   static final String RESULT = "result=";
+  static final String BULK = "bulk=";
 
   private static final int FILE_PORT = 7000;
   private static final int PERF_PORT = 7001;
-  private static final Duration BRIEFLY = Duration.ofMillis(250);
+  private static final Duration WARM_UP = Duration.ofMillis(2500);
+  private static final Duration BRIEFLY = Duration.ofMillis(500);
+
+  /** What the demo measures after its file, in this order. */
+  static final Plan BANDWIDTH = new Plan(Mode.BW, Op.WRITE, Mode.BW.defaultSize(), false, false);
+
+  private static final Plan LATENCY =
+      new Plan(Mode.LAT, Op.SEND, Mode.LAT.defaultSize(), false, false);
 
   /** A dialling role learns the address of its listener from the parent. */
   enum Role {
     /** Takes the output's path. Responds afterwards. */
     RECEIVER,
-    /** Takes the input's path, or nothing for generated data. Times round trips afterwards. */
+    /** Takes the input's path, or nothing for generated data. Measures afterwards. */
     SENDER,
     /** Takes nothing. */
     RESPONDER,
@@ -87,12 +95,13 @@ public final class ClientMain {
   }
 
   private static void receive(Parent parent, Adapter adapter, List<String> inputs) {
-    Listener forRoundTrips = adapter.listen(PERF_PORT);
+    Listener forMeasuring = adapter.listen(PERF_PORT);
     try (Sink sink = Sink.at(Path.of(inputs.get(0)))) {
       Receipt receipt = Receiver.receive(adapter, listen(parent, adapter, FILE_PORT), sink);
       parent.report(SHA256, receipt.sha256());
     }
-    PerfServer.serve(adapter, forRoundTrips);
+    PerfServer.serve(adapter, forMeasuring);
+    PerfServer.serve(adapter, forMeasuring);
   }
 
   private static void send(Parent parent, Adapter adapter, List<String> inputs) {
@@ -105,8 +114,8 @@ public final class ClientMain {
     }
     Address responder =
         Address.parse(address.host() + ":" + address.daemonPort() + "/" + PERF_PORT);
-    Plan plan = new Plan(Mode.LAT, Op.SEND, Mode.LAT.defaultSize(), false, false);
-    parent.report(RESULT, PerfClient.run(adapter, responder, plan, BRIEFLY, BRIEFLY).encode());
+    parent.report(BULK, PerfClient.run(adapter, responder, BANDWIDTH, WARM_UP, BRIEFLY).encode());
+    parent.report(RESULT, PerfClient.run(adapter, responder, LATENCY, WARM_UP, BRIEFLY).encode());
   }
 
   private static void measure(Parent parent, Adapter adapter, List<String> inputs) {

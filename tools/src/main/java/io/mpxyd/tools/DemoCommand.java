@@ -7,6 +7,7 @@ import io.mpxyd.tools.console.Units;
 import io.mpxyd.tools.perf.Result;
 import io.mpxyd.tools.process.Child;
 import io.mpxyd.tools.process.Cluster;
+import io.mpxyd.tools.process.Cores;
 import io.mpxyd.tools.transfer.GeneratedSource;
 import io.mpxyd.tools.transfer.InputFile;
 import io.mpxyd.tools.transfer.Sink;
@@ -14,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -30,7 +32,6 @@ import picocli.CommandLine.Spec;
     })
 @SuppressWarnings("NullAway.Init") // picocli sets what is required.
 final class DemoCommand implements Runnable {
-  private static final List<String> ANY_CORE = List.of();
 
   @Spec private CommandSpec spec;
 
@@ -60,10 +61,13 @@ final class DemoCommand implements Runnable {
     // A bad output should fail before anything is started.
     Sink.at(out).close();
     List<List<String>> settings = fabric.settings();
+    Optional<Cores> cores = Cores.choose();
+    List<String> near = cores.map(both -> Cores.binding(both.first())).orElse(List.of());
+    List<String> far = cores.map(both -> Cores.binding(both.second())).orElse(List.of());
     try (Cluster cluster = new Cluster()) {
       Console.progress("1. Starting two daemons on loopback, in " + cluster.folder());
-      Cluster.Node a = cluster.startDaemon("A", ANY_CORE, true, settings.get(0));
-      Cluster.Node b = cluster.startDaemon("B", ANY_CORE, true, settings.get(1));
+      Cluster.Node a = cluster.startDaemon("A", near, true, settings.get(0));
+      Cluster.Node b = cluster.startDaemon("B", far, true, settings.get(1));
       a.awaitReady();
       b.awaitReady();
       Console.progress(
@@ -71,9 +75,8 @@ final class DemoCommand implements Runnable {
               .formatted(a.daemon().pid(), b.daemon().pid()));
 
       Console.progress("2. Attaching a sender to daemon A and a receiver to daemon B");
-      Child sender = ClientMain.start(cluster, Role.SENDER, a, ANY_CORE, input);
-      Child receiver =
-          ClientMain.start(cluster, Role.RECEIVER, b, ANY_CORE, List.of(out.toString()));
+      Child sender = ClientMain.start(cluster, Role.SENDER, a, near, input);
+      Child receiver = ClientMain.start(cluster, Role.RECEIVER, b, far, List.of(out.toString()));
       String address = receiver.await(ClientMain.ADDRESS);
       Console.progress(
           "   the sender is process %d, the receiver is process %d and listens on %s"
@@ -83,11 +86,7 @@ final class DemoCommand implements Runnable {
       sender.tell(address);
       compare(sender, receiver);
 
-      Console.progress("4. Timing round trips of 64-byte messages");
-      Result trips = Result.decode(sender.await(ClientMain.RESULT));
-      Console.result(
-          "round trip        %.1f us (median of %d)"
-              .formatted(trips.p50Nanos() / 1e3, trips.messages()));
+      measure(sender);
       fabric.requireBetween(a, b);
       Console.progress("5. Stopping all four processes");
     }
@@ -106,7 +105,20 @@ final class DemoCommand implements Runnable {
     if (!sent.equals(received)) {
       throw new Failure("the sums differ");
     }
-    Console.result("bandwidth         " + sender.await(ClientMain.FIGURES));
+    Console.result("read and summed   " + sender.await(ClientMain.FIGURES));
+  }
+
+  private static void measure(Child sender) {
+    Console.progress("4. Measuring the transport alone, as mpxy perf does but with less warm-up");
+    Result bulk = Result.decode(sender.await(ClientMain.BULK));
+    double bytes = (double) bulk.messages() * ClientMain.BANDWIDTH.size();
+    Console.result(
+        "bandwidth         %s (1 MiB writes)"
+            .formatted(Units.speed(Units.perSecond(bytes, bulk.nanos()))));
+    Result trips = Result.decode(sender.await(ClientMain.RESULT));
+    Console.result(
+        "round trip        %.1f us (64 bytes, median of %d)"
+            .formatted(trips.p50Nanos() / 1e3, trips.messages()));
   }
 
   private Path checked(Path input) {

@@ -55,7 +55,9 @@ public final class Client {
     Adapter adapter = Adapter.open();
     if (!args[0].equals("accept")) {
       ProxyTransport plain = ProxyTransport.connect(adapter, Address.parse(args[2]), largestBytes);
-      return args[0].equals("connect") ? plain : new VariedTransport(plain, args[0].equals("writes"));
+      return args[0].equals("connect")
+          ? plain
+          : new VariedTransport(plain, args[0].equals("writes"));
     }
     Listener listener = adapter.listen(0);
     System.out.println(ADDRESS + listener.address());

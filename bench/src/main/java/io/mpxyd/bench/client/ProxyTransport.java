@@ -44,7 +44,8 @@ final class ProxyTransport implements Transport, CompletionHandler {
 
   static Transport accept(Adapter adapter, Listener listener, int largestBytes, int peerCount) {
     ProxyTransport transport = new ProxyTransport(adapter, largestBytes, peerCount);
-    byte[] grant = adapter.allocate(VariedTransport.GRANT_BYTES).grant(Access.WRITE).handle().toBytes();
+    byte[] grant =
+        adapter.allocate(VariedTransport.GRANT_BYTES).grant(Access.WRITE).handle().toBytes();
     for (int i = 0; i < peerCount; i++) {
       transport.add(i, listener.accept(PATIENCE, transport.options.privateData(grant)));
     }
@@ -86,9 +87,9 @@ final class ProxyTransport implements Transport, CompletionHandler {
   @Override
   public void onCompletion(Completion received) {
     received.requireSuccess();
- if (received.hasImmediate()) {
- writesTold += received.immediate();
-}
+    if (received.hasImmediate()) {
+      writesTold += received.immediate();
+    }
     received.endpoint().postReceive(received.id(), region, largestBytes, largestBytes);
   }
 }

@@ -3,7 +3,6 @@ package io.mpxyd.daemon.fabric;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -180,7 +180,15 @@ public final class LinkFrames {
   }
 
   /** Puts the fixed part of a whole plain SEND's or WRITE's header. */
-  public static int putRunWr(ByteBuffer buffer, int at, int connection, int slot, int wcTail, boolean write, int repeats, int length) {
+  public static int putRunWr(
+      ByteBuffer buffer,
+      int at,
+      int connection,
+      int slot,
+      int wcTail,
+      boolean write,
+      int repeats,
+      int length) {
     int opcode = write ? Opcode.WRITE : Opcode.SEND;
     buffer.putLong(at, pair(ImmediateWord.of(FIRST | LAST, WR, slot), connection));
     buffer.putLong(at + 8, pair(opcode << 24 | repeats << 16 | wcTail, length));
@@ -199,7 +207,8 @@ public final class LinkFrames {
         slot <= Character.MAX_VALUE
             && buffer.getLong(at) == pair(ImmediateWord.of(FIRST | LAST, WR, slot), connection)
             && (char) (fields >>> 32) == wcTail
-            && (opcode(fields) == Opcode.SEND || (opcode(fields) == Opcode.WRITE && repeats(fields) == 0));
+            && (opcode(fields) == Opcode.SEND
+                || (opcode(fields) == Opcode.WRITE && repeats(fields) == 0));
     return plain ? fields : 0;
   }
 

@@ -163,7 +163,8 @@ class ByteStreamTest extends StreamsTestBase {
                   return dialled.read(ByteBuffer.allocate(1), PATIENCE);
                 }
               });
-      try (ByteStream accepted = ByteStream.startAccept(listener.awaitRequest(PATIENCE).orElseThrow())) {
+      try (ByteStream accepted =
+          ByteStream.startAccept(listener.awaitRequest(PATIENCE).orElseThrow())) {
         accepted.shutdownOutput();
         assertThat(read.result()).isEqualTo(-1);
       }

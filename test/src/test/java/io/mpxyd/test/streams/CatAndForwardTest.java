@@ -52,7 +52,8 @@ class CatAndForwardTest extends StreamsTestBase {
     Program receiver = shell("mpxy cat --socket %s --listen 7000 </dev/null", far.socket);
     receiver.awaitErr("listening on");
     shell("mkfifo in out").exits(0);
-    Program sender = shell("exec mpxy cat --socket %s %s/7000 0<>in >out", near.socket, relay.address());
+    Program sender =
+        shell("exec mpxy cat --socket %s %s/7000 0<>in >out", near.socket, relay.address());
     shell("cat out && echo part >in").exits(0);
     Program.soon().until(() -> receiver.out().equals("part\n"));
     sender.signal("KILL");

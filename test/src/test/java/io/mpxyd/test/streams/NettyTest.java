@@ -1,9 +1,5 @@
 package io.mpxyd.test.streams;
 
-import java.nio.ByteBuffer;
-import io.mpxyd.test.system.Background;
-import io.mpxyd.provider.ByteStream;
-import io.mpxyd.provider.Listener;
 import static io.mpxyd.test.tools.Program.soon;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,6 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.mpxyd.netty.ProxyChannel;
 import io.mpxyd.netty.ProxyEventLoopGroup;
 import io.mpxyd.netty.ProxyServerChannel;
+import io.mpxyd.provider.ByteStream;
+import io.mpxyd.provider.Listener;
+import io.mpxyd.test.system.Background;
 import io.mpxyd.test.system.Host;
 import io.netty.bootstrap.Bootstrap;
 import io.netty.bootstrap.ServerBootstrap;
@@ -30,6 +29,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
@@ -123,12 +123,16 @@ class NettyTest extends StreamsTestBase {
     clients.option(ChannelOption.AUTO_READ, false);
     Background<ByteStream> peer = Background.call(() -> ByteStream.accept(listener, PATIENCE));
     Collector client = connect(listener.address().port());
-    client.channel.pipeline().addFirst(new ChannelInboundHandlerAdapter() {
-      @Override
-      public void channelRead(ChannelHandlerContext context, Object bytes) {
-        context.fireChannelRead(bytes).writeAndFlush(Unpooled.buffer().writeByte(0));
-      }
-    });
+    client
+        .channel
+        .pipeline()
+        .addFirst(
+            new ChannelInboundHandlerAdapter() {
+              @Override
+              public void channelRead(ChannelHandlerContext context, Object bytes) {
+                context.fireChannelRead(bytes).writeAndFlush(Unpooled.buffer().writeByte(0));
+              }
+            });
     peer.result().write(ByteBuffer.wrap(bytes(MIB)));
     peer.result().disconnect(PATIENCE);
     client.channel.config().setAutoRead(true);

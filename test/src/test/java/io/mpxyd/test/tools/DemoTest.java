@@ -57,7 +57,7 @@ class DemoTest {
       assertThat(demo.exits(0).out())
           .containsPattern("sent +" + Samples.sha256(data))
           .containsPattern("received +" + Samples.sha256(data))
-          .containsPattern("bandwidth .* \\d+\\.\\d+ [MG]B/s")
+          .containsPattern("bandwidth +\\d+\\.\\d+ [MG]B/s")
           .containsPattern("round trip +\\d+\\.\\d us");
       assertThat(Path.of(demo.awaitErr("on loopback, in (\\S+)"))).doesNotExist();
     }

@@ -1,6 +1,5 @@
 package io.mpxyd.tools.streams;
 
-import java.nio.channels.FileChannel;
 import io.mpxyd.provider.ByteStream;
 import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.provider.ProxyException;
@@ -11,6 +10,7 @@ import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

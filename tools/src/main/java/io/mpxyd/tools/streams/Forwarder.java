@@ -1,6 +1,5 @@
 package io.mpxyd.tools.streams;
 
-import java.util.Optional;
 import io.mpxyd.protocol.IpAddresses;
 import io.mpxyd.provider.Adapter;
 import io.mpxyd.provider.Address;
@@ -18,6 +17,7 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 

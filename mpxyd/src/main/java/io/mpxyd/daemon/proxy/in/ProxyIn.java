@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.proxy.in;
 
 import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Spans;
@@ -13,7 +14,6 @@ import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
 import io.mpxyd.daemon.proxy.queue.Targets;
-import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.stats.Counter;
@@ -27,7 +27,6 @@ import io.mpxyd.protocol.mcm.Progress;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -12,7 +12,8 @@ import io.mpxyd.protocol.mix.Mix;
 import org.jspecify.annotations.Nullable;
 
 /** Checks and places a run's requests. It stops before one that must wait, or be refused. */
-record RunPlacer(PairState pair, Reporter reporter, Zone zone, ReceiveQueue receives, Targets targets) {
+record RunPlacer(
+    PairState pair, Reporter reporter, Zone zone, ReceiveQueue receives, Targets targets) {
   /** They are of one kind. Returns how many. */
   int place(Run run, int from, int most, @Nullable StagedIn staged) {
     if (!run.writes[from]) {
@@ -24,7 +25,8 @@ record RunPlacer(PairState pair, Reporter reporter, Zone zone, ReceiveQueue rece
 
   private int placeSends(Run run, int from, int most, @Nullable StagedIn staged) {
     int ready = receives.ready(most);
-    if (ready == 0 || !receives.work.peekReceives(targets, run, from, Math.min(ready, reporter.room()))) {
+    if (ready == 0
+        || !receives.work.peekReceives(targets, run, from, Math.min(ready, reporter.room()))) {
       return 0;
     }
     if (!targets.regions[0].isMapped()) {

@@ -1,15 +1,15 @@
 package io.mpxyd.daemon.proxy.in;
 
-import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.channel.CopySlot;
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.memory.Grant;
+import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
 import io.mpxyd.daemon.proxy.pair.PairState;
 import io.mpxyd.daemon.proxy.queue.Chain;
 import io.mpxyd.daemon.proxy.queue.Request;
 import io.mpxyd.daemon.proxy.queue.Targets;
-import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.proxy.staging.Piece;
 import io.mpxyd.daemon.proxy.staging.Pieces;
@@ -17,7 +17,6 @@ import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
-import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**

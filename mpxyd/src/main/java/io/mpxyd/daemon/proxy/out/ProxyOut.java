@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.proxy.out;
 
 import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.memory.Zone;
@@ -9,7 +10,6 @@ import io.mpxyd.daemon.proxy.pair.Refusal;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
 import io.mpxyd.daemon.proxy.queue.Targets;
-import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.proxy.queue.WorkQueue;
 import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
@@ -24,7 +24,6 @@ import io.mpxyd.protocol.mcm.RingIndex;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
-import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 

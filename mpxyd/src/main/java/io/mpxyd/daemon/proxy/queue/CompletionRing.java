@@ -1,8 +1,8 @@
 package io.mpxyd.daemon.proxy.queue;
 
-import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.channel.CompletionSlot;
 import io.mpxyd.channel.Ring;
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.proxy.ring.ClientRing;
 import io.mpxyd.daemon.proxy.ring.RingOwner;
 import io.mpxyd.daemon.proxy.ring.Rings;

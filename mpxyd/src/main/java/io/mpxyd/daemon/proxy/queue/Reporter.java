@@ -1,10 +1,9 @@
 package io.mpxyd.daemon.proxy.queue;
 
-import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.channel.CompletionSlot;
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.stats.Stall;
 import io.mpxyd.daemon.time.Timers;
-import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.WcStatus;
 import org.jspecify.annotations.Nullable;
 

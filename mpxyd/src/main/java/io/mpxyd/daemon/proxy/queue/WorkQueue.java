@@ -1,9 +1,9 @@
 package io.mpxyd.daemon.proxy.queue;
 
-import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.WorkSlot;
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.memory.MemoryTable;
 import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.daemon.memory.Region.Fit;
@@ -141,7 +141,8 @@ public final class WorkQueue extends ClientRing {
    * Describes the next small plain SENDs and WRITEs, and fetches none. Returns whether any of them
    * is signalled.
    */
-  public boolean peekRun(Run run, Targets scratch, int most, int sends, int maxLength, int maxBytes) {
+  public boolean peekRun(
+      Run run, Targets scratch, int most, int sends, int maxLength, int maxBytes) {
     long[] words = scratch.words;
     int heads = 0;
     int count = 0;

@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.proxy.wire;
 
-import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;

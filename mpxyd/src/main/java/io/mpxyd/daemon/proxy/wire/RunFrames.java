@@ -1,12 +1,12 @@
 package io.mpxyd.daemon.proxy.wire;
 
 import io.mpxyd.channel.Memory;
-import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.fabric.Inflow;
 import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.fabric.Outflow;
 import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.fabric.WorkConnection;
+import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.mcm.Opcode;
@@ -30,7 +30,9 @@ final class RunFrames {
       while (end < run.count && run.lengths[end] == length && !(run.writes[i] || run.writes[end])) {
         end++;
       }
-      at = LinkFrames.putRunWr(buffer, at, connection, run.slot + i, run.wcTail, run.writes[i], end - i - 1, length);
+      at =
+          LinkFrames.putRunWr(
+              buffer, at, connection, run.slot + i, run.wcTail, run.writes[i], end - i - 1, length);
       if (run.writes[i]) {
         at = LinkFrames.putTarget(buffer, at, run.addresses[i], run.keys[i]);
       }
@@ -93,7 +95,9 @@ final class RunFrames {
       int length = (int) fields;
       boolean write = LinkFrames.opcode(fields) == Opcode.WRITE;
       int payloadAt = at + (write ? Run.HEADER_BYTES : LinkFrames.FIXED_BYTES);
-      if (length <= 0 || (long) count * length > end - payloadAt || run.count + count > Wr.MAX_RUN) {
+      if (length <= 0
+          || (long) count * length > end - payloadAt
+          || run.count + count > Wr.MAX_RUN) {
         break;
       }
       if (write) {

@@ -21,8 +21,8 @@ public final class WorkFrames implements Frames {
     private final Wc wc = new Wc();
     private final Spans payload = new Spans(Limits.MAX_SPANS);
     private final RunFrames leaving = new RunFrames();
- private final RunFrames arriving = new RunFrames();
- private final LocalCopier copier = new LocalCopier();
+    private final RunFrames arriving = new RunFrames();
+    private final LocalCopier copier = new LocalCopier();
   }
 
   final WorkConnection.Sender out;
