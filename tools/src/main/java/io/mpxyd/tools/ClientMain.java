@@ -36,6 +36,7 @@ public final class ClientMain {
 
   private static final int FILE_PORT = 7000;
   private static final int PERF_PORT = 7001;
+  private static final int BULK_PORT = 7002;
   private static final Duration WARM_UP = Duration.ofMillis(2500);
   private static final Duration BRIEFLY = Duration.ofMillis(500);
 
@@ -95,13 +96,14 @@ public final class ClientMain {
   }
 
   private static void receive(Parent parent, Adapter adapter, List<String> inputs) {
-    Listener forMeasuring = adapter.listen(PERF_PORT);
+    Listener forBulk = adapter.listen(BULK_PORT);
+ Listener forRoundTrips = adapter.listen(PERF_PORT);
     try (Sink sink = Sink.at(Path.of(inputs.get(0)))) {
       Receipt receipt = Receiver.receive(adapter, listen(parent, adapter, FILE_PORT), sink);
       parent.report(SHA256, receipt.sha256());
     }
-    PerfServer.serve(adapter, forMeasuring);
-    PerfServer.serve(adapter, forMeasuring);
+    PerfServer.serve(adapter, forBulk);
+    PerfServer.serve(adapter, forRoundTrips);
   }
 
   private static void send(Parent parent, Adapter adapter, List<String> inputs) {
@@ -112,10 +114,9 @@ public final class ClientMain {
       parent.report(SHA256, receipt.sha256());
       parent.report(FIGURES, receipt.figures());
     }
-    Address responder =
-        Address.parse(address.host() + ":" + address.daemonPort() + "/" + PERF_PORT);
-    parent.report(BULK, PerfClient.run(adapter, responder, BANDWIDTH, WARM_UP, BRIEFLY).encode());
-    parent.report(RESULT, PerfClient.run(adapter, responder, LATENCY, WARM_UP, BRIEFLY).encode());
+    String daemon = address.host() + ":" + address.daemonPort() + "/";
+    parent.report(BULK, PerfClient.run(adapter, Address.parse(daemon + BULK_PORT), BANDWIDTH, WARM_UP, BRIEFLY).encode());
+    parent.report(RESULT, PerfClient.run(adapter, Address.parse(daemon + PERF_PORT), LATENCY, WARM_UP, BRIEFLY).encode());
   }
 
   private static void measure(Parent parent, Adapter adapter, List<String> inputs) {
