@@ -134,6 +134,11 @@ launch() {
     thrift=
   fi
 
+  # These are over before the optimising compiler could repay its time.
+  case $program:${1:-} in
+    mpxy:stat | mpxy:top | mpxy:ping | mpxy:keygen | mpxy:evict | mpxy:drain) thrift="$thrift -XX:TieredStopAtLevel=1" ;;
+  esac
+
   options=${MPXYD_JAVA_OPTS:-} withheld=''
   if [ "$program" != mpxyd ] || ! stays_in_foreground "$@"; then
     withhold_daemons_options

@@ -108,7 +108,11 @@ public final class Bench implements Callable<Integer> {
         Arrays.stream(Row.values())
             .filter(
                 row ->
-                    against == null || !(row.isEncrypted() || row.isNative() || row.isOfStreams()))
+                    against == null
+                        || !(row.isEncrypted()
+                            || row.isNative()
+                            || row.isOfStreams()
+                            || row == Row.FIRST_SECOND))
             .filter(
                 row -> row.route().isPresent() ? routes || (!chosen && against == null) : !chosen);
     return Stream.concat(rows.stream(), unnamed).distinct().toList();

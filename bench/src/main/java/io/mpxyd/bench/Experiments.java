@@ -4,6 +4,7 @@ import io.mpxyd.bench.Contender.Kind;
 import io.mpxyd.bench.Contender.Work;
 import io.mpxyd.bench.client.VariedTransport;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -12,6 +13,8 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Starts the contenders of each row, warms them up, and lets them take turns. */
@@ -68,20 +71,23 @@ final class Experiments {
           case MIXED_RATE ->
               stream(
                   SMALL,
-                  ours -> ours.overTcp("mixed", VariedTransport.LONGEST_BYTES, 1),
+                  ours -> ours.overTcp("mixed", VariedTransport.LONGEST_BYTES, 1, Duration.ZERO),
                   this::inClear);
-          case WRITE_RATE -> stream(SMALL, ours -> ours.overTcp("writes", SMALL, 1), this::inClear);
+          case WRITE_RATE ->
+              stream(SMALL, ours -> ours.overTcp("writes", SMALL, 1, Duration.ZERO), this::inClear);
           case BW_64K ->
               stream(
                   MEDIUM,
                   ours -> ours.overTcp(MEDIUM, 1),
-                  () -> AeronDrivers.overUdp(MEDIUM),
-                  Ucx::overTcp);
-          case BW_1M -> stream(LARGE, ours -> ours.overTcp(LARGE, 1), Ucx::overTcp);
-          case LOCAL_BW -> stream(LARGE, ours -> ours.onOneDaemon(LARGE), Ucx::overSharedMemory);
-          case LOCAL_RATE -> stream(SMALL, ours -> ours.onOneDaemon(SMALL), Ucx::overSharedMemory);
+                  ucxAnd(Ucx::overTcp, () -> AeronDrivers.overUdp(MEDIUM)));
+          case BW_1M -> stream(LARGE, ours -> ours.overTcp(LARGE, 1), ucxAnd(Ucx::overTcp));
+          case LOCAL_BW ->
+              stream(LARGE, ours -> ours.onOneDaemon(LARGE), ucxAnd(Ucx::overSharedMemory));
+          case LOCAL_RATE ->
+              stream(SMALL, ours -> ours.onOneDaemon(SMALL), ucxAnd(Ucx::overSharedMemory));
           case LOCAL_LATENCY ->
-              compare(List.of(PING), start(ours -> ours.onOneDaemon(SMALL), Ucx::overTcp)).get(0);
+              compare(List.of(PING), start(ours -> ours.onOneDaemon(SMALL), ucxAnd(Ucx::overTcp)))
+                  .get(0);
           case BUSY -> other == null ? besideHogs() : bothBesideHogs();
           case SECURE_BW ->
               stream(LARGE, ours -> encrypted(ours, LARGE), () -> JdkTls.start(LARGE));
@@ -89,6 +95,7 @@ final class Experiments {
           case SECURE_LATENCY ->
               compare(List.of(PING), start(ours -> encrypted(ours, SMALL), this::inClear)).get(0);
           case MANY -> many();
+          case FIRST_SECOND -> firstSecond();
           case VERBS_RATE, VERBS_LATENCY, VERBS_BW -> stockProgram(row);
           case UCX_RATE -> stream(SMALL, ours -> Ucx.on(new Device(ours)), Ucx::overTcp);
           case MPI_RATE -> mpi(new Work(Kind.STREAM, SMALL));
@@ -138,6 +145,28 @@ final class Experiments {
     return compare(List.of(new Work(Kind.STREAM, bytes)), start(ours, peers)).get(0);
   }
 
+  private static Peer[] ucxAnd(Function<String, Contender> way, Peer... others) {
+    Stream<Peer> each = Ucx.programs().stream().map(program -> () -> way.apply(program));
+    return Stream.concat(each, Stream.of(others)).toArray(Peer[]::new);
+  }
+
+  /** Each round has new daemons, which stand idle at first, and new clients. */
+  private List<Series> firstSecond() throws IOException {
+    Work work = new Work(Kind.STREAM, LARGE);
+    Series cold = new Series(mpxyd.name(), new ArrayList<>());
+    Series warm = new Series("ours once warm", new ArrayList<>());
+    try (Contender old = mpxyd.overTcp(LARGE, 1)) {
+      old.warmUp(work, effort.warmUpSeconds());
+      for (int round = 0; round < 3; round++) {
+        try (JavaContender fresh = mpxyd.overTcp("connect", LARGE, 1, Duration.ofSeconds(10))) {
+          cold.samples().add(fresh.firstSecond(work));
+        }
+        warm.samples().add(old.sample(work, 1));
+      }
+    }
+    return List.of(cold, warm);
+  }
+
   private static Contender encrypted(Mpxyd build, int largestBytes) throws IOException {
     return build.withDefaults().overTcp(largestBytes, 1);
   }
@@ -170,8 +199,7 @@ final class Experiments {
         row == Row.IPC_RATE || row == Row.IPC_LATENCY
             ? start(
                 ours -> Streams.on(ours, 1, "channel", SMALL),
-                () -> AeronDrivers.overIpc(SMALL, pings),
-                Ucx::overSharedMemory)
+                ucxAnd(Ucx::overSharedMemory, () -> AeronDrivers.overIpc(SMALL, pings)))
             : start(
                 ours -> Streams.on(ours, 2, "channel", SMALL), () -> AeronDrivers.overUdp(SMALL));
     return compare(List.of(pings ? PING : new Work(Kind.STREAM, SMALL)), all).get(0);

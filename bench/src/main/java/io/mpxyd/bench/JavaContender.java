@@ -57,6 +57,17 @@ final class JavaContender implements Contender {
     return sample;
   }
 
+  /** With no warm-up. */
+  Sample firstSecond(Work work) throws IOException {
+    processes.signal("CONT");
+    long start = System.nanoTime();
+    long messages = 0;
+    while (System.nanoTime() - start < 1e9) {
+      messages += run(work, 2 * SLICE_SECONDS).messages();
+    }
+    return new Sample(messages, work.bytes(), (System.nanoTime() - start) / 1e9, 0, List.of());
+  }
+
   /** Both sides must know the count beforehand, so it follows from the last run's rate. */
   private Sample run(Work work, double seconds) throws IOException {
     double rate =

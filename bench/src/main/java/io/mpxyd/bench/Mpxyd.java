@@ -4,9 +4,11 @@ import io.mpxyd.bench.client.Client;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntFunction;
 
 /** Starts our daemons from their launcher, and their clients. */
@@ -40,13 +42,15 @@ final class Mpxyd {
   }
 
   Contender overTcp(int largestBytes, int senders) throws IOException {
-    return overTcp("connect", largestBytes, senders);
+    return overTcp("connect", largestBytes, senders, Duration.ZERO);
   }
 
   /** Each daemon shares a core with its clients. A sender's role is connect, mixed or writes. */
-  Contender overTcp(String role, int largestBytes, int senders) throws IOException {
+  JavaContender overTcp(String role, int largestBytes, int senders, Duration idleFirst)
+      throws IOException {
     Processes processes = new Processes();
     List<Daemon> daemons = startDaemons(processes, 0, 1);
+    LockSupport.parkNanos(idleFirst.toNanos());
     Processes.Child far =
         client(processes, 1, daemons.get(1), Client.class, "accept", largestBytes, senders);
     String address = far.await(Client.ADDRESS);

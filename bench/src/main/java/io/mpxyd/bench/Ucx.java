@@ -19,6 +19,8 @@ final class Ucx implements Contender {
 
   private static final String PROGRAM = "ucx_perftest";
 
+  private static final String NEWER = "/opt/mpxyd-tests/openmpi/bin/" + PROGRAM;
+
   /** Its control port, 13337, in the listening state, as /proc/net/tcp shows it. */
   private static final Pattern LISTENING = Pattern.compile(":3419 0+:0+ 0A");
 
@@ -27,28 +29,55 @@ final class Ucx implements Contender {
   private static final int MEAN_MICROS = 3;
   private static final int PER_SECOND = 7;
 
+  private final String program;
   private final String name;
   private final Map<String, String> environment;
   private final Map<Work, Double> messagesPerSecond = new HashMap<>();
 
   private final @Nullable Device device;
 
-  private Ucx(String name, Map<String, String> environment, @Nullable Device device) {
+  private Ucx(
+      String program, String way, Map<String, String> environment, @Nullable Device device) {
     this.device = device;
-    this.name = name;
+    this.program = program;
+    name = (program.equals(NEWER) ? "conda-forge's UCX " : "UCX ") + way;
     this.environment = environment;
   }
 
   static Contender overTcp() {
-    return new Ucx("UCX tcp", Map.of("UCX_TLS", "tcp", "UCX_NET_DEVICES", "lo"), null);
+    return overTcp(PROGRAM);
   }
 
-  static Contender overSharedMemory() {
-    return new Ucx("UCX shared memory", Map.of("UCX_TLS", "sm"), null);
+  static Contender overTcp(String program) {
+    return new Ucx(program, "tcp", withWrittenBuffer("tcp"), null);
+  }
+
+  static Contender overSharedMemory(String program) {
+    return new Ucx(program, "shared memory", withWrittenBuffer("sm"), null);
+  }
+
+  /** The system's, and any newer one that .ci/run has installed. */
+  static List<String> programs() {
+    return Files.isExecutable(Path.of(NEWER)) ? List.of(PROGRAM, NEWER) : List.of(PROGRAM);
+  }
+
+  /**
+   * Otherwise every page that it sends is the one page of zeros, which stays in the nearest cache.
+   */
+  private static Map<String, String> withWrittenBuffer(String transport) {
+    return Map.of(
+        "UCX_TLS",
+        transport,
+        "UCX_NET_DEVICES",
+        "lo",
+        "UCX_ALLOC_PRIO",
+        "heap",
+        "MALLOC_PERTURB_",
+        "1");
   }
 
   static Contender on(Device device) {
-    return new Ucx("UCX on " + device.name(), ONLY_VERBS, device);
+    return new Ucx(PROGRAM, "on " + device.name(), ONLY_VERBS, device);
   }
 
   static void requireInstalled() throws IOException {
@@ -85,9 +114,9 @@ final class Ucx implements Contender {
   private Sample run(Work work, long count) throws IOException {
     boolean streams = work.kind() == Kind.STREAM;
     String test = "%s 127.0.0.1 -f -t %s -s %d -n %d -w %d";
-    test = test.formatted(PROGRAM, streams ? "tag_bw" : "tag_lat", work.bytes(), count, count / 5);
+    test = test.formatted(program, streams ? "tag_bw" : "tag_lat", work.bytes(), count, count / 5);
     try (Processes processes = new Processes()) {
-      Process server = start(processes, 1, PROGRAM).process();
+      Process server = start(processes, 1, program).process();
       while (server.isAlive()
           && !LISTENING.matcher(Files.readString(Path.of("/proc/net/tcp"))).find()) {
         LockSupport.parkNanos(2_000_000);

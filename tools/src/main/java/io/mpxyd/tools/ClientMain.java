@@ -97,7 +97,7 @@ public final class ClientMain {
 
   private static void receive(Parent parent, Adapter adapter, List<String> inputs) {
     Listener forBulk = adapter.listen(BULK_PORT);
- Listener forRoundTrips = adapter.listen(PERF_PORT);
+    Listener forRoundTrips = adapter.listen(PERF_PORT);
     try (Sink sink = Sink.at(Path.of(inputs.get(0)))) {
       Receipt receipt = Receiver.receive(adapter, listen(parent, adapter, FILE_PORT), sink);
       parent.report(SHA256, receipt.sha256());
@@ -115,8 +115,14 @@ public final class ClientMain {
       parent.report(FIGURES, receipt.figures());
     }
     String daemon = address.host() + ":" + address.daemonPort() + "/";
-    parent.report(BULK, PerfClient.run(adapter, Address.parse(daemon + BULK_PORT), BANDWIDTH, WARM_UP, BRIEFLY).encode());
-    parent.report(RESULT, PerfClient.run(adapter, Address.parse(daemon + PERF_PORT), LATENCY, WARM_UP, BRIEFLY).encode());
+    parent.report(
+        BULK,
+        PerfClient.run(adapter, Address.parse(daemon + BULK_PORT), BANDWIDTH, WARM_UP, BRIEFLY)
+            .encode());
+    parent.report(
+        RESULT,
+        PerfClient.run(adapter, Address.parse(daemon + PERF_PORT), LATENCY, WARM_UP, BRIEFLY)
+            .encode());
   }
 
   private static void measure(Parent parent, Adapter adapter, List<String> inputs) {
