@@ -143,6 +143,7 @@ final class Client implements ClientSocket.Events, RingOwner {
   }
 
   void wake(Ring ring, boolean urgent) {
+    handlers.doorbell().lookout.expectMoves();
     if (ring.claimSleepers()) {
       socket.wake(ring.wakeAddress());
     }
@@ -231,7 +232,8 @@ final class Client implements ClientSocket.Events, RingOwner {
             name(),
             memory().regionCount(),
             memory().regionBytes(),
-            endpoints.size()));
+            endpoints.size(),
+            handlers.doorbell().lookout.size()));
     endpoints.forEach(endpoint -> endpoint.book(names));
     handlers.datagrams().book();
     rows.accept(new Row.ClientTotal(id, moved));

@@ -162,7 +162,7 @@ public final class Clients {
   private Handlers handlers(Client client) {
     Router router = new ClientRouter(fabrics, client.account);
     MemoryRequests memory = new MemoryRequests(client, proxy.rings(), fabrics);
-    Doorbell doorbell = new Doorbell(client, memory);
+    Doorbell doorbell = new Doorbell(client, memory, proxy.rings());
     Endpoints endpoints = new Endpoints(client, proxy.rings(), disconnects);
     CopyRequests copies = new CopyRequests(client, proxy.rings(), memory, doorbell, endpoints);
     Router links = new ClientRouter(fabrics.tcp(), client.account);

@@ -4,6 +4,7 @@ import io.mpxyd.channel.ReadyMap;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.config.Quota;
 import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.daemon.time.Watches.Watch;
@@ -38,6 +39,7 @@ final class Doorbell {
     }
   }
 
+  final Lookout lookout;
   private final Client client;
   private final MemoryRequests memory;
   private final Timers.Timer unmute;
@@ -48,9 +50,10 @@ final class Doorbell {
   private int credit = MAX_CREDIT;
   private boolean muted;
 
-  Doorbell(Client client, MemoryRequests memory) {
+  Doorbell(Client client, MemoryRequests memory, Rings rings) {
     this.client = client;
     this.memory = memory;
+    lookout = new Lookout(client, rings);
     unmute = client.timers.create(this::unmute);
   }
 
@@ -81,8 +84,15 @@ final class Doorbell {
   PlacedRing place(ByteBuffer request, int at, int slotBytes, int maxSlots) {
     PlacedRing ring = PlacedRing.read(request, at, slotBytes, maxSlots, memory);
     requireFree(ring.readyBit());
-    client.account.requireRoom(Quota.QUEUE_BYTES, ring.bytes());
+    requireRoom(1, ring.bytes());
     return ring;
+  }
+
+  void requireRoom(int rings, long bytes) {
+    client.account.requireRoom(Quota.QUEUE_BYTES, bytes);
+    if (client.can(Mix.CAN_WATCH)) {
+      client.account.requireRoom(Quota.WATCHED_RINGS, rings);
+    }
   }
 
   void requireFree(int bit) {
@@ -105,6 +115,9 @@ final class Doorbell {
     placed.region().pin();
     client.account.charge(Quota.QUEUE_BYTES, placed.bytes());
     attach(placed.readyBit(), placed.ring(), onBell);
+    if (client.can(Mix.CAN_WATCH)) {
+      lookout.add(placed.ring(), onBell);
+    }
   }
 
   void attach(int bit, Ring ring, Runnable onBell) {
@@ -116,6 +129,7 @@ final class Doorbell {
     placed.region().unpin();
     client.account.refund(Quota.QUEUE_BYTES, placed.bytes());
     detach(placed.readyBit());
+    lookout.remove(placed.ring());
   }
 
   void detach(int bit) {
@@ -139,6 +153,7 @@ final class Doorbell {
   void close() {
     readyMap = null;
     unmute.cancel();
+    lookout.close();
   }
 
   private void unmute() {

@@ -26,6 +26,7 @@ final class HeapCosts {
       case PENDING_REQUESTS -> CONNECTION;
       case REGIONS, LISTENERS -> 512;
       case HANDLES -> 384;
+      case WATCHED_RINGS -> 64;
       case MAPPED_BYTES, QUEUE_BYTES, BANDWIDTH, PEER_LINKS, PEER_HANDSHAKES -> 0;
     };
   }

@@ -30,7 +30,8 @@ final class Opening {
           | Mix.CAN_CONNECT_ANY
           | Mix.CAN_NOTIFY
           | Mix.CAN_NUMBER
-          | Mix.CAN_STREAM;
+          | Mix.CAN_STREAM
+          | Mix.CAN_WATCH;
   private static final int FULL_OFFLOAD = 4;
 
   private final Client client;

@@ -205,7 +205,7 @@ final class QueueRequests {
       if (receives.readyBit() == sends.readyBit()) {
         throw Refused.inUse("each ring needs a bit of its own");
       }
-      account.requireRoom(Quota.QUEUE_BYTES, sends.bytes() + receives.bytes());
+      doorbell.requireRoom(2, sends.bytes() + receives.bytes());
     }
 
     <T> T attach(int token, Function<QueuePair.Parts, T> maker, Function<T, Watch> watch) {

@@ -130,6 +130,7 @@ final class Keys {
           switch (quota) {
             case CLIENTS, PEER_LINKS, PEER_HANDSHAKES -> ValueType.ONE_COUNT;
             case MAPPED_BYTES, QUEUE_BYTES -> ValueType.SIZES;
+            case WATCHED_RINGS -> ValueType.COUNTS_FROM_ZERO;
             case BANDWIDTH -> ValueType.RATES;
             default -> ValueType.COUNTS;
           };

@@ -7,6 +7,7 @@ public enum Quota {
   MAPPED_BYTES("limit_mapped_bytes", "bytes of regions", 1L << 40, 4L << 40),
   ENDPOINTS("limit_endpoints", "endpoints", 32_768, 49_152),
   QUEUE_BYTES("limit_queue_bytes", "bytes of queues", 1L << 30, 2L << 30),
+  WATCHED_RINGS("limit_watched_rings", "watched rings", 0, 0),
   HANDLES("limit_handles", "grants, zones and queues", 1 << 20, 1 << 21),
   LISTENERS("limit_listeners", "listeners", 4096, 16_384),
   DIALS("limit_dials", "daemons being dialled", 1024, 2048),

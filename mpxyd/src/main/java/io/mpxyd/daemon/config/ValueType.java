@@ -66,6 +66,11 @@ record ValueType<T>(
           allowed -> String.valueOf(allowed.perUser()));
   static final ValueType<Allowance> COUNTS =
       allowance("CLIENT[/USER], each from 1 to " + MAX_COUNT, ValueType::count, String::valueOf);
+  static final ValueType<Allowance> COUNTS_FROM_ZERO =
+      allowance(
+          "CLIENT[/USER], each from 0 to " + MAX_COUNT,
+          text -> (long) inRange(digits(text, 10), 0, MAX_COUNT),
+          String::valueOf);
   static final ValueType<Allowance> SIZES =
       allowance(
           "CLIENT[/USER], each a size from 1 byte to 16TiB",

@@ -147,6 +147,11 @@ public final class Engine {
     return false;
   }
 
+  /** Whether a client that cannot wake the engine has been active lately. */
+  boolean expectsSilentWork() {
+    return timers.now() < rings.awakeUntil();
+  }
+
   /** Leaves all rings to their doorbells. False if there is work after all. */
   public boolean prepareToSleep() {
     for (Fabric fabric : fabrics.all()) {

@@ -40,7 +40,7 @@ final class Turns {
     worked |= maySleep ? sleep() : !hurried && poller.poll();
     worked |= engine.settle();
     now = System.nanoTime();
-    if (worked) {
+    if (worked || engine.expectsSilentWork()) {
       lastWork = now;
     }
     sleepy = !policy.shouldYield(lastWork, now);

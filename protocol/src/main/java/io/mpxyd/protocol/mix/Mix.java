@@ -46,6 +46,9 @@ public final class Mix {
   /** With that capability, LISTEN's argument for a port that only this daemon's clients reach. */
   public static final int LISTEN_LOCALLY = 1 << 17;
 
+  /** Capability: the daemon notices moves of the session's rings without the doorbell. */
+  public static final int CAN_WATCH = 256;
+
   public static final int RIGHT_READ = 1;
   public static final int RIGHT_WRITE = 2;
   public static final int RIGHT_ATOMIC = 4;

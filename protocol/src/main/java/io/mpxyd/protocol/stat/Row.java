@@ -71,13 +71,27 @@ public sealed interface Row {
 
   /** An attached program. */
   record Client(
-      long id, long uid, long pid, String name, long regions, long memoryBytes, long endpoints)
+      long id,
+      long uid,
+      long pid,
+      String name,
+      long regions,
+      long memoryBytes,
+      long endpoints,
+      long watchedRings)
       implements Row {
     static final int KIND = 3;
 
     static Client read(RowReader in) {
       return new Client(
-          in.number(), in.number(), in.number(), in.text(), in.number(), in.number(), in.number());
+          in.number(),
+          in.number(),
+          in.number(),
+          in.text(),
+          in.number(),
+          in.number(),
+          in.number(),
+          in.hasMore() ? in.number() : 0);
     }
 
     @Override
@@ -89,7 +103,8 @@ public sealed interface Row {
           .text(name)
           .number(regions)
           .number(memoryBytes)
-          .number(endpoints);
+          .number(endpoints)
+          .number(watchedRings);
     }
   }
 

@@ -19,7 +19,7 @@ class RowsTest {
       List.of(
           new Row.Daemon("1.2", 1, "10.0.0.1:6868", 2, true),
           new Row.Link("peer", "tcp", "up", 1, 2, 3, true),
-          new Row.Client(1, 0xffff_fffeL, 3, "語😀", 4, 1L << 40, 6),
+          new Row.Client(1, 0xffff_fffeL, 3, "語😀", 4, 1L << 40, 6, 7),
           new Row.Listener(1, 2, 3, 4),
           new Row.Endpoint(1, Long.MAX_VALUE, "state", 2, "peer", 3, 4, 5, 6, 7, 8, "", 9),
           new Row.Disconnect(1, 2, "name", 3, "peer", "cause", "reason"),

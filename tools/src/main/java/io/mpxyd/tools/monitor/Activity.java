@@ -84,7 +84,8 @@ public final class Activity {
             left ->
                 newest.put(
                     programOf(left),
-                    new Row.Client(left.client(), left.uid(), left.pid(), left.name(), 0, 0, 0)));
+                    new Row.Client(
+                        left.client(), left.uid(), left.pid(), left.name(), 0, 0, 0, 0)));
     now.all(Row.Client.class).forEach(row -> newest.put(programOf(row), row));
     List<Client> clients = new ArrayList<>();
     for (Row.Client row : now.all(Row.Client.class)) {

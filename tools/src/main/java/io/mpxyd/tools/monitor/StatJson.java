@@ -93,7 +93,8 @@ public record StatJson(Snapshot snapshot, Instant time) {
         .put("uid", row.uid())
         .put("pid", orNull(row.pid()))
         .put("memory_bytes", row.memoryBytes())
-        .put("regions", row.regions());
+        .put("regions", row.regions())
+        .put("watched_rings", row.watchedRings());
     return totals(json, client.load());
   }
 

@@ -28,6 +28,7 @@ public final class Rings {
   private final List<ClientRing> copies = new ArrayList<>();
   private final List<ClientRing> completions = new ArrayList<>();
   private final List<ClientRing> work = new ArrayList<>();
+  private long awakeUntil;
 
   public Rings(Timers timers) {
     watches = new Watches(timers, WATCH_NANOS);
@@ -46,6 +47,15 @@ public final class Rings {
   /** Leaves every ring to its doorbell, before a sleep. False if one moved meanwhile. */
   public boolean unwatchAll() {
     return watches.unwatchAll();
+  }
+
+  /** Until then a ring that has no doorbell is likely to move, which would end no sleep. */
+  public void stayAwakeUntil(long nanos) {
+    awakeUntil = nanos;
+  }
+
+  public long awakeUntil() {
+    return awakeUntil;
   }
 
   /** Shows clients what has finished, and wakes those that sleep. */
