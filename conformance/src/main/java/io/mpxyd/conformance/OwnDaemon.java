@@ -37,6 +37,7 @@ public final class OwnDaemon implements AutoCloseable {
       lines.add("fabric_listen " + IpAddresses.format(peer.address()));
       lines.add("fabric_key_file " + key);
       lines.add("verbs_device none");
+      lines.add("limit_watched_rings 8/1024");
       lines.add("admin_socket_path /tmp/" + key.getFileName() + ".admin");
       Files.write(configuration, lines);
       return new OwnDaemon(EmbeddedDaemon.start(configuration), peer);

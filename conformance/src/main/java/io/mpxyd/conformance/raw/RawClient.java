@@ -53,6 +53,7 @@ public final class RawClient {
   private Span unused;
   private @Nullable ReadyMap readyMap;
   private int doorbell = UnixTransfer.NO_DESCRIPTOR;
+  private boolean silent;
   private int nextBit;
   private int pairs;
   private long requests;
@@ -73,6 +74,13 @@ public final class RawClient {
   public static RawClient openWithRings(Trial trial, int capabilities) {
     RawClient client = open(trial, Mix.CAN_USE_RINGS | Mix.CAN_PICK_PORT | capabilities);
     client.openDoorbell(client.allocate(ReadyMap.BYTES));
+    return client;
+  }
+
+  /** A client whose rings are watched, and which never rings its doorbell. */
+  public static RawClient openWatched(Trial trial) {
+    RawClient client = openWithRings(trial, Mix.CAN_WATCH);
+    client.silent = true;
     return client;
   }
 
@@ -178,8 +186,10 @@ public final class RawClient {
   }
 
   public void ringDoorbell(int bit) {
-    requireNonNull(readyMap).set(bit);
-    EventFd.ring(doorbell);
+    if (!silent) {
+      requireNonNull(readyMap).set(bit);
+      EventFd.ring(doorbell);
+    }
   }
 
   /** Gives the next rings the bits from this one up. */

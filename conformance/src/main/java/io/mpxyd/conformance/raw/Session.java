@@ -92,6 +92,12 @@ public final class Session {
     return response(opOf(request));
   }
 
+  /** The response, whatever its status. */
+  public Message tryCall(Message request) {
+    send(request);
+    return take("the response to " + opOf(request), Message::isResponse);
+  }
+
   /** The next response, which must be a success for that op. */
   public Message response(MixOp op) {
     Message response =

@@ -116,7 +116,7 @@ final class AdminCases {
   }
 
   /** A port has one listener, which tells that client's row from all others. */
-  private static long idOf(RawClient client) {
+  static long idOf(RawClient client) {
     int port = client.listen(1);
     return snapshot(client.session).all(Row.Listener.class).stream()
         .filter(row -> row.port() == port)
@@ -135,7 +135,7 @@ final class AdminCases {
     return admin;
   }
 
-  private static Snapshot snapshot(Session session) {
+  static Snapshot snapshot(Session session) {
     List<Row> rows = new ArrayList<>();
     Message page;
     do {

@@ -12,6 +12,7 @@ public final class SocketCases {
     QueueCases.declare(cases);
     RingCases.declare(cases);
     NotifierCases.declare(cases);
+    WatchCases.declare(cases);
     ConnectionCases.declare(cases);
     OperationCases.declare(cases);
     FailureCases.declare(cases);

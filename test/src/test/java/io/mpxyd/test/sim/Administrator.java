@@ -29,9 +29,15 @@ final class Administrator {
   }
 
   static void limit(Host host, long perClient, long perUser) {
+    host.poke(() -> host.engine().setQuotas(quotas(perClient, perUser)));
+  }
+
+  /** With that bandwidth, and any number of watched rings. */
+  static Quotas quotas(long perClient, long perUser) {
     Map<Quota, Allowance> all = new HashMap<>(Quotas.DEFAULTS.allowances());
     all.put(Quota.BANDWIDTH, new Allowance(perClient, perUser));
-    host.poke(() -> host.engine().setQuotas(new Quotas(all)));
+    all.put(Quota.WATCHED_RINGS, new Allowance(Allowance.NONE, Allowance.NONE));
+    return new Quotas(all);
   }
 
   static void drain(Host host, boolean begins) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.mpxyd.daemon.config.Allowance;
 import io.mpxyd.daemon.config.ProxySettings;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
+import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.test.sim.core.Clock;
 import java.util.ArrayList;
@@ -152,6 +153,42 @@ class BandwidthTest extends SimulationTestBase {
 
     assertThat(rates[1]).isCloseTo(rates[0], TENTH);
     assertThat(rates[2]).isCloseTo(rates[0], TENTH);
+  }
+
+  @Test
+  void watchedRingsGetAnEqualTurn() {
+    startDaemons();
+    Program server = program(far, 9);
+    flood(program(near, 1), server, 1, Opcode.WRITE);
+    world.plan.watched = () -> true;
+    flood(program(near, 2), server, 10, Opcode.WRITE);
+    start();
+
+    double[] rates = ratesOver(300);
+
+    assertThat(near.count(Counter.WATCHED_LOOKS)).isPositive();
+    assertThat(rates[1]).isPositive().isCloseTo(rates[0], TENTH);
+  }
+
+  @Test
+  void idleWatchedRingsAreLookedAtLessAndLessOftenAndFreedOnesNever() {
+    startDaemons();
+    world.plan.watched = () -> true;
+    Program program = new Program(world, near, ready -> {});
+
+    assertThat(looksOver(20)).isGreaterThan(30);
+    assertThat(looksOver(200)).isBetween(25L, 60L);
+    looksOver(1000);
+    assertThat(looksOver(1600)).isBetween(95L, 100L);
+    program.leave();
+    looksOver(100);
+    assertThat(looksOver(1000)).isZero();
+  }
+
+  private long looksOver(long millis) {
+    long before = near.count(Counter.WATCHED_LOOKS);
+    world.runFor(millis * Clock.MILLISECOND);
+    return near.count(Counter.WATCHED_LOOKS) - before;
   }
 
   private void startDaemons() {

@@ -1,6 +1,7 @@
 package io.mpxyd.test.sim;
 
 import io.mpxyd.channel.Memory;
+import io.mpxyd.daemon.config.Allowance;
 import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.PeerPolicy;
 import io.mpxyd.daemon.config.ProxySettings;
@@ -176,6 +177,7 @@ final class Host {
     engine =
         new Engine(
             settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));
+    engine.accounts().setQuotas(Administrator.quotas(Allowance.NONE, Allowance.NONE));
     engine.accounts().setCapacity(Resource.REQUESTS, world.plan.requestBudget);
     if (world.plan.verbs) {
       awaitPort(world.plan.portDownNanos.applyAsLong(number));

@@ -7,6 +7,7 @@ import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.test.sim.core.Clock;
 import io.mpxyd.test.sim.core.Dice;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntFunction;
 import java.util.function.IntPredicate;
 import java.util.function.IntSupplier;
@@ -34,6 +35,9 @@ final class Plan {
 
   /** Whether some programs wait on a notifier. */
   boolean notifiers;
+
+  /** Whether the next program has its rings watched, and never rings the doorbell. */
+  BooleanSupplier watched = () -> false;
 
   /** Whether some daemons ask for encryption. No fault can then pick out a frame of their links. */
   boolean encryption;

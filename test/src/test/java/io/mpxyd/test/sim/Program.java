@@ -246,6 +246,7 @@ final class Program {
   }
 
   private void attach() {
+    socket.silent = world.plan.watched.getAsBoolean();
     ByteBuffer hello = Mix.message(MixOp.HELLO);
     MixHello.MIN_VER.put(hello, Mix.VERSION);
     MixHello.MAX_VER.put(hello, Mix.VERSION);
@@ -255,7 +256,8 @@ final class Program {
             | Mix.CAN_CONNECT_ANY
             | Mix.CAN_REGISTER
             | Mix.CAN_FAIL_COPIES
-            | Mix.CAN_NOTIFY);
+            | Mix.CAN_NOTIFY
+            | (socket.silent ? Mix.CAN_WATCH : 0));
     socket.call(hello);
     socket.call(Mix.message(MixOp.IA_OPEN));
     socket.call(Mix.message(MixOp.PZ_CREATE), made -> zones[0] = MixPz.IB_PD.getLong(made));

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
 class SimSocket implements ClientSocket, Host.Source {
   private record Descriptor(long afterBytes, SimRegion region) {}
 
+  /** Its program has watched rings. */
+  boolean silent;
+
   private final World world;
   private final Host host;
   private final Program program;
@@ -79,6 +82,10 @@ class SimSocket implements ClientSocket, Host.Source {
   }
 
   void ringDoorbell() {
+    if (silent) {
+      world.coverage.count(Sight.WATCHED_MOVE);
+      return;
+    }
     world.coverage.count(Sight.DOORBELL);
     rung = true;
     host.poke(this);

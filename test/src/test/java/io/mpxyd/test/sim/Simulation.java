@@ -31,6 +31,8 @@ final class Simulation {
     Dice dice = world.dice;
     world.plan.stages |= world.seed % 3 == 0;
     world.plan.notifiers = world.seed % 6 == 0;
+    // The looks of many more programs would leave the world no lull.
+    world.plan.watched = () -> world.seed % 23 == 7 && daemons <= 3 && !dice.oneIn(4);
     world.plan.encryption = world.seed % 4 == 2;
     world.plan.severalRails = dice.oneIn(2);
     if (dice.oneIn(5)) {
