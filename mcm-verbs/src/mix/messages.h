@@ -10,7 +10,10 @@
 enum { MIX_VERSION = 5, MIX_REQUEST = 1, MIX_RESPONSE = 2 };
 
 /* RINGS, PICK_PORT, REGISTER, FAIL_COPIES, NOTIFY and NUMBERED. */
-enum { MIX_CAPABILITIES = 1 | 2 | 4 | 8 | 32 | 64 };
+enum { MIX_FOR_VERBS = 1 | 2 | 4 | 8 | 32 | 64 };
+
+/* RINGS, PICK_PORT and WATCH. */
+enum { MIX_FOR_ACCELERATORS = 1 | 2 | 256 };
 
 enum mix_op {
     MIX_IA_OPEN = 2,
@@ -32,7 +35,9 @@ enum mix_op {
     MIX_REGION_MAP = 66,
     MIX_REGION_READY = 67,
     MIX_DOORBELL_OPEN = 68,
+    MIX_GRANT_OPEN = 69,
     MIX_RING_CQ_CREATE = 71,
+    MIX_RING_QP_CREATE = 72,
     MIX_SRQ_CREATE = 73,
     MIX_SRQ_FREE = 74,
     MIX_CONNECT = 75,
@@ -66,6 +71,7 @@ enum mix_status {
 };
 
 enum mix_cause {
+    CAUSE_CLOSED = 1,
     CAUSE_ABORTED = 2,
     CAUSE_REJECTED = 12,
     CAUSE_NO_LISTENER = 13,
@@ -142,6 +148,14 @@ struct mix_mr {
     uint8_t unused_20[32];
 };
 
+struct mix_grant {
+    struct mix_hdr hdr;
+    __be64 zone;
+    __be32 region_id, rights;
+    __be64 offset, length, address;
+    __be32 key;
+};
+
 struct mix_doorbell {
     struct mix_hdr hdr;
     __be32 region_id;
@@ -172,6 +186,7 @@ struct mix_srq {
     __be64 zone;
 };
 
+/* RING_QP_CREATE takes it up to `recv_cq_id`. */
 struct mix_pair {
     struct mix_hdr hdr;
     __be64 zone;

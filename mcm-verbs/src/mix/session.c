@@ -187,24 +187,25 @@ int session_free(struct session *session, const struct request *request)
     return error == EIO ? 0 : error;
 }
 
-static int greet(struct session *session)
+static int greet(struct session *session, uint32_t capabilities)
 {
     struct mix_hello hello = {
-        .min_ver = MIX_VERSION, .max_ver = MIX_VERSION, .capabilities = htobe32(MIX_CAPABILITIES)};
+        .min_ver = MIX_VERSION, .max_ver = MIX_VERSION, .capabilities = htobe32(capabilities)};
     (void)snprintf(hello.name, sizeof hello.name, "%s", program_invocation_short_name);
     int error = session_call(session, REQUEST(MIX_HELLO, &hello));
     if (error)
         return error;
-    if (be32toh(hello.capabilities) != MIX_CAPABILITIES) {
-        log_error("the daemon at %s is too old for verbs programs: upgrade and restart it",
-                  session->address.sun_path);
+    if (be32toh(hello.capabilities) != capabilities) {
+        log_error("the daemon at %s is too old for %s: upgrade and restart it",
+                  session->address.sun_path,
+                  capabilities == MIX_FOR_VERBS ? "verbs programs" : "accelerators");
         return EPROTONOSUPPORT;
     }
     struct mix_open open = {0};
     return session_call(session, REQUEST(MIX_IA_OPEN, &open));
 }
 
-int session_open(struct session *session, session_handler *handler)
+int session_open(struct session *session, uint32_t capabilities, session_handler *handler)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_forks);
@@ -225,7 +226,7 @@ int session_open(struct session *session, session_handler *handler)
     session->next_open = open_sessions;
     open_sessions = session;
     unlock_open_sessions();
-    error = greet(session);
+    error = greet(session, capabilities);
     if (error)
         session_close(session);
     return error;

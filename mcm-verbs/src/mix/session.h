@@ -35,7 +35,7 @@ struct session {
     bool ended;
 };
 
-int session_open(struct session *session, session_handler *handler);
+int session_open(struct session *session, uint32_t capabilities, session_handler *handler);
 void session_close(struct session *session);
 
 /* Waits until the daemon has carried a request out, and overwrites it with any response. */

@@ -9,7 +9,10 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
+
+#include "slots.h"
 
 enum { READY_MAP_WORDS = 4096 };
 
@@ -21,39 +24,6 @@ struct ring_header {
     uint8_t rest_of_line_1[56];
     _Atomic uint64_t released;
     uint8_t rest_of_line_2[56];
-};
-
-struct ring_span {
-    uint32_t region_id, length;
-    uint64_t offset;
-};
-
-enum { SLOT_SIGNALLED = 1, SLOT_SOLICITED = 2 };
-
-struct send_slot {
-    uint64_t id;
-    uint8_t opcode, flags, span_count;
-    uint32_t immediate;
-    struct ring_span span;
-    uint64_t remote_address;
-    uint32_t remote_key;
-    uint64_t operand, swap;
-};
-
-struct recv_slot {
-    uint64_t id;
-    uint8_t opcode, flags, span_count;
-    struct ring_span span;
-};
-
-/* The kinds of completion below these are the opcodes of sends. */
-enum { KIND_RECEIVED = 7, KIND_RECEIVED_WRITE = 8 };
-enum { COMPLETION_HAS_IMMEDIATE = 1, COMPLETION_GLOBAL = 8 };
-
-struct completion_slot {
-    uint64_t id, value;
-    uint32_t token, position, length;
-    uint8_t kind, status, flags;
 };
 
 enum { COPY_FETCH = 1, COPY_STORE, COPY_FETCH_AND_ADD, COPY_COMPARE_AND_SWAP, COPY_MORE_STAGING };
@@ -71,6 +41,10 @@ _Static_assert(sizeof(struct ring_header) == 192 && sizeof(struct send_slot) == 
                    && sizeof(struct recv_slot) == 32 && sizeof(struct completion_slot) == 32
                    && sizeof(struct copy_slot) == 32,
                "the structures match the specification's tables");
+_Static_assert(offsetof(struct ring_header, produced) == RING_PRODUCED_AT
+                   && offsetof(struct ring_header, released) == RING_RELEASED_AT
+                   && sizeof(struct ring_header) == RING_SLOTS_AT,
+               "the header matches its offsets");
 
 /* The client's private view of a ring. */
 struct ring {

@@ -16,7 +16,7 @@ static _Atomic __be64 device_guid;
 static bool daemon_answers(void)
 {
     struct session session;
-    if (session_open(&session, NULL))
+    if (session_open(&session, MIX_FOR_VERBS, NULL))
         return false;
     struct mix_address address = {0};
     int error = session_call(&session, REQUEST(MIX_QUERY_ADDRESS, &address));
@@ -122,7 +122,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *ibv)
     if (error)
         goto free_context;
     offer_calls(context);
-    error = session_open(&context->session, on_event);
+    error = session_open(&context->session, MIX_FOR_VERBS, on_event);
     if (error)
         goto close_mailbox;
     error = learn_device(context);

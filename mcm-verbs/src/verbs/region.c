@@ -1,16 +1,11 @@
 /* Memory that is shared with the daemon, and the rings in it. */
-#include <fcntl.h>
-#include <linux/memfd.h>
 #include <search.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "mix/share.h"
 #include "verbs/internal.h"
-
-#ifndef F_ADD_SEALS /* before glibc 2.27 */
-enum { F_ADD_SEALS = 1033, F_SEAL_SHRINK = 2, F_SEAL_GROW = 4 };
-#endif
 
 static int compare_ids(const void *left, const void *right)
 {
@@ -25,35 +20,14 @@ static void unmap(void *item)
     region->base = NULL;
 }
 
-/* The daemon takes only a sealed memfd with every page written (CH-8). */
-static int share(struct context *context, struct region *region, int memfd, size_t size)
-{
-    if (ftruncate(memfd, (off_t)size) != 0
-        || fcntl(memfd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0)
-        return errno;
-    void *base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, memfd, 0);
-    if (base == MAP_FAILED)
-        return errno;
-    *region = (struct region){.base = memset(base, 0, size), .size = size};
-    struct mix_region message = {.size = htobe64(size)};
-    struct request *request = REQUEST(MIX_REGION_MAP, &message);
-    request->fd = memfd;
-    int error = session_call(&context->session, request);
-    region->id = be32toh(message.region_id);
-    if (error)
-        unmap(region);
-    return error;
-}
-
 int region_map(struct context *context, struct region *region, size_t size)
 {
-    int memfd = (int)syscall(SYS_memfd_create, "mpxy", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (memfd < 0)
-        return errno;
-    int error = share(context, region, memfd, size);
-    close(memfd);
+    void *base;
+    uint32_t id;
+    int error = share_memory(&context->session, size, &base, &id);
     if (error)
         return error;
+    *region = (struct region){.base = base, .size = size, .id = id};
     lock(context);
     bool listed = tsearch(region, &context->regions, compare_ids);
     unlock(context);
