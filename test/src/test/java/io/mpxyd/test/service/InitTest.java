@@ -72,7 +72,7 @@ class InitTest extends ServiceTestBase {
     requireProgram("shellcheck");
     String scripts =
         "bin/* init/mpxyd packaging/src/deb/control/p* test/packages/*.sh .ci/run"
-            + " mcm-verbs/build mcm-verbs/libraries mcm-verbs/test/build"
+            + " mcm-verbs/build mcm-verbs/libraries mcm-verbs/test/build examples/cuda/run"
             + " test/full test/src/test/resources/mpi/[dns]*"
             + " test/launch.sh test/simulate test/soak test/soft-roce/* test/models/check bench/scale";
     String check = "cd \"$0\" && shellcheck --external-sources " + scripts;
