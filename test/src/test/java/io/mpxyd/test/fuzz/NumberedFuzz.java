@@ -79,7 +79,7 @@ final class NumberedFuzz {
     engine.clients().admit(socket);
     ByteBuffer hello = Mix.message(MixOp.HELLO);
     MixHello.MAX_VER.put(hello, Mix.VERSION);
-    MixHello.CAPABILITIES.put(hello, -1);
+    MixHello.CAPABILITIES.put(hello, ~Mix.CAN_WATCH);
     List.of(hello, Mix.message(MixOp.IA_OPEN), Mix.message(MixOp.PZ_CREATE)).forEach(socket::send);
     for (int size : List.of(Rig.REGION_BYTES, Rig.STAGING_BYTES)) {
       socket.passDescriptor();
