@@ -109,7 +109,11 @@ class AdministrationTest extends SystemTestBase {
 
     assertThat(flooder.err())
         .containsPattern("ended with DAEMON_LOST: .*evicted by .*: it floods.u000athe link");
-    daemon.awaitErr("client 'flooder'.* is evicted by .*: it floods.u000athe link");
+    // A new adapter can be evicted before it has said its name.
+    String name = fresh.equals("adapter") ? "(?:flooder)?" : "flooder";
+    daemon.awaitErr(
+        "client '%s' .*pid %d.* is evicted by .*: it floods.u000athe link"
+            .formatted(name, flooder.pid()));
     assertWorks(bystander);
     assertThat(json(mpxy(0, "stat", "--json")).at("/departed/0/sent_bytes").asLong())
         .isGreaterThanOrEqualTo(busiest.get("sent_bytes").asLong());
