@@ -148,6 +148,24 @@ CASE(a_connection_carries_private_data_and_sends_and_its_end_flushes)
     destroy_all();
 }
 
+OURS(a_disconnect_waits_a_while_for_the_last_completion_to_be_polled)
+{
+    establish();
+    struct end from = {.qp = active->qp};
+    struct ibv_recv_wr receive = {.wr_id = 1}, *refused;
+    EXPECT(ibv_post_recv(passive->qp, &receive, &refused), 0);
+    EXPECT(post(&from, request(2, IBV_WR_SEND, NULL)), 0);
+    EXPECT_END(passive->recv_cq, 1, IBV_WC_SUCCESS);
+
+    int64_t start = now_ms();
+    EXPECT(rdma_disconnect(passive), 0);
+    expect_event(active_events, RDMA_CM_EVENT_DISCONNECTED, 0);
+    EXPECT(now_ms() - start >= 90, true);
+    EXPECT_END(active->send_cq, 2, IBV_WC_SUCCESS);
+    expect_event(passive_events, RDMA_CM_EVENT_DISCONNECTED, 0);
+    destroy_all();
+}
+
 CASE(destroying_an_id_disconnects_its_peer)
 {
     establish();

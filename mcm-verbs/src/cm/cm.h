@@ -81,9 +81,10 @@ struct id {
     enum id_state state;
     uint32_t unacknowledged;
     bool is_synchronous, holds_port, is_v6_only;
-    uint8_t ack_timeout, time_wait_ticks;
+    uint8_t ack_timeout, hold_ticks, time_wait_ticks;
     uint32_t request_id;              /* the daemon's, while ID_REQUESTED */
     uint32_t pair_id;                 /* the daemon's, from the connect or accept on */
+    uint32_t pair_index;              /* in the context's table */
     struct rdma_conn_param own, peer; /* the latter with the depths as they are for us */
     struct ibv_sa_path_rec path;
     struct ibv_qp *stand_in; /* carries a question, or the connection of an id with no pair */
@@ -143,14 +144,21 @@ struct event *new_event(struct id *id, enum rdma_cm_event_type type, int status)
 void deliver_locked(struct id *subject, struct event *event);
 void announce_locked(struct id *id, enum rdma_cm_event_type type, int status);
 
-/* Announces TIMEWAIT_EXIT in about a second. Nothing needs that time, but programs count on it. */
-void start_time_wait_locked(struct id *id);
-
 /* Makes a request the last event of its own, synchronous id, so that the listener is free to go. */
 void hand_over(struct rdma_cm_event *request);
 
 /* Ends a public call that has begun an operation. A synchronous id waits here for its event. */
 int finish_call(struct id *id, int error);
+
+/*
+ * late.c. DISCONNECTED waits for up to 0.1 s while the pair has completions to poll. A program such
+ * as libfabric destroys the pair at that event, and so would take a delivered send for flushed.
+ */
+void hold_disconnected_locked(struct id *id);
+void release_disconnected_locked(struct id *id);
+
+/* Announces TIMEWAIT_EXIT in about a second. Nothing needs that time, but programs count on it. */
+void start_time_wait_locked(struct id *id);
 
 /* address.c */
 struct in6_addr ip_of(const struct sockaddr *address);

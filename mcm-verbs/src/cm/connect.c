@@ -59,6 +59,7 @@ static int prepare(struct id *id, const struct rdma_conn_param *param, uint8_t m
         id->own.srq = qp->srq != NULL;
     }
     id->pair_id = (qp ? qp : id->stand_in)->handle;
+    id->pair_index = QP(qp ? qp : id->stand_in)->index;
     id->state = to;
     pthread_mutex_unlock(&cm_lock);
     return 0;
@@ -214,6 +215,7 @@ int rdma_disconnect(struct rdma_cm_id *rdma)
     }
     while (is_live(id->state))
         await(&cm_changed, &cm_lock);
+    release_disconnected_locked(id);
     bool is_first = id->state == ID_DISCONNECTED;
     id->state = ID_FINISHED;
     if (is_first)

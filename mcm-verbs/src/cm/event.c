@@ -58,40 +58,6 @@ void announce_locked(struct id *id, enum rdma_cm_event_type type, int status)
     deliver_locked(id, new_event(id, type, status));
 }
 
-static pid_t timing_in; /* the process whose thread counts ticks, if any does */
-
-static void *count_time_waits(void *unused)
-{
-    enum { TICK_US = 250000 };
-    for (bool any = true; any;) {
-        usleep(TICK_US);
-        any = false;
-        pthread_mutex_lock(&cm_lock);
-        for (struct id *id = all_ids; id; id = id->next) {
-            if (id->time_wait_ticks && --id->time_wait_ticks == 0)
-                announce_locked(id, RDMA_CM_EVENT_TIMEWAIT_EXIT, 0);
-            any |= id->time_wait_ticks > 0;
-        }
-        timing_in = any ? timing_in : 0;
-        pthread_mutex_unlock(&cm_lock);
-    }
-    return unused;
-}
-
-void start_time_wait_locked(struct id *id)
-{
-    enum { TICKS = 4 };
-    pthread_t thread;
-    if (timing_in != getpid() && !start_thread(&thread, "mpxy-timewait", count_time_waits, NULL)) {
-        pthread_detach(thread);
-        timing_in = getpid();
-    }
-    if (timing_in == getpid())
-        id->time_wait_ticks = TICKS;
-    else
-        announce_locked(id, RDMA_CM_EVENT_TIMEWAIT_EXIT, 0);
-}
-
 static struct event *take_event(struct rdma_event_channel *channel)
 {
     pthread_mutex_lock(&cm_lock);

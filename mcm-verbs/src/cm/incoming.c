@@ -159,7 +159,7 @@ static void on_end(struct id *id, const struct mix_ended *end)
     int reason = reject_reason(end->cause);
     id->state = state == ID_CONNECTED ? ID_DISCONNECTED : ID_FINISHED;
     if (state == ID_CONNECTED) {
-        announce_locked(id, RDMA_CM_EVENT_DISCONNECTED, 0);
+        hold_disconnected_locked(id);
     } else if (reason && is_udp(id)) {
         on_answer(id, end, reason);
     } else if (reason) {
@@ -180,6 +180,7 @@ static void on_daemon_gone(const struct session *session)
     for (struct id *id = all_ids; id; id = id->next) {
         if (session_of(id) != session)
             continue;
+        release_disconnected_locked(id);
         if (id->state == ID_CONNECTED)
             announce_locked(id, RDMA_CM_EVENT_DISCONNECTED, 0);
         id->state = ID_FINISHED;
