@@ -12,6 +12,8 @@ import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.test.sim.core.Clock;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Links cut at the moments that once went wrong. The model checks each run as well. */
 class ScriptedCutTest extends ScriptTestBase {
@@ -41,6 +43,22 @@ class ScriptedCutTest extends ScriptTestBase {
     assertThat(world.coverage.of(Sight.RESUMED)).isEqualTo(2);
     assertThat(conversation.requester.cause).isEqualTo(Cause.ACCESS_DENIED);
     assertThat(conversation.requester.sends.count(Posted.Fate.UNKNOWN)).isOne();
+  }
+
+  /** One of the two decides which link to keep, and would refuse the other until its silence. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1})
+  void aLinkThatOnlyOneDaemonKnowsToBeCutIsSoonReplaced(int unaware) {
+    connect();
+    cluster.settle();
+    Host host = world.hosts.get(unaware);
+    for (SimStream stream : host.streams) {
+      stream.silence();
+      stream.resetOther();
+    }
+    world.runFor(Plan.FABRIC_TIMEOUT_MS / 5 * Clock.MILLISECOND);
+
+    assertThat(host.count(Counter.LINKS_OPENED)).isEqualTo(2);
   }
 
   /** The listener's daemon has no connection with the peer left, yet must remember it. */

@@ -58,6 +58,7 @@ final class Link implements Stream.Events {
   private long fullSince;
   private long lastHeard;
   private long lastEchoed;
+  private long doubtedAt;
   private long roundTripNanos;
 
   Link(TcpFabric fabric, Peer peer, Stream stream, Handshake.Met met) {
@@ -72,6 +73,7 @@ final class Link implements Stream.Events {
     heartbeat = timers.create(this::onHeartbeat);
     lastHeard = timers.now();
     lastEchoed = lastHeard;
+    doubtedAt = lastHeard;
     stream.setEvents(this);
     beat();
     if (stream.hasBuffered()) {
@@ -264,6 +266,12 @@ final class Link implements Stream.Events {
     schedule(true);
   }
 
+  /** The peer runs and has dialled again, so it may have dropped this link unheard. */
+  void doubt() {
+    doubtedAt = doubtedAt > lastHeard ? doubtedAt : timers.now();
+    beat();
+  }
+
   /** Ends this link, but not its connections. */
   void cut(String why) {
     if (!closed) {
@@ -323,7 +331,7 @@ final class Link implements Stream.Events {
   private void onHeartbeat() {
     // If it is we who were paused, the peer's answers are waiting.
     onReadable();
-    if (timers.now() - lastHeard >= silenceNanos()) {
+    if (timers.now() >= silentAt()) {
       cut("it fell silent");
     } else if (!closed) {
       beat();
@@ -333,9 +341,12 @@ final class Link implements Stream.Events {
   private void beat() {
     ping();
     heartbeat.startAt(
-        Math.min(
-            timers.now() + fabric.timeoutNanos() / HEARTBEATS_PER_TIMEOUT,
-            lastHeard + silenceNanos()));
+        Math.min(timers.now() + fabric.timeoutNanos() / HEARTBEATS_PER_TIMEOUT, silentAt()));
+  }
+
+  private long silentAt() {
+    long usual = lastHeard + silenceNanos();
+    return doubtedAt > lastHeard ? Math.min(usual, doubtedAt + silenceNanos() / 2) : usual;
   }
 
   long silenceNanos() {

@@ -387,7 +387,7 @@ public final class TcpFabric implements Fabric, Router {
     Peer peer = peers.get(met.incarnation());
     Link existing = peer == null ? null : peer.linkOn(met.rail());
     if (existing != null) {
-      existing.ping(); // If the peer has dropped that link, this finds out.
+      existing.doubt();
       return false;
     }
     if (met.incarnation() == incarnation
