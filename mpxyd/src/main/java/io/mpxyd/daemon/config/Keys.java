@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.TreeMap;
 
 /** The table of keys. Tests hold conf/mpxyd.conf and docs/configuration.md to it. */
@@ -119,6 +120,8 @@ final class Keys {
   static final Key<Boolean> PAIRS_ACROSS_USERS =
       key("pairs_across_users", SWITCH, ON_RESTART, PROXY.pairsAcrossUsers());
   static final Key<Boolean> POLL = key("mcm_op_poll", SWITCH, ON_RESTART, HOST.polls());
+  static final Key<OptionalInt> MOVERS =
+      key("mover_threads", ValueType.autoOr(integer(0, 64)), ON_RESTART, HOST.movers());
   static final Key<Integer> AFFINITY = key("mcm_affinity", integer(0, 2), ON_RESTART, 1);
   static final Key<Integer> AFFINITY_CORE = key("mcm_affinity_base_mic", CORE, ON_RESTART, 0);
 
@@ -147,7 +150,7 @@ final class Keys {
     noEffect("buffer_pool_shared", SWITCH, OWN_STAGING);
     noEffect("buffer_alignment", SIZE, OWN_STAGING);
     noEffect("buffer_inline_threshold", SIZE, "the protocol fixes the inline limit at 256 bytes");
-    noEffect("mcm_affinity_base_hca", CORE, "there is one engine thread, and none for an adapter");
+    noEffect("mcm_affinity_base_hca", CORE, "no thread belongs to an adapter");
     noEffect("mcm_rr_signal_rate", COUNT, OWN_SIGNALS);
     noEffect("mcm_rw_signal_rate", COUNT, OWN_SIGNALS);
     noEffect("mcm_wr_max", COUNT, OWN_SLICES);

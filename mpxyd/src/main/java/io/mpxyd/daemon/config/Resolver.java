@@ -78,7 +78,8 @@ final class Resolver {
         values.get(Keys.SOCKET_MODE),
         values.get(Keys.BACKLOG),
         values.get(Keys.POLL),
-        core());
+        core(),
+        values.get(Keys.MOVERS));
   }
 
   private void requireShort(Key<?> key, Path socket) {

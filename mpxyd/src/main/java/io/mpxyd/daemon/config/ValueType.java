@@ -8,6 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -96,6 +97,17 @@ record ValueType<T>(
         "a whole number from " + min + " to " + max,
         text -> inRange(digits(text, 10), min, max),
         String::valueOf);
+  }
+
+  static ValueType<OptionalInt> autoOr(ValueType<Integer> number) {
+    return new ValueType<>(
+        "auto or " + number.allowed,
+        (text, folder) ->
+            text.equalsIgnoreCase("auto")
+                ? OptionalInt.empty()
+                : OptionalInt.of(number.parser.apply(text, folder)),
+        value -> value.isEmpty() ? "auto" : number.printer.apply(value.getAsInt()),
+        false);
   }
 
   static ValueType<Integer> bytes(int min, int maxMib) {

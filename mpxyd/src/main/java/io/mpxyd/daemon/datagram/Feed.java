@@ -2,6 +2,7 @@ package io.mpxyd.daemon.datagram;
 
 import io.mpxyd.daemon.cm.CmConnection;
 import io.mpxyd.daemon.fabric.Frames;
+import io.mpxyd.daemon.fabric.LaterCopy;
 import io.mpxyd.daemon.fabric.Outflow;
 import io.mpxyd.daemon.fabric.Valve;
 import io.mpxyd.daemon.proxy.queue.Request;
@@ -146,7 +147,7 @@ public final class Feed extends Strand {
   }
 
   @Override
-  public int deliverTo(Frames other, int budgetBytes) {
+  public int deliverTo(Frames other, int budgetBytes, LaterCopy later) {
     if (!stands || backlog.size() == 0) {
       return 0;
     }

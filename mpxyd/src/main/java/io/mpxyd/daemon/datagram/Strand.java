@@ -5,6 +5,7 @@ import io.mpxyd.daemon.cm.Traffic;
 import io.mpxyd.daemon.fabric.Frames;
 import io.mpxyd.daemon.fabric.Inflow;
 import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.daemon.fabric.LaterCopy;
 import io.mpxyd.daemon.fabric.Outflow;
 import io.mpxyd.daemon.stats.Load;
 import io.mpxyd.daemon.stats.Tally;
@@ -155,7 +156,7 @@ abstract class Strand implements Traffic, Frames, ConnectionEvents {
   }
 
   @Override
-  public int deliverTo(Frames other, int budgetBytes) {
+  public int deliverTo(Frames other, int budgetBytes, LaterCopy later) {
     return 0;
   }
 

@@ -33,6 +33,7 @@ final class Census {
         credits.put(endpoint.peer(), credits.getValue(endpoint.peer()) + endpoint.credits());
       }
     }
+    rows.add(new Row.Worker("engine", engine.busyNanos));
     for (Fabric each : engine.fabrics().all()) {
       each.describe(credits::getValue, rows::add);
     }

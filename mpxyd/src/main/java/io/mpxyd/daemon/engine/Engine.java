@@ -38,6 +38,10 @@ public final class Engine {
   private final ConnectionManager connections;
   private final Fabrics fabrics;
   private final Clients clients;
+
+  /** The length of the turns that had work, as their runner has measured it. */
+  long busyNanos;
+
   private boolean stopping;
   private boolean outOfPatience;
 

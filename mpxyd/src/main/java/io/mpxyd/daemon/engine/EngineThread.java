@@ -272,8 +272,11 @@ final class EngineThread implements Daemon {
 
   private void run() {
     try (workers;
-        poller) {
+        poller;
+        MoverThreads movers =
+            new MoverThreads(engine.fabrics().movers(), () -> onEngine(() -> {}))) {
       try {
+        movers.start(host.moverCount());
         host.cpu().ifPresent(EngineThread::bindTo);
         Turns turns = new Turns(engine, poller, host.polls());
         while (!engine.hasStopped()) {

@@ -40,6 +40,9 @@ final class Turns {
     worked |= maySleep ? sleep() : !hurried && poller.poll();
     worked |= engine.settle();
     now = System.nanoTime();
+    if (worked) {
+      engine.busyNanos += now - started - timers.now();
+    }
     if (worked || engine.expectsSilentWork()) {
       lastWork = now;
     }

@@ -22,7 +22,7 @@ public interface Frames {
 
   /**
    * Hands about so many bytes to the other end, which is on this host, and fetches the results that
-   * it owes. Returns the cost in bytes.
+   * it owes. Returns the cost in bytes, without any copy that is left for later.
    */
-  int deliverTo(Frames other, int budgetBytes);
+  int deliverTo(Frames other, int budgetBytes, LaterCopy later);
 }

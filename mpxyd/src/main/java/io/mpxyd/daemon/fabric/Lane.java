@@ -41,6 +41,9 @@ public interface Lane {
   /** The peer will skip what is still unsent. Afterwards none of that is read from its memory. */
   default void letGoOfUnsent() {}
 
+  /** Before a landing's memory is taken back: afterwards only the engine's thread touches it. */
+  default void awaitMovers() {}
+
   /** Afterwards the fabric touches neither the connection nor the memory that it named. */
   void close();
 }

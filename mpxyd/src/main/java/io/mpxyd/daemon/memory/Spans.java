@@ -125,6 +125,28 @@ public final class Spans {
     }
   }
 
+  /** Copies those bytes of the other list to the same place in this one. Both stay as they are. */
+  public void copyRange(Spans source, int from, int to) {
+    int ours = first;
+    int theirs = source.first;
+    for (int at = from, ourStart = 0, theirStart = 0; at < to; ) {
+      while (ourStart + lengths[ours] <= at) {
+        ourStart += lengths[ours++];
+      }
+      while (theirStart + source.lengths[theirs] <= at) {
+        theirStart += source.lengths[theirs++];
+      }
+      int next =
+          Math.min(to, Math.min(ourStart + lengths[ours], theirStart + source.lengths[theirs]));
+      memories[ours].copyFrom(
+          offsets[ours] + at - ourStart,
+          source.memories[theirs],
+          source.offsets[theirs] + at - theirStart,
+          next - at);
+      at = next;
+    }
+  }
+
   /** Copies the whole list out, and leaves it as it is. */
   public void copyTo(Memory target, long targetOffset) {
     long to = targetOffset;

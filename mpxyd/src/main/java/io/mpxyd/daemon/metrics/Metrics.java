@@ -42,6 +42,7 @@ final class Metrics {
     metrics.addDaemon();
     metrics.addEndpoints();
     metrics.addBudgets();
+    metrics.addThreads();
     metrics.addCounters();
     return metrics.all.build();
   }
@@ -130,6 +131,16 @@ final class Metrics {
         budgets.stream().collect(Collectors.toMap(Row.Budget::resource, Row.Budget::capacity)));
   }
 
+  private void addThreads() {
+    counters(
+        "thread_busy_seconds",
+        "For how long the engine and each mover have had work.",
+        "thread",
+        snapshot.all(Row.Worker.class).stream()
+            .collect(
+                Collectors.toMap(Row.Worker::name, each -> each.busyNanos() / NANOS_PER_SECOND)));
+  }
+
   private void addCounters() {
     Map<String, Long> counts = new HashMap<>();
     snapshot.all(Row.Count.class).forEach(count -> counts.put(count.name(), count.value()));
@@ -190,7 +201,8 @@ final class Metrics {
             .build());
   }
 
-  private void counters(String name, String help, String label, Map<String, Long> values) {
+  private void counters(
+      String name, String help, String label, Map<String, ? extends Number> values) {
     CounterSnapshot.Builder family = CounterSnapshot.builder().name("mpxyd_" + name).help(help);
     values.forEach(
         (key, value) ->

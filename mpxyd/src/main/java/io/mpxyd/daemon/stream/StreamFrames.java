@@ -2,6 +2,7 @@ package io.mpxyd.daemon.stream;
 
 import io.mpxyd.daemon.fabric.Frames;
 import io.mpxyd.daemon.fabric.Inflow;
+import io.mpxyd.daemon.fabric.LaterCopy;
 import io.mpxyd.daemon.fabric.Outflow;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.proxy.pair.PairState;
@@ -82,7 +83,7 @@ final class StreamFrames implements Frames {
   }
 
   @Override
-  public int deliverTo(Frames other, int budgetBytes) {
+  public int deliverTo(Frames other, int budgetBytes, LaterCopy later) {
     return 0;
   }
 }

@@ -37,6 +37,7 @@ class SettingsTest extends ConfigTestBase {
                 socket_mode 666
                 scif_listen_qlen 7
                 mcm_op_poll 0
+                mover_threads 3
                 proxy_tx_depth 1
                 proxy_rx_depth 1000
                 buffer_segment_size 100k
@@ -54,7 +55,14 @@ class SettingsTest extends ConfigTestBase {
     assertThat(all.settings())
         .isEqualTo(
             new Settings(
-                new HostSettings(Path.of("/run/a.sock"), "12", 0666, 7, false, OptionalInt.empty()),
+                new HostSettings(
+                    Path.of("/run/a.sock"),
+                    "12",
+                    0666,
+                    7,
+                    false,
+                    OptionalInt.empty(),
+                    OptionalInt.of(3)),
                 new ProxySettings(2, 1024, 128 << 10, 11, 12, 13, true),
                 new FabricSettings(
                     List.of(at("127.0.0.1", 6868), at("127.0.0.2", 0)),

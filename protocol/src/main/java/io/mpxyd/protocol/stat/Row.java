@@ -275,6 +275,20 @@ public sealed interface Row {
     }
   }
 
+  /** A thread that moves bytes, and for how long it has had work. Polling in vain is not work. */
+  record Worker(String name, long busyNanos) implements Row {
+    static final int KIND = 11;
+
+    static Worker read(RowReader in) {
+      return new Worker(in.text(), in.number());
+    }
+
+    @Override
+    public void write(RowWriter out) {
+      out.kind(KIND).text(name).number(busyNanos);
+    }
+  }
+
   /** All that an attached client has moved. */
   record ClientTotal(long client, Moved moved) implements Row {
     static final int KIND = 21;

@@ -68,6 +68,7 @@ public final class RowReader {
       case Row.Count.KIND -> Row.Count.read(this);
       case Row.Ends.KIND -> Row.Ends.read(this);
       case Row.Budget.KIND -> Row.Budget.read(this);
+      case Row.Worker.KIND -> Row.Worker.read(this);
       case Row.ClientTotal.KIND -> Row.ClientTotal.read(this);
       case Row.Departed.KIND -> Row.Departed.read(this);
       case Row.UserTotal.KIND -> Row.UserTotal.read(this);

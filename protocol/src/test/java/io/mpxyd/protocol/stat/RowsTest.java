@@ -27,6 +27,7 @@ class RowsTest {
           new Row.Count("name", 1),
           new Row.Ends("cause", 1),
           new Row.Budget("resource", 1, 2),
+          new Row.Worker("engine", 1),
           new Row.ClientTotal(1, new Moved(2, 3, 4, 5, 6)),
           new Row.Departed(1, 2, 3, "name", 4, new Moved(5, 6, 7, 8, 9)),
           new Row.UserTotal(1, 2, new Moved(3, 4, 5, 6, 7)),

@@ -65,6 +65,7 @@ final class Host {
   private final Consumer<Snapshot> reader;
   private @Nullable Engine engine;
   private @Nullable SimDevice device;
+  private @Nullable SimCrew crew;
   private long startedAt;
   private long alarmAt;
   private int patienceTurns;
@@ -179,6 +180,10 @@ final class Host {
             settings, fabric, sizes, world.dice.split(), peer -> world.network.dial(this, peer));
     engine.accounts().setQuotas(Administrator.quotas(Allowance.NONE, Allowance.NONE));
     engine.accounts().setCapacity(Resource.REQUESTS, world.plan.requestBudget);
+    // By the seed, so that every kind of simulation has them.
+    if (world.seed % 7 == 3 || world.seed % 7 == 6) {
+      crew = new SimCrew(world, this, engine.fabrics().movers());
+    }
     if (world.plan.verbs) {
       awaitPort(world.plan.portDownNanos.applyAsLong(number));
     }
@@ -355,6 +360,7 @@ final class Host {
   private void closeEngine() {
     engine().snapshots().cancel(reader);
     engine().close();
+    Violation.unless(crew == null || crew.dismiss(), this, "a mover's job outlives the engine");
     requireNoErrors();
     Violation.unless(sockets.isEmpty(), this, "a client's socket outlives the engine");
     Violation.unless(streams.isEmpty() || stopping, this, "a stream outlives the engine");
@@ -383,6 +389,9 @@ final class Host {
     world.coverage.add(Sight.COMPLETION_STALL, count(Counter.COMPLETION_STALLS));
     world.coverage.add(Sight.BANDWIDTH_STALL, count(Counter.BANDWIDTH_STALLS));
     engine = null;
+    if (crew != null) {
+      crew.dismiss();
+    }
     if (device != null) {
       device.close();
     }

@@ -36,6 +36,7 @@ public record StatJson(Snapshot snapshot, Instant time) {
     list(json, "disconnects", Row.Disconnect.class, this::disconnect);
     list(json, "errors", Row.Fault.class, this::error);
     list(json, "budgets", Row.Budget.class, StatJson::budget);
+    list(json, "threads", Row.Worker.class, StatJson::thread);
     ObjectNode counters = json.putObject("counters");
     snapshot.all(Row.Count.class).forEach(count -> counters.put(count.name(), count.value()));
     return line(json);
@@ -144,6 +145,10 @@ public record StatJson(Snapshot snapshot, Instant time) {
         .put("received_bytes", endpoint.receivedBytes())
         .put("stall", stalled ? endpoint.stall() : null)
         .put("stalled_seconds", seconds(endpoint.stalledNanos()));
+  }
+
+  private static void thread(ObjectNode json, Row.Worker thread) {
+    json.put("name", thread.name()).put("busy_seconds", seconds(thread.busyNanos()));
   }
 
   private static void budget(ObjectNode json, Row.Budget budget) {

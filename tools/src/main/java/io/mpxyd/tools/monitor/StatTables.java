@@ -33,7 +33,8 @@ public record StatTables(Snapshot snapshot, Users users) {
             endpoints(),
             disconnects(),
             errors(),
-            budgets())
+            budgets(),
+            threads())
         .forEach(table -> lines.addAll(table.lines(mostRows)));
     lines.addAll(counters());
     return lines;
@@ -228,6 +229,15 @@ public record StatTables(Snapshot snapshot, Users users) {
       LongFunction<String> shown =
           budget.resource().endsWith("_bytes") ? Units::size : Long::toString;
       table.add(budget.resource(), shown.apply(budget.used()), shown.apply(budget.capacity()));
+    }
+    return table;
+  }
+
+  private Table threads() {
+    Table table = new Table("Threads", "THREAD", ">BUSY", ">OF UPTIME");
+    for (Row.Worker thread : snapshot.all(Row.Worker.class)) {
+      long percent = 100 * thread.busyNanos() / Math.max(1, snapshot.daemon().uptimeNanos());
+      table.add(thread.name(), Units.time(thread.busyNanos()), percent + "%");
     }
     return table;
   }

@@ -130,7 +130,10 @@ public final class Poller implements Executor, AutoCloseable {
     handlers[fd] = handler;
   }
 
-  /** Changing a watched descriptor allocates nothing, and so cannot fail. */
+  /**
+   * Changing a watched descriptor allocates nothing, and so cannot fail. A mover may do it too: the
+   * count is only a hint.
+   */
   void modify(int fd, int interest) {
     control(MODIFY, fd, interest);
     turnsUntilDirect = CALM_TURNS;

@@ -39,7 +39,8 @@ public record SocketFile(Path path, int fd, Object identity) implements AutoClos
   public static SocketFile openForAdmin(Path path) throws IOException {
     return open(
         path,
-        new HostSettings(path, null, 0600, ADMIN_BACKLOG, false, OptionalInt.empty()),
+        new HostSettings(
+            path, null, 0600, ADMIN_BACKLOG, false, OptionalInt.empty(), OptionalInt.empty()),
         "admin_socket_path");
   }
 

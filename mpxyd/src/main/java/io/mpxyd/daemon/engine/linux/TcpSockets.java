@@ -3,11 +3,9 @@ package io.mpxyd.daemon.engine.linux;
 import static io.mpxyd.channel.Libc.C;
 
 import io.mpxyd.channel.Errno;
-import io.mpxyd.channel.MessageHeader;
 import io.mpxyd.channel.UnixSockets;
 import io.mpxyd.daemon.device.Path;
 import io.mpxyd.daemon.fabric.tcp.Dialler;
-import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.protocol.IpAddresses;
 import java.io.IOException;
@@ -34,7 +32,6 @@ public final class TcpSockets implements Dialler {
   private static final int[] ON = {1};
 
   private final Poller poller;
-  private final MessageHeader header = new MessageHeader(LinkSizes.MAX_SPANS);
   private List<InterfaceAddress> networks = List.of();
   private long listedAt;
 
@@ -114,7 +111,7 @@ public final class TcpSockets implements Dialler {
   public Stream adopt(int fd) throws IOException {
     try {
       Errno.check(C.setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, ON, Integer.BYTES), "TCP_NODELAY");
-      return new TcpStream(poller, header, fd);
+      return new TcpStream(poller, fd);
     } catch (IOException failure) {
       C.close(fd);
       throw failure;

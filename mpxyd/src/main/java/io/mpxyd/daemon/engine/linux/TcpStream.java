@@ -5,6 +5,7 @@ import static io.mpxyd.channel.MessageHeader.MSG_NOSIGNAL;
 
 import io.mpxyd.channel.Errno;
 import io.mpxyd.channel.MessageHeader;
+import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.daemon.memory.Spans;
 import java.io.IOException;
@@ -24,20 +25,24 @@ final class TcpStream implements Stream, IntConsumer {
   /** Which word is tcpi_notsent_bytes. */
   private static final int UNSENT = 36;
 
+  private static final ThreadLocal<MessageHeader> HEADER =
+      ThreadLocal.withInitial(() -> new MessageHeader(LinkSizes.MAX_SPANS));
+
   private final Poller poller;
-  private final MessageHeader header;
 
   private final int[] info = new int[UNSENT + 1];
   private final int[] option = new int[1];
   private Stream.@Nullable Events events;
-  private boolean awaitingRoom;
+  private volatile boolean awaitingRoom;
+
+  /** Only a hint, so a mover may set it at any time. */
+  private boolean hasRead;
 
   /** Negative once it is closed, so that a late call cannot reach another socket. */
   private int fd;
 
-  TcpStream(Poller poller, MessageHeader header, int fd) throws IOException {
+  TcpStream(Poller poller, int fd) throws IOException {
     this.poller = poller;
-    this.header = header;
     this.fd = fd;
     poller.add(fd, Poller.IN, this);
   }
@@ -55,16 +60,18 @@ final class TcpStream implements Stream, IntConsumer {
       events.onWritable();
     }
     if ((ready & ~Poller.OUT) != 0 && events != null) {
+      hasRead = false;
       events.onReadable();
+      if (hasRead && fd >= 0) {
+        poller.onBytesRead(this);
+      }
     }
   }
 
   @Override
   public int read(Spans target) throws IOException {
     long bytes = target.count() == 1 ? receiveOne(target) : C.recvmsg(fd, describe(target), 0);
-    if (bytes > 0) {
-      poller.onBytesRead(this);
-    }
+    hasRead |= bytes > 0;
     return bytes == 0 ? -1 : checked(bytes);
   }
 
@@ -130,7 +137,8 @@ final class TcpStream implements Stream, IntConsumer {
     return C.getsockopt(fd, TcpSockets.IPPROTO_TCP, TCP_INFO, info, option) == 0;
   }
 
-  private long describe(Spans spans) {
+  private static long describe(Spans spans) {
+    MessageHeader header = HEADER.get();
     for (int i = 0; i < spans.count(); i++) {
       header.iovec(i, address(spans, i), spans.length(i));
     }

@@ -7,6 +7,7 @@ import io.mpxyd.daemon.device.Device;
 import io.mpxyd.daemon.device.DeviceException;
 import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.LinkedRoute;
+import io.mpxyd.daemon.fabric.Movers;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
@@ -40,6 +41,7 @@ import org.jspecify.annotations.Nullable;
 public final class Fabrics implements Router {
   private final VerbsFabric.Context context;
   private final TcpFabric tcp;
+  private final Movers movers;
   private Fabric[] all;
   private final Map<Waiter, Choice> choices = new HashMap<>();
 
@@ -53,7 +55,9 @@ public final class Fabrics implements Router {
   public Fabrics(
       VerbsFabric.Context context, FabricSettings settings, LinkSizes sizes, Dialler dialler) {
     this.context = context;
-    LocalFabric local = new LocalFabric(context.timers(), context.errors(), context.events());
+    movers = new Movers(context.timers());
+    LocalFabric local =
+        new LocalFabric(context.timers(), context.errors(), context.events(), movers);
     tcp =
         new TcpFabric(
             settings,
@@ -65,8 +69,9 @@ public final class Fabrics implements Router {
                 context.random(),
                 dialler,
                 new LinkEvents(),
-                local));
-    all = new Fabric[] {local, tcp};
+                local,
+                movers));
+    all = new Fabric[] {local, tcp, movers};
   }
 
   /** An array, as a loop over a list may allocate. It is replaced when a device comes up. */
@@ -92,6 +97,10 @@ public final class Fabrics implements Router {
     expectVerbs();
     putOff.forEach(fabric.daemons::announcePort);
     putOff.clear();
+  }
+
+  public Movers movers() {
+    return movers;
   }
 
   public TcpFabric tcp() {

@@ -3,31 +3,54 @@ package io.mpxyd.daemon.fabric.local;
 import io.mpxyd.daemon.fabric.Connection;
 import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.FairQueue;
+import io.mpxyd.daemon.fabric.Landing;
 import io.mpxyd.daemon.fabric.Lane;
+import io.mpxyd.daemon.fabric.LaterCopy;
+import io.mpxyd.daemon.fabric.Movers;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
+import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
-/** The route from this daemon to itself. It holds no memory between turns. */
+/** The route from this daemon to itself. It holds memory between turns only for the movers. */
 public final class LocalFabric implements Fabric, Route {
   /** One lane's share of a turn. */
   private static final int TURN_BYTES = 1 << 20;
 
+  /** One keeps the movers busy while the other is followed up. More would take unequal turns. */
+  private static final int COPIES_AT_ONCE = 2;
+
+  private final Movers movers;
   private final Timers timers;
   private final ErrorLog errors;
   private final RouteEvents events;
   private final Int2ObjectHashMap<LocalLane> lanes = new Int2ObjectHashMap<>();
   private final FairQueue<LocalLane> awake = new FairQueue<>();
 
-  public LocalFabric(Timers timers, ErrorLog errors, RouteEvents events) {
+  private final FairQueue<LocalLane> awaitingCopy = new FairQueue<>();
+  private final Set<Bulk> bulks = new HashSet<>();
+  private final ArrayDeque<SplitCopy> freeCopies = new ArrayDeque<>();
+
+  public LocalFabric(Timers timers, ErrorLog errors, RouteEvents events, Movers movers) {
+    this.movers = movers;
+    for (int i = 0; i < COPIES_AT_ONCE; i++) {
+      freeCopies.add(new SplitCopy(movers));
+    }
     this.errors = errors;
     this.timers = timers;
     this.events = events;
@@ -72,17 +95,17 @@ public final class LocalFabric implements Fabric, Route {
 
   @Override
   public boolean hasBacklog() {
-    return !awake.isEmpty();
+    return !awake.isEmpty() || mayStartCopy();
   }
 
   @Override
   public boolean prepareToSleep() {
-    return awake.isEmpty();
+    return !hasBacklog();
   }
 
   @Override
   public boolean receive() {
-    boolean worked = hasBacklog();
+    boolean worked = movers.collect() || hasBacklog();
     int budget = TURN_BYTES;
     while (budget > 0 && !awake.isEmpty()) {
       LocalLane lane = awake.next(TURN_BYTES);
@@ -90,22 +113,57 @@ public final class LocalFabric implements Fabric, Route {
       lane.share.charge(cost);
       budget -= cost;
     }
+    startCopies();
     return worked;
   }
 
-  private final class LocalLane implements Lane {
+  @Override
+  public void detach(Object owner, Region region, Runnable done) {
+    Set<Bulk> awaited = new HashSet<>();
+    bulks.stream()
+        .filter(bulk -> region.isMapped() && bulk.uses(region.memory()))
+        .forEach(awaited::add);
+    if (awaited.isEmpty()) {
+      done.run();
+    }
+    for (Bulk bulk : List.copyOf(awaited)) {
+      bulk.whenOver(
+          () -> {
+            if (awaited.remove(bulk) && awaited.isEmpty()) {
+              done.run();
+            }
+          });
+    }
+  }
+
+  private void startCopies() {
+    while (mayStartCopy()) {
+      awaitingCopy.next(TURN_BYTES).startCopy();
+    }
+  }
+
+  private boolean mayStartCopy() {
+    return !awaitingCopy.isEmpty() && !freeCopies.isEmpty();
+  }
+
+  private final class LocalLane implements Lane, LaterCopy {
     private final int number;
     private final int otherNumber;
     private final Connection connection;
     private final FairQueue.Share<LocalLane> share;
+    private final FairQueue.Share<LocalLane> copyShare;
     private boolean queued;
     private boolean closed;
+
+    /** While it waits for a large copy. */
+    private @Nullable Bulk bulk;
 
     LocalLane(Ends ends, Connection connection) {
       number = ends.ourNumber();
       otherNumber = ends.theirNumber();
       this.connection = connection;
       share = awake.join(ends.ourClient());
+      copyShare = awaitingCopy.join(ends.ourClient());
     }
 
     @Override
@@ -133,21 +191,39 @@ public final class LocalFabric implements Fabric, Route {
     }
 
     @Override
+    public void awaitMovers() {
+      forEachBulk(Bulk::finish);
+    }
+
+    @Override
     public void close() {
+      forEachBulk(Bulk::abandon);
       closed = true;
       lanes.remove(number);
       awake.leave(share);
+      awaitingCopy.leave(copyShare);
+    }
+
+    @Override
+    public boolean takes(Spans target, Spans source, Landing landing, boolean isResult) {
+      if (source.bytes() / 2 < movers.leastJobBytes()) {
+        return false;
+      }
+      bulk = new Bulk(target, source, landing, isResult);
+      bulks.add(bulk);
+      awaitingCopy.add(copyShare, this);
+      return true;
     }
 
     /** Returns the cost. */
     int pump() {
       queued = false;
       LocalLane other = lanes.get(otherNumber);
-      if (closed || other == null) {
+      if (closed || other == null || bulk != null || (other.bulk != null && other.bulk.isResult)) {
         return 0;
       }
       try {
-        int cost = connection.frames().deliverTo(other.connection.frames(), TURN_BYTES);
+        int cost = connection.frames().deliverTo(other.connection.frames(), TURN_BYTES, this);
         if (cost >= TURN_BYTES) {
           wake();
         }
@@ -156,12 +232,45 @@ public final class LocalFabric implements Fabric, Route {
         }
         return cost;
       } catch (RuntimeException fault) {
-        errors.reportInternal(connection.toString(), fault);
-        for (LocalLane end : List.of(this, other)) {
-          end.closed = true;
-          end.connection.broken(Cause.LINK_LOST, ErrorLog.INTERNAL);
-        }
+        onFault(fault, other);
         return TURN_BYTES;
+      }
+    }
+
+    private void forEachBulk(Consumer<Bulk> action) {
+      LocalLane other = lanes.get(otherNumber);
+      Stream.of(bulk, other == null ? null : other.bulk).filter(Objects::nonNull).forEach(action);
+    }
+
+    void startCopy() {
+      Bulk next = Objects.requireNonNull(bulk);
+      copyShare.charge(next.bytes());
+      SplitCopy copy = freeCopies.remove();
+      next.start(copy, () -> onCopied(next, copy));
+    }
+
+    private void onCopied(Bulk done, SplitCopy copy) {
+      bulk = null;
+      bulks.remove(done);
+      freeCopies.add(copy);
+      LocalLane other = lanes.get(otherNumber);
+      if (!closed && other != null) {
+        wake();
+        other.wake();
+        try {
+          done.land();
+        } catch (RuntimeException fault) {
+          onFault(fault, other);
+        }
+      }
+      done.abandon();
+    }
+
+    private void onFault(RuntimeException fault, LocalLane other) {
+      errors.reportInternal(connection.toString(), fault);
+      for (LocalLane end : List.of(this, other)) {
+        end.closed = true;
+        end.connection.broken(Cause.LINK_LOST, ErrorLog.INTERNAL);
       }
     }
   }

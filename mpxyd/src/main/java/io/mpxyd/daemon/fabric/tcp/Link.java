@@ -68,8 +68,8 @@ final class Link implements Stream.Events {
     this.met = met;
     timers = peer.timers;
     pings = new Pings(this, timers);
-    reader = new LinkReader(this, stream, fabric.buffers);
-    writer = new LinkWriter(stream, fabric.buffers, timers);
+    reader = new LinkReader(this, stream, fabric.buffers, fabric.movers);
+    writer = new LinkWriter(this, stream, fabric.buffers, timers, fabric.movers);
     heartbeat = timers.create(this::onHeartbeat);
     lastHeard = timers.now();
     lastEchoed = lastHeard;
@@ -83,8 +83,18 @@ final class Link implements Stream.Events {
 
   @Override
   public void onReadable() {
+    read(false);
+  }
+
+  void onTransferred() {
+    if (!closed) {
+      read(false);
+    }
+  }
+
+  private void read(boolean atOnce) {
     try {
-      int bytes = reader.read();
+      int bytes = reader.read(atOnce);
       if (bytes > 0) {
         lastHeard = timers.now();
       } else if (bytes < 0) {
@@ -181,10 +191,12 @@ final class Link implements Stream.Events {
       streamFull = !writer.write();
       if (streamFull) {
         fullSince = timers.now();
+      } else if (!reader.isWithMover()) {
+        stream.prepareToRead();
       }
     } catch (IOException failure) {
       // What it said last, such as that it is stopping, may still be there to read.
-      onReadable();
+      read(true);
       cut(String.valueOf(failure.getMessage()));
     } catch (RuntimeException fault) {
       peer.onFault(fault);
@@ -216,7 +228,16 @@ final class Link implements Stream.Events {
   }
 
   void detach(Memory memory) {
+    reader.detach(memory);
     writer.detach(memory);
+  }
+
+  void awaitMovers(Seat seat) {
+    reader.awaitMover(seat.ourNumber);
+  }
+
+  boolean isPrompt() {
+    return writer.isPrompt();
   }
 
   /** Null for a connection that has ended or moved, as is normal for its last few frames. */
@@ -284,6 +305,7 @@ final class Link implements Stream.Events {
   void close(Cause cause, String text) {
     closed = true;
     heartbeat.cancel();
+    reader.awaitMover();
     writer.release();
     stream.close();
     pings.onClosed(cause, text);
@@ -330,7 +352,7 @@ final class Link implements Stream.Events {
 
   private void onHeartbeat() {
     // If it is we who were paused, the peer's answers are waiting.
-    onReadable();
+    read(timers.now() >= silentAt());
     if (timers.now() >= silentAt()) {
       cut("it fell silent");
     } else if (!closed) {

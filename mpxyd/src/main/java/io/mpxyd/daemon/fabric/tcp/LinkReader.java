@@ -4,6 +4,7 @@ import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Frames;
 import io.mpxyd.daemon.fabric.Inflow;
 import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.fabric.Movers;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.LinkFrames;
@@ -27,6 +28,7 @@ final class LinkReader implements Inflow {
   private final Memory inbound;
   private final ByteBuffer buffer;
   private final LinkSizes sizes;
+  private final Transfer.Read transfer;
 
   private final Spans target = new Spans(Limits.MAX_SPANS);
   private final Spans reading = new Spans(Limits.MAX_SPANS + 1);
@@ -48,10 +50,14 @@ final class LinkReader implements Inflow {
 
   private @Nullable Landing landing;
 
+  /** From a transfer's start until what it has read is counted. */
+  private boolean transferring;
+
   /** Small after a large payload, lest the next be copied; it grows while small frames fill it. */
   private int readAhead = LEAST_READ_BYTES;
 
-  LinkReader(Link link, Stream stream, LinkBuffers buffers) {
+  LinkReader(Link link, Stream stream, LinkBuffers buffers, Movers movers) {
+    transfer = new Transfer.Read(stream, movers, link::onTransferred);
     this.link = link;
     this.stream = stream;
     this.inbound = buffers.inbound;
@@ -59,12 +65,35 @@ final class LinkReader implements Inflow {
     this.sizes = buffers.sizes;
   }
 
-  /** Reads a bounded amount. Returns how much, or -1 at the end of the stream. */
-  int read() throws IOException {
+  /**
+   * Reads a bounded amount. Returns how much, or -1 at the end of the stream.
+   *
+   * @param atOnce whether it must itself read what has come, and leave nothing to a mover
+   */
+  int read(boolean atOnce) throws IOException {
+    if (transfer.isOut() && !atOnce) {
+      return 0;
+    }
     int total = 0;
     boolean more = true;
+    if (transferring) {
+      transferring = false;
+      total = transfer.finish();
+      transfer.rethrow();
+      target.consume(total);
+      payloadLeft -= total;
+      more = atOnce || !transfer.ranDry();
+      if (total == 0 && transfer.metEnd) {
+        return -1;
+      }
+    }
     while (!link.isClosed() && (more || stream.hasBuffered())) {
       int direct = prepare();
+      if (!atOnce && transfer.isWorthOffering(direct) && !link.isPrompt()) {
+        transferring = true;
+        transfer.start(target, direct);
+        break;
+      }
       int wanted = reading.bytes();
       int got = stream.read(reading);
       if (got <= 0) {
@@ -86,10 +115,31 @@ final class LinkReader implements Inflow {
 
   /** Discards the rest of any frame that is landing for that connection. */
   void forget(int connection) {
+    awaitMover(connection);
     if (connection == lastConnection) {
       taker = null;
       landing = null;
     }
+  }
+
+  void awaitMover(int connection) {
+    if (connection == lastConnection) {
+      awaitMover();
+    }
+  }
+
+  void awaitMover() {
+    transfer.await();
+  }
+
+  void detach(Memory memory) {
+    if (transferring && target.refersTo(memory)) {
+      awaitMover();
+    }
+  }
+
+  boolean isWithMover() {
+    return transfer.isOut();
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.FairQueue;
+import io.mpxyd.daemon.fabric.Movers;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.link.ControlFrame;
@@ -32,6 +33,7 @@ final class LinkWriter {
   private final Timers timers;
   private final Sharing sharing;
   private final Window window;
+  private final Transfer.Write transfer;
   private final ArrayDeque<ControlFrame> control = new ArrayDeque<>();
   private final ArrayDeque<Seat> awake = new ArrayDeque<>();
   private final FairQueue<Seat.Flow> backlog = new FairQueue<>();
@@ -44,7 +46,11 @@ final class LinkWriter {
   private @Nullable Batch unsent;
   private long batches;
 
-  LinkWriter(Stream stream, LinkBuffers buffers, Timers timers) {
+  /** Whether the stream has had room again since the transfer went out. */
+  private boolean roomCame;
+
+  LinkWriter(Link link, Stream stream, LinkBuffers buffers, Timers timers, Movers movers) {
+    transfer = new Transfer.Write(stream, movers, () -> onTransferred(link));
     this.stream = stream;
     this.buffers = buffers;
     this.timers = timers;
@@ -92,6 +98,7 @@ final class LinkWriter {
 
   void letGo(Seat seat) {
     if (unsent != null && seat.borrowedBy == batches) {
+      catchUp(unsent);
       unsent.copyAside();
     }
   }
@@ -118,8 +125,13 @@ final class LinkWriter {
         || mayServeBacklog();
   }
 
-  /** Writes one batch, or the rest of one. False if the stream is full. */
+  /** Writes one batch, or the rest of one. False if the stream is full, or a mover has it. */
   boolean write() throws IOException {
+    if (transfer.isOut()) {
+      roomCame = true;
+      return false;
+    }
+    transfer.rethrow();
     if (unsent == null) {
       unsent = buffers.batches.take();
       batches++;
@@ -128,6 +140,11 @@ final class LinkWriter {
       sharing.onRoom();
     }
     Spans spans = unsent.unsent();
+    if (transfer.isWorthOffering(spans.bytes()) && !isPrompt()) {
+      roomCame = false;
+      transfer.start(spans);
+      return false;
+    }
     if (spans.bytes() > 0) {
       spans.consume(stream.write(spans));
       if (spans.bytes() > 0) {
@@ -153,15 +170,38 @@ final class LinkWriter {
 
   void detach(Memory memory) {
     if (unsent != null && unsent.unsent().refersTo(memory)) {
+      catchUp(unsent);
       unsent.copyAside();
     }
   }
 
+  /** Whether a connection that sends little shares the link, which then must wait for no mover. */
+  boolean isPrompt() {
+    return sharing.isPrompt();
+  }
+
   void release() {
     if (unsent != null) {
+      transfer.finish();
       unsent.clear();
       buffers.batches.give(unsent);
       unsent = null;
+    }
+  }
+
+  private void catchUp(Batch batch) {
+    batch.unsent().consume(transfer.finish());
+  }
+
+  private void onTransferred(Link link) {
+    if (unsent != null) {
+      catchUp(unsent);
+      if (unsent.bytes() == 0) {
+        release();
+      }
+    }
+    if (unsent == null || roomCame || transfer.hasFailed()) {
+      link.onWritable();
     }
   }
 

@@ -3,7 +3,7 @@ package io.mpxyd.daemon.fabric.tcp;
 import java.util.ArrayDeque;
 import java.util.function.Supplier;
 
-/** Buffers that links borrow while they are busy. */
+/** Buffers that links borrow while they are busy, also on a mover. */
 final class Pool<T> {
   private static final int MAX_SPARE = 8;
 
@@ -14,11 +14,11 @@ final class Pool<T> {
     this.maker = maker;
   }
 
-  T take() {
+  synchronized T take() {
     return spare.isEmpty() ? maker.get() : spare.pop();
   }
 
-  void give(T buffer) {
+  synchronized void give(T buffer) {
     if (spare.size() < MAX_SPARE) {
       spare.push(buffer);
     }

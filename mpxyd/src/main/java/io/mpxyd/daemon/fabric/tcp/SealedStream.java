@@ -6,6 +6,7 @@ import io.mpxyd.daemon.stats.ErrorLog;
 import io.mpxyd.protocol.link.Noise;
 import java.io.IOException;
 import javax.crypto.Cipher;
+import org.jspecify.annotations.Nullable;
 
 /** A stream whose bytes cross another in encrypted records. */
 final class SealedStream implements Stream {
@@ -15,6 +16,9 @@ final class SealedStream implements Stream {
   private final RecordWriter writer;
   private final ErrorLog errors;
   private final String name;
+
+  /** It is reported at the close that follows, as a mover may have met it. */
+  private RecordReader.@Nullable BadRecord fault;
 
   SealedStream(TcpFabric fabric, Stream carrier, Noise.Transport ciphers, String name) {
     this.carrier = carrier;
@@ -35,13 +39,14 @@ final class SealedStream implements Stream {
     try {
       return reader.read(target);
     } catch (RecordReader.BadRecord bad) {
-      errors.report(
-          Counter.BAD_RECORDS,
-          name,
-          bad.getMessage()
-              + ", so it is cut: look for an intruder or faulty equipment on the path");
+      fault = bad;
       throw bad;
     }
+  }
+
+  @Override
+  public void prepareToRead() {
+    ciphers.receiving().prepare(Cipher.DECRYPT_MODE);
   }
 
   @Override
@@ -53,7 +58,6 @@ final class SealedStream implements Stream {
   public int write(Spans source) throws IOException {
     int taken = writer.write(source);
     // While the peer is busy with these bytes, which takes it off the way of a round trip.
-    ciphers.receiving().prepare(Cipher.DECRYPT_MODE);
     ciphers.sending().prepare(Cipher.ENCRYPT_MODE);
     return taken;
   }
@@ -76,5 +80,13 @@ final class SealedStream implements Stream {
   @Override
   public void close() {
     carrier.close();
+    if (fault != null) {
+      errors.report(
+          Counter.BAD_RECORDS,
+          name,
+          fault.getMessage()
+              + ", so it is cut: look for an intruder or faulty equipment on the path");
+      fault = null;
+    }
   }
 }

@@ -3,7 +3,10 @@ package io.mpxyd.daemon.fabric.tcp;
 import io.mpxyd.daemon.memory.Spans;
 import java.io.IOException;
 
-/** A non-blocking byte stream. Its owner is called while there is something to read. */
+/**
+ * A non-blocking byte stream. Its owner is called while there is something to read. One read and
+ * one write may each be on another thread than the engine's.
+ */
 public interface Stream {
   /** What a stream's owner is told, never from inside one of its own calls. */
   interface Events {
@@ -20,6 +23,9 @@ public interface Stream {
    * @return how many: 0 if there are none yet, -1 at the end of the stream
    */
   int read(Spans target) throws IOException;
+
+  /** Does now what it can of the next read, which takes that off the way of a round trip. */
+  default void prepareToRead() {}
 
   /** Whether bytes wait in the stream itself. No onReadable tells of those. */
   default boolean hasBuffered() {

@@ -4,6 +4,7 @@ import io.mpxyd.daemon.config.FabricSettings;
 import io.mpxyd.daemon.config.Quotas;
 import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.LinkedRoute;
+import io.mpxyd.daemon.fabric.Movers;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
@@ -58,7 +59,8 @@ public final class TcpFabric implements Fabric, Router {
       RandomGenerator random,
       Dialler dialler,
       RouteEvents events,
-      Route local) {}
+      Route local,
+      Movers movers) {}
 
   final Timers timers;
   final Counters counters;
@@ -67,6 +69,7 @@ public final class TcpFabric implements Fabric, Router {
   final RouteEvents events;
   final LinkBuffers buffers;
   final Arrivals arrivals;
+  final Movers movers;
 
   /** Names this run of this daemon. */
   final long incarnation;
@@ -93,6 +96,7 @@ public final class TcpFabric implements Fabric, Router {
     events = context.events();
     dialler = context.dialler();
     local = context.local();
+    movers = context.movers();
     buffers = new LinkBuffers(sizes);
     arrivals = new Arrivals(errors, peers.values());
     incarnation = random.nextLong(1, Long.MAX_VALUE);
@@ -298,7 +302,7 @@ public final class TcpFabric implements Fabric, Router {
     }
   }
 
-  /** Afterwards no link reads that memory. Landings guard against writing it. */
+  /** Afterwards no link reads that memory, and landings guard against writing it. */
   @Override
   public void detach(Object owner, Region region, Runnable done) {
     if (region.isMapped()) {

@@ -64,6 +64,13 @@ final class TcpLane implements Lane {
   }
 
   @Override
+  public void awaitMovers() {
+    if (seat != null) {
+      seat.link.awaitMovers(seat);
+    }
+  }
+
+  @Override
   public void close() {
     leaveSeat();
     peer.remove(this);

@@ -571,6 +571,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
 
   /** A request whose first WR is among the first so many may have taken effect. */
   void flushRest(long wrsThatMayHaveLanded) {
+    pair.lane.awaitMovers();
     spellOutRuns();
     requests.flush(unfinished, wrsThatMayHaveLanded);
     unfinished = requests.end();

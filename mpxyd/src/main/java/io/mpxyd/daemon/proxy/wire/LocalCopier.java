@@ -1,6 +1,7 @@
 package io.mpxyd.daemon.proxy.wire;
 
 import io.mpxyd.daemon.fabric.Landing;
+import io.mpxyd.daemon.fabric.LaterCopy;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Wc;
@@ -20,18 +21,24 @@ final class LocalCopier {
   private final Spans source = new Spans(Limits.MAX_SPANS);
   private final Spans target = new Spans(Limits.MAX_SPANS);
 
+  // Of the delivery in progress.
+  private int cost;
+  private boolean waitsForCopy;
+
   /** Returns the cost. */
-  int deliver(WorkFrames from, WorkFrames to, int budgetBytes) {
-    int cost = answer(from, to, budgetBytes, false);
+  int deliver(WorkFrames from, WorkFrames to, int budgetBytes, LaterCopy later) {
+    cost = 0;
+    waitsForCopy = false;
+    answer(from, to, budgetBytes, false, later);
     if (to.owesResults()) {
-      cost += answer(to, from, budgetBytes, true);
+      answer(to, from, cost + budgetBytes, true, later);
     }
-    while (cost < budgetBytes) {
+    while (cost < budgetBytes && !waitsForCopy) {
       if (from.out.nextRun(runs.run, LEAST_COST_BYTES, RUN_BYTES)) {
         runs.deliver(to.in);
         cost += runs.run.count * LEAST_COST_BYTES;
       } else if (from.out.nextWr(wr, source, budgetBytes)) {
-        cost += copy(to.in.onWr(wr, target));
+        copy(to.in.onWr(wr, target), false, later);
       } else {
         break;
       }
@@ -41,22 +48,28 @@ final class LocalCopier {
       to.in.onTail(tail);
     }
     // Answering now keeps completions flowing while the sender waits for its next share.
-    return cost < budgetBytes ? cost : cost + answer(to, from, budgetBytes, false);
-  }
-
-  private int answer(WorkFrames responder, WorkFrames requester, int budgetBytes, boolean results) {
-    int cost = 0;
-    while (cost < budgetBytes && responder.in.nextWc(wc, source, results)) {
-      cost += copy(requester.out.onWc(wc, target));
+    if (cost >= budgetBytes) {
+      answer(to, from, cost + budgetBytes, false, later);
     }
     return cost;
   }
 
-  private int copy(@Nullable Landing landing) {
+  private void answer(
+      WorkFrames responder, WorkFrames requester, int mostCost, boolean results, LaterCopy later) {
+    while (cost < mostCost && !waitsForCopy && responder.in.nextWc(wc, source, results)) {
+      copy(requester.out.onWc(wc, target), true, later);
+    }
+  }
+
+  private void copy(@Nullable Landing landing, boolean isResult, LaterCopy later) {
+    if (landing != null && later.takes(target, source, landing, isResult)) {
+      waitsForCopy = true;
+      return;
+    }
     if (landing != null) {
       target.fill(source);
       landing.landed();
     }
-    return Math.max(source.bytes(), LEAST_COST_BYTES);
+    cost += Math.max(source.bytes(), LEAST_COST_BYTES);
   }
 }

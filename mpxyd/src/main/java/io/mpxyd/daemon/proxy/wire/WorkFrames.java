@@ -2,6 +2,7 @@ package io.mpxyd.daemon.proxy.wire;
 
 import io.mpxyd.daemon.fabric.Frames;
 import io.mpxyd.daemon.fabric.Inflow;
+import io.mpxyd.daemon.fabric.LaterCopy;
 import io.mpxyd.daemon.fabric.Outflow;
 import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.daemon.memory.Spans;
@@ -97,8 +98,8 @@ public final class WorkFrames implements Frames {
   }
 
   @Override
-  public int deliverTo(Frames other, int budgetBytes) {
-    return scratch.copier.deliver(this, (WorkFrames) other, budgetBytes);
+  public int deliverTo(Frames other, int budgetBytes, LaterCopy later) {
+    return scratch.copier.deliver(this, (WorkFrames) other, budgetBytes, later);
   }
 
   private void writeAnswers(Outflow link, boolean results) {
