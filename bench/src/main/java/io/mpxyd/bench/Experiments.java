@@ -24,6 +24,7 @@ final class Experiments {
   private static final int SMALL = 64;
   private static final int MEDIUM = 64 << 10;
   private static final int LARGE = 1 << 20;
+  private static final int HUGE = 16 << 20;
   private static final int WARM_UP_TURNS = 4;
   private static final int MANY_CLIENTS = 8;
   private static final Work PING = new Work(Kind.PING_PONG, SMALL);
@@ -95,6 +96,7 @@ final class Experiments {
           case SECURE_LATENCY ->
               compare(List.of(PING), start(ours -> encrypted(ours, SMALL), this::inClear)).get(0);
           case MANY -> many();
+          case MOVERS -> stream(HUGE, ours -> ours.onBothCores("auto", HUGE), () -> mpxyd.onBothCores("0", HUGE));
           case FIRST_SECOND -> firstSecond();
           case VERBS_RATE, VERBS_LATENCY, VERBS_BW -> stockProgram(row);
           case UCX_RATE -> stream(SMALL, ours -> Ucx.on(new Device(ours)), Ucx::overTcp);

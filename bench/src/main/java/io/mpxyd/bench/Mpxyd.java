@@ -51,6 +51,19 @@ final class Mpxyd {
     Processes processes = new Processes();
     List<Daemon> daemons = startDaemons(processes, 0, 1);
     LockSupport.parkNanos(idleFirst.toNanos());
+    String name = senders == 1 ? name() : senders + " clients of " + name();
+    return clients(name, processes, daemons, role, largestBytes, senders);
+  }
+
+  /** Four pairs on one daemon, which may use both cores and has that mover_threads. */
+  Contender onBothCores(String movers, int largestBytes) throws IOException {
+    Processes processes = new Processes();
+    List<String> settings = List.of("fabric_listen 127.0.0.1:0", "mover_threads " + movers);
+    Daemon daemon = startDaemons(processes, core -> settings, Processes.BOTH_CORES).get(0);
+    return clients("mover_threads " + movers, processes, List.of(daemon, daemon), "connect", largestBytes, 4);
+  }
+
+  private JavaContender clients(String name, Processes processes, List<Daemon> daemons, String role, int largestBytes, int senders) throws IOException {
     Processes.Child far =
         client(processes, 1, daemons.get(1), Client.class, "accept", largestBytes, senders);
     String address = far.await(Client.ADDRESS);
@@ -59,7 +72,7 @@ final class Mpxyd {
       near.add(client(processes, 0, daemons.get(0), Client.class, role, largestBytes, address));
     }
     return new JavaContender(
-        senders == 1 ? name() : senders + " clients of " + name(), processes, near, far);
+        name, processes, near, far);
   }
 
   /** The daemon has one core, and the two clients share the other. */

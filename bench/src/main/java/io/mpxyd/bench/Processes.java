@@ -23,6 +23,8 @@ import java.util.stream.Stream;
  * Processes that are started, paused and ended together, with a folder in memory for their files.
  */
 final class Processes implements AutoCloseable {
+  static final int BOTH_CORES = 2;
+
   private static final Set<Processes> OPEN = ConcurrentHashMap.newKeySet();
   private static final long LONGEST_LIFE_MINUTES = 20;
 
@@ -70,7 +72,7 @@ final class Processes implements AutoCloseable {
   }
 
   Child start(int core, Map<String, String> environment, List<String> command) throws IOException {
-    ProcessBuilder builder = new ProcessBuilder("taskset", "-c", Integer.toString(core));
+    ProcessBuilder builder = new ProcessBuilder("taskset", "-c", core == BOTH_CORES ? "0,1" : "" + core);
     builder.command().addAll(command);
     builder.environment().putAll(environment);
     Process process = builder.redirectErrorStream(true).start();

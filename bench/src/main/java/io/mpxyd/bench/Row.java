@@ -20,6 +20,7 @@ enum Row {
   LOCAL_LATENCY("us", Goal.AT_MOST, 0.6, sample -> sample.percentile(50)),
   BUSY("us", Goal.AT_MOST, 8, Sample::mean),
   MANY("M/s", Goal.AT_LEAST, 0.9, Sample::millionsPerSecond),
+  MOVERS("GB/s", Goal.AT_LEAST, 1.5, Sample::gigabytesPerSecond),
   FIRST_SECOND("GB/s", Goal.AT_LEAST, 0.5, Sample::gigabytesPerSecond),
   SECURE_BW("GB/s", Goal.AT_LEAST, 1.2, Sample::gigabytesPerSecond),
   SECURE_RATE("M/s", Goal.AT_LEAST, 0.7, Sample::millionsPerSecond),
