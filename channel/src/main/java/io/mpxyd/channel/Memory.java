@@ -17,11 +17,13 @@ public final class Memory {
   private final long address;
   private final long size;
   private final ByteBuffer[] windows;
+  private final ByteBuffer firstWindow;
 
   private Memory(long address, long size, ByteBuffer[] windows) {
     this.address = address;
     this.size = size;
     this.windows = windows;
+    firstWindow = windows[0];
   }
 
   /** Zeroed private memory, which the garbage collector frees. */
@@ -79,7 +81,11 @@ public final class Memory {
    * The shared big-endian buffer that holds this offset, at {@link #index}. Absolute access only.
    */
   public ByteBuffer window(long offset) {
-    return windows[(int) (offset >>> WINDOW_SHIFT)];
+    return offset >>> WINDOW_SHIFT == 0 ? firstWindow : windows[(int) (offset >>> WINDOW_SHIFT)];
+  }
+
+  public static boolean shareWindow(long offset, long other) {
+    return (offset ^ other) >>> WINDOW_SHIFT == 0;
   }
 
   public static int index(long offset) {

@@ -386,27 +386,34 @@ final class RingCompletionQueue implements CompletionQueue {
       if (consumed < end || consumed == finalPosition) {
         requireCopies();
       }
-      while (consumed < end && count < limit) {
-        int at = ring.slotAt(consumed);
+      // As locals, or each would be loaded again after every fence.
+      Ring ring = this.ring;
+      ByteBuffer slots = this.slots;
+      CompletionView view = this.view;
+      EndpointTable endpoints = adapter.endpoints;
+      for (long next = consumed; next < end && count < limit; ) {
+        int at = ring.slotAt(next);
         int outcome = slots.getInt(at + CompletionSlot.KIND);
         int position = slots.getInt(at + CompletionSlot.POSITION);
-        RingEndpoint endpoint = adapter.endpoints.byToken(slots.getInt(at + CompletionSlot.TOKEN));
-        view.id = slots.getLong(at + CompletionSlot.ID);
-        view.value = slots.getLong(at + CompletionSlot.VALUE);
-        view.length = slots.getInt(at + CompletionSlot.LENGTH);
+        RingEndpoint endpoint = endpoints.byToken(slots.getInt(at + CompletionSlot.TOKEN));
+        long id = slots.getLong(at + CompletionSlot.ID);
+        long value = slots.getLong(at + CompletionSlot.VALUE);
+        int length = slots.getInt(at + CompletionSlot.LENGTH);
         // Asked after the reads: a close on another thread may have zeroed the memory under them.
         VarHandle.acquireFence();
         if (closing || endpoint == null || !isDeliverable(outcome, endpoint)) {
           break;
         }
-        consumed++;
+        consumed = ++next;
         int kind = CompletionSlot.kind(outcome);
         if (kind == CompletionSlot.KIND_ESTABLISHED) {
           handled |= endpoint.announce(handler);
         } else if (kind == CompletionSlot.KIND_ENDED) {
-          endpoint.onLastEntry(view.id, view.value);
+          endpoint.onLastEntry(id, value);
         } else {
-          view.id = endpoint.onDrained(kind, position, view.id);
+          view.id = endpoint.onDrained(kind, position, id);
+          view.value = value;
+          view.length = length;
           view.set(endpoint, outcome);
           count++;
           handler.onCompletion(view);

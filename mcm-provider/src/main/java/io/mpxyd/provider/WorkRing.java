@@ -1,5 +1,7 @@
 package io.mpxyd.provider;
 
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.protocol.Limits;
@@ -20,6 +22,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class WorkRing {
   private static final int CLAIM_SLOTS = 32;
+  private static final VarHandle DRAINED;
+
+  static {
+    try {
+      DRAINED = MethodHandles.lookup().findVarHandle(WorkRing.class, "drained", long.class);
+    } catch (ReflectiveOperationException impossible) {
+      throw new LinkageError(impossible.toString(), impossible);
+    }
+  }
 
   final Rings.Placed placed;
   final int depth;
@@ -34,7 +45,7 @@ final class WorkRing {
   /**
    * The position after the latest completion drained, which can be seen before the daemon's own.
    */
-  private final AtomicLong drained = new AtomicLong();
+  private long drained;
 
   private volatile long releasedWhenLost;
   private long produced;
@@ -107,7 +118,7 @@ final class WorkRing {
 
   /** How many requests are known to have ended. Any thread may ask. */
   long finished() {
-    return Math.max(ring.released(), drained.getAcquire());
+    return Math.max(ring.released(), (long) DRAINED.getAcquire(this));
   }
 
   /** A daemon that was only stalled may yet release slots whose completions nobody will read. */
@@ -117,12 +128,12 @@ final class WorkRing {
 
   /** After the loss, and once the completions from before it have been drained. */
   long finishedWhenLost() {
-    return Math.max(releasedWhenLost, drained.getAcquire());
+    return Math.max(releasedWhenLost, (long) DRAINED.getAcquire(this));
   }
 
   /** The position is the low half of a request's. */
   void onDrained(int position) {
-    drained.setRelease(widen(position, drained.getPlain()) + 1);
+    DRAINED.setRelease(this, widen(position, drained) + 1);
   }
 
   boolean hasRoom(int count) {
@@ -177,7 +188,9 @@ final class WorkRing {
       return;
     }
     ring.produce(produced);
-    rings.notifyDaemon(placed);
+    if (ring.claimDoorbell()) {
+      rings.ringDoorbell(placed.readyBit());
+    }
     if ((produced & (CLAIM_SLOTS - 1)) == 0 && produced + 2 * CLAIM_SLOTS <= limit) {
       claimCacheLines();
     }

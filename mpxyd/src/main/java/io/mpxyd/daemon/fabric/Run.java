@@ -1,5 +1,7 @@
 package io.mpxyd.daemon.fabric;
 
+import java.nio.ByteBuffer;
+import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Wr;
@@ -56,6 +58,27 @@ public final class Run {
 
   public void copy(int index, Memory target, long offset) {
     target.copyFrom(offset, memories[index], offsets[index], lengths[index]);
+  }
+
+  /** So many from that one on, each to its place in a mapped region. */
+  public void copy(int from, int many, Region[] regions, long[] places) {
+    // Following the references for each message would take as long as its copy.
+    for (int i = 0; i < many; ) {
+      Region region = regions[i];
+      Memory memory = memories[from + i];
+      long place = places[i];
+      long offset = offsets[from + i];
+      ByteBuffer target = region.memory().window(place);
+      ByteBuffer source = memory.window(offset);
+      do {
+        target.put(Memory.index(places[i]), source, Memory.index(offsets[from + i]), lengths[from + i]);
+        i++;
+      } while (i < many
+          && regions[i] == region
+          && memories[from + i] == memory
+          && Memory.shareWindow(places[i], place)
+          && Memory.shareWindow(offsets[from + i], offset));
+    }
   }
 
   /** How many from that one on are of its kind. */

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.proxy.in;
 
+import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.memory.Grant;
 import io.mpxyd.daemon.memory.Zone;
@@ -34,9 +35,7 @@ record RunPlacer(
         return 0;
       }
     } else if (staged == null || staged.isIdle()) {
-      for (int i = 0; i < targets.count; i++) {
-        run.copy(from + i, targets.regions[i].memory(), targets.offsets[i]);
-      }
+      run.copy(from, targets.count, targets.regions, targets.offsets);
     } else {
       return 0;
     }
@@ -50,19 +49,20 @@ record RunPlacer(
   }
 
   private int placeWrites(Run run, int from, int most) {
-    Grant grant = null;
-    for (int i = from; i < from + most; i++) {
-      if (grant == null || grant.key() != run.keys[i]) {
-        grant = pair.owner.memory().grant(run.keys[i], zone);
-        if (grant == null || !grant.allows(Mix.RIGHT_WRITE) || !grant.region().isMapped()) {
-          return i - from;
-        }
-      }
-      long offset = grant.locate(run.addresses[i], run.lengths[i]);
-      if (offset < 0) {
+    for (int i = from; i < from + most; ) {
+      int key = run.keys[i];
+      Grant grant = pair.owner.memory().grant(key, zone);
+      if (grant == null || !grant.allows(Mix.RIGHT_WRITE) || !grant.region().isMapped()) {
         return i - from;
       }
-      grant.memory().copyLastByteLast(offset, run.memories[i], run.offsets[i], run.lengths[i]);
+      Memory target = grant.memory();
+      for (; i < from + most && run.keys[i] == key; i++) {
+        long offset = grant.locate(run.addresses[i], run.lengths[i]);
+        if (offset < 0) {
+          return i - from;
+        }
+        target.copyLastByteLast(offset, run.memories[i], run.offsets[i], run.lengths[i]);
+      }
     }
     return most;
   }

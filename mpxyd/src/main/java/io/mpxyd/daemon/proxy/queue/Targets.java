@@ -20,18 +20,16 @@ public final class Targets {
 
   public int count;
 
-  /** False, with nothing added, unless its span holds that length and may join the others. */
-  boolean add(long id, Region region, long offset, int room, int length) {
-    if (room < length
-        || region.fit(offset, room) != Region.Fit.INSIDE
-        || (count > 0 && region != regions[0] && !(region.isMapped() && regions[0].isMapped()))) {
+  /** False unless that region may join the earlier ones. */
+  boolean set(int index, long id, Region region, long offset) {
+    if (index > 0 && region != regions[0] && !(region.isMapped() && regions[0].isMapped())) {
       return false;
     }
-    if (regions[count] != region) {
-      regions[count] = region;
+    if (regions[index] != region) {
+      regions[index] = region;
     }
-    ids[count] = id;
-    offsets[count++] = offset;
+    ids[index] = id;
+    offsets[index] = offset;
     return true;
   }
 }

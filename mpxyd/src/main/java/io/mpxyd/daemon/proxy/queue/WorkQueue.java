@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WorkQueue extends ClientRing {
 
+  private static final int SEND_WORDS = WorkSlot.SEND_BYTES / Long.BYTES;
+  private static final int RECEIVE_WORDS = WorkSlot.RECEIVE_BYTES / Long.BYTES;
   private static final int HEAD_WORD = WorkSlot.OPCODE / Long.BYTES;
   private static final int SPAN_WORD = WorkSlot.SPAN / Long.BYTES;
   private static final int OFFSET_WORD = (WorkSlot.SPAN + WorkSlot.SPAN_OFFSET) / Long.BYTES;
@@ -149,14 +151,19 @@ public final class WorkQueue extends ClientRing {
     int sendsLeft = sends;
     int bytesLeft = maxBytes;
     for (int end = most; count < end; ) {
-      for (int i = 0, copied = copyAhead(words, count, end); i < copied; i++) {
-        int at = i * (WorkSlot.SEND_BYTES / Long.BYTES);
+      int copied = copyAhead(words, count, end) * SEND_WORDS;
+      int regionId = (int) words[SPAN_WORD];
+      Region region = memory.region(regionId);
+      for (int at = 0; at < copied; at += SEND_WORDS) {
         int head = (int) words[at + HEAD_WORD];
         long span = words[at + SPAN_WORD];
         long offset = words[at + OFFSET_WORD];
         int length = (int) (span >>> 32);
         boolean write = WorkSlot.isPlain(head, Opcode.WRITE);
-        Region region = memory.region((int) span);
+        if ((int) span != regionId) {
+          regionId = (int) span;
+          region = memory.region(regionId);
+        }
         bytesLeft -= length + Run.HEADER_BYTES;
         if (!(write || (WorkSlot.isPlain(head, Opcode.SEND) && sendsLeft-- > 0))
             || length <= 0
@@ -182,34 +189,52 @@ public final class WorkQueue extends ClientRing {
   /** Likewise for the next receives, as long as each can hold its SEND, from that one on. */
   public boolean peekReceives(Targets targets, Run run, int from, int most) {
     long[] words = targets.words;
-    targets.position = fetched;
-    targets.count = 0;
-    while (targets.count < most) {
-      for (int i = 0, copied = copyAhead(words, targets.count, most); i < copied; i++) {
-        int at = i * (WorkSlot.RECEIVE_BYTES / Long.BYTES);
-        int spans = WorkSlot.spanCount(words[at + HEAD_WORD]);
+    int count = 0;
+    for (int end = most; count < end; ) {
+      int copied = copyAhead(words, count, end) * RECEIVE_WORDS;
+      int regionId = (int) words[SPAN_WORD];
+      Region region = region(regionId, true);
+      for (int at = 0; at < copied; at += RECEIVE_WORDS) {
+        if (WorkSlot.spanCount(words[at + HEAD_WORD]) != 1 && !takeFirstSpan(words, at)) {
+          end = count;
+          break;
+        }
         long span = words[at + SPAN_WORD];
         long offset = words[at + OFFSET_WORD];
-        if (spans > 1 && numbered) {
-          // The first span of its list is to hold the message.
-          Region list = memory.region((int) span);
-          if (!list.isMapped() || !list.holds(offset, WorkSlot.SPAN_BYTES)) {
-            return targets.count > 0;
-          }
-          ByteBuffer bytes = list.memory().window(offset);
-          span = Long.reverseBytes(bytes.getLong(Memory.index(offset)));
-          offset = Long.reverseBytes(bytes.getLong(Memory.index(offset) + WorkSlot.SPAN_OFFSET));
-        } else if (spans != 1) {
-          return targets.count > 0;
+        int room = (int) (span >>> 32);
+        if ((int) span != regionId) {
+          regionId = (int) span;
+          region = region(regionId, true);
         }
-        long id = words[at + WorkSlot.ID / Long.BYTES];
-        int length = run.lengths[from + targets.count];
-        if (!targets.add(id, region((int) span, true), offset, (int) (span >>> 32), length)) {
-          return targets.count > 0;
+        if (room < run.lengths[from + count]
+            || region.fit(offset, room) != Fit.INSIDE
+            || !targets.set(count, words[at + WorkSlot.ID / Long.BYTES], region, offset)) {
+          end = count;
+          break;
         }
+        count++;
       }
     }
-    return targets.count > 0;
+    targets.position = fetched;
+    targets.count = count;
+    return count > 0;
+  }
+
+  /** In that copy of a slot with a list, whose first span is to hold the message. */
+  private boolean takeFirstSpan(long[] words, int at) {
+    Region list = memory.region((int) words[at + SPAN_WORD]);
+    long offset = words[at + OFFSET_WORD];
+    if (!numbered
+        || WorkSlot.spanCount(words[at + HEAD_WORD]) == 0
+        || !list.isMapped()
+        || !list.holds(offset, WorkSlot.SPAN_BYTES)) {
+      return false;
+    }
+    ByteBuffer bytes = list.memory().window(offset);
+    int span = Memory.index(offset);
+    words[at + SPAN_WORD] = Long.reverseBytes(bytes.getLong(span));
+    words[at + OFFSET_WORD] = Long.reverseBytes(bytes.getLong(span + WorkSlot.SPAN_OFFSET));
+    return true;
   }
 
   /** Counts what has been peeked at as fetched. */

@@ -24,22 +24,29 @@ final class RunFrames {
     ByteBuffer buffer = link.buffer();
     int connection = link.connection();
     int at = link.position();
-    for (int i = 0; i < run.count; ) {
-      int length = run.lengths[i];
+    Run run = this.run;
+    int count = run.count;
+    int[] lengths = run.lengths;
+    boolean[] writes = run.writes;
+    Memory[] memories = run.memories;
+    long[] offsets = run.offsets;
+    for (int i = 0; i < count; ) {
+      int length = lengths[i];
       int end = i + 1;
-      while (end < run.count && run.lengths[end] == length && !(run.writes[i] || run.writes[end])) {
+      while (end < count && lengths[end] == length && !(writes[i] || writes[end])) {
         end++;
       }
       at =
           LinkFrames.putRunWr(
-              buffer, at, connection, run.slot + i, run.wcTail, run.writes[i], end - i - 1, length);
-      if (run.writes[i]) {
+              buffer, at, connection, run.slot + i, run.wcTail, writes[i], end - i - 1, length);
+      if (writes[i]) {
         at = LinkFrames.putTarget(buffer, at, run.addresses[i], run.keys[i]);
       }
-      for (; i < end; i++, at += length) {
-        long offset = run.offsets[i];
-        buffer.put(at, run.memories[i].window(offset), Memory.index(offset), length);
-      }
+      do {
+        long offset = offsets[i];
+        buffer.put(at, memories[i].window(offset), Memory.index(offset), length);
+        at += length;
+      } while (++i < end);
     }
     link.advanceTo(at);
   }
