@@ -12,6 +12,14 @@ final class Window {
   /** The part of the open rate that it must keep up, and for how long it may lack all of that. */
   private static final double KEPT = 0.9;
 
+  /**
+   * Less will do while small messages get through many times sooner for it. The queue was ours
+   * then, and on a busy host it is their own work that slows the bulk.
+   */
+  private static final double KEPT_FOR_PROMPTNESS = 0.5;
+
+  private static final int TIMES_SOONER = 8;
+
   private static final long LEAST_PATIENCE_NANOS = 20_000_000;
 
   /** Beyond the empty path's round trip: while small messages share the link, and otherwise. */
@@ -51,9 +59,11 @@ final class Window {
   /** In bytes a nanosecond. */
   private double openRate;
 
+  private double openTripNanos;
   private double lackingBytes;
   private long roundStart;
   private long roundStartBytes;
+  private long roundsLeastTripNanos;
   private boolean heldThisRound;
   private long leastRoundTripNanos = Long.MAX_VALUE;
 
@@ -100,6 +110,7 @@ final class Window {
   /** Only a link that stays busy shows what its path delivers. */
   void onPong(long token, long roundTripNanos, boolean moreWaits, boolean prompt) {
     leastRoundTripNanos = Math.min(leastRoundTripNanos, roundTripNanos);
+    roundsLeastTripNanos = Math.min(roundsLeastTripNanos, roundTripNanos);
     while (marks > 0 && markTimes[firstMark] <= token) {
       arrived = markBytes[firstMark];
       firstMark = mark(1);
@@ -136,7 +147,8 @@ final class Window {
     double rate = (double) (arrived - roundStartBytes) / nanos;
     double delayNanos = 1.25 * leastRoundTripNanos + (prompt ? PROMPT_NANOS : STREAMING_NANOS);
     if (narrow) {
-      double lacking = (KEPT * openRate - rate) * nanos;
+      boolean pays = prompt && roundsLeastTripNanos < openTripNanos / TIMES_SOONER;
+      double lacking = ((pays ? KEPT_FOR_PROMPTNESS : KEPT) * openRate - rate) * nanos;
       lackingBytes = Math.max(0, lackingBytes + (heldThisRound ? lacking : Math.min(lacking, 0)));
       if (lackingBytes > openRate * Math.max(LEAST_PATIENCE_NANOS, 2 * delayNanos)
           || age >= LONGEST_PHASE_NANOS) {
@@ -144,6 +156,7 @@ final class Window {
       }
     } else {
       openRate += (rate - openRate) / Math.min(++openRounds, 8);
+      openTripNanos += (roundsLeastTripNanos - openTripNanos) / Math.min(openRounds, 8);
       if (openRounds >= LEAST_OPEN_ROUNDS && age >= LEAST_OPEN_NANOS && timers.now() >= nextTry) {
         narrow();
       }
@@ -172,6 +185,7 @@ final class Window {
     roundStart = timers.now();
     roundStartBytes = arrived;
     heldThisRound = false;
+    roundsLeastTripNanos = Long.MAX_VALUE;
   }
 
   private long inFlight() {
