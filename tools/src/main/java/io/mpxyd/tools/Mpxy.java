@@ -1,5 +1,9 @@
 package io.mpxyd.tools;
 
+import io.mpxyd.channel.NativeCalls;
+import java.util.concurrent.CompletableFuture;
+import java.util.Set;
+import java.util.List;
 import io.mpxyd.provider.Address;
 import io.mpxyd.provider.ProxyException;
 import io.mpxyd.tools.PerfCommand.Topology;
@@ -32,9 +36,9 @@ import picocli.CommandLine.UnmatchedArgumentException;
     footer = "%nExit status: 0 success, 1 failure, 2 wrong usage.",
     mixinStandardHelpOptions = true,
     versionProvider = Mpxy.Version.class,
-    scope = ScopeType.INHERIT,
-    subcommands = {
-      DemoCommand.class,
+    scope = ScopeType.INHERIT)
+public final class Mpxy {
+  private static final List<Class<?>> COMMANDS = List.of(DemoCommand.class,
       RunCommand.class,
       KeygenCommand.class,
       SendCommand.class,
@@ -48,16 +52,23 @@ import picocli.CommandLine.UnmatchedArgumentException;
       DrainCommand.class,
       PingCommand.class,
       DoctorCommand.class,
-      DecodeCommand.class
-    })
-public final class Mpxy {
+      DecodeCommand.class);
+
+  private static final Set<String> QUESTIONS = Set.of("stat", "top", "ping", "evict", "drain");
+
   private Mpxy() {}
 
   public static void main(String[] args) {
     // Scripts read the figures, so they keep their digits and their decimal point everywhere.
     Locale.setDefault(Locale.ROOT);
-    System.exit(
-        new CommandLine(new Mpxy())
+    String first = args.length == 0 ? "" : args[0];
+    // Loading these takes as long as all the rest of a question to the daemon.
+    CompletableFuture<?> bindings =
+        QUESTIONS.contains(first)
+            ? CompletableFuture.runAsync(() -> NativeCalls.problem())
+            : CompletableFuture.completedFuture(null);
+    int status =
+        parserFor(first)
             .setExpandAtFiles(false)
             .registerConverter(Address.class, converter(Address::parse))
             .registerConverter(Host.class, converter(Host::parse))
@@ -68,7 +79,20 @@ public final class Mpxy {
             .registerConverter(Topology.class, oneOf(Topology.values()))
             .setParameterExceptionHandler((mistake, ignored) -> wrongUsage(mistake))
             .setExecutionExceptionHandler(Mpxy::failed)
-            .execute(args));
+            .execute(args);
+    bindings.join(); // Lest it leave a half-unpacked file.
+    System.exit(status);
+  }
+
+  /** With only that command, if it is one: reading them all takes 0.1 s. */
+  private static CommandLine parserFor(String name) {
+    List<Class<?>> named =
+        COMMANDS.stream()
+            .filter(command -> command.getSimpleName().toLowerCase(Locale.ROOT).equals(name + "command"))
+            .toList();
+    CommandLine parser = new CommandLine(new Mpxy());
+    (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);
+    return parser;
   }
 
   /** Turns a parser's refusal into wrong usage, in the parser's own words. */
