@@ -112,7 +112,8 @@ public final class Bench implements Callable<Integer> {
                         || !(row.isEncrypted()
                             || row.isNative()
                             || row.isOfStreams()
-                            || row == Row.MOVERS || row == Row.FIRST_SECOND))
+                            || row == Row.MOVERS
+                            || row == Row.FIRST_SECOND))
             .filter(
                 row -> row.route().isPresent() ? routes || (!chosen && against == null) : !chosen);
     return Stream.concat(rows.stream(), unnamed).distinct().toList();

@@ -96,7 +96,9 @@ final class Experiments {
           case SECURE_LATENCY ->
               compare(List.of(PING), start(ours -> encrypted(ours, SMALL), this::inClear)).get(0);
           case MANY -> many();
-          case MOVERS -> stream(HUGE, ours -> ours.onBothCores("auto", HUGE), () -> mpxyd.onBothCores("0", HUGE));
+          case MOVERS ->
+              stream(
+                  HUGE, ours -> ours.onBothCores("auto", HUGE), () -> mpxyd.onBothCores("0", HUGE));
           case FIRST_SECOND -> firstSecond();
           case VERBS_RATE, VERBS_LATENCY, VERBS_BW -> stockProgram(row);
           case UCX_RATE -> stream(SMALL, ours -> Ucx.on(new Device(ours)), Ucx::overTcp);

@@ -60,10 +60,18 @@ final class Mpxyd {
     Processes processes = new Processes();
     List<String> settings = List.of("fabric_listen 127.0.0.1:0", "mover_threads " + movers);
     Daemon daemon = startDaemons(processes, core -> settings, Processes.BOTH_CORES).get(0);
-    return clients("mover_threads " + movers, processes, List.of(daemon, daemon), "connect", largestBytes, 4);
+    return clients(
+        "mover_threads " + movers, processes, List.of(daemon, daemon), "connect", largestBytes, 4);
   }
 
-  private JavaContender clients(String name, Processes processes, List<Daemon> daemons, String role, int largestBytes, int senders) throws IOException {
+  private JavaContender clients(
+      String name,
+      Processes processes,
+      List<Daemon> daemons,
+      String role,
+      int largestBytes,
+      int senders)
+      throws IOException {
     Processes.Child far =
         client(processes, 1, daemons.get(1), Client.class, "accept", largestBytes, senders);
     String address = far.await(Client.ADDRESS);
@@ -71,8 +79,7 @@ final class Mpxyd {
     for (int i = 0; i < senders; i++) {
       near.add(client(processes, 0, daemons.get(0), Client.class, role, largestBytes, address));
     }
-    return new JavaContender(
-        name, processes, near, far);
+    return new JavaContender(name, processes, near, far);
   }
 
   /** The daemon has one core, and the two clients share the other. */

@@ -72,7 +72,8 @@ final class Processes implements AutoCloseable {
   }
 
   Child start(int core, Map<String, String> environment, List<String> command) throws IOException {
-    ProcessBuilder builder = new ProcessBuilder("taskset", "-c", core == BOTH_CORES ? "0,1" : "" + core);
+    ProcessBuilder builder =
+        new ProcessBuilder("taskset", "-c", core == BOTH_CORES ? "0,1" : "" + core);
     builder.command().addAll(command);
     builder.environment().putAll(environment);
     Process process = builder.redirectErrorStream(true).start();

@@ -80,10 +80,17 @@ public final class CompletionSlot {
 
   /** Likewise as the slot with that index in an array, with no value. */
   public static void put(
-      long[] words, int index, long id, int token, int position, int length, int outcome) {
+      long[] words,
+      int index,
+      long id,
+      long value,
+      int token,
+      int position,
+      int length,
+      int outcome) {
     int at = index * (BYTES / Long.BYTES);
     words[at + ID / Long.BYTES] = id;
-    words[at + VALUE / Long.BYTES] = 0;
+    words[at + VALUE / Long.BYTES] = value;
     words[at + TOKEN / Long.BYTES] = pair(token, position);
     words[at + LENGTH / Long.BYTES] = pair(length, outcome);
   }

@@ -40,11 +40,9 @@ public final class WorkSlot {
     ring.putLong(at + OPCODE, (long) immediate << 32 | spans << 16 | flags << 8 | opcode);
   }
 
-  /**
-   * The low half of the u64 at {@link #OPCODE}, for that opcode with one span, signalled or not.
-   */
-  public static boolean isPlain(int head, int opcode) {
-    return (head & ~(SIGNALLED << 8)) == (1 << 16 | opcode);
+  /** Of the u64 at {@link #OPCODE}: whether it has one span, and no flag but SIGNALLED. */
+  public static boolean isPlain(long head) {
+    return ((int) head & ~(SIGNALLED << 8 | 0xff)) == 1 << 16;
   }
 
   /** This and the next four take the u64 at {@link #OPCODE}. */

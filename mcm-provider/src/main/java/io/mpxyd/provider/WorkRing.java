@@ -1,17 +1,16 @@
 package io.mpxyd.provider;
 
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 

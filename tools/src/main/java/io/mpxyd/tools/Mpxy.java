@@ -1,9 +1,6 @@
 package io.mpxyd.tools;
 
 import io.mpxyd.channel.NativeCalls;
-import java.util.concurrent.CompletableFuture;
-import java.util.Set;
-import java.util.List;
 import io.mpxyd.provider.Address;
 import io.mpxyd.provider.ProxyException;
 import io.mpxyd.tools.PerfCommand.Topology;
@@ -16,7 +13,10 @@ import io.mpxyd.tools.perf.Op;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -38,21 +38,23 @@ import picocli.CommandLine.UnmatchedArgumentException;
     versionProvider = Mpxy.Version.class,
     scope = ScopeType.INHERIT)
 public final class Mpxy {
-  private static final List<Class<?>> COMMANDS = List.of(DemoCommand.class,
-      RunCommand.class,
-      KeygenCommand.class,
-      SendCommand.class,
-      ReceiveCommand.class,
-      CatCommand.class,
-      ForwardCommand.class,
-      PerfCommand.class,
-      StatCommand.class,
-      TopCommand.class,
-      EvictCommand.class,
-      DrainCommand.class,
-      PingCommand.class,
-      DoctorCommand.class,
-      DecodeCommand.class);
+  private static final List<Class<?>> COMMANDS =
+      List.of(
+          DemoCommand.class,
+          RunCommand.class,
+          KeygenCommand.class,
+          SendCommand.class,
+          ReceiveCommand.class,
+          CatCommand.class,
+          ForwardCommand.class,
+          PerfCommand.class,
+          StatCommand.class,
+          TopCommand.class,
+          EvictCommand.class,
+          DrainCommand.class,
+          PingCommand.class,
+          DoctorCommand.class,
+          DecodeCommand.class);
 
   private static final Set<String> QUESTIONS = Set.of("stat", "top", "ping", "evict", "drain");
 
@@ -88,7 +90,9 @@ public final class Mpxy {
   private static CommandLine parserFor(String name) {
     List<Class<?>> named =
         COMMANDS.stream()
-            .filter(command -> command.getSimpleName().toLowerCase(Locale.ROOT).equals(name + "command"))
+            .filter(
+                command ->
+                    command.getSimpleName().toLowerCase(Locale.ROOT).equals(name + "command"))
             .toList();
     CommandLine parser = new CommandLine(new Mpxy());
     (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);

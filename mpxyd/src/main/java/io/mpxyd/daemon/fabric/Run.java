@@ -1,18 +1,18 @@
 package io.mpxyd.daemon.fabric;
 
-import java.nio.ByteBuffer;
-import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.channel.Memory;
-import io.mpxyd.protocol.mcm.Opcode;
+import io.mpxyd.daemon.memory.Region;
 import io.mpxyd.protocol.mcm.Wr;
+import java.nio.ByteBuffer;
 
 /**
- * Consecutive small SENDs and WRITEs, of any lengths and from any memory. It means exactly what
- * their WRs would mean one by one, and costs a fraction of that. It never wraps the WR ring.
+ * Consecutive small SENDs and WRITEs, with immediates or not, of any lengths and from any memory.
+ * It means exactly what their WRs would mean one by one, and costs a fraction of that. It never
+ * wraps the WR ring.
  */
 public final class Run {
   /** What a link may add to each. */
-  public static final int HEADER_BYTES = 28;
+  public static final int HEADER_BYTES = 32;
 
   public int count;
 
@@ -26,26 +26,30 @@ public final class Run {
 
   public final long[] offsets = new long[Wr.MAX_RUN];
   public final int[] lengths = new int[Wr.MAX_RUN];
-  public final boolean[] writes = new boolean[Wr.MAX_RUN];
+  public final int[] opcodes = new int[Wr.MAX_RUN];
+
+  /** Of those that have one. */
+  public final int[] immediates = new int[Wr.MAX_RUN];
 
   /** Of the writes. */
   public final long[] addresses = new long[Wr.MAX_RUN];
 
   public final int[] keys = new int[Wr.MAX_RUN];
 
-  public void set(int index, Memory memory, long offset, int length, boolean write) {
+  public void set(int index, Memory memory, long offset, int length, int opcode) {
     if (memories[index] != memory) { // Storing a reference costs more than comparing one.
       memories[index] = memory;
     }
     offsets[index] = offset;
     lengths[index] = length;
-    writes[index] = write;
+    opcodes[index] = opcode;
   }
 
   public void describe(int index, Wr wr) {
     wr.slot = slot + index;
     wr.wcTail = wcTail;
-    wr.opcode = writes[index] ? Opcode.WRITE : Opcode.SEND;
+    wr.opcode = opcodes[index];
+    wr.immediate = immediates[index];
     wr.first = true;
     wr.last = true;
     wr.solicited = false;
@@ -71,7 +75,8 @@ public final class Run {
       ByteBuffer target = region.memory().window(place);
       ByteBuffer source = memory.window(offset);
       do {
-        target.put(Memory.index(places[i]), source, Memory.index(offsets[from + i]), lengths[from + i]);
+        target.put(
+            Memory.index(places[i]), source, Memory.index(offsets[from + i]), lengths[from + i]);
         i++;
       } while (i < many
           && regions[i] == region
@@ -84,7 +89,7 @@ public final class Run {
   /** How many from that one on are of its kind. */
   public int alikeFrom(int index) {
     int end = index + 1;
-    while (end < count && writes[end] == writes[index]) {
+    while (end < count && opcodes[end] == opcodes[index]) {
       end++;
     }
     return end - index;

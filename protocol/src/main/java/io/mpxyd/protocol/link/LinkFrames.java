@@ -141,7 +141,7 @@ public final class LinkFrames {
     return Opcode.carriesData(opcode) ? (repeats + 1) * length : 0;
   }
 
-  private static int wrBytes(int flags, int opcode) {
+  public static int wrBytes(int flags, int opcode) {
     if ((flags & FIRST) == 0) {
       return FIXED_BYTES;
     }
@@ -179,17 +179,16 @@ public final class LinkFrames {
     return next;
   }
 
-  /** Puts the fixed part of a whole plain SEND's or WRITE's header. */
+  /** Puts the fixed part of a whole SEND's or WRITE's header. */
   public static int putRunWr(
       ByteBuffer buffer,
       int at,
       int connection,
       int slot,
       int wcTail,
-      boolean write,
+      int opcode,
       int repeats,
       int length) {
-    int opcode = write ? Opcode.WRITE : Opcode.SEND;
     buffer.putLong(at, pair(ImmediateWord.of(FIRST | LAST, WR, slot), connection));
     buffer.putLong(at + 8, pair(opcode << 24 | repeats << 16 | wcTail, length));
     return at + FIXED_BYTES;
@@ -208,7 +207,7 @@ public final class LinkFrames {
             && buffer.getLong(at) == pair(ImmediateWord.of(FIRST | LAST, WR, slot), connection)
             && (char) (fields >>> 32) == wcTail
             && (opcode(fields) == Opcode.SEND
-                || (opcode(fields) == Opcode.WRITE && repeats(fields) == 0));
+                || (Opcode.carriesData(opcode(fields)) && repeats(fields) == 0));
     return plain ? fields : 0;
   }
 

@@ -40,11 +40,7 @@ public final class Wr {
 
   /** Whether it is all of a SEND or WRITE that is not empty and asks for nothing more. */
   public boolean isPlain() {
-    return (opcode == Opcode.SEND || opcode == Opcode.WRITE)
-        && first
-        && last
-        && length > 0
-        && !solicited;
+    return Opcode.carriesData(opcode) && first && last && length > 0 && !solicited;
   }
 
   /** Of this WR alone. */

@@ -9,6 +9,7 @@ import io.mpxyd.daemon.proxy.queue.ReceiveQueue;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Targets;
 import io.mpxyd.daemon.stats.Counter;
+import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mix.Mix;
 import org.jspecify.annotations.Nullable;
 
@@ -17,11 +18,21 @@ record RunPlacer(
     PairState pair, Reporter reporter, Zone zone, ReceiveQueue receives, Targets targets) {
   /** They are of one kind. Returns how many. */
   int place(Run run, int from, int most, @Nullable StagedIn staged) {
-    if (!run.writes[from]) {
+    int opcode = run.opcodes[from];
+    if (Opcode.isSend(opcode)) {
       return placeSends(run, from, most, staged);
     }
     boolean allowed = pair.terms == null || pair.terms.allows(Mix.RIGHT_WRITE);
-    return allowed && (staged == null || staged.isIdle()) ? placeWrites(run, from, most) : 0;
+    if (!allowed || (staged != null && !staged.isIdle())) {
+      return 0;
+    }
+    if (opcode == Opcode.WRITE) {
+      return placeWrites(run, from, most);
+    }
+    int ready = receives.ready(most);
+    int placed = ready == 0 ? 0 : placeWrites(run, from, Math.min(ready, reporter.room()));
+    receives.work.peekReceiveIds(targets, placed);
+    return placed == 0 ? 0 : complete(run, from);
   }
 
   private int placeSends(Run run, int from, int most, @Nullable StagedIn staged) {
@@ -39,6 +50,10 @@ record RunPlacer(
     } else {
       return 0;
     }
+    return complete(run, from);
+  }
+
+  private int complete(Run run, int from) {
     int count = targets.count;
     reporter.complete(targets, run, from);
     receives.work.skip(count);

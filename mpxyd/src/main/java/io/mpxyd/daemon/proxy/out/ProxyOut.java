@@ -201,7 +201,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     spellOutRuns();
     Request fetched = requests.add();
     queue.fetchSend(fetched);
-    pair.countRequest(fetched.opcode);
+    pair.countRequests(fetched.opcode, 1);
     return true;
   }
 
@@ -233,6 +233,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
       wcs.take(wc.has(Wc.VALUE));
     }
     stalls.onProgress();
+    long finishedBefore = unfinished;
     credits.ready = wc.credits;
     finishDataRequestsThrough(wrs.tail());
     finishRuns();
@@ -248,7 +249,9 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     } else if (wc.has(Wc.HELD | Wc.REWIND)) {
       rewind(wc);
     }
-    progressed();
+    if (landing == null || unfinished != finishedBefore) { // Else its landing does it.
+      progressed();
+    }
     return landing;
   }
 

@@ -8,6 +8,7 @@ import io.mpxyd.daemon.proxy.queue.Targets;
 import io.mpxyd.daemon.proxy.queue.WorkQueue;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Opcode;
+import java.util.Arrays;
 
 /**
  * The requests that went in runs and are not yet acknowledged. They are proxy-out's newest, with
@@ -15,7 +16,7 @@ import io.mpxyd.protocol.mcm.Opcode;
  * read again if they are needed. A client that rewrites one changes only what it sends and is told.
  */
 final class SentRuns {
-  private static final long[] NONE = {};
+  private static final byte[] NONE = {};
 
   private final PairState pair;
   private final WorkQueue queue;
@@ -23,8 +24,8 @@ final class SentRuns {
   private final Targets scratch;
   private int count;
 
-  /** A bit for each slot of the ring, from the first WRITE on. */
-  private long[] writeBits = NONE;
+  /** For each slot of the ring, from the first that is not a plain SEND's on. */
+  private byte[] opcodes = NONE;
 
   /** Of each, or 0 if they differ or one is signalled: then finishing them needs their slots. */
   private int plainLength;
@@ -48,20 +49,19 @@ final class SentRuns {
     }
     int length = count == 0 ? run.lengths[0] : plainLength;
     int differences = 0;
-    int writes = 0;
+    int otherKinds = 0;
     for (int i = 0; i < run.count; i++) {
       differences |= run.lengths[i] ^ length;
-      writes += run.writes[i] ? 1 : 0;
+      otherKinds |= run.opcodes[i] ^ Opcode.SEND;
     }
-    if (writes > 0 || writeBits.length > 0) {
+    if (otherKinds != 0 || opcodes.length > 0) {
       keepKinds(run);
+    } else {
+      countRequests(Opcode.SEND, run.count);
     }
     plainLength = signalled || differences != 0 ? 0 : length;
     queue.skip(run.count);
     count += run.count;
-    credits.used += run.count - writes;
-    pair.counters.add(Counter.MCM_MX_SEND, run.count - writes);
-    pair.counters.add(Counter.MCM_MX_WRITE, writes);
     pair.onAsked(Opcode.SEND, run.count, run.bytes(0, run.count));
     return true;
   }
@@ -81,7 +81,7 @@ final class SentRuns {
       bytes += length;
     }
     credits.used -= done;
-    for (int i = 0; writeBits.length > 0 && i < done; i++) {
+    for (int i = 0; opcodes.length > 0 && i < done; i++) {
       credits.used += opcodeAt(first + i) == Opcode.WRITE ? 1 : 0;
     }
     count -= done;
@@ -103,23 +103,25 @@ final class SentRuns {
   }
 
   private void keepKinds(Run run) {
-    if (writeBits.length == 0) {
-      writeBits = new long[Math.max(1, queue.slots() / Long.SIZE)];
+    if (opcodes.length == 0) {
+      opcodes = new byte[queue.slots()];
+      Arrays.fill(opcodes, (byte) Opcode.SEND);
     }
     for (int i = 0; i < run.count; i++) {
-      long position = queue.fetched() + i;
-      int word = wordOf(position);
-      long bit = 1L << position;
-      writeBits[word] = run.writes[i] ? writeBits[word] | bit : writeBits[word] & ~bit;
+      opcodes[(int) (queue.fetched() + i) & (opcodes.length - 1)] = (byte) run.opcodes[i];
     }
+    for (int i = 0, alike; i < run.count; i += alike) {
+      alike = run.alikeFrom(i);
+      countRequests(run.opcodes[i], alike);
+    }
+  }
+
+  private void countRequests(int opcode, int many) {
+    credits.used += Opcode.takesReceive(opcode) ? many : 0;
+    pair.countRequests(opcode, many);
   }
 
   private int opcodeAt(long position) {
-    boolean write = writeBits.length > 0 && (writeBits[wordOf(position)] & 1L << position) != 0;
-    return write ? Opcode.WRITE : Opcode.SEND;
-  }
-
-  private int wordOf(long position) {
-    return (int) (position >>> 6) & (writeBits.length - 1);
+    return opcodes.length == 0 ? Opcode.SEND : opcodes[(int) position & (opcodes.length - 1)];
   }
 }

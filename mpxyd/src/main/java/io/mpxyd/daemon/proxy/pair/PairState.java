@@ -158,11 +158,11 @@ public final class PairState {
     fail(Cause.PROTOCOL_ERROR, "the peer's daemon broke the protocol: " + rule);
   }
 
-  public void countRequest(int opcode) {
+  public void countRequests(int opcode, int count) {
     if (Opcode.isSend(opcode)) {
-      counters.increment(Counter.MCM_MX_SEND);
+      counters.add(Counter.MCM_MX_SEND, count);
     } else if (!Opcode.isAtomic(opcode)) {
-      counters.increment(opcode == Opcode.READ ? Counter.MCM_QP_READ : Counter.MCM_MX_WRITE);
+      counters.add(opcode == Opcode.READ ? Counter.MCM_QP_READ : Counter.MCM_MX_WRITE, count);
     }
   }
 }

@@ -103,13 +103,27 @@ public final class CompletionRing extends ClientRing {
     return (int) (limit - produced);
   }
 
-  /** Completes the receives, with the run's SENDs from that one on. There must be room. */
+  /**
+   * Completes the receives, with the run's requests of one kind from that one on. There must be
+   * room.
+   */
   void put(int token, Targets receives, Run run, int from) {
-    int outcome = CompletionSlot.outcome(Opcode.RECEIVE, WcStatus.SUCCESS, 0);
+    int opcode = run.opcodes[from];
+    int kind = Opcode.isSend(opcode) ? Opcode.RECEIVE : CompletionSlot.KIND_RECEIVE_WRITE;
+    int flags = Opcode.hasImmediate(opcode) ? CompletionSlot.HAS_IMMEDIATE : 0;
+    int outcome = CompletionSlot.outcome(kind, WcStatus.SUCCESS, flags);
     int position = (int) receives.position;
     for (int i = 0; i < receives.count; i++) {
+      long value = flags == 0 ? 0 : run.immediates[from + i];
       CompletionSlot.put(
-          receives.words, i, receives.ids[i], token, position + i, run.lengths[from + i], outcome);
+          receives.words,
+          i,
+          receives.ids[i],
+          value,
+          token,
+          position + i,
+          run.lengths[from + i],
+          outcome);
     }
     ring.fillSlots(produced, receives.count, receives.words);
     produced += receives.count;

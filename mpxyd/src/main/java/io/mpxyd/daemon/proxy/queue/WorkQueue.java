@@ -146,7 +146,7 @@ public final class WorkQueue extends ClientRing {
   public boolean peekRun(
       Run run, Targets scratch, int most, int sends, int maxLength, int maxBytes) {
     long[] words = scratch.words;
-    int heads = 0;
+    long heads = 0;
     int count = 0;
     int sendsLeft = sends;
     int bytesLeft = maxBytes;
@@ -155,17 +155,19 @@ public final class WorkQueue extends ClientRing {
       int regionId = (int) words[SPAN_WORD];
       Region region = memory.region(regionId);
       for (int at = 0; at < copied; at += SEND_WORDS) {
-        int head = (int) words[at + HEAD_WORD];
+        long head = words[at + HEAD_WORD];
         long span = words[at + SPAN_WORD];
         long offset = words[at + OFFSET_WORD];
         int length = (int) (span >>> 32);
-        boolean write = WorkSlot.isPlain(head, Opcode.WRITE);
+        int opcode = WorkSlot.opcode(head);
         if ((int) span != regionId) {
           regionId = (int) span;
           region = memory.region(regionId);
         }
         bytesLeft -= length + Run.HEADER_BYTES;
-        if (!(write || (WorkSlot.isPlain(head, Opcode.SEND) && sendsLeft-- > 0))
+        if (!WorkSlot.isPlain(head)
+            || !Opcode.carriesData(opcode)
+            || (opcode != Opcode.WRITE && sendsLeft-- <= 0)
             || length <= 0
             || length > maxLength
             || (bytesLeft < 0 && count > 0)
@@ -174,12 +176,13 @@ public final class WorkQueue extends ClientRing {
           end = count;
           break;
         }
-        if (write) {
+        run.immediates[count] = WorkSlot.immediate(head);
+        if (!Opcode.isSend(opcode)) {
           run.addresses[count] = words[at + WorkSlot.REMOTE_ADDRESS / Long.BYTES];
           run.keys[count] = (int) words[at + WorkSlot.REMOTE_KEY / Long.BYTES];
         }
         heads |= head;
-        run.set(count++, region.memory(), offset, length, write);
+        run.set(count++, region.memory(), offset, length, opcode);
       }
     }
     run.count = count;
@@ -220,6 +223,15 @@ public final class WorkQueue extends ClientRing {
     return count > 0;
   }
 
+  /** For WRITEs with immediates, which take receives and leave their spans alone. */
+  public void peekReceiveIds(Targets targets, int count) {
+    for (int i = 0; i < count; i++) {
+      targets.ids[i] = idAt(fetched + i);
+    }
+    targets.position = fetched;
+    targets.count = count;
+  }
+
   /** In that copy of a slot with a list, whose first span is to hold the message. */
   private boolean takeFirstSpan(long[] words, int at) {
     Region list = memory.region((int) words[at + SPAN_WORD]);
@@ -257,7 +269,8 @@ public final class WorkQueue extends ClientRing {
     request.key = ring.bytes().getInt(ring.slotAt(position) + WorkSlot.REMOTE_KEY);
     request.signalled = isSignalledAt(position);
     request.solicited = false;
-    request.value = 0;
+    request.value =
+        WorkSlot.immediate(ring.bytes().getLong(ring.slotAt(position) + WorkSlot.OPCODE));
     request.status = WcStatus.SUCCESS;
     request.completionFlags = 0;
     int length = lengthAt(position);

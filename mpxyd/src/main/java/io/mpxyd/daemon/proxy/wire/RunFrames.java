@@ -27,19 +27,27 @@ final class RunFrames {
     Run run = this.run;
     int count = run.count;
     int[] lengths = run.lengths;
-    boolean[] writes = run.writes;
+    int[] opcodes = run.opcodes;
     Memory[] memories = run.memories;
     long[] offsets = run.offsets;
     for (int i = 0; i < count; ) {
       int length = lengths[i];
+      int opcode = opcodes[i];
       int end = i + 1;
-      while (end < count && lengths[end] == length && !(writes[i] || writes[end])) {
+      while (end < count
+          && lengths[end] == length
+          && opcode == Opcode.SEND
+          && opcodes[end] == opcode) {
         end++;
       }
       at =
           LinkFrames.putRunWr(
-              buffer, at, connection, run.slot + i, run.wcTail, writes[i], end - i - 1, length);
-      if (writes[i]) {
+              buffer, at, connection, run.slot + i, run.wcTail, opcode, end - i - 1, length);
+      if (Opcode.hasImmediate(opcode)) {
+        buffer.putInt(at, run.immediates[i]);
+        at += Integer.BYTES;
+      }
+      if (!Opcode.isSend(opcode)) {
         at = LinkFrames.putTarget(buffer, at, run.addresses[i], run.keys[i]);
       }
       do {
@@ -65,7 +73,8 @@ final class RunFrames {
     run.wcTail = first.wcTail;
     run.addresses[0] = first.remoteAddress;
     run.keys[0] = first.key;
-    add(link.memory(), link.position(), count, first.length, first.opcode == Opcode.WRITE);
+    run.immediates[0] = first.immediate;
+    add(link.memory(), link.position(), count, first.length, first.opcode);
     link.skip(count * first.length);
     if (count > first.repeats) {
       readFollowers(link, connection);
@@ -100,26 +109,29 @@ final class RunFrames {
       long fields = LinkFrames.runWr(buffer, at, connection, run.slot + run.count, run.wcTail);
       int count = LinkFrames.repeats(fields) + 1;
       int length = (int) fields;
-      boolean write = LinkFrames.opcode(fields) == Opcode.WRITE;
-      int payloadAt = at + (write ? Run.HEADER_BYTES : LinkFrames.FIXED_BYTES);
+      int opcode = LinkFrames.opcode(fields);
+      int payloadAt = at + LinkFrames.wrBytes(LinkFrames.FIRST | LinkFrames.LAST, opcode);
       if (length <= 0
           || (long) count * length > end - payloadAt
           || run.count + count > Wr.MAX_RUN) {
         break;
       }
-      if (write) {
-        run.addresses[run.count] = buffer.getLong(at + LinkFrames.FIXED_BYTES);
-        run.keys[run.count] = buffer.getInt(at + LinkFrames.FIXED_BYTES + Long.BYTES);
+      if (Opcode.hasImmediate(opcode)) {
+        run.immediates[run.count] = buffer.getInt(at + LinkFrames.FIXED_BYTES);
       }
-      add(memory, payloadAt, count, length, write);
+      if (!Opcode.isSend(opcode)) {
+        run.addresses[run.count] = buffer.getLong(payloadAt - Integer.BYTES - Long.BYTES);
+        run.keys[run.count] = buffer.getInt(payloadAt - Integer.BYTES);
+      }
+      add(memory, payloadAt, count, length, opcode);
       at = payloadAt + count * length;
     }
     link.skipFrames(at - link.position());
   }
 
-  private void add(Memory memory, int at, int count, int length, boolean write) {
+  private void add(Memory memory, int at, int count, int length, int opcode) {
     for (int i = 0; i < count; i++) {
-      run.set(run.count + i, memory, at + (long) i * length, length, write);
+      run.set(run.count + i, memory, at + (long) i * length, length, opcode);
     }
     run.count += count;
   }
