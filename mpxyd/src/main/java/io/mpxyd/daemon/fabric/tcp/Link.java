@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.fabric.tcp;
 
+import java.util.Objects;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Frames;
 import io.mpxyd.daemon.stats.Counter;
@@ -236,8 +237,10 @@ final class Link implements Stream.Events {
     reader.awaitMover(seat.ourNumber);
   }
 
-  boolean isPrompt() {
-    return writer.isPrompt();
+  /** Bulk is landing for that connection. Returns whether a mover may read it. */
+  boolean onBulk(int number) {
+    writer.sharing.onLanding(Objects.requireNonNull(seats.get(number)));
+    return !writer.sharing.hasSmallTraffic();
   }
 
   /** Null for a connection that has ended or moved, as is normal for its last few frames. */

@@ -89,7 +89,7 @@ final class LinkReader implements Inflow {
     }
     while (!link.isClosed() && (more || stream.hasBuffered())) {
       int direct = prepare();
-      if (!atOnce && transfer.isWorthOffering(direct) && !link.isPrompt()) {
+      if (!atOnce && transfer.isWorthOffering(direct) && link.onBulk(lastConnection)) {
         transferring = true;
         transfer.start(target, direct);
         break;

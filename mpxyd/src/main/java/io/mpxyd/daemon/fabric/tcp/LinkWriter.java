@@ -28,10 +28,11 @@ final class LinkWriter {
 
   private static final int NO_PADDING = -1;
 
+  final Sharing sharing;
+
   private final Stream stream;
   private final LinkBuffers buffers;
   private final Timers timers;
-  private final Sharing sharing;
   private final Window window;
   private final Transfer.Write transfer;
   private final ArrayDeque<ControlFrame> control = new ArrayDeque<>();
@@ -140,7 +141,7 @@ final class LinkWriter {
       sharing.onRoom();
     }
     Spans spans = unsent.unsent();
-    if (transfer.isWorthOffering(spans.bytes()) && !isPrompt()) {
+    if (transfer.isWorthOffering(spans.bytes()) && !sharing.hasSmallTraffic()) {
       roomCame = false;
       transfer.start(spans);
       return false;
@@ -173,11 +174,6 @@ final class LinkWriter {
       catchUp(unsent);
       unsent.copyAside();
     }
-  }
-
-  /** Whether a connection that sends little shares the link, which then must wait for no mover. */
-  boolean isPrompt() {
-    return sharing.isPrompt();
   }
 
   void release() {

@@ -19,6 +19,7 @@ final class Seat {
 
   boolean awake;
   long streamingUntil;
+  long landingUntil;
 
   /** Whether anything that the peer must answer has gone out from here. */
   boolean sentWork;

@@ -34,6 +34,7 @@ final class Sharing {
   private long nextReview;
   private long sharedUntil = -1;
   private long promptUntil = -1;
+  private long smallUntil = -1;
 
   Sharing(Timers timers, Stream stream, LinkSizes sizes) {
     this.timers = timers;
@@ -60,7 +61,18 @@ final class Sharing {
   void onDrained(Seat seat) {
     if (isShared() && timers.now() >= seat.streamingUntil) {
       promptUntil = timers.now() + MEMORY_NANOS;
+      smallUntil = timers.now() < seat.landingUntil ? smallUntil : promptUntil;
     }
+  }
+
+  /** For a connection that receives bulk, so that what little it sends is only for that. */
+  void onLanding(Seat seat) {
+    seat.landingUntil = timers.now() + MEMORY_NANOS;
+  }
+
+  /** Whether a connection with no bulk either way shares the link. It must wait for no mover. */
+  boolean hasSmallTraffic() {
+    return timers.now() < smallUntil;
   }
 
   /** Before a batch is written. Small ones queue nothing, and so cost no system call here. */
