@@ -3,7 +3,6 @@ package io.mpxyd.daemon.fabric;
 import io.mpxyd.daemon.memory.Spans;
 
 /** Lets a large copy within this host end in a later turn. */
-@FunctionalInterface
 public interface LaterCopy {
   /**
    * If true, it will copy and tell the landing, and until then its lane delivers nothing more.
@@ -11,4 +10,7 @@ public interface LaterCopy {
    * @param isResult whether the bytes answer a request, so that no answer may pass them either
    */
   boolean takes(Spans target, Spans source, Landing landing, boolean isResult);
+
+  /** Whether the other end waits for such a copy, and so delivers no answers itself. */
+  boolean holdsOtherEnd();
 }

@@ -108,8 +108,11 @@ public final class Movers implements Fabric {
     return !offered.isEmpty();
   }
 
-  /** Hands back what is done. */
-  public boolean collect() {
+  /**
+   * Hands back what is done. It is this early so that what it ends has ended before clients see.
+   */
+  @Override
+  public boolean transmit() {
     boolean any = false;
     for (int left = out.size(); left > 0; left--) {
       Job job = out.remove();
@@ -134,12 +137,12 @@ public final class Movers implements Fabric {
     if (job != null) {
       job.run();
     }
-    return collect();
+    return job != null;
   }
 
   @Override
   public boolean hasBacklog() {
-    return !out.isEmpty() && needsHelp();
+    return !out.isEmpty() && (needsHelp() || out.element().state.get() == State.DONE);
   }
 
   @Override

@@ -71,7 +71,7 @@ public final class Fabrics implements Router {
                 new LinkEvents(),
                 local,
                 movers));
-    all = new Fabric[] {local, tcp, movers};
+    all = new Fabric[] {movers, local, tcp};
   }
 
   /** An array, as a loop over a list may allocate. It is replaced when a device comes up. */

@@ -105,7 +105,7 @@ public final class LocalFabric implements Fabric, Route {
 
   @Override
   public boolean receive() {
-    boolean worked = movers.collect() || hasBacklog();
+    boolean worked = hasBacklog();
     int budget = TURN_BYTES;
     while (budget > 0 && !awake.isEmpty()) {
       LocalLane lane = awake.next(TURN_BYTES);
@@ -215,6 +215,12 @@ public final class LocalFabric implements Fabric, Route {
       return true;
     }
 
+    @Override
+    public boolean holdsOtherEnd() {
+      LocalLane other = lanes.get(otherNumber);
+      return other != null && other.bulk != null;
+    }
+
     /** Returns the cost. */
     int pump() {
       queued = false;
@@ -255,8 +261,8 @@ public final class LocalFabric implements Fabric, Route {
       freeCopies.add(copy);
       LocalLane other = lanes.get(otherNumber);
       if (!closed && other != null) {
+        other.wake(); // First, as it may have waited for this result.
         wake();
-        other.wake();
         try {
           done.land();
         } catch (RuntimeException fault) {

@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.fabric.tcp;
 
-import java.util.Objects;
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.Frames;
 import io.mpxyd.daemon.stats.Counter;
@@ -17,6 +16,7 @@ import io.mpxyd.protocol.mcm.ImmediateWord;
 import io.mpxyd.protocol.stat.Row;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.Optional;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -135,7 +135,7 @@ final class Link implements Stream.Events {
   }
 
   long fullSince() {
-    return streamFull ? fullSince : -1;
+    return isFull() ? fullSince : -1;
   }
 
   long queuedBytes() {
@@ -156,7 +156,7 @@ final class Link implements Stream.Events {
 
   Row.Link describe(String address, long credits) {
     boolean silent = timers.now() - lastHeard > silenceNanos() / 2;
-    LinkState state = silent ? LinkState.SILENT : streamFull ? LinkState.FULL : LinkState.UP;
+    LinkState state = silent ? LinkState.SILENT : isFull() ? LinkState.FULL : LinkState.UP;
     return new Row.Link(
         address,
         TcpFabric.NAME,
@@ -344,6 +344,10 @@ final class Link implements Stream.Events {
       schedule(true);
     }
     pings.onPong(token, roundTripNanos);
+  }
+
+  private boolean isFull() {
+    return streamFull && !writer.isWithMover();
   }
 
   private void schedule(boolean atOnce) {

@@ -176,6 +176,10 @@ final class LinkWriter {
     }
   }
 
+  boolean isWithMover() {
+    return transfer.isOut();
+  }
+
   void release() {
     if (unsent != null) {
       transfer.finish();

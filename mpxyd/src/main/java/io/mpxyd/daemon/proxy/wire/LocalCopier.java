@@ -48,7 +48,7 @@ final class LocalCopier {
       to.in.onTail(tail);
     }
     // Answering now keeps completions flowing while the sender waits for its next share.
-    if (cost >= budgetBytes) {
+    if (cost >= budgetBytes || (cost > 0 && later.holdsOtherEnd())) {
       answer(to, from, cost + budgetBytes, false, later);
     }
     return cost;
