@@ -38,6 +38,8 @@ final class WorkRing {
   private final Rings rings;
   private final Ring ring;
   private final ByteBuffer slots;
+  private final int slotMask;
+  private final int slotShift;
   private final int overflowBytes;
   private final Consumer<Failure> onNoRoom;
 
@@ -82,6 +84,8 @@ final class WorkRing {
     placed = rings.place(depth, slotBytes);
     ring = placed.ring();
     slots = ring.bytes();
+    slotMask = ring.slots() - 1;
+    slotShift = Integer.numberOfTrailingZeros(slotBytes);
     limit = depth;
   }
 
@@ -143,7 +147,7 @@ final class WorkRing {
   }
 
   void put(long id, int opcode, Region region, long offset, int length) {
-    int at = ring.slotAt(produced);
+    int at = nextSlot();
     putOnlySpan(at + WorkSlot.SPAN, opcode, adapter.own(region), offset, length);
     WorkSlot.putHead(slots, at, id, opcode, WorkSlot.SIGNALLED, 1, 0);
     produced++;
@@ -151,7 +155,7 @@ final class WorkRing {
 
   /** If it throws, nothing has been added. */
   void put(long id, Request request) {
-    int at = ring.slotAt(produced);
+    int at = nextSlot();
     int opcode = opcodeOf(request);
     int spans = putData(at + WorkSlot.SPAN, opcode, request);
     int flags = request.signalled ? WorkSlot.SIGNALLED : 0;
@@ -216,6 +220,11 @@ final class WorkRing {
     if (overflow != null) {
       rings.arenas.give(overflow);
     }
+  }
+
+  /** As the ring would say, with fewer loads for a post to wait for. */
+  private int nextSlot() {
+    return Ring.HEADER_BYTES + (((int) produced & slotMask) << slotShift);
   }
 
   private void publishOrHold() {

@@ -34,6 +34,7 @@ final class Census {
       }
     }
     rows.add(new Row.Worker("engine", engine.busyNanos));
+    engine.movers().describe(rows::add);
     for (Fabric each : engine.fabrics().all()) {
       each.describe(credits::getValue, rows::add);
     }

@@ -12,6 +12,7 @@ import io.mpxyd.daemon.fabric.choice.Fabrics;
 import io.mpxyd.daemon.fabric.tcp.Dialler;
 import io.mpxyd.daemon.fabric.tcp.LinkSizes;
 import io.mpxyd.daemon.fabric.verbs.VerbsFabric;
+import io.mpxyd.daemon.movers.Movers;
 import io.mpxyd.daemon.proxy.Proxy;
 import io.mpxyd.daemon.proxy.ring.Rings;
 import io.mpxyd.daemon.stats.Counters;
@@ -34,6 +35,7 @@ public final class Engine {
   private final Accounts accounts = new Accounts(Quotas.DEFAULTS, timers, errors);
   private final Snapshots snapshots = new Snapshots(timers, () -> Census.take(this));
   private final Rings rings = new Rings(timers);
+  private final Movers movers = new Movers(timers);
   private final Proxy proxy;
   private final ConnectionManager connections;
   private final Fabrics fabrics;
@@ -61,7 +63,8 @@ public final class Engine {
                 settings, fabric.timeoutMs(), timers, counters, errors, random, connections),
             fabric,
             sizes,
-            dialler);
+            dialler,
+            movers);
     clients =
         new Clients(
             timers, counters, errors, random, proxy, connections, fabrics, accounts, snapshots);
@@ -99,6 +102,10 @@ public final class Engine {
     return fabrics;
   }
 
+  public Movers movers() {
+    return movers;
+  }
+
   public Clients clients() {
     return clients;
   }
@@ -118,6 +125,7 @@ public final class Engine {
   /** Sends what clients have posted, with all acknowledgements. Returns whether there was any. */
   public boolean transmit() {
     boolean worked = rings.poll();
+    worked |= movers.collect();
     for (Fabric fabric : fabrics.all()) {
       worked |= fabric.transmit();
     }
@@ -130,6 +138,7 @@ public final class Engine {
    */
   public boolean settle() {
     boolean worked = timers.runDue();
+    worked |= movers.help();
     for (Fabric fabric : fabrics.all()) {
       worked |= fabric.receive();
     }
@@ -148,7 +157,7 @@ public final class Engine {
         return true;
       }
     }
-    return false;
+    return movers.hasBacklog();
   }
 
   /** Whether a client that cannot wake the engine has been active lately. */
@@ -163,7 +172,7 @@ public final class Engine {
         return false;
       }
     }
-    if (!rings.unwatchAll()) {
+    if (!movers.prepareToSleep() || !rings.unwatchAll()) {
       return false;
     }
     rings.publish();

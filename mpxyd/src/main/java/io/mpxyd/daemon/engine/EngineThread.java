@@ -273,8 +273,7 @@ final class EngineThread implements Daemon {
   private void run() {
     try (workers;
         poller;
-        MoverThreads movers =
-            new MoverThreads(engine.fabrics().movers(), () -> onEngine(() -> {}))) {
+        MoverThreads movers = new MoverThreads(engine.movers(), () -> onEngine(() -> {}))) {
       try {
         movers.start(host.moverCount());
         host.cpu().ifPresent(EngineThread::bindTo);

@@ -2,9 +2,9 @@ package io.mpxyd.daemon.engine;
 
 import io.mpxyd.channel.YieldPolicy;
 import io.mpxyd.daemon.engine.linux.Affinity;
-import io.mpxyd.daemon.fabric.Crew;
-import io.mpxyd.daemon.fabric.Job;
-import io.mpxyd.daemon.fabric.Movers;
+import io.mpxyd.daemon.movers.Crew;
+import io.mpxyd.daemon.movers.Job;
+import io.mpxyd.daemon.movers.Movers;
 import io.mpxyd.protocol.stat.Row;
 import java.util.ArrayList;
 import java.util.List;

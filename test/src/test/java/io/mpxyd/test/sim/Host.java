@@ -182,7 +182,7 @@ final class Host {
     engine.accounts().setCapacity(Resource.REQUESTS, world.plan.requestBudget);
     // By the seed, so that every kind of simulation has them.
     if (world.seed % 7 == 3 || world.seed % 7 == 6) {
-      crew = new SimCrew(world, this, engine.fabrics().movers());
+      crew = new SimCrew(world, this, engine.movers());
     }
     if (world.plan.verbs) {
       awaitPort(world.plan.portDownNanos.applyAsLong(number));

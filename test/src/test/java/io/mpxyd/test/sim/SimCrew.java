@@ -1,8 +1,8 @@
 package io.mpxyd.test.sim;
 
-import io.mpxyd.daemon.fabric.Crew;
-import io.mpxyd.daemon.fabric.Job;
-import io.mpxyd.daemon.fabric.Movers;
+import io.mpxyd.daemon.movers.Crew;
+import io.mpxyd.daemon.movers.Job;
+import io.mpxyd.daemon.movers.Movers;
 import io.mpxyd.test.sim.core.Clock;
 import java.util.ArrayList;
 import java.util.List;

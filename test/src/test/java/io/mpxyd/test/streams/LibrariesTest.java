@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import io.grpc.CallOptions;
+import io.grpc.ConnectivityState;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.MethodType;
@@ -67,6 +68,8 @@ class LibrariesTest extends StreamsTestBase {
     server.signal("KILL");
     server.awaitExit(PATIENCE);
 
+    // gRPC fails a call that meets the closing itself with UNKNOWN, on any transport.
+    soon().until(() -> channel.getState(false) != ConnectivityState.READY);
     assertThatThrownBy(() -> call(channel, GrpcEcho.ECHO, CallOptions.DEFAULT))
         .hasMessageContaining("UNAVAILABLE");
   }

@@ -7,7 +7,6 @@ import io.mpxyd.daemon.device.Device;
 import io.mpxyd.daemon.device.DeviceException;
 import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.LinkedRoute;
-import io.mpxyd.daemon.fabric.Movers;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
@@ -18,6 +17,7 @@ import io.mpxyd.daemon.fabric.tcp.TcpFabric;
 import io.mpxyd.daemon.fabric.verbs.Daemons;
 import io.mpxyd.daemon.fabric.verbs.VerbsFabric;
 import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.daemon.movers.Movers;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
@@ -41,7 +41,6 @@ import org.jspecify.annotations.Nullable;
 public final class Fabrics implements Router {
   private final VerbsFabric.Context context;
   private final TcpFabric tcp;
-  private final Movers movers;
   private Fabric[] all;
   private final Map<Waiter, Choice> choices = new HashMap<>();
 
@@ -53,9 +52,12 @@ public final class Fabrics implements Router {
 
   /** The listen addresses have their real ports. */
   public Fabrics(
-      VerbsFabric.Context context, FabricSettings settings, LinkSizes sizes, Dialler dialler) {
+      VerbsFabric.Context context,
+      FabricSettings settings,
+      LinkSizes sizes,
+      Dialler dialler,
+      Movers movers) {
     this.context = context;
-    movers = new Movers(context.timers());
     LocalFabric local =
         new LocalFabric(context.timers(), context.errors(), context.events(), movers);
     tcp =
@@ -71,7 +73,7 @@ public final class Fabrics implements Router {
                 new LinkEvents(),
                 local,
                 movers));
-    all = new Fabric[] {movers, local, tcp};
+    all = new Fabric[] {local, tcp};
   }
 
   /** An array, as a loop over a list may allocate. It is replaced when a device comes up. */
@@ -97,10 +99,6 @@ public final class Fabrics implements Router {
     expectVerbs();
     putOff.forEach(fabric.daemons::announcePort);
     putOff.clear();
-  }
-
-  public Movers movers() {
-    return movers;
   }
 
   public TcpFabric tcp() {

@@ -1,10 +1,9 @@
 package io.mpxyd.daemon.fabric.local;
 
-import io.mpxyd.daemon.fabric.Job;
-import io.mpxyd.daemon.fabric.Movers;
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.movers.Job;
+import io.mpxyd.daemon.movers.Movers;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -56,7 +55,7 @@ final class SplitCopy {
         parts.get(i).rethrow();
       }
     } catch (IOException impossible) {
-      throw new UncheckedIOException(impossible);
+      throw new IllegalStateException(impossible);
     }
   }
 

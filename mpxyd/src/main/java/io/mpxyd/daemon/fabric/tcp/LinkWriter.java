@@ -2,8 +2,8 @@ package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.fabric.FairQueue;
-import io.mpxyd.daemon.fabric.Movers;
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.movers.Movers;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.LinkFrames;

@@ -1,8 +1,8 @@
 package io.mpxyd.daemon.fabric.tcp;
 
-import io.mpxyd.daemon.fabric.Job;
-import io.mpxyd.daemon.fabric.Movers;
 import io.mpxyd.daemon.memory.Spans;
+import io.mpxyd.daemon.movers.Job;
+import io.mpxyd.daemon.movers.Movers;
 import io.mpxyd.protocol.Limits;
 import java.io.IOException;
 

@@ -1,4 +1,4 @@
-package io.mpxyd.daemon.fabric;
+package io.mpxyd.daemon.movers;
 
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicReference;

@@ -1,6 +1,6 @@
-package io.mpxyd.daemon.fabric;
+package io.mpxyd.daemon.movers;
 
-import io.mpxyd.daemon.fabric.Job.State;
+import io.mpxyd.daemon.movers.Job.State;
 import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.stat.Row;
 import java.util.ArrayDeque;
@@ -8,14 +8,13 @@ import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.Consumer;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Offers bulk work to further threads, and hands the results back in the engine's turn. The engine
  * does what they leave, so no job depends on a thread that has yet to wake.
  */
-public final class Movers implements Fabric {
+public final class Movers {
   /** Handing over less would cost more than it saves. */
   public static final int LEAST_JOB_BYTES = 128 << 10;
 
@@ -108,11 +107,8 @@ public final class Movers implements Fabric {
     return !offered.isEmpty();
   }
 
-  /**
-   * Hands back what is done. It is this early so that what it ends has ended before clients see.
-   */
-  @Override
-  public boolean transmit() {
+  /** Hands back what is done. It comes before the timers, which end what those results break. */
+  public boolean collect() {
     boolean any = false;
     for (int left = out.size(); left > 0; left--) {
       Job job = out.remove();
@@ -127,8 +123,7 @@ public final class Movers implements Fabric {
   }
 
   /** Takes one job that the crew has left. */
-  @Override
-  public boolean receive() {
+  public boolean help() {
     if (out.isEmpty()) {
       return false;
     }
@@ -140,12 +135,11 @@ public final class Movers implements Fabric {
     return job != null;
   }
 
-  @Override
   public boolean hasBacklog() {
     return !out.isEmpty() && (needsHelp() || out.element().state.get() == State.DONE);
   }
 
-  @Override
+  /** From now on a job that is done wakes the engine. False if one needs it already. */
   public boolean prepareToSleep() {
     if (out.isEmpty()) {
       lastAsker = null; // Lest it keep a closed link alive.
@@ -155,8 +149,7 @@ public final class Movers implements Fabric {
     return out.stream().allMatch(job -> job.state.get() == State.TAKEN);
   }
 
-  @Override
-  public void describe(ToLongFunction<String> credits, Consumer<Row> rows) {
+  public void describe(Consumer<Row> rows) {
     if (crew != null) {
       crew.describe(rows);
     }

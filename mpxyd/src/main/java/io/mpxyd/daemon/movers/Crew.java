@@ -1,4 +1,4 @@
-package io.mpxyd.daemon.fabric;
+package io.mpxyd.daemon.movers;
 
 import io.mpxyd.protocol.stat.Row;
 import java.util.function.Consumer;
