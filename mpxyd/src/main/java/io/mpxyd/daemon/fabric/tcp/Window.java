@@ -25,7 +25,7 @@ final class Window {
   /** Beyond the empty path's round trip: while small messages share the link, and otherwise. */
   private static final long PROMPT_NANOS = 300_000;
 
-  private static final long STREAMING_NANOS = 1_500_000;
+  private static final long STREAMING_NANOS = 700_000;
 
   private static final long LEAST_ROUND_NANOS = 5_000_000;
   private static final long LEAST_OPEN_NANOS = 100_000_000;
