@@ -176,8 +176,8 @@ public final class WorkQueue extends ClientRing {
           end = count;
           break;
         }
-        run.immediates[count] = WorkSlot.immediate(head);
-        if (!Opcode.isSend(opcode)) {
+        if (opcode != Opcode.SEND) {
+          run.immediates[count] = WorkSlot.immediate(head);
           run.addresses[count] = words[at + WorkSlot.REMOTE_ADDRESS / Long.BYTES];
           run.keys[count] = (int) words[at + WorkSlot.REMOTE_KEY / Long.BYTES];
         }
@@ -346,7 +346,8 @@ public final class WorkQueue extends ClientRing {
 
   /** More at a time as the run grows, so that a short one copies little in vain. */
   private int copyAhead(long[] words, int count, int end) {
-    return ring.copySlots(fetched + count, Math.min(end - count, 7 * count + 2), words);
+    return ring.copySlots(
+        fetched + count, Math.min(end - count, count == 0 ? 2 : 31 * count), words);
   }
 
   private Region region(int id, boolean written) {

@@ -51,10 +51,14 @@ final class RunFrames {
         at = LinkFrames.putTarget(buffer, at, run.addresses[i], run.keys[i]);
       }
       do {
-        long offset = offsets[i];
-        buffer.put(at, memories[i].window(offset), Memory.index(offset), length);
-        at += length;
-      } while (++i < end);
+        Memory memory = memories[i];
+        long first = offsets[i];
+        ByteBuffer source = memory.window(first);
+        do {
+          buffer.put(at, source, Memory.index(offsets[i]), length);
+          at += length;
+        } while (++i < end && memories[i] == memory && Memory.shareWindow(offsets[i], first));
+      } while (i < end);
     }
     link.advanceTo(at);
   }
