@@ -13,7 +13,6 @@ import io.mpxyd.tools.perf.Op;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -25,37 +24,29 @@ import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.IVersionProvider;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ParseResult;
-import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The entry point of bin/mpxy. */
 @Command(
-    name = "mpxy",
-    description = "Tries out, uses, measures, watches and controls mpxyd.",
-    footer = "%nExit status: 0 success, 1 failure, 2 wrong usage.",
-    mixinStandardHelpOptions = true,
-    versionProvider = Mpxy.Version.class,
-    scope = ScopeType.INHERIT)
-public final class Mpxy {
-  private static final List<Class<?>> COMMANDS =
-      List.of(
-          DemoCommand.class,
-          RunCommand.class,
-          KeygenCommand.class,
-          SendCommand.class,
-          ReceiveCommand.class,
-          CatCommand.class,
-          ForwardCommand.class,
-          PerfCommand.class,
-          StatCommand.class,
-          TopCommand.class,
-          EvictCommand.class,
-          DrainCommand.class,
-          PingCommand.class,
-          DoctorCommand.class,
-          DecodeCommand.class);
-
+    subcommands = {
+      DemoCommand.class,
+      RunCommand.class,
+      KeygenCommand.class,
+      SendCommand.class,
+      ReceiveCommand.class,
+      CatCommand.class,
+      ForwardCommand.class,
+      PerfCommand.class,
+      StatCommand.class,
+      TopCommand.class,
+      EvictCommand.class,
+      DrainCommand.class,
+      PingCommand.class,
+      DoctorCommand.class,
+      DecodeCommand.class
+    })
+public final class Mpxy extends BareMpxy {
   private static final Set<String> QUESTIONS = Set.of("stat", "top", "ping", "evict", "drain");
 
   private Mpxy() {}
@@ -88,15 +79,12 @@ public final class Mpxy {
 
   /** With only that command, if it is one: reading them all takes 0.1 s. */
   private static CommandLine parserFor(String name) {
-    List<Class<?>> named =
-        COMMANDS.stream()
-            .filter(
-                command ->
-                    command.getSimpleName().toLowerCase(Locale.ROOT).equals(name + "command"))
-            .toList();
-    CommandLine parser = new CommandLine(new Mpxy());
-    (named.isEmpty() ? COMMANDS : named).forEach(parser::addSubcommand);
-    return parser;
+    for (Class<?> command : Mpxy.class.getAnnotation(Command.class).subcommands()) {
+      if (command.getSimpleName().toLowerCase(Locale.ROOT).equals(name + "command")) {
+        return new CommandLine(new BareMpxy()).addSubcommand(command);
+      }
+    }
+    return new CommandLine(new Mpxy());
   }
 
   /** Turns a parser's refusal into wrong usage, in the parser's own words. */
