@@ -47,7 +47,7 @@ class ResourcesTest extends FabricTestBase {
                 .unsignalled(),
             new Request().write(0, handle, 0).immediate(1));
     CompletionHandler handler = Completion::requireSuccess;
-    int rounds = 1000;
+    int rounds = 250; // Few, to fit between an encrypted link's heartbeats in the emulated guest.
     Runnable traffic =
         () -> {
           for (int round = 0; round < rounds; round++) {
