@@ -134,10 +134,10 @@ launch() {
     thrift=
   fi
 
-  # These are over before the optimising compiler, or generated bindings, could repay their time.
+  # These are over before the optimising compiler could repay its time.
   case $program:${1:-} in
     mpxy:stat | mpxy:top | mpxy:ping | mpxy:keygen | mpxy:evict | mpxy:drain)
-      thrift="$thrift -XX:TieredStopAtLevel=1 -Djnr.ffi.asm.enabled=false"
+      thrift="$thrift -XX:TieredStopAtLevel=1"
       ;;
   esac
 

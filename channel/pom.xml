@@ -23,7 +23,12 @@
     </dependency>
     <dependency>
       <groupId>com.github.jnr</groupId>
-      <artifactId>jnr-ffi</artifactId>
+      <artifactId>jffi</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.jnr</groupId>
+      <artifactId>jffi</artifactId>
+      <classifier>native</classifier>
     </dependency>
   </dependencies>
 

@@ -26,6 +26,10 @@
       <artifactId>disni</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>com.github.jnr</groupId>
+      <artifactId>jnr-ffi</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

@@ -52,6 +52,10 @@
       <artifactId>prometheus-metrics-exposition-textformats</artifactId>
       <optional>true</optional>
     </dependency>
+    <dependency>
+      <groupId>com.github.jnr</groupId>
+      <artifactId>jnr-ffi</artifactId>
+    </dependency>
   </dependencies>
 
   <build>

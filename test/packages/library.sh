@@ -47,7 +47,7 @@ echo 'module org.example { requires io.mpxyd.provider; }' >module-info.java
 "$jdk/bin/javac" -p "$jars" -d module module-info.java src/main/java/*.java
 expect "Hello, world" "$jdk/bin/java" -p "module:$jars" -m "org.example/${hello[0]}" "${hello[1]}"
 # Gradle leaves the jars that have no module name on the class path.
-unnamed='/(jffi-[0-9.]+|jnr-...asm-.*)\.jar$'
+unnamed='/jffi-[0-9.]+\.jar$'
 expect "Hello, world" "$jdk/bin/java" -cp "$(tr : '\n' <<<"$jars" | grep -E "$unnamed" | paste -sd:)" \
   -p "module:$(tr : '\n' <<<"$jars" | grep -Ev "$unnamed" | paste -sd:)" \
   -m "org.example/${hello[0]}" "${hello[1]}"
@@ -61,8 +61,8 @@ shade() {
 }
 shaded=("$jdk/bin/java" -cp target/consumer-1.jar "${hello[@]}")
 shade ''
-expect org/example/shaded/jnr/ffi/Pointer.class "$jdk/bin/jar" --list --file target/consumer-1.jar
+expect org/example/shaded/mpxyd/provider/Adapter.class "$jdk/bin/jar" --list --file target/consumer-1.jar
 expect "Hello, world" "${shaded[@]}"
-shade 's/>org.objectweb.asm</>com.kenai.jffi</'
+shade 's|</relocations>|<relocation><pattern>com.kenai</pattern><shadedPattern>moved</shadedPattern></relocation>&|'
 expect_failure "exclude that package from relocation" "${shaded[@]}"
 echo "$0: passed"

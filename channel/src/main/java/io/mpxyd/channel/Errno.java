@@ -1,5 +1,6 @@
 package io.mpxyd.channel;
 
+import com.kenai.jffi.LastError;
 import java.io.IOException;
 
 /** Error numbers, which x86-64 and AArch64 Linux share. */
@@ -21,8 +22,6 @@ public final class Errno {
   public static final int ETOOMANYREFS = 109;
   public static final int EINPROGRESS = 115;
 
-  private static final jnr.ffi.Runtime RUNTIME = jnr.ffi.Runtime.getRuntime(Libc.C);
-
   /** A system call's failure, for callers whose remedy depends on the errno. */
   public static final class Failure extends IOException {
     private static final long serialVersionUID = 1;
@@ -39,7 +38,7 @@ public final class Errno {
 
   /** The errno of this thread's last call. */
   public static int last() {
-    return RUNTIME.getLastError();
+    return LastError.getInstance().get();
   }
 
   /** Whether the last call failed only because it has to be tried again. */

@@ -41,7 +41,7 @@ public final class FragileMemory {
   /** Copies to sound memory. False at a fault. */
   public static boolean fetch(Memory fragile, long offset, Memory sound, long at, int length) {
     long iovecs = describe(fragile.address() + offset, sound.address() + at, length);
-    long copied = C.process_vm_writev(PID, iovecs, 1, iovecs + IOVEC_BYTES, 1, null);
+    long copied = C.process_vm_writev(PID, iovecs, 1, iovecs + IOVEC_BYTES, 1);
     if (!isForbidden(copied) || !probe(fragile, offset, length, SealedMemory.MADV_POPULATE_READ)) {
       return copied == length;
     }
@@ -62,7 +62,7 @@ public final class FragileMemory {
   private static boolean storeInAnyOrder(
       Memory fragile, long offset, Memory sound, long at, int length) {
     long iovecs = describe(fragile.address() + offset, sound.address() + at, length);
-    long copied = C.process_vm_readv(PID, iovecs, 1, iovecs + IOVEC_BYTES, 1, null);
+    long copied = C.process_vm_readv(PID, iovecs, 1, iovecs + IOVEC_BYTES, 1);
     if (!isForbidden(copied) || !isWritable(fragile, offset, length)) {
       return copied == length;
     }

@@ -1,5 +1,6 @@
 package io.mpxyd.channel;
 
+import com.kenai.jffi.MemoryIO;
 import io.mpxyd.protocol.IpAddresses;
 import java.io.IOException;
 import java.net.IDN;
@@ -15,9 +16,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import jnr.ffi.LibraryLoader;
-import jnr.ffi.Pointer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Finds a host's addresses as they are now. The JVM would keep an answer for 30 s, and how long is
@@ -39,17 +37,6 @@ public final class HostNames {
   private static final int FAMILY_AT = 4;
   private static final int ADDRESS_AT = 24;
   private static final int NEXT_AT = 40;
-
-  /** The C library's resolver. */
-  public interface Resolver {
-    Resolver SYSTEM = LibraryLoader.create(Resolver.class).failImmediately().load("c");
-
-    int getaddrinfo(String name, @Nullable Pointer service, @Nullable Pointer hints, long[] found);
-
-    void freeaddrinfo(long found);
-
-    String gai_strerror(int error);
-  }
 
   private HostNames() {}
 
@@ -123,7 +110,7 @@ public final class HostNames {
 
   private static List<InetAddress> askSystem(String name) throws UnknownHostException {
     long[] first = new long[1];
-    int error = Resolver.SYSTEM.getaddrinfo(name, null, null, first);
+    int error = Libc.C.getaddrinfo(name, 0, 0, first);
     if (error == EAI_NONAME || error == EAI_NODATA) {
       return List.of();
     }
@@ -132,25 +119,28 @@ public final class HostNames {
           "the host name '%s' does not resolve (%s): %suse an IP address"
               .formatted(
                   name,
-                  Resolver.SYSTEM.gai_strerror(error),
+                  Libc.C.gai_strerror(error),
                   error == EAI_AGAIN ? "check that this program can reach a DNS server, or " : ""));
     }
     List<InetAddress> found = new ArrayList<>();
-    Pointer entry = Pointer.wrap(jnr.ffi.Runtime.getRuntime(Resolver.SYSTEM), first[0]);
-    for (; entry != null; entry = entry.getPointer(NEXT_AT)) {
+    for (long entry = first[0];
+        entry != 0;
+        entry = MemoryIO.getInstance().getLong(entry + NEXT_AT)) {
       addressIn(entry).ifPresent(found::add);
     }
-    Resolver.SYSTEM.freeaddrinfo(first[0]);
+    Libc.C.freeaddrinfo(first[0]);
     return found;
   }
 
-  private static Optional<InetAddress> addressIn(Pointer entry) {
-    int family = entry.getInt(FAMILY_AT);
+  private static Optional<InetAddress> addressIn(long entry) {
+    MemoryIO memory = MemoryIO.getInstance();
+    int family = memory.getInt(entry + FAMILY_AT);
     if (family != AF_INET && family != AF_INET6) {
       return Optional.empty();
     }
     byte[] ip = new byte[family == AF_INET ? 4 : 16];
-    entry.getPointer(ADDRESS_AT).get(family == AF_INET ? 4 : 8, ip, 0, ip.length);
+    memory.getByteArray(
+        memory.getLong(entry + ADDRESS_AT) + (family == AF_INET ? 4 : 8), ip, 0, ip.length);
     return Optional.of(IpAddresses.decode(ip, 0).getAddress());
   }
 }

@@ -9,24 +9,10 @@ import java.net.URL;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.FutureTask;
-import java.util.function.Supplier;
 
 /** Whether this JVM can make system calls at all, and if it cannot, why. */
 public final class NativeCalls {
   private static final String JFFI = "com.github.jnr:jffi";
-  private static final String JNR_FFI = "com.github.jnr:jnr-ffi";
-
-  /** The type is resolved only on demand, as it may be missing. */
-  private record Part(String artifact, Supplier<Class<?>> type) {
-    boolean isMissing() {
-      try {
-        var unused = type.get();
-        return false;
-      } catch (NoClassDefFoundError absent) {
-        return true;
-      }
-    }
-  }
 
   private static boolean loadTried;
 
@@ -83,9 +69,8 @@ public final class NativeCalls {
 
   /** jffi blames the temporary folder for everything, so each cause is looked for afresh. */
   private static String explain(Throwable failure) {
-    Optional<Part> missing = parts().stream().filter(Part::isMissing).findFirst();
-    if (missing.isPresent()) {
-      return missing("classes of " + missing.get().artifact() + " are");
+    if (!hasJffi()) {
+      return missing("classes of " + JFFI + " are");
     }
     // In parts, so that relocation does not rewrite it.
     if (!Version.class.getPackageName().equals(String.join(".", "com", "kenai", "jffi"))) {
@@ -119,15 +104,14 @@ public final class NativeCalls {
         : Unpacking.problem(library).orElseGet(() -> lastWords(failure));
   }
 
-  /** jnr finds several of these by reflection. Naming them keeps them in a minimised jar. */
-  private static List<Part> parts() {
-    return List.of(
-        new Part(JFFI, () -> StubLoader.class),
-        new Part(JFFI, () -> Version.class),
-        new Part(JNR_FFI, () -> jnr.ffi.provider.jffi.Provider.class),
-        new Part(JNR_FFI, () -> jnr.ffi.provider.jffi.platform.x86_64.linux.TypeAliases.class),
-        new Part(JNR_FFI, () -> jnr.ffi.provider.jffi.platform.aarch64.linux.TypeAliases.class),
-        new Part("org.ow2.asm:asm", () -> org.objectweb.asm.ClassWriter.class));
+  /** jffi finds these by reflection. Naming them keeps them in a minimised jar. */
+  private static boolean hasJffi() {
+    try {
+      var unused = List.of(StubLoader.class, Version.class);
+      return true;
+    } catch (NoClassDefFoundError absent) {
+      return false;
+    }
   }
 
   private static String missing(String what) {

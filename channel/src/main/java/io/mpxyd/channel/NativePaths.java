@@ -3,7 +3,7 @@ package io.mpxyd.channel;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 
-/** Paths for the C library. jnr would encode them in the default charset, and not as Java does. */
+/** Paths for the C library. They are encoded as Java does, which is not always UTF-8. */
 public final class NativePaths {
   private NativePaths() {}
 

@@ -4,7 +4,6 @@ import static io.mpxyd.channel.Libc.C;
 
 import java.io.IOException;
 import java.lang.ref.Reference;
-import jnr.ffi.Pointer;
 
 /**
  * Memory that a client shares with a daemon that does not trust it. A memfd that could shrink would
@@ -70,12 +69,11 @@ public final class SealedMemory {
    * so that a stale view cannot crash the JVM.
    */
   public static void retire(Memory memory) {
-    Pointer address = Pointer.wrap(jnr.ffi.Runtime.getRuntime(C), memory.address());
     // Private pages are cheaper, but count against that limit.
     int sharing = ResourceLimit.DATA.value() == ResourceLimit.NONE ? MAP_PRIVATE : MAP_SHARED;
     // If this fails the old pages stay until they are reclaimed, which is as safe.
     try {
-      C.mmap(address, memory.size(), PROT_READ_WRITE, MAP_PLACEHOLDER | sharing, -1, 0);
+      C.mmap(memory.address(), memory.size(), PROT_READ_WRITE, MAP_PLACEHOLDER | sharing, -1, 0);
       Reclaimer.countRetired(memory.size());
     } finally {
       Reference.reachabilityFence(memory);
@@ -147,7 +145,7 @@ public final class SealedMemory {
     if (flags != MAP_SHARED) {
       requireRoom(ResourceLimit.DATA, size);
     }
-    long address = C.mmap(null, size, protection, flags, fd, 0);
+    long address = C.mmap(0, size, protection, flags, fd, 0);
     if (address == -1) {
       throw shortage("mmap");
     }

@@ -23,7 +23,7 @@ class MemoryTest {
   @Example
   void aGibibyteFromAnyOffsetIsOneViewAndWindowsAgreeWhereTheyOverlap() {
     long size = 5 * GIB;
-    long address = C.mmap(null, size, 3, 0x4022, -1, 0); // Private, anonymous and unreserved.
+    long address = C.mmap(0, size, 3, 0x4022, -1, 0); // Private, anonymous and unreserved.
     assertThat(address).isNotEqualTo(-1);
     Memory memory = Memory.mappedAt(address, size);
     Memory word = Memory.allocate(8);

@@ -88,7 +88,7 @@ final class StreamCases {
       reader.expectBytes(Span.pattern(i, 100));
       int memfd = reader.peersDescriptor;
       Expect.equal(
-          "a writable mapping", -1, C.mmap(null, 4096, PROT_READ_WRITE, MAP_SHARED, memfd, 0));
+          "a writable mapping", -1, C.mmap(0, 4096, PROT_READ_WRITE, MAP_SHARED, memfd, 0));
       Expect.equal("a write", -1, C.write(memfd, reader.outRing.memory.address(), 1));
       Expect.equal("a truncation", -1, C.ftruncate(memfd, 0));
     }

@@ -382,9 +382,14 @@ final class Client implements ClientSocket.Events, RingOwner {
   void drop(int status, String toClient, String toLog) {
     if (phase == Phase.SERVING) {
       errors.report(Counter.CLIENTS_DROPPED, toString(), toLog);
-      send(explanation(status, toClient));
-      endSoon();
+      dismiss(status, toClient);
     }
+  }
+
+  /** Likewise, but blames nobody. */
+  void dismiss(int status, String text) {
+    send(explanation(status, text));
+    endSoon();
   }
 
   private static boolean succeeded(ByteBuffer response) {

@@ -3,7 +3,6 @@ package io.mpxyd.daemon.client;
 import io.mpxyd.channel.Ring;
 import io.mpxyd.daemon.config.Resource;
 import io.mpxyd.daemon.stats.Counter;
-import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixNotifier;
@@ -63,7 +62,10 @@ final class Notifiers {
   void open(ByteBuffer request) {
     Notifiers session = byKey.get(MixNotifier.KEY.getLong(request));
     if (session == null) {
-      throw new ProtocolViolation("no session has the key in its NOTIFIER_OPEN");
+      // No rule is broken: its session may have ended while the request was on its way.
+      client.dismiss(
+          MixStatus.EINVAL, "no session has the key in this NOTIFIER_OPEN: open a new one");
+      return;
     }
     client.account.requireRoom(Resource.HEAP_BYTES, HEAP_BYTES);
     client.account.charge(Resource.HEAP_BYTES, HEAP_BYTES);

@@ -25,6 +25,9 @@ public interface Outflow {
   /** Up to this length, a payload is best copied into the buffer. */
   int longestCopy();
 
+  /** Whether an earlier payload of the connection is still to be read, as the socket takes it. */
+  boolean hasBorrowed();
+
   /** How much can be copied there after one more header. */
   int copyRoom();
 

@@ -2,13 +2,15 @@ package io.mpxyd.daemon.fabric;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.memory.Region;
+import io.mpxyd.protocol.mcm.Wc;
+import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mcm.Wr;
 import java.nio.ByteBuffer;
 
 /**
- * Consecutive small SENDs and WRITEs, with immediates or not, of any lengths and from any memory.
- * It means exactly what their WRs would mean one by one, and costs a fraction of that. It never
- * wraps the WR ring.
+ * Consecutive small SENDs, WRITEs and READs, of any lengths and from any memory; or the results of
+ * such READs. It means exactly what their WRs or WCs would mean one by one, and costs a fraction of
+ * that. It never wraps a ring.
  */
 public final class Run {
   /** What a link may add to each. */
@@ -16,12 +18,16 @@ public final class Run {
 
   public int count;
 
-  /** The first one's WR slot, and the WC tail of all. */
+  /** The first one's slot. */
   public int slot;
 
-  public int wcTail;
+  /** Of requests, the WC tail of all. Of results, the first one's WR tail. */
+  public int tail;
 
-  /** Where each payload lies. None is empty. */
+  /** Of results. */
+  public int credits;
+
+  /** Where each payload lies. None is empty. A READ has only its length. */
   public final Memory[] memories = new Memory[Wr.MAX_RUN];
 
   public final long[] offsets = new long[Wr.MAX_RUN];
@@ -31,7 +37,7 @@ public final class Run {
   /** Of those that have one. */
   public final int[] immediates = new int[Wr.MAX_RUN];
 
-  /** Of the writes. */
+  /** Of the WRITEs and READs. */
   public final long[] addresses = new long[Wr.MAX_RUN];
 
   public final int[] keys = new int[Wr.MAX_RUN];
@@ -47,7 +53,7 @@ public final class Run {
 
   public void describe(int index, Wr wr) {
     wr.slot = slot + index;
-    wr.wcTail = wcTail;
+    wr.wcTail = tail;
     wr.opcode = opcodes[index];
     wr.immediate = immediates[index];
     wr.first = true;
@@ -58,6 +64,16 @@ public final class Run {
     wr.total = lengths[index];
     wr.remoteAddress = addresses[index];
     wr.key = keys[index];
+  }
+
+  public void describe(int index, Wc wc) {
+    wc.slot = slot + index;
+    wc.flags = Wc.DATA;
+    wc.wrTail = tail + index;
+    wc.status = WcStatus.SUCCESS;
+    wc.credits = credits;
+    wc.rnrTimer = 0;
+    wc.length = lengths[index];
   }
 
   public void copy(int index, Memory target, long offset) {

@@ -28,6 +28,12 @@ public interface WorkConnection extends Connection {
     /** The WC tail if it must travel alone, because no WR has carried it; otherwise -1. */
     int nextTail();
 
+    /**
+     * Places a run's results from that one on. Returns how many. If none, that one must go through
+     * {@link #onWc}.
+     */
+    int onResults(Run run, int from);
+
     /** Says where the WC's READ data goes. Null means discard any. */
     @Nullable Landing onWc(Wc wc, Spans readTarget);
   }
@@ -44,6 +50,12 @@ public interface WorkConnection extends Connection {
      * Describes the next WC and any READ data. False if none is due, or it has data and may not.
      */
     boolean nextWc(Wc wc, Spans readData, boolean mayCarryData);
+
+    /**
+     * Describes a run of READs' results, if one is next, within bounds as {@link Sender#nextRun}
+     * has them. If it says no, ask {@link #nextWc}.
+     */
+    boolean nextResults(Run run, int maxLength, int maxBytes);
 
     /** Whether the next WC has data or a value, and could go now. */
     boolean owesResults();

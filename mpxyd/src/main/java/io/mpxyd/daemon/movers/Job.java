@@ -1,6 +1,5 @@
 package io.mpxyd.daemon.movers;
 
-import java.io.IOException;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
@@ -27,10 +26,8 @@ public abstract class Job {
   }
 
   /** Once it is done: throws, on the engine, what its work threw. */
-  public final void rethrow() throws IOException {
-    if (failure instanceof IOException broken) {
-      throw broken;
-    } else if (failure instanceof RuntimeException fault) {
+  public final void rethrow() {
+    if (failure instanceof RuntimeException fault) {
       throw fault;
     } else if (failure instanceof Error fatal) {
       throw fatal;
@@ -38,7 +35,7 @@ public abstract class Job {
   }
 
   /** On any thread, so it touches nothing that the engine does meanwhile. */
-  protected abstract void work() throws IOException;
+  protected abstract void work();
 
   /** On the engine, and never inside a handler. */
   protected abstract void onDone();
@@ -51,7 +48,7 @@ public abstract class Job {
     failure = null;
     try {
       work();
-    } catch (IOException | RuntimeException | Error thrown) {
+    } catch (RuntimeException | Error thrown) {
       failure = thrown;
     }
     state.set(State.DONE);

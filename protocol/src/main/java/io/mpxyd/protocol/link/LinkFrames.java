@@ -73,6 +73,9 @@ public final class LinkFrames {
   /** All of a plain SEND's header. */
   public static final int FIXED_BYTES = 16;
 
+  /** The header of a WC with READ data. */
+  public static final int RESULT_BYTES = FIXED_BYTES + 4;
+
   private LinkFrames() {}
 
   public static int connection(ByteBuffer buffer, int at) {
@@ -166,8 +169,7 @@ public final class LinkFrames {
       next += 4;
     }
     if (Opcode.hasImmediate(wr.opcode)) {
-      buffer.putInt(next, wr.immediate);
-      next += 4;
+      next = putImmediate(buffer, next, wr.immediate);
     }
     if (!Opcode.isSend(wr.opcode)) {
       next = putTarget(buffer, next, wr.remoteAddress, wr.key);
@@ -179,7 +181,7 @@ public final class LinkFrames {
     return next;
   }
 
-  /** Puts the fixed part of a whole SEND's or WRITE's header. */
+  /** Puts the fixed part of a whole request's header. */
   public static int putRunWr(
       ByteBuffer buffer,
       int at,
@@ -192,6 +194,11 @@ public final class LinkFrames {
     buffer.putLong(at, pair(ImmediateWord.of(FIRST | LAST, WR, slot), connection));
     buffer.putLong(at + 8, pair(opcode << 24 | repeats << 16 | wcTail, length));
     return at + FIXED_BYTES;
+  }
+
+  public static int putImmediate(ByteBuffer buffer, int at, int immediate) {
+    buffer.putInt(at, immediate);
+    return at + 4;
   }
 
   public static int putTarget(ByteBuffer buffer, int at, long address, int key) {
@@ -207,8 +214,40 @@ public final class LinkFrames {
             && buffer.getLong(at) == pair(ImmediateWord.of(FIRST | LAST, WR, slot), connection)
             && (char) (fields >>> 32) == wcTail
             && (opcode(fields) == Opcode.SEND
-                || (Opcode.carriesData(opcode(fields)) && repeats(fields) == 0));
+                || (Opcode.isPlain(opcode(fields)) && repeats(fields) == 0));
     return plain ? fields : 0;
+  }
+
+  /** Of the whole request whose header begins at that offset. */
+  public static int runImmediate(ByteBuffer buffer, int at) {
+    return buffer.getInt(at + FIXED_BYTES);
+  }
+
+  /** Like the next, of the whole WRITE or READ whose header ends at that offset. */
+  public static long runAddress(ByteBuffer buffer, int end) {
+    return buffer.getLong(end - 12);
+  }
+
+  public static int runKey(ByteBuffer buffer, int end) {
+    return buffer.getInt(end - 4);
+  }
+
+  /** Puts the header of a WC that {@link Wc#isPlainResult}. */
+  public static int putResult(
+      ByteBuffer buffer, int at, int connection, int slot, int wrTail, int credits, int length) {
+    buffer.putLong(at, pair(ImmediateWord.of(Wc.DATA, WC, slot), connection));
+    buffer.putLong(at + 8, pair(wrTail, credits)).putInt(at + FIXED_BYTES, length);
+    return at + RESULT_BYTES;
+  }
+
+  /** If such a header lies at that offset, its length. Else 0. */
+  public static int resultLength(
+      ByteBuffer buffer, int at, int connection, int slot, int wrTail, int credits) {
+    boolean plain =
+        (slot | wrTail) <= Character.MAX_VALUE
+            && buffer.getLong(at) == pair(ImmediateWord.of(Wc.DATA, WC, slot), connection)
+            && buffer.getLong(at + 8) == pair(wrTail, credits);
+    return plain ? buffer.getInt(at + FIXED_BYTES) : 0;
   }
 
   public static int opcode(long fields) {

@@ -34,6 +34,11 @@ public final class Opcode {
     return opcode < READ;
   }
 
+  /** Whether a request of that kind can travel in a run. */
+  public static boolean isPlain(int opcode) {
+    return opcode >= WRITE && opcode <= READ;
+  }
+
   public static boolean hasImmediate(int opcode) {
     return opcode == WRITE_WITH_IMM || opcode == SEND_WITH_IMM;
   }

@@ -46,6 +46,11 @@ public final class Wc {
 
   public long value;
 
+  /** Whether it is READ data, not empty, and says nothing else. */
+  public boolean isPlainResult() {
+    return flags == DATA && status == WcStatus.SUCCESS && length > 0;
+  }
+
   public boolean has(int flag) {
     return (flags & flag) != 0;
   }

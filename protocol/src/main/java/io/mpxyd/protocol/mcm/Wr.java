@@ -38,9 +38,9 @@ public final class Wr {
 
   public long swap;
 
-  /** Whether it is all of a SEND or WRITE that is not empty and asks for nothing more. */
+  /** Whether it is all of a SEND, WRITE or READ that is not empty and asks for nothing more. */
   public boolean isPlain() {
-    return Opcode.carriesData(opcode) && first && last && length > 0 && !solicited;
+    return Opcode.isPlain(opcode) && first && last && length > 0 && !solicited;
   }
 
   /** Of this WR alone. */

@@ -20,7 +20,6 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import com.tngtech.archunit.library.dependencies.SliceAssignment;
 import com.tngtech.archunit.library.dependencies.SliceIdentifier;
-import io.mpxyd.channel.Libc;
 import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.protocol.Internal;
 import io.mpxyd.protocol.mcm.Wc;
@@ -59,7 +58,7 @@ class ArchitectureTest {
               "java\\.nio\\.(file|channels)\\..*",
               "java\\.net\\.(\\w*Socket|NetworkInterface|UR[LI]\\w*)\\..*",
               "java\\.net\\.Inet\\w*\\.get(ByName|AllByName|LocalHost|HostName|CanonicalHostName)",
-              "jnr\\..*",
+              "(jnr|com\\.kenai)\\..*",
               "io\\.mpxyd\\.daemon\\.(engine|cli|metrics)\\..*",
               "io\\.mpxyd\\.channel\\.(?!(Memory|Ring|ByteRing|ReadyMap|WorkSlot|CompletionSlot|UnixSockets\\$Credentials)\\.).*"));
 
@@ -230,7 +229,7 @@ class ArchitectureTest {
             .filter(JavaClass::isInterface)
             .toList();
 
-    assertThat(bindings).extracting(JavaClass::getName).contains(Libc.class.getName());
+    assertThat(bindings).extracting(JavaClass::getName).contains("io.mpxyd.daemon.cli.Libc");
     assertThat(bindings.stream().flatMap(binding -> binding.getAllMethods().stream()))
         .filteredOn(
             method ->

@@ -12,8 +12,9 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /**
- * The daemon keeps no copy of a SEND that went in a run. Here the slot of one is rewritten while it
- * is on the link, and it finds no receive, so that it has to be read again.
+ * The daemon keeps no copy of a request that went in a run. Here the slot of one is rewritten while
+ * it is on the link. A SEND then finds no receive, so that it has to be read again, as a READ
+ * always is.
  */
 class RewrittenRunTest {
   private static final long POSTED = 0x0101_0101_0101_0101L;
@@ -39,14 +40,7 @@ class RewrittenRunTest {
 
   /** Region 4 is registered. The data region has 49152 bytes. */
   @ParameterizedTest
-  @CsvSource({
-    "2, 49145, 8",
-    "2, -8, 8",
-    "2, 0, 49153",
-    "2, 9223372036854775800, 8",
-    "9, 0, 8",
-    "4, 0, 8"
-  })
+  @CsvSource({"2, 49145, 8", "2, -8, 8", "2, 9223372036854775800, 8", "9, 0, 8", "4, 0, 8"})
   void aSpanThatIsNoLongerSoundFailsAndSendsNothing(int region, long offset, int length) {
     assertThat(new Copier(sender).register(0x11, false).id).isEqualTo(4);
     WorkSlot.putSpan(sendAndGetSlot(), WorkSlot.SPAN, region, offset, length);
@@ -56,6 +50,40 @@ class RewrittenRunTest {
         .containsExactly(WcStatus.LOCAL_PROTECTION);
     assertThat(receiver.bytesSucceeded()).isZero();
     assertThat(receiver.data().getLong(0)).isZero();
+  }
+
+  @Test
+  void itKeepsItsLength() {
+    WorkSlot.putSpan(sendAndGetSlot(), WorkSlot.SPAN, DATA, 0, 49153);
+
+    receive();
+
+    assertThat(receiver.bytesSucceeded()).isEqualTo(Long.BYTES);
+    assertThat(receiver.data().getLong(0)).isEqualTo(POSTED);
+  }
+
+  @Test
+  void aReadLandsItsOwnLengthInASpanThatIsStillSound() {
+    WorkSlot.putSpan(readAndGetSlot(), WorkSlot.SPAN, DATA, OTHER_AT, 2 * Long.BYTES);
+
+    rig.settle();
+
+    assertThat(sender.outcomes()).as("failures, as it is unsignalled").isEmpty();
+    assertThat(sender.data().getLong(OTHER_AT)).isEqualTo(POSTED);
+    assertThat(sender.data().getLong(OTHER_AT + Long.BYTES)).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, 49145", "2, -8", "2, 9223372036854775800", "9, 0", "4, 0"})
+  void aReadWhoseSpanIsNoLongerSoundFails(int region, long offset) {
+    assertThat(new Copier(sender).register(0x11, false).id).isEqualTo(4);
+    WorkSlot.putSpan(readAndGetSlot(), WorkSlot.SPAN, region, offset, Long.BYTES);
+
+    rig.settle();
+
+    assertThat(sender.outcomes())
+        .extracting(Program.Outcome::status)
+        .containsExactly(WcStatus.LOCAL_PROTECTION);
   }
 
   @Test
@@ -72,6 +100,14 @@ class RewrittenRunTest {
     rig.connect(sender, receiver, Rig.FAR);
     sender.data().putLong(0, POSTED).putLong(OTHER_AT, OTHER);
     sender.post(Opcode.SEND, 0, Input.plain());
+    assertThat(rig.near.transmit()).isTrue();
+    return sender.firstSendSlot();
+  }
+
+  private ByteBuffer readAndGetSlot() {
+    rig.connect(sender, receiver, Rig.FAR);
+    receiver.data().putLong(0, POSTED).putLong(Long.BYTES, OTHER);
+    sender.post(Opcode.READ, receiver.key, Input.plain());
     assertThat(rig.near.transmit()).isTrue();
     return sender.firstSendSlot();
   }

@@ -92,7 +92,7 @@ record BadBuffer(ByteBuffer buffer, AutoCloseable spoiler) {
   private static BadBuffer mapNatively() throws IOException {
     int fd = Errno.check(C.memfd_create("native", 0), "memfd_create");
     Errno.check(C.ftruncate(fd, BYTES), "ftruncate");
-    long address = C.mmap(null, BYTES, 3, 1, fd, 0); // Readable, writable and shared.
+    long address = C.mmap(0, BYTES, 3, 1, fd, 0); // Readable, writable and shared.
     return new BadBuffer(
         MemoryIO.getInstance().newDirectByteBuffer(address, BYTES),
         () -> {

@@ -22,12 +22,7 @@ class NativeLoadingTest extends SystemTestBase {
   @TempDir Path folder;
 
   @ParameterizedTest
-  @CsvSource({
-    "jffi-[0-9.]+-native, classifier 'native'",
-    "jffi-[0-9.]+, com.github.jnr:jffi",
-    "jnr-ffi-.*, com.github.jnr:jnr-ffi",
-    "asm-.*, org.ow2.asm:asm"
-  })
+  @CsvSource({"jffi-[0-9.]+-native, classifier 'native'", "jffi-[0-9.]+, com.github.jnr:jffi"})
   void aMissingJarIsNamed(String jar, String words) throws Exception {
     String rest =
         Stream.of(System.getProperty("java.class.path").split(File.pathSeparator))

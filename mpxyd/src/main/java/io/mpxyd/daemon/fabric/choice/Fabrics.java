@@ -7,6 +7,7 @@ import io.mpxyd.daemon.device.Device;
 import io.mpxyd.daemon.device.DeviceException;
 import io.mpxyd.daemon.fabric.Fabric;
 import io.mpxyd.daemon.fabric.LinkedRoute;
+import io.mpxyd.daemon.fabric.Roll;
 import io.mpxyd.daemon.fabric.Route;
 import io.mpxyd.daemon.fabric.RouteEvents;
 import io.mpxyd.daemon.fabric.Router;
@@ -24,7 +25,6 @@ import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.McmAddress;
 import java.net.InetSocketAddress;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -168,16 +168,7 @@ public final class Fabrics implements Router {
   }
 
   private void askEach(BiConsumer<Fabric, Runnable> ask, Runnable done) {
-    Set<Fabric> owing = new HashSet<>(List.of(all));
-    for (Fabric fabric : all) {
-      ask.accept(
-          fabric,
-          () -> {
-            if (owing.remove(fabric) && owing.isEmpty()) {
-              context.timers().soon(done);
-            }
-          });
-    }
+    Roll.call(List.of(all), ask, () -> context.timers().soon(done));
   }
 
   private void onOffer(LinkedRoute link, ControlFrame.Verbs offer) {

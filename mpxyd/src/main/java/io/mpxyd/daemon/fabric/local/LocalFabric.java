@@ -16,12 +16,9 @@ import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import java.net.InetSocketAddress;
-import java.util.ArrayDeque;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -32,9 +29,6 @@ public final class LocalFabric implements Fabric, Route {
   /** One lane's share of a turn. */
   private static final int TURN_BYTES = 1 << 20;
 
-  /** One keeps the movers busy while the other is followed up. More would take unequal turns. */
-  private static final int COPIES_AT_ONCE = 2;
-
   private final Movers movers;
   private final Timers timers;
   private final ErrorLog errors;
@@ -42,15 +36,11 @@ public final class LocalFabric implements Fabric, Route {
   private final Int2ObjectHashMap<LocalLane> lanes = new Int2ObjectHashMap<>();
   private final FairQueue<LocalLane> awake = new FairQueue<>();
 
-  private final FairQueue<LocalLane> awaitingCopy = new FairQueue<>();
-  private final Set<Bulk> bulks = new HashSet<>();
-  private final ArrayDeque<SplitCopy> freeCopies = new ArrayDeque<>();
+  private final Bulks bulks;
 
   public LocalFabric(Timers timers, ErrorLog errors, RouteEvents events, Movers movers) {
     this.movers = movers;
-    for (int i = 0; i < COPIES_AT_ONCE; i++) {
-      freeCopies.add(new SplitCopy(movers));
-    }
+    bulks = new Bulks(movers);
     this.errors = errors;
     this.timers = timers;
     this.events = events;
@@ -95,7 +85,7 @@ public final class LocalFabric implements Fabric, Route {
 
   @Override
   public boolean hasBacklog() {
-    return !awake.isEmpty() || mayStartCopy();
+    return !awake.isEmpty() || bulks.mayStart();
   }
 
   @Override
@@ -113,37 +103,13 @@ public final class LocalFabric implements Fabric, Route {
       lane.share.charge(cost);
       budget -= cost;
     }
-    startCopies();
+    bulks.start();
     return worked;
   }
 
   @Override
   public void detach(Object owner, Region region, Runnable done) {
-    Set<Bulk> awaited = new HashSet<>();
-    bulks.stream()
-        .filter(bulk -> region.isMapped() && bulk.uses(region.memory()))
-        .forEach(awaited::add);
-    if (awaited.isEmpty()) {
-      done.run();
-    }
-    for (Bulk bulk : List.copyOf(awaited)) {
-      bulk.whenOver(
-          () -> {
-            if (awaited.remove(bulk) && awaited.isEmpty()) {
-              done.run();
-            }
-          });
-    }
-  }
-
-  private void startCopies() {
-    while (mayStartCopy()) {
-      awaitingCopy.next(TURN_BYTES).startCopy();
-    }
-  }
-
-  private boolean mayStartCopy() {
-    return !awaitingCopy.isEmpty() && !freeCopies.isEmpty();
+    bulks.detach(region, done);
   }
 
   private final class LocalLane implements Lane, LaterCopy {
@@ -151,7 +117,7 @@ public final class LocalFabric implements Fabric, Route {
     private final int otherNumber;
     private final Connection connection;
     private final FairQueue.Share<LocalLane> share;
-    private final FairQueue.Share<LocalLane> copyShare;
+    private final FairQueue.Share<Bulks.Entry> copyShare;
     private boolean queued;
     private boolean closed;
 
@@ -163,7 +129,7 @@ public final class LocalFabric implements Fabric, Route {
       otherNumber = ends.theirNumber();
       this.connection = connection;
       share = awake.join(ends.ourClient());
-      copyShare = awaitingCopy.join(ends.ourClient());
+      copyShare = bulks.waiting.join(ends.ourClient());
     }
 
     @Override
@@ -201,7 +167,7 @@ public final class LocalFabric implements Fabric, Route {
       closed = true;
       lanes.remove(number);
       awake.leave(share);
-      awaitingCopy.leave(copyShare);
+      bulks.waiting.leave(copyShare);
     }
 
     @Override
@@ -209,9 +175,9 @@ public final class LocalFabric implements Fabric, Route {
       if (source.bytes() / 2 < movers.leastJobBytes()) {
         return false;
       }
-      bulk = new Bulk(target, source, landing, isResult);
-      bulks.add(bulk);
-      awaitingCopy.add(copyShare, this);
+      Bulk next = new Bulk(target, source, landing, isResult);
+      bulk = next;
+      bulks.add(new Bulks.Entry(next, copyShare, () -> onCopied(next)));
       return true;
     }
 
@@ -248,17 +214,8 @@ public final class LocalFabric implements Fabric, Route {
       Stream.of(bulk, other == null ? null : other.bulk).filter(Objects::nonNull).forEach(action);
     }
 
-    void startCopy() {
-      Bulk next = Objects.requireNonNull(bulk);
-      copyShare.charge(next.bytes());
-      SplitCopy copy = freeCopies.remove();
-      next.start(copy, () -> onCopied(next, copy));
-    }
-
-    private void onCopied(Bulk done, SplitCopy copy) {
+    private void onCopied(Bulk done) {
       bulk = null;
-      bulks.remove(done);
-      freeCopies.add(copy);
       LocalLane other = lanes.get(otherNumber);
       if (!closed && other != null) {
         other.wake(); // First, as it may have waited for this result.

@@ -3,7 +3,6 @@ package io.mpxyd.daemon.fabric.local;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.movers.Job;
 import io.mpxyd.daemon.movers.Movers;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -50,12 +49,8 @@ final class SplitCopy {
   }
 
   void rethrow() {
-    try {
-      for (int i = 0; i < partCount; i++) {
-        parts.get(i).rethrow();
-      }
-    } catch (IOException impossible) {
-      throw new IllegalStateException(impossible);
+    for (int i = 0; i < partCount; i++) {
+      parts.get(i).rethrow();
     }
   }
 

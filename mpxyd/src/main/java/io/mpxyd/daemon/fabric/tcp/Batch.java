@@ -109,6 +109,11 @@ final class Batch implements Outflow {
   }
 
   @Override
+  public boolean hasBorrowed() {
+    return borrowed;
+  }
+
+  @Override
   public void countWork() {
     worked = true;
   }

@@ -79,7 +79,7 @@ final class LinkReader implements Inflow {
     if (transferring) {
       transferring = false;
       total = transfer.finish();
-      transfer.rethrow();
+      transfer.check();
       target.consume(total);
       payloadLeft -= total;
       more = atOnce || !transfer.ranDry();

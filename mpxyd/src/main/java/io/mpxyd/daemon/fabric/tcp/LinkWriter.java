@@ -132,7 +132,7 @@ final class LinkWriter {
       roomCame = true;
       return false;
     }
-    transfer.rethrow();
+    transfer.check();
     if (unsent == null) {
       unsent = buffers.batches.take();
       batches++;

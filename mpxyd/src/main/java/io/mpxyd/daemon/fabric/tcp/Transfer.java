@@ -5,6 +5,7 @@ import io.mpxyd.daemon.movers.Job;
 import io.mpxyd.daemon.movers.Movers;
 import io.mpxyd.protocol.Limits;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 
 /** A link's large write, or its large read, as a job: the socket's calls, and any cipher. */
 abstract class Transfer extends Job {
@@ -37,6 +38,26 @@ abstract class Transfer extends Job {
     return bytes;
   }
 
+  /** Once it is done: throws, on the engine, what its work met. */
+  void check() throws IOException {
+    try {
+      rethrow();
+    } catch (UncheckedIOException broken) {
+      throw broken.getCause();
+    }
+  }
+
+  abstract void move() throws IOException;
+
+  @Override
+  protected final void work() {
+    try {
+      move();
+    } catch (IOException broken) {
+      throw new UncheckedIOException(broken);
+    }
+  }
+
   @Override
   protected final void onDone() {
     done.run();
@@ -58,7 +79,7 @@ abstract class Transfer extends Job {
     }
 
     @Override
-    protected void work() throws IOException {
+    void move() throws IOException {
       moved = stream.write(spans);
     }
   }
@@ -84,7 +105,7 @@ abstract class Transfer extends Job {
     }
 
     @Override
-    protected void work() throws IOException {
+    void move() throws IOException {
       int got;
       do {
         got = stream.read(spans);

@@ -1,5 +1,6 @@
 package io.mpxyd.daemon.proxy.in;
 
+import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.memory.Grant;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.daemon.proxy.pair.PairState;
@@ -10,6 +11,8 @@ import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.RingIndex;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.WcStatus;
+import io.mpxyd.protocol.mcm.Wr;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -241,6 +244,46 @@ final class Answers {
     return true;
   }
 
+  /**
+   * Takes the next results, while they are short, of consecutive WRs and in open, mapped grants.
+   */
+  boolean nextRun(Run run, int maxLength, int maxBytes) {
+    if (!isResultDue()) {
+      return false;
+    }
+    long first = Objects.requireNonNull(unsent).wr;
+    run.slot = wcs.nextSlot();
+    run.tail = wrs.slotOf(first);
+    int most = Math.min(Wr.MAX_RUN, Math.min(wcs.roomInARow(), wrs.end() + 1 - run.tail));
+    int count = 0;
+    int bytesLeft = maxBytes;
+    for (Answer answer = nextResult(); answer != null && count < most; answer = nextResult()) {
+      Grant grant = answer.grant;
+      bytesLeft -= answer.length + Run.HEADER_BYTES;
+      if (!answer.isRead
+          || answer.piece != null
+          || grant == null
+          || !grant.isOpen()
+          || answer.wr != first + count
+          || answer.wr <= counted
+          || answer.length == 0
+          || answer.length > maxLength
+          || (bytesLeft < 0 && count > 0)) {
+        break;
+      }
+      run.set(count++, grant.memory(), answer.offset, answer.length, Opcode.READ);
+      answer.wc = wcs.head() + count;
+      unsent = answer.next();
+    }
+    run.count = count;
+    if (count > 0) {
+      wcs.take(count);
+      wrs.releaseTo(first + count - 1);
+      countServed(wrs.tail(), run.bytes(0, count));
+    }
+    return count > 0;
+  }
+
   void close() {
     closed = true;
     unsent = null;
@@ -279,9 +322,13 @@ final class Answers {
       readData.add(answer.grant.memory(), answer.offset, answer.length);
     }
     if (answer.wr > counted) {
-      counted = answer.wr;
-      pair.countSent(answer.length);
-      pair.tally.servedBytes += answer.length;
+      countServed(answer.wr, answer.length);
     }
+  }
+
+  private void countServed(long throughWr, int bytes) {
+    counted = throughWr;
+    pair.countSent(bytes);
+    pair.tally.servedBytes += bytes;
   }
 }

@@ -152,6 +152,15 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   }
 
   @Override
+  public boolean nextResults(Run run, int maxLength, int maxBytes) {
+    if (!answers.nextRun(run, maxLength, maxBytes)) {
+      return false;
+    }
+    run.credits = receives.credits();
+    return true;
+  }
+
+  @Override
   public boolean owesResults() {
     return answers.isResultDue();
   }
@@ -169,8 +178,8 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   /** Takes only what needs no second look, and leaves all else to {@link #onWr}. */
   @Override
   public int onRun(Run run, int from, int alike) {
-    if (answers.isNewTail(run.wcTail)) {
-      onTail(run.wcTail);
+    if (answers.isNewTail(run.tail)) {
+      onTail(run.tail);
     }
     if (phase != Phase.OPEN
         || pair.failure != null
@@ -181,6 +190,16 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
       return 0;
     }
     int most = Math.min(alike, answers.roomFrom(run.slot + from));
+    if (run.opcodes[from] == Opcode.READ) {
+      headroom.reach(requestsHeld() + most);
+      pair.lane.wake();
+      return runs.placeReads(
+          run,
+          from,
+          Math.max(0, Math.min(most, headroom.size() - requestsHeld())),
+          staged,
+          answers);
+    }
     int placed = most == 0 ? 0 : runs.place(run, from, most, staged);
     if (placed > 0) {
       answers.placedRun(placed);

@@ -16,14 +16,13 @@ import org.jspecify.annotations.Nullable;
 /** Checks and places a run's requests. It stops before one that must wait, or be refused. */
 record RunPlacer(
     PairState pair, Reporter reporter, Zone zone, ReceiveQueue receives, Targets targets) {
-  /** They are of one kind. Returns how many. */
+  /** They are of one kind, which has a payload. Returns how many. */
   int place(Run run, int from, int most, @Nullable StagedIn staged) {
     int opcode = run.opcodes[from];
     if (Opcode.isSend(opcode)) {
       return placeSends(run, from, most, staged);
     }
-    boolean allowed = pair.terms == null || pair.terms.allows(Mix.RIGHT_WRITE);
-    if (!allowed || (staged != null && !staged.isIdle())) {
+    if (!mayReach(Mix.RIGHT_WRITE, staged)) {
       return 0;
     }
     if (opcode == Opcode.WRITE) {
@@ -33,6 +32,35 @@ record RunPlacer(
     int placed = ready == 0 ? 0 : placeWrites(run, from, Math.min(ready, reporter.room()));
     receives.work.peekReceiveIds(targets, placed);
     return placed == 0 ? 0 : complete(run, from);
+  }
+
+  /** Owes their results, and counts them as placed. Returns how many. */
+  int placeReads(Run run, int from, int most, @Nullable StagedIn staged, Answers answers) {
+    if (!mayReach(Mix.RIGHT_READ, staged)) {
+      return 0;
+    }
+    for (int i = from; i < from + most; ) {
+      int key = run.keys[i];
+      Grant grant = mappedGrant(key, Mix.RIGHT_READ);
+      for (; i < from + most && run.keys[i] == key; i++) {
+        long offset = grant == null ? -1 : grant.locate(run.addresses[i], run.lengths[i]);
+        if (offset < 0) {
+          return i - from;
+        }
+        answers.oweData(grant, offset, run.lengths[i], 0);
+        answers.placedOne();
+      }
+    }
+    return most;
+  }
+
+  private boolean mayReach(int right, @Nullable StagedIn staged) {
+    return (pair.terms == null || pair.terms.allows(right)) && (staged == null || staged.isIdle());
+  }
+
+  private @Nullable Grant mappedGrant(int key, int right) {
+    Grant grant = pair.owner.memory().grant(key, zone);
+    return grant != null && grant.allows(right) && grant.region().isMapped() ? grant : null;
   }
 
   private int placeSends(Run run, int from, int most, @Nullable StagedIn staged) {
@@ -66,8 +94,8 @@ record RunPlacer(
   private int placeWrites(Run run, int from, int most) {
     for (int i = from; i < from + most; ) {
       int key = run.keys[i];
-      Grant grant = pair.owner.memory().grant(key, zone);
-      if (grant == null || !grant.allows(Mix.RIGHT_WRITE) || !grant.region().isMapped()) {
+      Grant grant = mappedGrant(key, Mix.RIGHT_WRITE);
+      if (grant == null) {
         return i - from;
       }
       Memory target = grant.memory();

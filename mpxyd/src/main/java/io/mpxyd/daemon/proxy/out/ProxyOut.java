@@ -118,21 +118,22 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     if (!maySend()
         || queue.waiting() == 0
         || sending != requests.end()
-        || unansweredReads > 0
         || (staged != null && !staged.readsHaveLanded())) {
       return false;
     }
+    boolean reads = unansweredReads > 0 || queue.nextOpcode() == Opcode.READ;
     int most = Math.min(Math.min(queue.waiting(), Wr.MAX_RUN), wrs.roomInARow());
     int longest = Math.min(maxLength, segmentBytes);
     int bytes = Math.min(maxBytes, pair.room());
     most = pair.awaitsBandwidth() ? 0 : roomFor(most);
-    if (!runs.take(run, most, longest, bytes)) {
+    if (!runs.take(run, reads, most, longest, bytes)) {
       return false;
     }
     stalls.beforeWr(wrs);
     run.slot = wrs.nextSlot();
-    run.wcTail = wcs.takeTail();
+    run.tail = wcs.takeTail();
     wrs.take(run.count);
+    unansweredReads += reads ? run.count : 0;
     return true;
   }
 
@@ -147,7 +148,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
       }
       return false;
     }
-    if (sending == requests.end() && (runAwaitsCredit() || pair.awaitsBandwidth() || !fetch())) {
+    if (sending == requests.end() && (runMustWait() || pair.awaitsBandwidth() || !fetch())) {
       return false;
     }
     Request request = requests.get(sending);
@@ -210,6 +211,30 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     return isOpen() && wcs.isTailDue() ? wcs.takeTail() : -1;
   }
 
+  /** Takes only what needs no second look, and leaves all else to {@link #onWc}. */
+  @Override
+  public int onResults(Run run, int from) {
+    if (!isOpen()
+        || runs.reads() != wrs.outstanding()
+        || wrs.slotOf(wrs.tail() + 1) != run.tail + from
+        || unfinished != requests.end()
+        || !reportFinished()) {
+      return 0;
+    }
+    int inARow = Math.min(wcs.roomFrom(run.slot + from), wrs.end() + 1 - (run.tail + from));
+    int most = Math.min(Math.min(run.count - from, runs.reads()), inARow);
+    int landed = runs.land(run, from, most, reporter);
+    if (landed > 0) {
+      wrs.releaseTo(wrs.tail() + landed);
+      wcs.takeResults(landed);
+      unansweredReads -= landed;
+      credits.ready = run.credits;
+      stalls.onProgress();
+      progressed();
+    }
+    return landed;
+  }
+
   @Override
   public @Nullable Landing onWc(Wc wc, Spans readTarget) {
     if (!isOpen()) {
@@ -222,7 +247,9 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     if (answered < 0 || (wc.has(Wc.DATA) && answered == wrs.tail())) {
       return violation("a WC answers a WR that is not outstanding");
     }
-    if (wc.flags != 0 || wc.status != WcStatus.SUCCESS) {
+    if (wc.isPlainResult()) {
+      spellOutRunsThrough(answered);
+    } else if (wc.flags != 0 || wc.status != WcStatus.SUCCESS) {
       spellOutRuns();
     }
     // A WC with data counts only once that has landed: until then the peer must keep it.
@@ -362,6 +389,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
 
     requests.dropTo(requests.end());
     requests.releaseIfEmpty();
+    runs.close();
     queue.close();
   }
 
@@ -424,13 +452,23 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
   }
 
   /** Fetching the next request would only cost the runs their short form. */
-  private boolean runAwaitsCredit() {
-    return runs.count() > 0 && credits.left() == 0 && queue.nextTakesReceive();
+  private boolean runMustWait() {
+    if (runs.count() == 0) {
+      return false;
+    }
+    int next = queue.nextOpcode();
+    return (unansweredReads > 0 && next != Opcode.READ)
+        || (credits.left() == 0 && Opcode.takesReceive(next));
   }
 
   private void spellOutRuns() {
-    if (runs.count() > 0) {
-      runs.spellOut(requests, wrs.head());
+    spellOutRunsThrough(wrs.head());
+  }
+
+  private void spellOutRunsThrough(long wr) {
+    int many = runs.count() - (int) (wrs.head() - wr);
+    if (many > 0) {
+      runs.spellOut(many, requests, wrs.head());
       sending = requests.end();
     }
   }

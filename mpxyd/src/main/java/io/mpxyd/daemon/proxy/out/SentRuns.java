@@ -6,17 +6,27 @@ import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
 import io.mpxyd.daemon.proxy.queue.Targets;
 import io.mpxyd.daemon.proxy.queue.WorkQueue;
+import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mcm.Opcode;
-import java.util.Arrays;
 
 /**
- * The requests that went in runs and are not yet acknowledged. They are proxy-out's newest, with
- * one WR each, and it keeps only their kinds: their slots stay theirs until they finish, and are
- * read again if they are needed. A client that rewrites one changes only what it sends and is told.
+ * The requests that went in runs and are not yet answered. They are proxy-out's newest, with one WR
+ * each, and it keeps only their kinds and lengths: their slots stay theirs until they finish, and
+ * are read again if they are needed. A client that rewrites one changes only which of its own bytes
+ * are used, and what it is told.
  */
 final class SentRuns {
-  private static final byte[] NONE = {};
+  /** A shape is an opcode above a length. */
+  private static final int LENGTH_BITS = 13;
+
+  private static final int LONGEST = (1 << LENGTH_BITS) - 1;
+
+  /** So many shapes take no more heap than one request. */
+  private static final int SHAPES_PER_REQUEST = 64;
+
+  private static final int MIXED = 0;
+  private static final char[] NONE = {};
 
   private final PairState pair;
   private final WorkQueue queue;
@@ -24,104 +34,165 @@ final class SentRuns {
   private final Targets scratch;
   private int count;
 
-  /** For each slot of the ring, from the first that is not a plain SEND's on. */
-  private byte[] opcodes = NONE;
+  /** The newest so many, as only READs follow one that is unanswered. */
+  private int reads;
 
-  /** Of each, or 0 if they differ or one is signalled: then finishing them needs their slots. */
-  private int plainLength;
+  /** Like the next, it holds until none is left. */
+  private boolean anySignalled;
+
+  /** Of all; or MIXED, and then each has its own, at its slot's place in the array. */
+  private int commonShape;
+
+  private char[] shapes = NONE;
+  private final Headroom shapesRoom;
 
   SentRuns(PairState pair, WorkQueue queue, Credits credits, Targets scratch) {
     this.pair = pair;
     this.queue = queue;
     this.credits = credits;
     this.scratch = scratch;
+    shapesRoom = new Headroom(pair.owner);
   }
 
   int count() {
     return count;
   }
 
-  /** Takes the next run, if the next request can start one. */
-  boolean take(Run run, int most, int maxLength, int maxBytes) {
-    boolean signalled = queue.peekRun(run, scratch, most, credits.left(), maxLength, maxBytes);
-    if (run.count == 0) {
+  int reads() {
+    return reads;
+  }
+
+  /** Takes the next run, of READs or else of the others, if the next request can start one. */
+  boolean take(Run run, boolean ofReads, int most, int maxLength, int maxBytes) {
+    int longest = Math.min(maxLength, LONGEST);
+    boolean signalled =
+        queue.peekRun(run, scratch, ofReads, most, credits.left(), longest, maxBytes);
+    if (run.count == 0 || !keepShapes(run)) {
       return false;
     }
-    int length = count == 0 ? run.lengths[0] : plainLength;
-    int differences = 0;
-    int otherKinds = 0;
-    for (int i = 0; i < run.count; i++) {
-      differences |= run.lengths[i] ^ length;
-      otherKinds |= run.opcodes[i] ^ Opcode.SEND;
+    for (int i = 0, alike; i < run.count; i += alike) {
+      alike = commonShape == MIXED ? run.alikeFrom(i) : run.count;
+      credits.used += Opcode.takesReceive(run.opcodes[i]) ? alike : 0;
+      pair.countRequests(run.opcodes[i], alike);
     }
-    if (otherKinds != 0 || opcodes.length > 0) {
-      keepKinds(run);
-    } else {
-      countRequests(Opcode.SEND, run.count);
-    }
-    plainLength = signalled || differences != 0 ? 0 : length;
+    anySignalled = signalled || (anySignalled && count > 0);
     queue.skip(run.count);
     count += run.count;
-    pair.onAsked(Opcode.SEND, run.count, run.bytes(0, run.count));
+    reads += ofReads ? run.count : 0;
+    pair.onAsked(run.opcodes[0], run.count, run.bytes(0, run.count));
     return true;
   }
 
-  /** Finishes up to so many, as far as the completion queue has room. Returns how many. */
-  int finish(int most, Reporter reporter) {
+  /** Finishes up to so many but no READ, as far as completions have room. Returns how many. */
+  int finish(int acknowledged, Reporter reporter) {
+    int most = Math.min(acknowledged, count - reads);
     long first = queue.finished();
-    long bytes = (long) plainLength * most;
-    int done = plainLength == 0 ? 0 : most;
-    for (; done < most; done++) {
-      long position = first + done;
-      int length = queue.lengthAt(position);
-      if (queue.isSignalledAt(position)
-          && !reporter.succeed(queue.idAt(position), opcodeAt(position), (int) position, length)) {
-        break;
+    boolean alike = commonShape != MIXED && !anySignalled;
+    int done = alike ? most : 0;
+    long bytes = (long) lengthOf(commonShape) * done;
+    int receives = Opcode.takesReceive(opcodeOf(commonShape)) ? done : 0;
+    for (; done < most && report(first + done, reporter); done++) {
+      int shape = shapeAt(first + done);
+      bytes += lengthOf(shape);
+      receives += opcodeOf(shape) == Opcode.WRITE ? 0 : 1;
+    }
+    credits.used -= receives;
+    pair.countSent(bytes);
+    return forget(done);
+  }
+
+  /** All are READs. Finishes up to so many of them with those results. Returns how many. */
+  int land(Run results, int from, int most, Reporter reporter) {
+    long first = queue.finished();
+    int end = anySignalled ? Math.min(most, reporter.room()) : most;
+    int done = 0;
+    while (done < end
+        && results.lengths[from + done] == lengthOf(shapeAt(first + done))
+        && queue.land(first + done, results, from + done)
+        && report(first + done, reporter)) {
+      done++;
+    }
+    reads -= done;
+    pair.countReceived(results.bytes(from, from + done));
+    return forget(done);
+  }
+
+  /** Makes ordinary sent requests of the oldest so many. The newest of all had that WR. */
+  void spellOut(int many, SendWindow requests, long newestWr) {
+    for (int left = count - many; count > left; count--) {
+      Request request = requests.add();
+      long position = queue.fetched() - count;
+      int shape = shapeAt(position);
+      queue.refetch(request, position, opcodeOf(shape), lengthOf(shape));
+      request.firstWr = newestWr - count + 1;
+      request.lastWr = request.firstWr;
+    }
+    reads = Math.min(reads, count);
+  }
+
+  void close() {
+    shapes = NONE;
+    shapesRoom.release();
+  }
+
+  /** False if there is no room for them. */
+  private boolean keepShapes(Run run) {
+    int common = count == 0 ? shapeOf(run, 0) : commonShape;
+    int differences = 0;
+    for (int i = 0; i < run.count; i++) {
+      differences |= shapeOf(run, i) ^ common;
+    }
+    if (differences == 0) {
+      commonShape = common;
+      return true;
+    }
+    if (shapes.length == 0) {
+      if (!shapesRoom.reach(queue.slots() / SHAPES_PER_REQUEST)) {
+        shapesRoom.release();
+        return false;
       }
-      bytes += length;
+      shapes = new char[queue.slots()];
     }
-    credits.used -= done;
-    for (int i = 0; opcodes.length > 0 && i < done; i++) {
-      credits.used += opcodeAt(first + i) == Opcode.WRITE ? 1 : 0;
+    int next = (int) queue.fetched();
+    for (int i = common == MIXED ? 0 : -count; i < 0; i++) {
+      shapes[(next + i) & (shapes.length - 1)] = (char) common;
     }
+    for (int i = 0; i < run.count; i++) {
+      shapes[(next + i) & (shapes.length - 1)] = (char) shapeOf(run, i);
+    }
+    commonShape = MIXED;
+    return true;
+  }
+
+  /** False if its completion must wait. */
+  private boolean report(long position, Reporter reporter) {
+    if (!anySignalled || !queue.isSignalledAt(position)) {
+      return true;
+    }
+    int shape = shapeAt(position);
+    return reporter.succeed(queue.idAt(position), opcodeOf(shape), (int) position, lengthOf(shape));
+  }
+
+  private int forget(int done) {
     count -= done;
     queue.finish(done);
-    pair.countSent(bytes);
     pair.counters.add(Counter.REQUESTS_DONE, done);
     return done;
   }
 
-  /** Makes ordinary sent requests of them all. The newest had the WR with that count. */
-  void spellOut(SendWindow requests, long newestWr) {
-    for (; count > 0; count--) {
-      Request request = requests.add();
-      long position = queue.fetched() - count;
-      queue.refetch(request, position, opcodeAt(position));
-      request.firstWr = newestWr - count + 1;
-      request.lastWr = request.firstWr;
-    }
+  private int shapeAt(long position) {
+    return commonShape == MIXED ? shapes[(int) position & (shapes.length - 1)] : commonShape;
   }
 
-  private void keepKinds(Run run) {
-    if (opcodes.length == 0) {
-      opcodes = new byte[queue.slots()];
-      Arrays.fill(opcodes, (byte) Opcode.SEND);
-    }
-    for (int i = 0; i < run.count; i++) {
-      opcodes[(int) (queue.fetched() + i) & (opcodes.length - 1)] = (byte) run.opcodes[i];
-    }
-    for (int i = 0, alike; i < run.count; i += alike) {
-      alike = run.alikeFrom(i);
-      countRequests(run.opcodes[i], alike);
-    }
+  private static int shapeOf(Run run, int index) {
+    return run.opcodes[index] << LENGTH_BITS | run.lengths[index];
   }
 
-  private void countRequests(int opcode, int many) {
-    credits.used += Opcode.takesReceive(opcode) ? many : 0;
-    pair.countRequests(opcode, many);
+  private static int opcodeOf(int shape) {
+    return shape >> LENGTH_BITS;
   }
 
-  private int opcodeAt(long position) {
-    return opcodes.length == 0 ? Opcode.SEND : opcodes[(int) position & (opcodes.length - 1)];
+  private static int lengthOf(int shape) {
+    return shape & LONGEST;
   }
 }

@@ -26,6 +26,16 @@ final class WcRing {
     peerKeepsResults |= hasResult;
   }
 
+  /** How many may come in a row, from that slot on. */
+  int roomFrom(int slot) {
+    return slot == wcs.nextSlot() ? wcs.roomInARow() : 0;
+  }
+
+  void takeResults(int count) {
+    wcs.take(count);
+    peerKeepsResults = true;
+  }
+
   boolean isTailDue() {
     return wcs.outstanding() > wcs.end() / 2 || peerKeepsResults;
   }

@@ -140,11 +140,11 @@ public final class WorkQueue extends ClientRing {
   }
 
   /**
-   * Describes the next small plain SENDs and WRITEs, and fetches none. Returns whether any of them
-   * is signalled.
+   * Describes the next small plain READs, or else SENDs and WRITEs, and fetches none. Returns
+   * whether any of them is signalled.
    */
   public boolean peekRun(
-      Run run, Targets scratch, int most, int sends, int maxLength, int maxBytes) {
+      Run run, Targets scratch, boolean reads, int most, int sends, int maxLength, int maxBytes) {
     long[] words = scratch.words;
     long heads = 0;
     int count = 0;
@@ -166,8 +166,8 @@ public final class WorkQueue extends ClientRing {
         }
         bytesLeft -= length + Run.HEADER_BYTES;
         if (!WorkSlot.isPlain(head)
-            || !Opcode.carriesData(opcode)
-            || (opcode != Opcode.WRITE && sendsLeft-- <= 0)
+            || (reads ? opcode != Opcode.READ : !Opcode.carriesData(opcode))
+            || (!reads && opcode != Opcode.WRITE && sendsLeft-- <= 0)
             || length <= 0
             || length > maxLength
             || (bytesLeft < 0 && count > 0)
@@ -255,12 +255,12 @@ public final class WorkQueue extends ClientRing {
   }
 
   /** A hint, as the slot is read again when it is fetched. */
-  public boolean nextTakesReceive() {
-    return Opcode.takesReceive(ring.bytes().get(ring.slotAt(fetched) + WorkSlot.OPCODE));
+  public int nextOpcode() {
+    return ring.bytes().get(ring.slotAt(fetched) + WorkSlot.OPCODE);
   }
 
-  /** Reads again a request that went in a run. It stays of that kind. */
-  public void refetch(Request request, long position, int opcode) {
+  /** Reads again a request that went in a run. It stays of that kind and length. */
+  public void refetch(Request request, long position, int opcode, int length) {
     int span = ring.slotAt(position) + WorkSlot.SPAN;
     request.position = (int) position;
     request.id = idAt(position);
@@ -273,7 +273,6 @@ public final class WorkQueue extends ClientRing {
         WorkSlot.immediate(ring.bytes().getLong(ring.slotAt(position) + WorkSlot.OPCODE));
     request.status = WcStatus.SUCCESS;
     request.completionFlags = 0;
-    int length = lengthAt(position);
     long offset = ring.bytes().getLong(span + WorkSlot.SPAN_OFFSET);
     Region region = memory.region(ring.bytes().getInt(span + WorkSlot.SPAN_REGION));
     boolean sound = region.isMapped() && region.fit(offset, length) == Fit.INSIDE;
@@ -288,9 +287,16 @@ public final class WorkQueue extends ClientRing {
     return WorkSlot.isSignalled(ring.bytes().getInt(ring.slotAt(position) + WorkSlot.OPCODE));
   }
 
-  /** Of a request that went in a run, and so is short unless its slot has been rewritten. */
-  public int lengthAt(long position) {
-    return ring.bytes().getChar(ring.slotAt(position) + WorkSlot.SPAN + WorkSlot.SPAN_LENGTH);
+  /** Reads again where a READ of a run wants its result, and copies it there if that is sound. */
+  public boolean land(long position, Run results, int index) {
+    int span = ring.slotAt(position) + WorkSlot.SPAN;
+    long offset = ring.bytes().getLong(span + WorkSlot.SPAN_OFFSET);
+    Region region = memory.region(ring.bytes().getInt(span + WorkSlot.SPAN_REGION));
+    if (!region.isMapped() || region.fit(offset, results.lengths[index]) != Fit.INSIDE) {
+      return false;
+    }
+    results.copy(index, region.memory(), offset);
+    return true;
   }
 
   public int slots() {

@@ -16,6 +16,7 @@ final class LocalCopier {
   private static final int RUN_BYTES = 32 << 10;
 
   private final RunFrames runs = new RunFrames();
+  private final ResultFrames resultRuns = new ResultFrames();
   private final Wr wr = new Wr();
   private final Wc wc = new Wc();
   private final Spans source = new Spans(Limits.MAX_SPANS);
@@ -56,8 +57,15 @@ final class LocalCopier {
 
   private void answer(
       WorkFrames responder, WorkFrames requester, int mostCost, boolean results, LaterCopy later) {
-    while (cost < mostCost && !waitsForCopy && responder.in.nextWc(wc, source, results)) {
-      copy(requester.out.onWc(wc, target), true, later);
+    while (cost < mostCost && !waitsForCopy) {
+      if (results && responder.in.nextResults(resultRuns.run, LEAST_COST_BYTES, RUN_BYTES)) {
+        resultRuns.deliver(requester.out);
+        cost += resultRuns.run.count * LEAST_COST_BYTES;
+      } else if (responder.in.nextWc(wc, source, results)) {
+        copy(requester.out.onWc(wc, target), true, later);
+      } else {
+        return;
+      }
     }
   }
 

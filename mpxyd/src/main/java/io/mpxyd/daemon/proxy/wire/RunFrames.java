@@ -13,7 +13,10 @@ import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Wr;
 import java.nio.ByteBuffer;
 
-/** Turns a run into ordinary WR frames, finds runs in those, and hands them to their receiver. */
+/**
+ * Turns a run of requests into ordinary WR frames, finds runs in those, and hands them to their
+ * receiver.
+ */
 final class RunFrames {
   final Run run = new Run();
   private final Wr wr = new Wr();
@@ -42,15 +45,17 @@ final class RunFrames {
       }
       at =
           LinkFrames.putRunWr(
-              buffer, at, connection, run.slot + i, run.wcTail, opcode, end - i - 1, length);
+              buffer, at, connection, run.slot + i, run.tail, opcode, end - i - 1, length);
       if (Opcode.hasImmediate(opcode)) {
-        buffer.putInt(at, run.immediates[i]);
-        at += Integer.BYTES;
+        at = LinkFrames.putImmediate(buffer, at, run.immediates[i]);
       }
       if (!Opcode.isSend(opcode)) {
         at = LinkFrames.putTarget(buffer, at, run.addresses[i], run.keys[i]);
       }
-      do {
+      if (opcode == Opcode.READ) {
+        i++;
+      }
+      while (i < end) {
         Memory memory = memories[i];
         long first = offsets[i];
         ByteBuffer source = memory.window(first);
@@ -58,7 +63,7 @@ final class RunFrames {
           buffer.put(at, source, Memory.index(offsets[i]), length);
           at += length;
         } while (++i < end && memories[i] == memory && Memory.shareWindow(offsets[i], first));
-      } while (i < end);
+      }
     }
     link.advanceTo(at);
   }
@@ -68,18 +73,19 @@ final class RunFrames {
    * follow. False if there are none.
    */
   boolean read(Inflow link, int connection, Wr first) {
-    int count = first.isPlain() ? Math.min(first.repeats + 1, link.available() / first.length) : 0;
-    if (count == 0) {
+    int each = first.payloadBytes();
+    int count = each == 0 ? 1 : Math.min(first.repeats + 1, link.available() / each);
+    if (count == 0 || !first.isPlain()) {
       return false;
     }
     run.count = 0;
     run.slot = first.slot;
-    run.wcTail = first.wcTail;
+    run.tail = first.wcTail;
     run.addresses[0] = first.remoteAddress;
     run.keys[0] = first.key;
     run.immediates[0] = first.immediate;
     add(link.memory(), link.position(), count, first.length, first.opcode);
-    link.skip(count * first.length);
+    link.skip(count * each);
     if (count > first.repeats) {
       readFollowers(link, connection);
     }
@@ -97,7 +103,7 @@ final class RunFrames {
         run.describe(i, wr);
         Landing landing = receiver.onWr(wr, target);
         if (landing != null) {
-          target.fill(run.memories[i], run.offsets[i], run.lengths[i]);
+          target.fill(run.memories[i], run.offsets[i], wr.payloadBytes());
           landing.landed();
         }
       }
@@ -110,25 +116,27 @@ final class RunFrames {
     Memory memory = link.memory();
     int at = link.position();
     for (int end = at + link.available(); end - at > LinkFrames.FIXED_BYTES; ) {
-      long fields = LinkFrames.runWr(buffer, at, connection, run.slot + run.count, run.wcTail);
+      long fields = LinkFrames.runWr(buffer, at, connection, run.slot + run.count, run.tail);
       int count = LinkFrames.repeats(fields) + 1;
       int length = (int) fields;
       int opcode = LinkFrames.opcode(fields);
       int payloadAt = at + LinkFrames.wrBytes(LinkFrames.FIRST | LinkFrames.LAST, opcode);
+      int each = opcode == Opcode.READ ? 0 : length;
       if (length <= 0
-          || (long) count * length > end - payloadAt
+          || length > Wr.MAX_BYTES
+          || (long) count * each > end - payloadAt
           || run.count + count > Wr.MAX_RUN) {
         break;
       }
       if (Opcode.hasImmediate(opcode)) {
-        run.immediates[run.count] = buffer.getInt(at + LinkFrames.FIXED_BYTES);
+        run.immediates[run.count] = LinkFrames.runImmediate(buffer, at);
       }
       if (!Opcode.isSend(opcode)) {
-        run.addresses[run.count] = buffer.getLong(payloadAt - Integer.BYTES - Long.BYTES);
-        run.keys[run.count] = buffer.getInt(payloadAt - Integer.BYTES);
+        run.addresses[run.count] = LinkFrames.runAddress(buffer, payloadAt);
+        run.keys[run.count] = LinkFrames.runKey(buffer, payloadAt);
       }
       add(memory, payloadAt, count, length, opcode);
-      at = payloadAt + count * length;
+      at = payloadAt + count * each;
     }
     link.skipFrames(at - link.position());
   }

@@ -23,6 +23,8 @@ public final class WorkFrames implements Frames {
     private final Spans payload = new Spans(Limits.MAX_SPANS);
     private final RunFrames leaving = new RunFrames();
     private final RunFrames arriving = new RunFrames();
+    private final ResultFrames leavingResults = new ResultFrames();
+    private final ResultFrames arrivingResults = new ResultFrames();
     private final LocalCopier copier = new LocalCopier();
   }
 
@@ -78,7 +80,11 @@ public final class WorkFrames implements Frames {
       case LinkFrames.WC -> {
         Wc wc = scratch.wc;
         LinkFrames.getWc(link.buffer(), at, wc);
-        link.land(out.onWc(wc, link.target()), wc.length);
+        if (scratch.arrivingResults.read(link, LinkFrames.connection(link.buffer(), at), wc)) {
+          scratch.arrivingResults.deliver(out);
+        } else {
+          link.land(out.onWc(wc, link.target()), wc.length);
+        }
       }
       case LinkFrames.TAIL -> in.onTail(ImmediateWord.slot(word));
       default -> throw new ProtocolViolation("a frame is not of its connection's kind");
@@ -104,13 +110,27 @@ public final class WorkFrames implements Frames {
 
   private void writeAnswers(Outflow link, boolean results) {
     Wc wc = scratch.wc;
-    while (link.hasRoom() && in.nextWc(wc, scratch.payload, results && link.budgetBytes() > 0)) {
-      link.advanceTo(LinkFrames.putWc(link.buffer(), link.position(), link.connection(), wc));
-      if (wc.has(Wc.DATA)) {
+    while (link.hasRoom()) {
+      boolean mayCarryData = results && link.budgetBytes() > 0;
+      if (mayCarryData
+          && !link.hasBorrowed()
+          && in.nextResults(scratch.leavingResults.run, link.longestCopy(), runRoom(link))) {
         link.countWork();
-        link.addPayload(scratch.payload, true);
+        scratch.leavingResults.write(link);
+      } else if (in.nextWc(wc, scratch.payload, mayCarryData)) {
+        link.advanceTo(LinkFrames.putWc(link.buffer(), link.position(), link.connection(), wc));
+        if (wc.has(Wc.DATA)) {
+          link.countWork();
+          link.addPayload(scratch.payload, true);
+        }
+      } else {
+        return;
       }
     }
+  }
+
+  private static int runRoom(Outflow link) {
+    return Math.min(link.budgetBytes(), link.copyRoom());
   }
 
   /** Returns whether there may be more. */
@@ -118,8 +138,7 @@ public final class WorkFrames implements Frames {
     ByteBuffer buffer = link.buffer();
     Wr wr = scratch.wr;
     while (link.budgetBytes() > 0 && link.hasRoom()) {
-      int room = Math.min(link.budgetBytes(), link.copyRoom());
-      if (out.nextRun(scratch.leaving.run, link.longestCopy(), room)) {
+      if (out.nextRun(scratch.leaving.run, link.longestCopy(), runRoom(link))) {
         scratch.leaving.write(link);
       } else if (out.nextWr(wr, scratch.payload, link.pieceBytes())) {
         link.advanceTo(LinkFrames.putWr(buffer, link.position(), link.connection(), wr));
