@@ -141,6 +141,14 @@ launch() {
       ;;
   esac
 
+  # Polling makes every method of the daemon look hot at once, and optimising them all takes the
+  # first second's cores. So they wait four times as long, but for the cipher, which needs it most.
+  if [ "$program" = mpxyd ]; then
+    thrift="$thrift -XX:Tier4InvocationThreshold=20000 -XX:Tier4MinInvocationThreshold=2400
+      -XX:Tier4CompileThreshold=60000 -XX:Tier4BackEdgeThreshold=160000 -XX:CompileCommand=quiet
+      -XX:CompileCommand=CompileThresholdScaling,com.sun.crypto.provider.*::*,0.25"
+  fi
+
   options=${MPXYD_JAVA_OPTS:-} withheld=''
   if [ "$program" != mpxyd ] || ! stays_in_foreground "$@"; then
     withhold_daemons_options
