@@ -54,8 +54,10 @@ public final class Mpxy extends BareMpxy {
   public static void main(String[] args) {
     // Scripts read the figures, so they keep their digits and their decimal point everywhere.
     Locale.setDefault(Locale.ROOT);
+    // No option has such a type, and loading them all takes 20 ms.
+    System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
     String first = args.length == 0 ? "" : args[0];
-    // Loading these takes as long as all the rest of a question to the daemon.
+    // These load while the arguments are read.
     CompletableFuture<?> bindings =
         QUESTIONS.contains(first)
             ? CompletableFuture.runAsync(() -> NativeCalls.problem())

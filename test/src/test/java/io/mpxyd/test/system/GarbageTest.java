@@ -104,6 +104,9 @@ class GarbageTest extends FabricTestBase {
     client.postWrite(4, ours, 0, LARGE, remote, 0);
     client.post(request.write(5, remote, 0).buffer(ours, 0, 8).immediate(1));
     client.postRead(6, ours, LARGE, LARGE, remote, 0);
+    for (int i = 0; i < BURST; i++) {
+      client.post(request.read(0, remote, i).buffer(ours, LARGE + i, 1 + i).unsignalled());
+    }
     client.post(request.fetchAndAdd(7, remote, 0, 1));
     client.post(request.compareAndSwap(8, remote, 0, 0, 1));
     await(client, 8);

@@ -9,6 +9,7 @@ import io.mpxyd.channel.Ring;
 import io.mpxyd.channel.SealedMemory;
 import io.mpxyd.channel.UnixTransfer;
 import io.mpxyd.channel.WorkSlot;
+import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.mix.Mix;
 import io.mpxyd.protocol.mix.MixAttr;
 import io.mpxyd.protocol.mix.MixConnect;
@@ -18,6 +19,7 @@ import io.mpxyd.protocol.mix.MixHdr;
 import io.mpxyd.protocol.mix.MixHello;
 import io.mpxyd.protocol.mix.MixListen;
 import io.mpxyd.protocol.mix.MixMr;
+import io.mpxyd.protocol.mix.MixNotifier;
 import io.mpxyd.protocol.mix.MixOp;
 import io.mpxyd.protocol.mix.MixProvAttr;
 import io.mpxyd.protocol.mix.MixPz;
@@ -86,6 +88,16 @@ class RawClientTest extends SystemTestBase {
     assertDropped(raw().open(), Mix.message(MixOp.ENDED), "only the daemon sends");
     assertDropped(raw().open(), Mix.message(MixOp.REGION_MAP), "without a descriptor");
     assertDropped(raw(), Mix.message(MixOp.PZ_CREATE), "before IA_OPEN");
+  }
+
+  @Test
+  void aNotifierWhoseSessionHasGoneIsEndedAndNotBlamed() throws IOException {
+    ByteBuffer request = Mix.message(MixOp.NOTIFIER_OPEN);
+    MixNotifier.KEY.put(request, 4711);
+
+    assertDropped(raw(), request, "no session has the key");
+
+    assertThat(host.count(Counter.CLIENTS_DROPPED)).isZero();
   }
 
   @Test
