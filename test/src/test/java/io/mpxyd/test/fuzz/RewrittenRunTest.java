@@ -20,6 +20,7 @@ class RewrittenRunTest {
   private static final long POSTED = 0x0101_0101_0101_0101L;
   private static final long OTHER = 0x0202_0202_0202_0202L;
   private static final int OTHER_AT = 1024;
+  private static final int READ_AT = 64;
   private static final int DATA = 2;
 
   private final Rig rig = new Rig();
@@ -106,7 +107,7 @@ class RewrittenRunTest {
 
   private ByteBuffer readAndGetSlot() {
     rig.connect(sender, receiver, Rig.FAR);
-    receiver.data().putLong(0, POSTED).putLong(Long.BYTES, OTHER);
+    receiver.data().putLong(READ_AT, POSTED).putLong(READ_AT + Long.BYTES, OTHER);
     sender.post(Opcode.READ, receiver.key, Input.plain());
     assertThat(rig.near.transmit()).isTrue();
     return sender.firstSendSlot();

@@ -163,12 +163,14 @@ final class Plan {
     linkSizes = () -> new LinkSizes(8192, 1 << 18, 300);
   }
 
-  /** Long streams of small SENDs, with something else now and then. */
+  /** Long streams of small SENDs or READs, with something else now and then. */
   private void favourRuns(Dice dice) {
     messageBytes = 16;
     mostRequests = dice.of(25, 50, 100);
+    // No further draw, so that the seeds which tests name keep their course.
+    int favoured = thinkNanos / Clock.MICROSECOND % 3 == 0 ? Opcode.READ : Opcode.SEND;
     opcodes =
-        IntStream.concat(IntStream.of(opcodes), IntStream.generate(() -> Opcode.SEND).limit(60))
+        IntStream.concat(IntStream.of(opcodes), IntStream.generate(() -> favoured).limit(60))
             .toArray();
     receiveDepths = new int[] {4, 16, 16};
     sendDepths = new int[] {4, 16, 16};

@@ -200,7 +200,7 @@ final class LinkWriter {
         release();
       }
     }
-    if (unsent == null || roomCame || transfer.hasFailed()) {
+    if (unsent == null || roomCame || transfer.isBroken()) {
       link.onWritable();
     }
   }

@@ -5,7 +5,7 @@ import io.mpxyd.daemon.movers.Job;
 import io.mpxyd.daemon.movers.Movers;
 import io.mpxyd.protocol.Limits;
 import java.io.IOException;
-import java.io.UncheckedIOException;
+import org.jspecify.annotations.Nullable;
 
 /** A link's large write, or its large read, as a job: the socket's calls, and any cipher. */
 abstract class Transfer extends Job {
@@ -15,6 +15,7 @@ abstract class Transfer extends Job {
 
   private final Movers movers;
   private final Runnable done;
+  private @Nullable IOException breakage;
 
   private Transfer(Stream stream, Movers movers, Runnable done) {
     this.stream = stream;
@@ -40,21 +41,25 @@ abstract class Transfer extends Job {
 
   /** Once it is done: throws, on the engine, what its work met. */
   void check() throws IOException {
-    try {
-      rethrow();
-    } catch (UncheckedIOException broken) {
-      throw broken.getCause();
+    rethrow();
+    if (breakage != null) {
+      throw breakage;
     }
+  }
+
+  boolean isBroken() {
+    return breakage != null || hasFailed();
   }
 
   abstract void move() throws IOException;
 
   @Override
   protected final void work() {
+    breakage = null;
     try {
       move();
     } catch (IOException broken) {
-      throw new UncheckedIOException(broken);
+      breakage = broken;
     }
   }
 
