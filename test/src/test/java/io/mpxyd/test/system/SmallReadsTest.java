@@ -26,7 +26,7 @@ class SmallReadsTest extends SystemTestBase {
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
-  void eachGetsItsOwnBytesFromBeforeALaterWriteAndWhatIsKeptOfThemIsCharged(boolean local)
+  void eachGetsItsOwnBytesFromBeforeALaterWriteAndNothingStaysCharged(boolean local)
       throws Exception {
     Host nearHost = closeLater(Host.networked().embed());
     Adapter near = open(nearHost);
@@ -57,8 +57,6 @@ class SmallReadsTest extends SystemTestBase {
     byte[] got = new byte[BYTES];
     ours.buffer().get(got);
     assertThat(got).isEqualTo(expected);
-    soon().until(() -> requestsCharged(nearHost) == DEPTH / 64 - 4);
-    reader.close();
     soon().until(() -> requestsCharged(nearHost) == 0);
   }
 

@@ -77,7 +77,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     this.segmentBytes = segmentBytes;
     this.stalls = new SendStalls(pair);
     this.requests = new SendWindow(arrays, new Headroom(pair.owner));
-    this.runs = new SentRuns(pair, queue, credits, scratch);
+    this.runs = new SentRuns(pair, queue, credits, scratch, arrays.shapes);
   }
 
   public void stageThrough(CopyRing ring, Zone zone) {
@@ -380,6 +380,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     }
     queue.setBlocked(blocked && reporter.awaitsRoom());
     if (runs.count() == 0) {
+      runs.dropShapes();
       requests.releaseIfEmpty();
     }
     return requests.first() == requests.end();
@@ -389,7 +390,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
 
     requests.dropTo(requests.end());
     requests.releaseIfEmpty();
-    runs.close();
+    runs.dropShapes();
     queue.close();
   }
 

@@ -12,6 +12,8 @@ import java.util.stream.Stream;
  */
 public final class RequestArrays {
 
+  final ShapeArrays shapes = new ShapeArrays();
+
   /** By the logarithm of their length. */
   private final List<ArrayDeque<Request[]>> spareArrays =
       Stream.generate(() -> new ArrayDeque<Request[]>()).limit(Integer.SIZE).toList();

@@ -32,6 +32,7 @@ final class SentRuns {
   private final WorkQueue queue;
   private final Credits credits;
   private final Targets scratch;
+  private final ShapeArrays arrays;
   private int count;
 
   /** The newest so many, as only READs follow one that is unanswered. */
@@ -46,11 +47,12 @@ final class SentRuns {
   private char[] shapes = NONE;
   private final Headroom shapesRoom;
 
-  SentRuns(PairState pair, WorkQueue queue, Credits credits, Targets scratch) {
+  SentRuns(PairState pair, WorkQueue queue, Credits credits, Targets scratch, ShapeArrays arrays) {
     this.pair = pair;
     this.queue = queue;
     this.credits = credits;
     this.scratch = scratch;
+    this.arrays = arrays;
     shapesRoom = new Headroom(pair.owner);
   }
 
@@ -104,9 +106,8 @@ final class SentRuns {
   /** All are READs. Finishes up to so many of them with those results. Returns how many. */
   int land(Run results, int from, int most, Reporter reporter) {
     long first = queue.finished();
-    int end = anySignalled ? Math.min(most, reporter.room()) : most;
     int done = 0;
-    while (done < end
+    while (done < most
         && results.lengths[from + done] == lengthOf(shapeAt(first + done))
         && queue.land(first + done, results, from + done)
         && report(first + done, reporter)) {
@@ -130,9 +131,13 @@ final class SentRuns {
     reads = Math.min(reads, count);
   }
 
-  void close() {
-    shapes = NONE;
-    shapesRoom.release();
+  /** Once none is left. */
+  void dropShapes() {
+    if (shapes.length > 0) {
+      arrays.give(shapes);
+      shapes = NONE;
+      shapesRoom.release();
+    }
   }
 
   /** False if there is no room for them. */
@@ -151,7 +156,7 @@ final class SentRuns {
         shapesRoom.release();
         return false;
       }
-      shapes = new char[queue.slots()];
+      shapes = arrays.take(queue.slots());
     }
     int next = (int) queue.fetched();
     for (int i = common == MIXED ? 0 : -count; i < 0; i++) {
