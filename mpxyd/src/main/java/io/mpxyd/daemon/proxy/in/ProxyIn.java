@@ -18,7 +18,6 @@ import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
 import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.daemon.stats.Stall;
-import io.mpxyd.daemon.time.Timers;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.Ending;
@@ -53,7 +52,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
 
   private Phase phase = Phase.UNOPENED;
   private Flow flow = Flow.PLACING;
-  private Timers.@Nullable Timer refusalDeadline;
+  private @Nullable RefusalWait refusalWait;
 
   /** The count of a WR that had begun to land when a link was cut, or its copy failed. */
   private long cutWr;
@@ -338,8 +337,8 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
   /** Its connection is over. Returns what to tell the peer. */
   public Ending end(Cause cause) {
     stop();
-    if (refusalDeadline != null) {
-      refusalDeadline.cancel();
+    if (refusalWait != null) {
+      refusalWait.cancel();
     }
     answers.close();
     onRequestsDropped();
@@ -569,28 +568,11 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
     answers.refuse(refusal.status, isPartial());
     if (pair.failure == null) {
       pair.refusal = refusal;
-      awaitPeersEnd(refusal.cause, text);
+      refusalWait =
+          new RefusalWait(pair, answers, refusalTimeoutMs, () -> pair.fail(refusal.cause, text));
     }
     pair.stop(refusal.cause, text);
     return false;
-  }
-
-  /**
-   * The peer ends the connection once it has the refusal, and so every result before it. One that
-   * is still taking those results is given more time; any other is not waited for.
-   */
-  private void awaitPeersEnd(Cause cause, String text) {
-    long answered = answers.answered();
-    refusalDeadline =
-        pair.timers.create(
-            () -> {
-              if (answers.answered() > answered) {
-                awaitPeersEnd(cause, text);
-              } else {
-                pair.fail(cause, text);
-              }
-            });
-    refusalDeadline.startMs(refusalTimeoutMs);
   }
 
   private @Nullable Landing violation(String rule) {

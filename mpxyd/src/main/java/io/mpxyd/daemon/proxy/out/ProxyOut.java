@@ -28,7 +28,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair's sending half: cuts requests into WRs, and finishes them in order by their WCs. */
-public final class ProxyOut implements WorkConnection.Sender, Landing {
+public final class ProxyOut implements WorkConnection.Sender {
   /** While so many finished requests wait for room in the completion queue, no more are taken. */
   private static final int MOST_UNREPORTED = 256;
 
@@ -48,8 +48,6 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
 
   private long sending;
   private int sentBytes;
-  private int readBytes;
-  private int landingBytes;
 
   private RingIndex wrs = new RingIndex(1);
   private final WcRing wcs = new WcRing();
@@ -60,9 +58,10 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
 
   private final Credits credits = new Credits();
   private final SendStalls stalls;
+  private final Results results;
 
   /** Null unless the client registers memory. */
-  private @Nullable StagedOut staged;
+  @Nullable StagedOut staged;
 
   public ProxyOut(
       PairState pair,
@@ -75,6 +74,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     this.queue = queue;
     this.reporter = reporter;
     this.segmentBytes = segmentBytes;
+    this.results = new Results(this, pair);
     this.stalls = new SendStalls(pair);
     this.requests = new SendWindow(arrays, new Headroom(pair.owner));
     this.runs = new SentRuns(pair, queue, credits, scratch, arrays.shapes);
@@ -266,9 +266,9 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     finishRuns();
     Landing landing = null;
     if (wc.has(Wc.DATA)) {
-      landing = onReadData(wc, readTarget);
+      landing = results.onReadData(wc, readTarget);
     } else if (wc.has(Wc.VALUE)) {
-      onAtomicValue(wc);
+      finish(results.onAtomicValue(wc) ? 1 : 0);
     } else if (unfinished < requests.end() && requests.get(unfinished).lastWr <= wrs.tail()) {
       violation("a READ or an atomic was acknowledged without its result");
     } else if (wc.status != WcStatus.SUCCESS) {
@@ -282,30 +282,11 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     return landing;
   }
 
-  @Override
-  public boolean mayContinue() {
-    if (isOpen() && !requests.get(unfinished).regionsAreOpen()) {
-      failLocally();
-    }
-    return isOpen();
-  }
-
-  @Override
-  public void landed() {
-    Request read = requests.get(unfinished);
-    if (staged != null && read.isStaged()) {
-      staged.onLanded(read, readBytes);
-    }
+  /** That of the next WR, which may be its READ's last. */
+  void onDataLanded(boolean last) {
     wrs.releaseTo(wrs.tail() + 1);
     wcs.take(true);
-    readBytes += landingBytes;
-    pair.countReceived(landingBytes);
-    if (read.lastWr == wrs.tail()) {
-      if (readBytes != read.length) {
-        violation("a READ was answered with too few bytes");
-        return;
-      }
-      readBytes = 0;
+    if (last) {
       unansweredReads--;
       finish(1);
     }
@@ -415,11 +396,11 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     return state == State.SENDING && pair.failure == null;
   }
 
-  private boolean isOpen() {
+  boolean isOpen() {
     return state == State.SENDING || state == State.HELD;
   }
 
-  private @Nullable Request oldest() {
+  @Nullable Request oldest() {
     return unfinished < requests.end() ? requests.get(unfinished) : null;
   }
 
@@ -523,42 +504,6 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     unfinished += count;
   }
 
-  private @Nullable Landing onReadData(Wc wc, Spans target) {
-    Request read = oldest();
-    if (read == null || !read.awaitsData(wrs.tail() + 1, (long) readBytes + wc.length)) {
-      return violation("READ data came that nothing asked for");
-    }
-    if (!mayContinue()) {
-      return null;
-    }
-    read.markPartlyDelivered();
-    landingBytes = wc.length;
-    target.clear();
-    if (staged == null || !read.isStaged()) {
-      read.addRange(readBytes, wc.length, target);
-    } else if (!staged.aim(wrs.tail() + 1, wc.length, target)) {
-      return violation("READ data does not have the length that its WR asked for");
-    }
-    return this;
-  }
-
-  private void onAtomicValue(Wc wc) {
-    Request atomic = oldest();
-    if (atomic == null || !Opcode.isAtomic(atomic.opcode) || atomic.lastWr != wrs.tail()) {
-      violation("an atomic's result came that nothing asked for");
-      return;
-    }
-
-    if (atomic.bringsData() && !mayContinue()) {
-      return;
-    } else if (staged != null && atomic.bringsData()) {
-      staged.onValue(atomic, wc.value);
-    }
-    atomic.value = wc.value;
-    atomic.length = Long.BYTES;
-    finish(1);
-  }
-
   private void onRefusal(Wc wc) {
     Request request = oldest();
     Optional<Refusal> refusal =
@@ -603,7 +548,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     stalls.onHeld();
   }
 
-  private void failLocally() {
+  void failLocally() {
     String fault = staged == null ? null : staged.faultOf(unfinished);
     Request oldest = requests.get(unfinished++);
     oldest.failUnlessFaulty(WcStatus.LOCAL_PROTECTION);
@@ -622,7 +567,7 @@ public final class ProxyOut implements WorkConnection.Sender, Landing {
     queue.freeze();
   }
 
-  private @Nullable Landing violation(String rule) {
+  @Nullable Landing violation(String rule) {
     flushRest(wrs.head());
     pair.peerBrokeRule(rule);
     return null;
