@@ -165,6 +165,13 @@ public final class Engine {
     return timers.now() < rings.awakeUntil();
   }
 
+  /** Before a turn that does not follow a yield, in which a client could have replied. */
+  public void expectSleep() {
+    for (Fabric fabric : fabrics.all()) {
+      fabric.expectSleep();
+    }
+  }
+
   /** Leaves all rings to their doorbells. False if there is work after all. */
   public boolean prepareToSleep() {
     for (Fabric fabric : fabrics.all()) {

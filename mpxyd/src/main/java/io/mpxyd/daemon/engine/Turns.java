@@ -33,6 +33,9 @@ final class Turns {
 
   void takeOne() {
     timers.advanceTo(now - started);
+    if (sleepy) {
+      engine.expectSleep();
+    }
     boolean worked = engine.transmit();
     boolean maySleep = sleepy && !worked && engine.prepareToSleep();
     // A new message within this host need not wait for a system call; but the next turn makes one.

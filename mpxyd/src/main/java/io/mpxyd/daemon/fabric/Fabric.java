@@ -12,6 +12,11 @@ import java.util.function.ToLongFunction;
  * amount, and none waits.
  */
 public interface Fabric {
+  /**
+   * Before a turn that may end in sleep: acknowledgements that can wait for a reply are set aside.
+   */
+  default void expectSleep() {}
+
   /** Sends what its connections have, acknowledgements too. Returns whether there was any. */
   default boolean transmit() {
     return false;

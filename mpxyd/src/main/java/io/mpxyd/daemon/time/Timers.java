@@ -20,6 +20,7 @@ public final class Timers {
     long now;
     long earliest = Long.MAX_VALUE;
     long started;
+    long wakeBy = Long.MAX_VALUE;
 
     void findEarliest() {
       earliest = waiting.isEmpty() ? Long.MAX_VALUE : waiting.first().deadline;
@@ -54,7 +55,12 @@ public final class Timers {
 
   /** When there may next be something to run; Long.MAX_VALUE if never. */
   public long nextDeadline() {
-    return agenda.soon.isEmpty() ? agenda.earliest : agenda.now;
+    return agenda.soon.isEmpty() ? Math.min(agenda.earliest, agenda.wakeBy) : agenda.now;
+  }
+
+  /** Bounds this turn's sleep. Unlike a timer, it makes no garbage. */
+  public void wakeBy(long nanos) {
+    agenda.wakeBy = Math.min(agenda.wakeBy, nanos);
   }
 
   public Timer create(Runnable action) {
@@ -77,6 +83,7 @@ public final class Timers {
 
   /** Runs what is due, but not what that schedules. Returns whether it ran anything queued. */
   public boolean runDue() {
+    agenda.wakeBy = Long.MAX_VALUE;
     boolean queued = !agenda.soon.isEmpty();
     for (int left = agenda.soon.size(); left > 0; left--) {
       agenda.soon.remove().run();

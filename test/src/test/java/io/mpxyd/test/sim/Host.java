@@ -279,6 +279,9 @@ final class Host {
 
   private void transmit() {
     tellTime();
+    if (idleTurns >= patienceTurns) {
+      engine().expectSleep();
+    }
     worked = engine().transmit();
     boolean maySleep = idleTurns >= patienceTurns && !worked && engine().prepareToSleep();
     if (maySleep && ready.isEmpty()) {

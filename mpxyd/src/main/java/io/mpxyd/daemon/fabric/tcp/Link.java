@@ -46,6 +46,7 @@ final class Link implements Stream.Events {
   private final Stream stream;
   private final LinkReader reader;
   private final LinkWriter writer;
+  private final AckDelay ackDelay;
   private final Timers timers;
   private final Timers.Timer heartbeat;
   private final Int2ObjectHashMap<Seat> seats = new Int2ObjectHashMap<>();
@@ -70,6 +71,7 @@ final class Link implements Stream.Events {
     timers = peer.timers;
     pings = new Pings(this, timers);
     reader = new LinkReader(this, stream, fabric.buffers, fabric.movers);
+    ackDelay = new AckDelay(timers);
     writer = new LinkWriter(this, stream, fabric.buffers, timers, fabric.movers);
     heartbeat = timers.create(this::onHeartbeat);
     lastHeard = timers.now();
@@ -146,6 +148,10 @@ final class Link implements Stream.Events {
     return urgent;
   }
 
+  boolean holdsAcknowledgements() {
+    return !urgent && !closed && ackDelay.holds();
+  }
+
   boolean isEncrypted() {
     return met.terms().encrypted();
   }
@@ -188,6 +194,7 @@ final class Link implements Stream.Events {
     if (closed) {
       return false;
     }
+    ackDelay.onWrite(!urgent);
     try {
       streamFull = !writer.write();
       if (streamFull) {

@@ -84,6 +84,10 @@ public final class TcpFabric implements Fabric, Router {
   private FabricSettings settings;
   private @Nullable BiConsumer<LinkedRoute, ControlFrame.Verbs> verbs;
   private long sessions;
+
+  /** Those of them that sit out this turn. */
+  private final ArrayDeque<Link> holding = new ArrayDeque<>();
+
   private boolean backlog;
 
   /** The listen addresses have their real ports. */
@@ -263,9 +267,20 @@ public final class TcpFabric implements Fabric, Router {
   }
 
   @Override
+  public void expectSleep() {
+    for (int left = scheduled.size(); left > 0; left--) {
+      Link link = scheduled.remove();
+      (link.holdsAcknowledgements() ? holding : scheduled).add(link);
+    }
+  }
+
+  @Override
   public boolean transmit() {
     boolean worked = !scheduled.isEmpty();
     flush(true);
+    while (!holding.isEmpty()) {
+      scheduled.add(holding.remove());
+    }
     return worked;
   }
 
@@ -283,7 +298,13 @@ public final class TcpFabric implements Fabric, Router {
 
   @Override
   public boolean prepareToSleep() {
-    return scheduled.isEmpty();
+    boolean ready = true;
+    for (int left = scheduled.size(); left > 0; left--) {
+      Link link = scheduled.remove();
+      ready &= link.holdsAcknowledgements();
+      scheduled.add(link);
+    }
+    return ready;
   }
 
   /** Writes one batch on each link that has one; if that is only acknowledgements, if evenLazy. */
