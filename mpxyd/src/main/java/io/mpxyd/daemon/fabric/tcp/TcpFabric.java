@@ -81,13 +81,13 @@ public final class TcpFabric implements Fabric, Router {
   private final Map<InetSocketAddress, Route> routes = new HashMap<>();
   private final Map<InetSocketAddress, Dial> dials = new LinkedHashMap<>();
   private final ArrayDeque<Link> scheduled = new ArrayDeque<>();
-  private FabricSettings settings;
-  private @Nullable BiConsumer<LinkedRoute, ControlFrame.Verbs> verbs;
-  private long sessions;
 
   /** Those of them that sit out this turn. */
   private final ArrayDeque<Link> holding = new ArrayDeque<>();
 
+  private FabricSettings settings;
+  private @Nullable BiConsumer<LinkedRoute, ControlFrame.Verbs> verbs;
+  private long sessions;
   private boolean backlog;
 
   /** The listen addresses have their real ports. */
