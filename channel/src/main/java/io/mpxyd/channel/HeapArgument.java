@@ -15,7 +15,7 @@ final class HeapArgument extends ObjectParameterStrategy<Object> {
   static final HeapArgument INTS = new HeapArgument(ObjectParameterType.INT, COPIED);
   static final HeapArgument LONGS = new HeapArgument(ObjectParameterType.LONG, COPIED);
 
-  /** A buffer that wraps a whole array. It is used in place, from its position on. */
+  /** A buffer on the heap. It is used in place, from its position on. */
   static final HeapArgument PINNED =
       new HeapArgument(ObjectParameterType.BYTE, COPIED | ObjectParameterInfo.PINNED);
 
@@ -41,13 +41,14 @@ final class HeapArgument extends ObjectParameterStrategy<Object> {
   }
 
   @Override
+  @SuppressWarnings("ByteBufferBackingArray") // The next method gives the offset.
   public Object object(Object argument) {
     return argument instanceof ByteBuffer buffer ? buffer.array() : argument;
   }
 
   @Override
   public int offset(Object argument) {
-    return argument instanceof ByteBuffer buffer ? buffer.position() : 0;
+    return argument instanceof ByteBuffer buffer ? buffer.arrayOffset() + buffer.position() : 0;
   }
 
   @Override
