@@ -106,7 +106,13 @@ final class Processes implements AutoCloseable {
     try (DirectoryStream<Path> threads =
         Files.newDirectoryStream(Path.of("/proc/" + process.pid() + "/task"))) {
       for (Path thread : threads) {
-        nanos += Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", -1)[0]);
+        try {
+          nanos += Long.parseLong(Files.readString(thread.resolve("schedstat")).split(" ", -1)[0]);
+        } catch (IOException failure) {
+          if (Files.exists(thread)) { // A JVM's idle compiler threads end at any time.
+            throw failure;
+          }
+        }
       }
     }
     return nanos / 1e9;
