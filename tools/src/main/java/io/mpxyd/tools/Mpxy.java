@@ -54,8 +54,6 @@ public final class Mpxy extends BareMpxy {
   public static void main(String[] args) {
     // Scripts read the figures, so they keep their digits and their decimal point everywhere.
     Locale.setDefault(Locale.ROOT);
-    // No option has such a type, and loading them all takes 20 ms.
-    System.setProperty("picocli.converters.excludes", "java\\.(sql|time)\\..*");
     String first = args.length == 0 ? "" : args[0];
     // These load while the arguments are read.
     CompletableFuture<?> bindings =
