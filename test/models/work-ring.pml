@@ -5,6 +5,10 @@
 
 #include "ring.pml"
 
+/* In words that only the other model needs. */
+#define PATIENT NOTIFY
+#define OTHER_WAITS NEWS
+
 inline look() {
   seen = LOAD(RELEASED) >= wanted
 }
@@ -20,6 +24,21 @@ inline await_released() {
   seen = 0
 }
 
+/* This sleep has a deadline, so it can end at any time. */
+inline be_patient() {
+  store_volatile(PATIENT, 1);
+  d_step { fence(); memory[WAKE] = memory[WAKE] | 1 };
+  store_volatile(PATIENT, 0);
+  if
+  :: PLANTED(patient_poster_wakes_nobody)
+  :: else ->
+     if
+     :: LOAD(OTHER_WAITS) -> wake_sleepers()
+     :: else
+     fi
+  fi
+}
+
 active proctype poster() {
   byte seen, old, wanted, posted;
   do
@@ -33,18 +52,28 @@ active proctype poster() {
   :: else -> break
   od;
   wanted = MESSAGES;
+  if
+  :: be_patient()
+  :: true
+  fi;
   await_released()
 }
 
 active proctype second_sleeper() {
   byte seen, old, wanted = 1;
+  store_volatile(OTHER_WAITS, 1);
   await_released()
 }
 
 active proctype daemon() {
   byte seen, old, posted, finished;
   do
-  :: finished < posted -> consume(finished, posted); wake_sleepers()
+  :: finished < posted ->
+     consume(finished, posted);
+     if
+     :: LOAD(PATIENT)
+     :: true -> wake_sleepers()
+     fi
   :: finished == posted && finished < MESSAGES -> watch(PRODUCED, finished); posted = seen
   :: else -> break
   od

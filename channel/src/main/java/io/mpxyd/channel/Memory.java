@@ -3,6 +3,7 @@ package io.mpxyd.channel;
 import com.kenai.jffi.MemoryIO;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.List;
 
 /**
@@ -18,12 +19,17 @@ public final class Memory {
   private final long size;
   private final ByteBuffer[] windows;
   private final ByteBuffer firstWindow;
+  private final ByteBuffer[] nativeWindows;
 
   private Memory(long address, long size, ByteBuffer[] windows) {
     this.address = address;
     this.size = size;
     this.windows = windows;
     firstWindow = windows[0];
+    nativeWindows = new ByteBuffer[windows.length];
+    for (int i = 0; i < windows.length; i++) {
+      nativeWindows[i] = windows[i].duplicate().order(ByteOrder.nativeOrder());
+    }
   }
 
   /** Zeroed private memory, which the garbage collector frees. */
@@ -82,6 +88,15 @@ public final class Memory {
    */
   public ByteBuffer window(long offset) {
     return offset >>> WINDOW_SHIFT == 0 ? firstWindow : windows[(int) (offset >>> WINDOW_SHIFT)];
+  }
+
+  /** The same in the processor's byte order, which copies words faster. */
+  public ByteBuffer nativeWindow(long offset) {
+    return nativeWindows[(int) (offset >>> WINDOW_SHIFT)];
+  }
+
+  public boolean hasOneWindow() {
+    return windows.length == 1;
   }
 
   public static boolean shareWindow(long offset, long other) {

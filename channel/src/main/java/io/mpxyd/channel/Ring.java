@@ -15,13 +15,14 @@ import java.nio.LongBuffer;
  *   8  blocked (u32): 1 while a finished request waits for room in its completion queue
  *  12  sleeps (u32): counts the client's requests for a wake-up, for a peer that cannot clear one
  *  16  notify (u64): 0, or the notifier that is to hear of the next move, with a tag above it
+ *  24  patient (u32): 1 while a sender need not be woken before half of the ring has left
  *  64  produced (u64): entries written; the client's in a work ring, the daemon's in a completion ring
  * 128  released (u64): entries finished with; written by the other side
  * 192  the slots
  * </pre>
  *
- * <p>All wake-ups are a volatile store followed by a volatile load on each side. With only release
- * and acquire, a store can pass the load and the wake-up is lost.
+ * <p>All wake-ups are a volatile store followed by a volatile load on each side, or fenced as those
+ * are. With only release and acquire, a store can pass the load and the wake-up is lost.
  */
 public final class Ring {
   public static final int HEADER_BYTES = 192;
@@ -33,6 +34,7 @@ public final class Ring {
   public static final int BLOCKED_AT = 8;
   public static final int SLEEPS_AT = 12;
   public static final int NOTIFY_AT = 16;
+  public static final int PATIENT_AT = 24;
   public static final int PRODUCED_AT = 64;
   public static final int RELEASED_AT = 128;
   private static final VarHandle INT =
@@ -68,6 +70,11 @@ public final class Ring {
     return bytes;
   }
 
+  /** The same memory. An access to it takes half the instructions, which counts for a post. */
+  public LongBuffer words() {
+    return words;
+  }
+
   public int slots() {
     return slots;
   }
@@ -77,13 +84,18 @@ public final class Ring {
     return HEADER_BYTES + ((int) position & (slots - 1)) * slotBytes;
   }
 
+  /** Likewise in {@link #words}. */
+  public int wordAt(long position) {
+    return HEADER_BYTES / Long.BYTES + ((int) position & (slots - 1)) * (slotBytes >> 3);
+  }
+
   /**
    * Copies up to so many slots into the array, and returns how many: it stops where the ring wraps.
    * A loop over an array is several times as fast as one over a buffer.
    */
   public int copySlots(long position, int most, long[] target) {
     int count = inARow(position, most);
-    words.get(slotAt(position) / Long.BYTES, target, 0, count * slotBytes / Long.BYTES);
+    words.get(wordAt(position), target, 0, count * slotBytes / Long.BYTES);
     return count;
   }
 
@@ -91,11 +103,12 @@ public final class Ring {
   public void fillSlots(long position, int count, long[] source) {
     int slotWords = slotBytes / Long.BYTES;
     int first = inARow(position, count) * slotWords;
-    words.put(slotAt(position) / Long.BYTES, source, 0, first);
+    words.put(wordAt(position), source, 0, first);
     words.put(HEADER_BYTES / Long.BYTES, source, first, count * slotWords - first);
   }
 
-  private int inARow(long position, int most) {
+  /** How many of those slots lie before the ring wraps. */
+  public int inARow(long position, int most) {
     return Math.min(most, slots - ((int) position & (slots - 1)));
   }
 
@@ -132,12 +145,29 @@ public final class Ring {
         && (int) INT.getAndSet(bytes, UNWATCHED_AT, 0) != 0;
   }
 
+  /** As {@link #produce} and then {@link #claimDoorbell}, with fences for their ordering. */
+  public boolean produceAndClaimDoorbell(long position) {
+    LongBuffer header = words;
+    VarHandle.releaseFence();
+    header.put(PRODUCED_AT / Long.BYTES, position);
+    VarHandle.fullFence();
+    return header.get(UNWATCHED_AT / Long.BYTES) >>> Integer.SIZE != 0 && claimDoorbell();
+  }
+
   public boolean isBlocked() {
     return (int) INT.getVolatile(bytes, BLOCKED_AT) != 0;
   }
 
   public void setBlocked(boolean blocked) {
     INT.setVolatile(bytes, BLOCKED_AT, blocked ? 1 : 0);
+  }
+
+  public boolean isPatient() {
+    return (int) INT.getVolatile(bytes, PATIENT_AT) != 0;
+  }
+
+  public void setPatient(boolean patient) {
+    INT.setVolatile(bytes, PATIENT_AT, patient ? 1 : 0);
   }
 
   public int sleeps() {

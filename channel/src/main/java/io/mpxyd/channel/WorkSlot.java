@@ -23,6 +23,14 @@ public final class WorkSlot {
   public static final int OPERAND = 48;
   public static final int SWAP = 56;
 
+  // The same places in an array of longs, or in a ring's words.
+  public static final int ID_WORD = ID / Long.BYTES;
+  public static final int HEAD_WORD = OPCODE / Long.BYTES;
+  public static final int SPAN_WORD = SPAN / Long.BYTES;
+  public static final int OFFSET_WORD = SPAN_WORD + 1;
+  public static final int ADDRESS_WORD = REMOTE_ADDRESS / Long.BYTES;
+  public static final int KEY_WORD = REMOTE_KEY / Long.BYTES;
+
   public static final int SIGNALLED = 1;
   public static final int SOLICITED = 2;
 
@@ -37,12 +45,27 @@ public final class WorkSlot {
   public static void putHead(
       ByteBuffer ring, int at, long id, int opcode, int flags, int spans, int immediate) {
     ring.putLong(at + ID, id);
-    ring.putLong(at + OPCODE, (long) immediate << 32 | spans << 16 | flags << 8 | opcode);
+    ring.putLong(at + OPCODE, head(opcode, flags, spans, immediate));
+  }
+
+  /** The u64 at {@link #OPCODE}. */
+  public static long head(int opcode, int flags, int spans, int immediate) {
+    return (long) immediate << 32 | spans << 16 | flags << 8 | opcode;
+  }
+
+  /** The u64 at the start of a span. */
+  public static long span(int region, int length) {
+    return (long) length << 32 | Integer.toUnsignedLong(region);
   }
 
   /** Of the u64 at {@link #OPCODE}: whether it has one span, and no flag but SIGNALLED. */
   public static boolean isPlain(long head) {
     return ((int) head & ~(SIGNALLED << 8 | 0xff)) == 1 << 16;
+  }
+
+  /** Of two such: whether they differ at most in SIGNALLED and the immediate. */
+  public static boolean areAlike(long head, long other) {
+    return ((int) (head ^ other) & ~(SIGNALLED << 8)) == 0;
   }
 
   /** This and the next four take the u64 at {@link #OPCODE}. */
@@ -67,7 +90,7 @@ public final class WorkSlot {
   }
 
   public static void putSpan(ByteBuffer buffer, int at, int region, long offset, int length) {
-    buffer.putLong(at + SPAN_REGION, (long) length << 32 | Integer.toUnsignedLong(region));
+    buffer.putLong(at + SPAN_REGION, span(region, length));
     buffer.putLong(at + SPAN_OFFSET, offset);
   }
 }

@@ -3,6 +3,7 @@ package io.mpxyd.provider;
 import io.mpxyd.protocol.mcm.Opcode;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.LongPredicate;
@@ -17,6 +18,11 @@ final class Poster {
    */
   private static final long RECHECK_NANOS = 100_000_000;
 
+  /** A post to a queue this deep lets up to half of it leave first, for so long at most. */
+  private static final int PATIENT_DEPTH = 1024;
+
+  private static final long PATIENT_NANOS = 10_000_000;
+
   final WorkRing sends;
 
   /** Null with a shared receive queue. */
@@ -27,6 +33,7 @@ final class Poster {
   private final @Nullable ReentrantLock lock;
   private final Request scratch = new Request();
   private final LongPredicate mayStopWaiting = this::mayStopWaiting;
+  private final AtomicInteger blockedPosts = new AtomicInteger();
   private volatile @Nullable Supplier<ProxyException> refusal;
 
   Poster(
@@ -150,7 +157,7 @@ final class Poster {
   }
 
   private WorkRing ringFor(Request request) {
-    return request.opcode == Opcode.RECEIVE ? ownReceives() : sends;
+    return request.opcode() == Opcode.RECEIVE ? ownReceives() : sends;
   }
 
   private WorkRing ownReceives() {
@@ -201,7 +208,7 @@ final class Poster {
         deadline - now > RECHECK_NANOS && !completions.isDrainedByAnother()
             ? now + RECHECK_NANOS
             : deadline;
-    boolean stopped = Waiter.await(sends.placed, mayStopWaiting, mustFinish, now, until);
+    boolean stopped = awaitFinished(mustFinish, now, until);
     if (isStuck() && sends.finished() < mustFinish && refusal == null && endpoint.ended() == null) {
       throw new ProxyException(
           ErrorCode.UNPOLLED_COMPLETIONS,
@@ -209,6 +216,32 @@ final class Poster {
               + " drain it, or post unsignalled");
     }
     return stopped || until != deadline;
+  }
+
+  /** False at the deadline. */
+  private boolean awaitFinished(long mustFinish, long now, long deadline) {
+    boolean alone = blockedPosts.incrementAndGet() == 1;
+    try {
+      return (alone && sends.depth >= PATIENT_DEPTH && awaitPatiently(mustFinish, now, deadline))
+          || Waiter.await(sends.placed, mayStopWaiting, mustFinish, System.nanoTime(), deadline);
+    } finally {
+      blockedPosts.decrementAndGet();
+    }
+  }
+
+  /** A wake-up for each batch that the daemon sends costs a tenth of the rate of many clients. */
+  private boolean awaitPatiently(long mustFinish, long now, long deadline) {
+    sends.placed.ring().setPatient(true);
+    try {
+      long until = now + Math.min(deadline - now, PATIENT_NANOS);
+      return Waiter.await(sends.placed, mayStopWaiting, mustFinish, now, until);
+    } finally {
+      sends.placed.ring().setPatient(false);
+      // Others may have missed a wake-up meanwhile: after a close, the ring's next users too.
+      if (blockedPosts.get() > 1 || refusal != null) {
+        wake();
+      }
+    }
   }
 
   private boolean mayStopWaiting(long mustFinish) {

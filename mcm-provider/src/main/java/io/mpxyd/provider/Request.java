@@ -1,5 +1,6 @@
 package io.mpxyd.provider;
 
+import io.mpxyd.channel.WorkSlot;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.mcm.Opcode;
 import java.nio.ByteBuffer;
@@ -18,20 +19,19 @@ import org.jspecify.annotations.Nullable;
 public final class Request {
   private static final byte[] NO_BYTES = new byte[0];
 
-  /** Without regard to any immediate. */
-  int opcode = Opcode.SEND;
+  private static final long SIGNALLED = WorkSlot.head(0, WorkSlot.SIGNALLED, 0, 0);
+  private static final long ONE_BUFFER = WorkSlot.head(0, 0, 1, 0);
+
+  /** As its slot will have it, though inline bytes do not yet count as a span. */
+  long head = SIGNALLED | Opcode.SEND;
 
   long id;
-  boolean signalled = true;
-  boolean hasImmediate;
-  int immediate;
   long remoteAddress;
   int remoteKey;
   long remoteRoom = Long.MAX_VALUE;
   long operand;
   long swap;
   int length;
-  int buffers;
 
   // The arrays are filled in only once there is a second buffer.
   @Nullable Region firstRegion;
@@ -91,7 +91,7 @@ public final class Request {
       throw Checks.invalid("an inline or atomic request takes no buffer");
     }
     Checks.within("region", offset, bytes, region.size());
-    if (buffers > 0) {
+    if (buffers() > 0) {
       addFurther(region, offset, bytes);
       return this;
     }
@@ -100,7 +100,7 @@ public final class Request {
       firstRegion = region;
     }
     firstOffset = offset;
-    buffers = 1;
+    head += ONE_BUFFER;
     return this;
   }
 
@@ -123,32 +123,37 @@ public final class Request {
    */
   public Request immediate(int value) {
     requireSendOrWrite("an immediate");
-    hasImmediate = true;
-    immediate = value;
+    int opcode = Opcode.isSend(opcode()) ? Opcode.SEND_WITH_IMM : Opcode.WRITE_WITH_IMM;
+    head = (head & SIGNALLED) | WorkSlot.head(opcode, 0, buffers(), value);
     return this;
   }
 
   /** Asks for no completion if the request succeeds. An error or a flush is still reported. */
   public Request unsignalled() {
-    if (opcode == Opcode.RECEIVE) {
+    if (opcode() == Opcode.RECEIVE) {
       throw Checks.invalid("a receive always has a completion");
     }
-    signalled = false;
+    head &= ~SIGNALLED;
     return this;
   }
 
+  int opcode() {
+    return WorkSlot.opcode(head);
+  }
+
+  int buffers() {
+    return WorkSlot.spanCount(head);
+  }
+
   boolean isAtomic() {
-    return Opcode.isAtomic(opcode);
+    return Opcode.isAtomic(opcode());
   }
 
   private Request begin(int what, long requestId) {
-    opcode = what;
+    head = SIGNALLED | what;
     id = requestId;
-    signalled = true;
-    hasImmediate = false;
     inline = false;
     length = 0;
-    buffers = 0;
     remoteRoom = Long.MAX_VALUE;
     return this;
   }
@@ -162,6 +167,7 @@ public final class Request {
   }
 
   private void addFurther(Region region, long offset, int bytes) {
+    int buffers = buffers();
     Checks.inRange("number of buffers", buffers + 1, 1, Limits.MAX_SPANS);
     if (buffers == 1) {
       regions[0] = firstRegion;
@@ -171,7 +177,8 @@ public final class Request {
     grow(bytes);
     regions[buffers] = region;
     offsets[buffers] = offset;
-    lengths[buffers++] = bytes;
+    lengths[buffers] = bytes;
+    head += ONE_BUFFER;
   }
 
   private void grow(int bytes) {
@@ -190,7 +197,7 @@ public final class Request {
 
   private byte[] beginInline(int count) {
     requireSendOrWrite("inline bytes");
-    if (inline || buffers > 0) {
+    if (inline || buffers() > 0) {
       throw Checks.invalid("inline bytes must be a request's only data");
     }
     if (count > Limits.MAX_INLINE_BYTES) {
@@ -207,7 +214,7 @@ public final class Request {
   }
 
   private void requireSendOrWrite(String what) {
-    if (opcode != Opcode.SEND && opcode != Opcode.WRITE) {
+    if (!Opcode.carriesData(opcode())) {
       throw Checks.invalid("only a send or a write can carry " + what);
     }
   }

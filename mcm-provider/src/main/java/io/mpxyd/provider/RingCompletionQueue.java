@@ -6,6 +6,7 @@ import io.mpxyd.protocol.mcm.WcStatus;
 import io.mpxyd.protocol.mix.MixOp;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.LongBuffer;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.time.Duration;
@@ -388,17 +389,17 @@ final class RingCompletionQueue implements CompletionQueue {
       }
       // As locals, or each would be loaded again after every fence.
       Ring ring = this.ring;
-      ByteBuffer slots = this.slots;
+      LongBuffer words = ring.words();
       CompletionView view = this.view;
       EndpointTable endpoints = adapter.endpoints;
       for (long next = consumed; next < end && count < limit; ) {
-        int at = ring.slotAt(next);
-        int outcome = slots.getInt(at + CompletionSlot.KIND);
-        int position = slots.getInt(at + CompletionSlot.POSITION);
-        RingEndpoint endpoint = endpoints.byToken(slots.getInt(at + CompletionSlot.TOKEN));
-        long id = slots.getLong(at + CompletionSlot.ID);
-        long value = slots.getLong(at + CompletionSlot.VALUE);
-        int length = slots.getInt(at + CompletionSlot.LENGTH);
+        int at = ring.wordAt(next);
+        long id = words.get(at + CompletionSlot.ID / Long.BYTES);
+        long value = words.get(at + CompletionSlot.VALUE / Long.BYTES);
+        long tokenAndPosition = words.get(at + CompletionSlot.TOKEN / Long.BYTES);
+        long lengthAndOutcome = words.get(at + CompletionSlot.LENGTH / Long.BYTES);
+        int outcome = (int) (lengthAndOutcome >>> Integer.SIZE);
+        RingEndpoint endpoint = endpoints.byToken((int) tokenAndPosition);
         // Asked after the reads: a close on another thread may have zeroed the memory under them.
         VarHandle.acquireFence();
         if (closing || endpoint == null || !isDeliverable(outcome, endpoint)) {
@@ -411,9 +412,9 @@ final class RingCompletionQueue implements CompletionQueue {
         } else if (kind == CompletionSlot.KIND_ENDED) {
           endpoint.onLastEntry(id, value);
         } else {
-          view.id = endpoint.onDrained(kind, position, id);
+          view.id = endpoint.onDrained(kind, (int) (tokenAndPosition >>> Integer.SIZE), id);
           view.value = value;
-          view.length = length;
+          view.length = (int) lengthAndOutcome;
           view.set(endpoint, outcome);
           count++;
           handler.onCompletion(view);

@@ -61,7 +61,7 @@ final class SharedReceiveQueue implements ReceiveQueue, QueueMember, Leftovers {
 
   @Override
   public void post(Request receive) {
-    if (receive.opcode != Opcode.RECEIVE) {
+    if (receive.opcode() != Opcode.RECEIVE) {
       throw Checks.invalid("a receive queue takes only receives");
     }
     lock.lock();

@@ -33,14 +33,22 @@ sealed class SharedRegion implements Region permits CopiedRegion {
     adapter.copier.add(mapped);
   }
 
-  /** Checks a request's range, and returns the daemon's id for the region. */
-  int idFor(long offset, int length) {
+  /** The daemon's id for it, while it is open. */
+  int id() {
+    if (closed) {
+      throw Checks.closed("region");
+    }
+    return id;
+  }
+
+  /** For a range that no {@link Request} has checked. */
+  SharedRegion holding(long offset, int length) {
     if (closed || length > Limits.MAX_MESSAGE_BYTES) {
       requireOpen();
       throw Checks.invalid("%d bytes are over the limit of 1 GiB: split them".formatted(length));
     }
     Checks.within("region", offset, length, size);
-    return id;
+    return this;
   }
 
   @Override
@@ -60,7 +68,7 @@ sealed class SharedRegion implements Region permits CopiedRegion {
   public ByteBuffer buffer(long offset, int length) {
     Mappings.Mapped open = mapped.get();
     requireOpen();
-    idFor(offset, length);
+    holding(offset, length);
     return Objects.requireNonNull(open).memory().slice(offset, length);
   }
 

@@ -8,6 +8,7 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import java.util.List;
 import java.util.Objects;
 import java.util.OptionalInt;
@@ -20,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * after it, and published when that is there.
  */
 final class WorkRing {
-  private static final int CLAIM_SLOTS = 32;
+  private static final int LINE_WORDS = Ring.ALIGNMENT / Long.BYTES;
   private static final VarHandle DRAINED;
 
   static {
@@ -37,9 +38,10 @@ final class WorkRing {
   private final DaemonAdapter adapter;
   private final Rings rings;
   private final Ring ring;
-  private final ByteBuffer slots;
-  private final int slotMask;
+  private final LongBuffer words;
+  private final int wordMask;
   private final int slotShift;
+  private final int claimSlots;
   private final int overflowBytes;
   private final Consumer<Failure> onNoRoom;
 
@@ -83,9 +85,10 @@ final class WorkRing {
     this.onNoRoom = onNoRoom;
     placed = rings.place(depth, slotBytes);
     ring = placed.ring();
-    slots = ring.bytes();
-    slotMask = ring.slots() - 1;
-    slotShift = Integer.numberOfTrailingZeros(slotBytes);
+    words = ring.words();
+    slotShift = Integer.numberOfTrailingZeros(slotBytes / Long.BYTES);
+    wordMask = (ring.slots() << slotShift) - 1;
+    claimSlots = Math.max(32, Math.min(ring.slots() / 16, 128));
     limit = depth;
   }
 
@@ -147,27 +150,23 @@ final class WorkRing {
   }
 
   void put(long id, int opcode, Region region, long offset, int length) {
-    int at = nextSlot();
-    putOnlySpan(at + WorkSlot.SPAN, opcode, adapter.own(region), offset, length);
-    WorkSlot.putHead(slots, at, id, opcode, WorkSlot.SIGNALLED, 1, 0);
+    SharedRegion ours = adapter.own(region).holding(offset, length);
+    putWithOneBuffer(id, WorkSlot.head(opcode, WorkSlot.SIGNALLED, 1, 0), ours, offset, length);
     produced++;
   }
 
   /** If it throws, nothing has been added. */
   void put(long id, Request request) {
-    int at = nextSlot();
-    int opcode = opcodeOf(request);
-    int spans = putData(at + WorkSlot.SPAN, opcode, request);
-    int flags = request.signalled ? WorkSlot.SIGNALLED : 0;
-    WorkSlot.putHead(
-        slots, at, id, opcode, flags, spans, request.hasImmediate ? request.immediate : 0);
-    if (opcode != Opcode.RECEIVE && !Opcode.isSend(opcode)) {
-      slots.putLong(at + WorkSlot.REMOTE_ADDRESS, request.remoteAddress);
-      slots.putInt(at + WorkSlot.REMOTE_KEY, request.remoteKey);
-      slots
-          .putLong(at + WorkSlot.OPERAND, request.operand)
-          .putLong(at + WorkSlot.SWAP, request.swap);
-      readsEnd = opcode == Opcode.READ ? produced + 1 : readsEnd;
+    long head = request.head;
+    if (WorkSlot.spanCount(head) == 1) {
+      SharedRegion region = adapter.own(Objects.requireNonNull(request.firstRegion));
+      putWithOneBuffer(id, head, region, request.firstOffset, request.length);
+    } else {
+      putOther(id, request);
+    }
+    int opcode = WorkSlot.opcode(head);
+    if (!Opcode.isSend(opcode) && opcode != Opcode.RECEIVE) {
+      putTarget(opcode, request);
     }
     produced++;
   }
@@ -190,21 +189,20 @@ final class WorkRing {
       adapter.session.monitor.run(this::publishOrHold);
       return;
     }
-    ring.produce(produced);
-    if (ring.claimDoorbell()) {
+    if (ring.produceAndClaimDoorbell(produced)) {
       rings.ringDoorbell(placed.readyBit());
     }
-    if ((produced & (CLAIM_SLOTS - 1)) == 0 && produced + 2 * CLAIM_SLOTS <= limit) {
+    if ((produced & (claimSlots - 1)) == 0 && produced + 2L * claimSlots <= limit) {
       claimCacheLines();
     }
   }
 
   long idAt(long position) {
-    return slots.getLong(ring.slotAt(position) + WorkSlot.ID);
+    return words.get(ring.wordAt(position) + WorkSlot.ID_WORD);
   }
 
   int opcodeAt(long position) {
-    return WorkSlot.opcode(slots.getLong(ring.slotAt(position) + WorkSlot.OPCODE));
+    return WorkSlot.opcode(words.get(ring.wordAt(position) + WorkSlot.HEAD_WORD));
   }
 
   /** The opcode of the oldest request that has not ended, if any. Any thread may ask. */
@@ -224,7 +222,7 @@ final class WorkRing {
 
   /** As the ring would say, with fewer loads for a post to wait for. */
   private int nextSlot() {
-    return Ring.HEADER_BYTES + (((int) produced & slotMask) << slotShift);
+    return Ring.HEADER_BYTES / Long.BYTES + (((int) produced << slotShift) & wordMask);
   }
 
   private void publishOrHold() {
@@ -247,8 +245,8 @@ final class WorkRing {
     }
     for (long position = ring.produced(); overflow != null && position < heldEnd; position++) {
       int regionAt = ring.slotAt(position) + WorkSlot.SPAN + WorkSlot.SPAN_REGION;
-      if (slots.getInt(regionAt) == 0) {
-        slots.putInt(regionAt, regionIdOf(overflow));
+      if (ring.bytes().getInt(regionAt) == 0) {
+        ring.bytes().putInt(regionAt, regionIdOf(overflow));
       }
     }
     ring.produce(heldEnd);
@@ -265,8 +263,9 @@ final class WorkRing {
    * from its cache. Stores to many at once wait together.
    */
   private void claimCacheLines() {
-    for (int i = CLAIM_SLOTS; i < 2 * CLAIM_SLOTS; i++) {
-      slots.putLong(ring.slotAt(produced + i) + WorkSlot.ID, 0);
+    int first = ring.wordAt(produced + claimSlots);
+    for (int at = first; at < first + (claimSlots << slotShift); at += LINE_WORDS) {
+      words.put(at, 0);
     }
   }
 
@@ -274,40 +273,61 @@ final class WorkRing {
     return near + (position - (int) near);
   }
 
-  /** Returns the number of spans. */
-  private int putData(int at, int opcode, Request request) {
-    if (request.inline) {
-      overflowView()
-          .put(putOverflowSpan(at, request.length), request.inlineBytes, 0, request.length);
-      return 1;
-    }
-    if (request.buffers == 1) {
-      SharedRegion region = adapter.own(Objects.requireNonNull(request.firstRegion));
-      putOnlySpan(at, opcode, region, request.firstOffset, request.length);
-    } else if (request.buffers > 1) {
-      ByteBuffer list = overflowView();
-      int start = putOverflowSpan(at, request.buffers * WorkSlot.SPAN_BYTES);
-      for (int i = 0; i < request.buffers; i++) {
-        long offset = request.offsets[i];
-        int length = request.lengths[i];
-        int regionId = idFor(opcode, regionOf(request, i), offset, length);
-        WorkSlot.putSpan(list, start + i * WorkSlot.SPAN_BYTES, regionId, offset, length);
-      }
-    }
-    return request.buffers;
-  }
-
   /** A little of a registered region is copied now, which saves the daemon asking for it. */
-  private void putOnlySpan(int at, int opcode, SharedRegion region, long offset, int length) {
-    int regionId = idFor(opcode, region, offset, length);
+  private void putWithOneBuffer(long id, long head, SharedRegion region, long offset, int length) {
+    int opcode = WorkSlot.opcode(head);
+    int regionId = idFor(opcode, region);
     if (region instanceof CopiedRegion copied
         && length <= Limits.MAX_INLINE_BYTES
         && Opcode.carriesData(opcode)
         && !copied.canFail()
         && readsHaveLanded()) {
-      copied.copyTo(overflowView(), putOverflowSpan(at, length), offset, length);
+      copied.copyTo(overflowView(), putWithOverflow(id, head, length), offset, length);
     } else {
-      WorkSlot.putSpan(slots, at, regionId, offset, length);
+      putSlot(id, head, WorkSlot.span(regionId, length), offset);
+    }
+  }
+
+  private void putOther(long id, Request request) {
+    int buffers = request.buffers();
+    if (request.inline) {
+      long head = request.head | WorkSlot.head(0, 0, 1, 0);
+      overflowView()
+          .put(putWithOverflow(id, head, request.length), request.inlineBytes, 0, request.length);
+    } else if (buffers == 0) {
+      putSlot(id, request.head, 0, 0);
+    } else {
+      ByteBuffer list = overflowView();
+      int start = putWithOverflow(id, request.head, buffers * WorkSlot.SPAN_BYTES);
+      for (int i = 0; i < buffers; i++) {
+        int regionId =
+            idFor(request.opcode(), adapter.own(Objects.requireNonNull(request.regions[i])));
+        int at = start + i * WorkSlot.SPAN_BYTES;
+        WorkSlot.putSpan(list, at, regionId, request.offsets[i], request.lengths[i]);
+      }
+    }
+  }
+
+  private void putSlot(long id, long head, long span, long offset) {
+    int at = nextSlot();
+    words
+        .put(at + WorkSlot.ID_WORD, id)
+        .put(at + WorkSlot.HEAD_WORD, head)
+        .put(at + WorkSlot.SPAN_WORD, span)
+        .put(at + WorkSlot.OFFSET_WORD, offset);
+  }
+
+  private void putTarget(int opcode, Request request) {
+    int at = nextSlot();
+    words
+        .put(at + WorkSlot.ADDRESS_WORD, request.remoteAddress)
+        .put(at + WorkSlot.KEY_WORD, Integer.toUnsignedLong(request.remoteKey));
+    if (opcode == Opcode.READ) {
+      readsEnd = produced + 1;
+    } else if (Opcode.isAtomic(opcode)) {
+      words
+          .put(at + WorkSlot.OPERAND / Long.BYTES, request.operand)
+          .put(at + WorkSlot.SWAP / Long.BYTES, request.swap);
     }
   }
 
@@ -332,29 +352,18 @@ final class WorkRing {
     return overflowView;
   }
 
-  /** Points the slot's span at its room in the overflow view, and returns where that starts. */
-  private int putOverflowSpan(int at, int bytes) {
+  /** Its span is the slot's room in the overflow view. Returns where that starts. */
+  private int putWithOverflow(long id, long head, int bytes) {
     Arenas.Block block = Objects.requireNonNull(overflow);
     int start = ((int) produced & (ring.slots() - 1)) * overflowBytes;
-    WorkSlot.putSpan(slots, at, overflowRegion, block.offset() + start, bytes);
+    putSlot(id, head, WorkSlot.span(overflowRegion, bytes), block.offset() + start);
     return start;
   }
 
-  private SharedRegion regionOf(Request request, int index) {
-    return adapter.own(Objects.requireNonNull(request.regions[index]));
-  }
-
-  private static int idFor(int opcode, SharedRegion region, long offset, int length) {
+  private static int idFor(int opcode, SharedRegion region) {
     if (region instanceof CopiedRegion copied && !Opcode.carriesData(opcode)) {
       copied.requireWritable();
     }
-    return region.idFor(offset, length);
-  }
-
-  private static int opcodeOf(Request request) {
-    if (!request.hasImmediate) {
-      return request.opcode;
-    }
-    return request.opcode == Opcode.SEND ? Opcode.SEND_WITH_IMM : Opcode.WRITE_WITH_IMM;
+    return region.id();
   }
 }

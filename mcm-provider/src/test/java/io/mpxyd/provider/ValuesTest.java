@@ -3,6 +3,8 @@ package io.mpxyd.provider;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.mpxyd.channel.WorkSlot;
+import io.mpxyd.protocol.mcm.Opcode;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
@@ -74,8 +76,8 @@ class ValuesTest {
 
     request.send(2).inline(new byte[256], 0, 256);
 
-    assertThat(List.of(request.id, request.length, request.signalled, request.hasImmediate))
-        .isEqualTo(List.of(2L, 256, true, false));
+    assertThat(List.of(request.id, request.length, request.head))
+        .isEqualTo(List.of(2L, 256, WorkSlot.head(Opcode.SEND, WorkSlot.SIGNALLED, 0, 0)));
   }
 
   @Test

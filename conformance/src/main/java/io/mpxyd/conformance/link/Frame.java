@@ -7,7 +7,6 @@ import io.mpxyd.protocol.Layout;
 import io.mpxyd.protocol.link.FrameLayouts;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.mcm.CmOp;
-import io.mpxyd.protocol.mcm.Opcode;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
@@ -16,7 +15,6 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.IntStream;
 
 /**
  * A frame or a message of the handshake. Fields have the specification's names: "msg.saddr2.qpn".
@@ -75,10 +73,7 @@ public final class Frame {
     Frame frame = new Frame(layout.orElseThrow(), extend(start, layout.orElseThrow().size(), in));
     long length = FrameLayouts.payloadBytes(frame.header);
     Expect.that(
-        "a frame",
-        length <= 8L * LinkFrames.MAX_SEGMENT_BYTES,
-        "a length of at most 8 MiB, and a run of at most 64",
-        frame);
+        "a frame", length <= LinkFrames.MAX_SEGMENT_BYTES, "a length of at most 8 MiB", frame);
     frame.payload = extend(frame.payload, (int) length, in);
     return frame;
   }
@@ -130,30 +125,20 @@ public final class Frame {
     return pad;
   }
 
+  public static Frame run(int count, byte[] payloads, byte[] table) {
+    Frame run = of(LinkFrames.RUN).with("count", count);
+    run.payload =
+        ByteBuffer.allocate(payloads.length + table.length).put(payloads).put(table).array();
+    return run.with("payload_bytes", payloads.length).with("table_bytes", table.length);
+  }
+
   public static Frame datagrams(long connection, byte[] bytes) {
     return pad(0, bytes).with("type", LinkFrames.DATAGRAMS).with("connection", connection);
   }
 
   /** The WRs that a run stands for; or else the frame itself. */
   public List<Frame> spelledOut() {
-    int repeats = is(LinkFrames.WR) ? (int) get("repeats") : 0;
-    if (repeats == 0) {
-      return List.of(this);
-    }
-    int length = (int) get("length");
-    Expect.that(
-        "a WR with repeats",
-        get("opcode") == Opcode.SEND && has(LinkFrames.FIRST) && has(LinkFrames.LAST) && length > 0,
-        "a whole SEND that is not empty",
-        this);
-    return IntStream.rangeClosed(0, repeats)
-        .mapToObj(
-            i ->
-                copy()
-                    .with("repeats", 0)
-                    .with("slot", get("slot") + i)
-                    .carrying(Arrays.copyOfRange(payload, i * length, (i + 1) * length)))
-        .toList();
+    return is(LinkFrames.RUN) ? Runs.spellOut(this) : List.of(this);
   }
 
   public Frame copy() {

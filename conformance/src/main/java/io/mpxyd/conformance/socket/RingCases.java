@@ -80,6 +80,8 @@ final class RingCases {
         RingCases::doorbell);
     cases.add("CH-26", "doorbells for nothing do no harm", RingCases::needlessDoorbells);
     cases.add("CH-27", "a client that sleeps on a ring is woken", RingCases::wake);
+    cases.add(
+        "CH-32", "a patient sender is woken once its requests have left", RingCases::patientSender);
   }
 
   private static Duet<RingPair> sized(Trial trial, int depth, int completions) {
@@ -232,6 +234,18 @@ final class RingCases {
     Duet<RingPair> duet = Duet.open(trial);
     IntStream.range(0, 1000).forEach(i -> duet.near().client.ringDoorbell(i * 262));
     duet.expectWorking();
+  }
+
+  private static void patientSender(Trial trial) {
+    Duet<RingPair> duet = sized(trial, 8, 8);
+    Ring ring = duet.near().sends.ring;
+    Work send = Work.send(duet.data(8)).unsignalled();
+    IntStream.range(0, 8).forEach(i -> duet.near().post(send));
+    ring.setPatient(true);
+    int word = ring.announceSleep();
+    IntStream.range(0, 4).forEach(i -> duet.far().post(Work.receive(duet.room(8))));
+    duet.near().sends.awaitReleased(4);
+    duet.near().client.session.await("a wake-up", () -> ring.bytes().getInt(0) != word);
   }
 
   private static void wake(Trial trial) {

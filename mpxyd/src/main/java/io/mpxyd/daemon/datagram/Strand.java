@@ -161,9 +161,6 @@ abstract class Strand implements Traffic, Frames, ConnectionEvents {
   }
 
   @Override
-  public final void onPayload(Inflow link) {}
-
-  @Override
   public void establish(CmMessage.Rings ours, CmMessage.Rings theirs) {}
 
   @Override

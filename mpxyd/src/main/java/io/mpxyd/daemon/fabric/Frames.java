@@ -17,8 +17,10 @@ public interface Frames {
   /** A frame has come, whose header lies at that offset of the buffer. */
   void onHeader(Inflow link, int at);
 
-  /** Takes some more of that frame's payload. It is called until all has been taken. */
-  void onPayload(Inflow link);
+  /** Takes more of that frame's payload. It is called for as long as any is left. */
+  default void onPayload(Inflow link) {
+    throw new IllegalStateException("a header left some of its payload");
+  }
 
   /**
    * Hands about so many bytes to the other end, which is on this host, and fetches the results that

@@ -82,14 +82,7 @@ public sealed class QueuePair implements Traffic, WorkConnection permits Numbere
       parts.receives().work.setZone(parts.zone());
     }
     watch = proxy.rings().watch(owner, parts.sendRing(), this::lookForSends);
-    out =
-        new ProxyOut(
-            state,
-            sends,
-            reporter,
-            proxy.windows,
-            proxy.shared.scratch(),
-            proxy.settings().segmentBytes());
+    out = new ProxyOut(state, sends, reporter, proxy.windows, proxy.settings().segmentBytes());
     in = new ProxyIn(state, receiveReporter, parts.zone(), parts.receives(), proxy.shared);
     frames = new WorkFrames(out, in, proxy.frames);
     parts.zone().addUser();

@@ -140,6 +140,7 @@ public final class Structures {
           LinkProof.LAYOUT,
           FrameLayouts.PREFIX,
           FrameLayouts.WR,
+          FrameLayouts.RUN,
           FrameLayouts.WC,
           FrameLayouts.CM,
           FrameLayouts.ECHO,

@@ -13,6 +13,7 @@ import java.util.Optional;
 public final class FrameLayouts {
   public static final Layout PREFIX = prefixed("link_prefix", LinkFrames.PREFIX_BYTES);
   public static final Layout WR = wr(0, 0);
+  public static final Layout RUN = prefixed("link_run", RunFrame.HEADER_BYTES);
   public static final Layout WC = wc(0);
   public static final Layout CM = prefixed("link_cm", LinkFrames.MAX_HEADER_BYTES);
   public static final Layout ECHO = prefixed("link_echo", 16);
@@ -24,6 +25,10 @@ public final class FrameLayouts {
   public static final Layout STREAM = prefixed("link_stream", StreamFrame.BYTES);
 
   static {
+    RUN.u16("count");
+    RUN.u16("wc_tail");
+    RUN.u16("payload_bytes");
+    RUN.u16("table_bytes");
     CM.nested("msg", McmMsg.LAYOUT);
     ECHO.u64("token");
     RAIL.bytes("ip", 16);
@@ -49,6 +54,7 @@ public final class FrameLayouts {
     return Optional.ofNullable(
         switch (type) {
           case LinkFrames.WR -> wr(flags, opcode);
+          case LinkFrames.RUN -> RUN;
           case LinkFrames.WC -> wc(flags);
           case LinkFrames.TAIL, LinkFrames.PAD, LinkFrames.BYE, LinkFrames.DATAGRAMS -> PREFIX;
           case LinkFrames.CM -> CM;
@@ -65,7 +71,10 @@ public final class FrameLayouts {
   /** How many bytes follow that header. */
   public static long payloadBytes(ByteBuffer header) {
     if (header.get(1) == LinkFrames.WR && Opcode.carriesData(header.get(8))) {
-      return Integer.toUnsignedLong(header.getInt(12)) * (1 + Byte.toUnsignedInt(header.get(9)));
+      return Integer.toUnsignedLong(header.getInt(12));
+    }
+    if (header.get(1) == LinkFrames.RUN) {
+      return (long) RunFrame.payloadBytes(header, 0) + RunFrame.tableBytes(header, 0);
     }
     if (header.get(1) == LinkFrames.PAD || header.get(1) == LinkFrames.DATAGRAMS) {
       return header.getChar(2);
@@ -85,7 +94,7 @@ public final class FrameLayouts {
     int operands = first && Opcode.isAtomic(opcode) ? 16 : 0;
     Layout wr = prefixed("link_wr", 16 + total + immediate + target + operands);
     wr.u8("opcode");
-    wr.u8("repeats");
+    wr.skip(1);
     wr.u16("wc_tail");
     wr.u32("length");
     if (total > 0) {

@@ -16,9 +16,9 @@ import java.nio.ByteBuffer;
  * receiver's number for the connection.
  *
  * <pre>
- * WR    8 opcode, 9 repeats, 10 WC tail (u16), 12 length (u32); then in a first segment, where they
+ * WR    8 opcode, 10 WC tail (u16), 12 length (u32); then in a first segment, where they
  *       apply: total (u32, unless it is also the last), immediate (u32), address (u64) and
- *       key (u32), operand and swap (u64); then the payloads. Flags: 1 first, 2 last,
+ *       key (u32), operand and swap (u64); then the payload. Flags: 1 first, 2 last,
  *       4 solicited.
  * WC    8 status, 9 RNR timer, 10 WR tail (u16), 12 credits (u32); then length (u32) and READ data,
  *       or an atomic's value (u64). Flags: see {@link Wc}.
@@ -28,13 +28,14 @@ import java.nio.ByteBuffer;
  * PAD   as many bytes as the slot says, which mean nothing. Flags: 1 asks for a PAD in return.
  * BYE   nothing more: the slot is the cause for which the sender gives up on the receiver.
  * DATAGRAMS  as many bytes as the slot says, of a stream of {@link Datagram}s.
+ * RUN   see {@link RunFrame}. All of it counts as its header.
  * STREAM  see {@link StreamFrame}.
  * JOIN, RESUME, VERBS and ANNEX: see {@link ControlFrame}.
  * </pre>
  */
 public final class LinkFrames {
   public static final int MAGIC = 0x4d505859;
-  public static final int VERSION = 2;
+  public static final int VERSION = 3;
 
   public static final int WR = ImmediateWord.TYPE_WR;
   public static final int WC = ImmediateWord.TYPE_WC;
@@ -66,8 +67,13 @@ public final class LinkFrames {
   /** Only to a daemon whose hello has {@link LinkHello#CARRIES_STREAMS}. */
   public static final int STREAM = 22;
 
+  public static final int RUN = 23;
+
   public static final int PREFIX_BYTES = 8;
+
+  /** Of any frame but a RUN. */
   public static final int MAX_HEADER_BYTES = PREFIX_BYTES + McmMsg.LAYOUT.size();
+
   public static final int MAX_SEGMENT_BYTES = Wr.MAX_BYTES;
 
   /** All of a plain SEND's header. */
@@ -86,7 +92,7 @@ public final class LinkFrames {
    * The size of the frame at that offset without its payload, or more than is available if that
    * cannot be told yet.
    *
-   * @throws ProtocolViolation on an unknown type
+   * @throws ProtocolViolation on an unknown type, or a run past its limits
    */
   public static int headerBytes(ByteBuffer buffer, int at, int available) {
     if (available < PREFIX_BYTES) {
@@ -97,6 +103,7 @@ public final class LinkFrames {
     return switch (ImmediateWord.type(word)) {
       case WR -> available < FIXED_BYTES ? FIXED_BYTES : wrBytes(flags, buffer.get(at + 8));
       case WC -> FIXED_BYTES + ((flags & Wc.DATA) != 0 ? 4 : 0) + ((flags & Wc.VALUE) != 0 ? 8 : 0);
+      case RUN -> available < FIXED_BYTES ? FIXED_BYTES : RunFrame.bytes(buffer, at);
       case TAIL, PAD, BYE, DATAGRAMS -> PREFIX_BYTES;
       case STREAM -> StreamFrame.BYTES;
       case CM -> MAX_HEADER_BYTES;
@@ -111,7 +118,10 @@ public final class LinkFrames {
 
   /** Whether frames of that type belong to a connection's traffic, and not to the link. */
   public static boolean isTraffic(int type) {
-    return type == WR || type == WC || type == TAIL || type == DATAGRAMS || type == STREAM;
+    return switch (type) {
+      case WR, RUN, WC, TAIL, DATAGRAMS, STREAM -> true;
+      default -> false;
+    };
   }
 
   /**
@@ -119,11 +129,11 @@ public final class LinkFrames {
    *
    * @throws ProtocolViolation if the end of the frame cannot be trusted
    */
-  public static long payloadBytes(ByteBuffer buffer, int at) {
+  public static int payloadBytes(ByteBuffer buffer, int at) {
     int word = buffer.getInt(at);
     int flags = ImmediateWord.flags(word);
     return switch (ImmediateWord.type(word)) {
-      case WR -> checkedPayloadBytes(flags, buffer.getLong(at + 8));
+      case WR -> checkedPayloadBytes(buffer.get(at + 8), buffer.getInt(at + 12));
       case WC -> (flags & Wc.DATA) != 0 ? Wr.checkedLength(buffer.getInt(at + FIXED_BYTES)) : 0;
       case STREAM -> Wr.checkedLength(buffer.getInt(at + StreamFrame.LENGTH_AT));
       case PAD, DATAGRAMS -> ImmediateWord.slot(word);
@@ -131,20 +141,15 @@ public final class LinkFrames {
     };
   }
 
-  private static long checkedPayloadBytes(int flags, long fields) {
-    int opcode = opcode(fields);
-    long repeats = repeats(fields);
-    int length = Wr.checkedLength((int) fields);
+  private static int checkedPayloadBytes(int opcode, int length) {
+    Wr.checkedLength(length);
     if (!Opcode.isOutbound(opcode)) {
       throw new ProtocolViolation("a WR has an unknown opcode");
     }
-    if (repeats > 0 && (opcode != Opcode.SEND || (~flags & (FIRST | LAST)) != 0 || length == 0)) {
-      throw new ProtocolViolation("a WR has repeats, but is not a whole plain SEND");
-    }
-    return Opcode.carriesData(opcode) ? (repeats + 1) * length : 0;
+    return Opcode.carriesData(opcode) ? length : 0;
   }
 
-  public static int wrBytes(int flags, int opcode) {
+  private static int wrBytes(int flags, int opcode) {
     if ((flags & FIRST) == 0) {
       return FIXED_BYTES;
     }
@@ -159,7 +164,7 @@ public final class LinkFrames {
   public static int putWr(ByteBuffer buffer, int at, int connection, Wr wr) {
     int flags = (wr.first ? (wr.solicited ? FIRST | SOLICITED : FIRST) : 0) | (wr.last ? LAST : 0);
     buffer.putLong(at, pair(ImmediateWord.of(flags, WR, wr.slot), connection));
-    buffer.putLong(at + 8, pair(wr.opcode << 24 | wr.repeats << 16 | wr.wcTail, wr.length));
+    buffer.putLong(at + 8, pair(wr.opcode << 24 | wr.wcTail, wr.length));
     int next = at + FIXED_BYTES;
     if (!wr.first) {
       return next;
@@ -181,21 +186,6 @@ public final class LinkFrames {
     return next;
   }
 
-  /** Puts the fixed part of a whole request's header. */
-  public static int putRunWr(
-      ByteBuffer buffer,
-      int at,
-      int connection,
-      int slot,
-      int wcTail,
-      int opcode,
-      int repeats,
-      int length) {
-    buffer.putLong(at, pair(ImmediateWord.of(FIRST | LAST, WR, slot), connection));
-    buffer.putLong(at + 8, pair(opcode << 24 | repeats << 16 | wcTail, length));
-    return at + FIXED_BYTES;
-  }
-
   public static int putImmediate(ByteBuffer buffer, int at, int immediate) {
     buffer.putInt(at, immediate);
     return at + 4;
@@ -204,32 +194,6 @@ public final class LinkFrames {
   public static int putTarget(ByteBuffer buffer, int at, long address, int key) {
     buffer.putLong(at, address).putInt(at + 8, key);
     return at + 12;
-  }
-
-  /** If such a header lies at that offset, its second half, which ends with its length. Else 0. */
-  public static long runWr(ByteBuffer buffer, int at, int connection, int slot, int wcTail) {
-    long fields = buffer.getLong(at + 8);
-    boolean plain =
-        slot <= Character.MAX_VALUE
-            && buffer.getLong(at) == pair(ImmediateWord.of(FIRST | LAST, WR, slot), connection)
-            && (char) (fields >>> 32) == wcTail
-            && (opcode(fields) == Opcode.SEND
-                || (Opcode.isPlain(opcode(fields)) && repeats(fields) == 0));
-    return plain ? fields : 0;
-  }
-
-  /** Of the whole request whose header begins at that offset. */
-  public static int runImmediate(ByteBuffer buffer, int at) {
-    return buffer.getInt(at + FIXED_BYTES);
-  }
-
-  /** Like the next, of the whole WRITE or READ whose header ends at that offset. */
-  public static long runAddress(ByteBuffer buffer, int end) {
-    return buffer.getLong(end - 12);
-  }
-
-  public static int runKey(ByteBuffer buffer, int end) {
-    return buffer.getInt(end - 4);
   }
 
   /** Puts the header of a WC that {@link Wc#isPlainResult}. */
@@ -250,14 +214,6 @@ public final class LinkFrames {
     return plain ? buffer.getInt(at + FIXED_BYTES) : 0;
   }
 
-  public static int opcode(long fields) {
-    return (int) (fields >>> 56);
-  }
-
-  public static int repeats(long fields) {
-    return (int) (fields >>> 48) & 0xff;
-  }
-
   /** Throws {@link ProtocolViolation} if the end of the frame cannot be trusted. */
   public static void getWr(ByteBuffer buffer, int at, Wr wr) {
     int word = buffer.getInt(at);
@@ -265,11 +221,10 @@ public final class LinkFrames {
     wr.slot = ImmediateWord.slot(word);
     wr.first = (ImmediateWord.flags(word) & FIRST) != 0;
     wr.last = (ImmediateWord.flags(word) & LAST) != 0;
-    wr.opcode = opcode(fields);
+    wr.opcode = (int) (fields >>> 56);
     wr.wcTail = (int) (fields >>> 32) & 0xffff;
     wr.length = (int) fields;
-    wr.repeats = repeats(fields);
-    checkedPayloadBytes(ImmediateWord.flags(word), fields);
+    checkedPayloadBytes(wr.opcode, wr.length);
     if (!wr.first) {
       return;
     }

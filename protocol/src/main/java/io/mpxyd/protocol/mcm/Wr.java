@@ -20,12 +20,6 @@ public final class Wr {
   /** The bytes of this segment: its payload, or for a READ the bytes that it asks for. */
   public int length;
 
-  /**
-   * So many more whole SENDs of the same length follow, in the next slots, with no header of their
-   * own. Such a run means exactly what its WRs would mean one by one, and never wraps the ring.
-   */
-  public int repeats;
-
   // The rest is set in a request's first segment only.
   public int total;
   public boolean solicited;
@@ -38,12 +32,6 @@ public final class Wr {
 
   public long swap;
 
-  /** Whether it is all of a SEND, WRITE or READ that is not empty and asks for nothing more. */
-  public boolean isPlain() {
-    return Opcode.isPlain(opcode) && first && last && length > 0 && !solicited;
-  }
-
-  /** Of this WR alone. */
   public int payloadBytes() {
     return Opcode.carriesData(opcode) ? length : 0;
   }

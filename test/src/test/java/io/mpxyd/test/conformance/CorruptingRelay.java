@@ -90,7 +90,9 @@ final class CorruptingRelay implements AutoCloseable {
       send(Frame.read(in, LinkHello.LAYOUT), to);
       send(Frame.read(in, LinkProof.LAYOUT), to);
       while (true) {
-        send(Frame.read(in), to);
+        for (Frame frame : Frame.read(in).spelledOut()) {
+          send(frame, to);
+        }
       }
     }
   }

@@ -115,6 +115,8 @@ class SpecificationTest {
                 Ring.SLEEPS_AT,
                 "notify",
                 Ring.NOTIFY_AT,
+                "patient",
+                Ring.PATIENT_AT,
                 "produced",
                 Ring.PRODUCED_AT,
                 "released",

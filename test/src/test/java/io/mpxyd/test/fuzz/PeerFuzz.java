@@ -4,8 +4,10 @@ import io.mpxyd.daemon.stats.Counter;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.ControlFrame;
 import io.mpxyd.protocol.link.Datagram;
+import io.mpxyd.protocol.link.FrameLayouts;
 import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
+import io.mpxyd.protocol.link.RunFrame;
 import io.mpxyd.protocol.mcm.Cause;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
@@ -141,12 +143,33 @@ final class PeerFuzz {
     wr.remoteAddress = input.mostly(64);
     wr.key = (int) input.mostly(victim.key);
     if (input.below(4) == 3) {
-      wr.repeats = (int) input.mostly(2) & 0xff;
-      wrs += wr.repeats;
+      sendRun(wr, ((int) input.mostly(2) & 0xff) + 1);
+    } else {
+      send(wr.payloadBytes(), frame -> LinkFrames.putWr(frame, 0, connection(), wr));
     }
-    send(
-        (wr.repeats + 1) * wr.payloadBytes(),
-        frame -> LinkFrames.putWr(frame, 0, connection(), wr));
+  }
+
+  /** So many like that one. Unless it is a first segment, each has a length of its own. */
+  private void sendRun(Wr like, int count) {
+    wrs += count - 1;
+    int length = like.length & 0x7f;
+    int payloadBytes = Opcode.carriesData(like.opcode) ? count * length : 0;
+    int tableAt = RunFrame.HEADER_BYTES + payloadBytes;
+    ByteBuffer frame = ByteBuffer.allocate(tableAt + 4 + count * 18).position(tableAt);
+    frame.putInt(RunFrame.group(like.opcode, count, like.first ? length : 0));
+    for (int i = 0; i < count && !like.first; i++) {
+      frame.putChar((char) input.mostly(length));
+    }
+    for (int i = 0; i < count && Opcode.hasImmediate(like.opcode); i++) {
+      frame.putInt(i);
+    }
+    for (int i = 0; i < count && !Opcode.isSend(like.opcode); i++) {
+      frame.putLong(like.remoteAddress + i).putInt(like.key);
+    }
+    RunFrame.putHeader(frame, 0, connection(), like.slot, count, like.wcTail);
+    RunFrame.putSizes(frame, 0, payloadBytes, frame.position() - tableAt);
+    input.spoil(frame, 0, FrameLayouts.RUN);
+    inject(frame, frame.position());
   }
 
   private void sendWc() {
@@ -220,7 +243,10 @@ final class PeerFuzz {
     byte[] bytes = new byte[LinkFrames.MAX_HEADER_BYTES + payload];
     Arrays.fill(bytes, (byte) 1);
     ByteBuffer frame = ByteBuffer.wrap(bytes);
-    int length = header.applyAsInt(frame) + payload;
+    inject(frame, header.applyAsInt(frame) + payload);
+  }
+
+  private void inject(ByteBuffer frame, int length) {
     int cut = Math.min(length, input.below(64));
     link.inject(frame.slice(0, cut));
     rig.turn();

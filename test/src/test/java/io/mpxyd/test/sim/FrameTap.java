@@ -5,6 +5,7 @@ import io.mpxyd.protocol.link.LinkFrames;
 import io.mpxyd.protocol.link.LinkHello;
 import io.mpxyd.protocol.link.LinkProof;
 import io.mpxyd.protocol.link.LinkVerdict;
+import io.mpxyd.protocol.link.RunFrame;
 import io.mpxyd.protocol.mcm.CmMessage;
 import io.mpxyd.protocol.mcm.CmOp;
 import io.mpxyd.protocol.mcm.ImmediateWord;
@@ -47,8 +48,12 @@ final class FrameTap {
   /** Bytes that go through before the next frame begins. */
   private int passing;
 
-  /** The last so many of those are a payload, for a connection of that colour. */
+  /**
+   * The last so many of those are a payload, for a connection of that colour, and a run's table.
+   */
   private int payloadBytes;
+
+  private int tableBytes;
 
   private Colour colour = Colour.ANY;
 
@@ -102,9 +107,10 @@ final class FrameTap {
 
   /** Not even a frame that will be skipped may show another zone's bytes to the peer's host. */
   private void requireColour(ByteBuffer next) {
-    int headerBytes = Math.min(next.limit(), Math.max(0, passing - payloadBytes));
+    int headerBytes = Math.min(next.limit(), Math.max(0, passing - tableBytes - payloadBytes));
+    int end = Math.min(next.limit(), Math.max(0, passing - tableBytes));
     Violation.unless(
-        colour.covers(next.slice(headerBytes, next.limit() - headerBytes), Colour.SPOILED),
+        colour.covers(next.slice(headerBytes, end - headerBytes), Colour.SPOILED),
         sender,
         "it has put another zone's bytes on a link");
   }
@@ -135,14 +141,19 @@ final class FrameTap {
       passing = 1;
       return true;
     }
-    int headerBytes = LinkFrames.headerBytes(bytes, at, from.size());
+    // A run need not fit the socket's buffer, so it cannot be awaited whole.
+    boolean isRun = from.size() >= RunFrame.HEADER_BYTES && bytes.get(at + 1) == LinkFrames.RUN;
+    int headerBytes =
+        isRun ? RunFrame.HEADER_BYTES : LinkFrames.headerBytes(bytes, at, from.size());
     if (headerBytes > from.size()) {
       return false;
     }
     payloadBytes = 0;
+    tableBytes = 0;
     switch (ImmediateWord.type(bytes.getInt(at))) {
       case LinkFrames.CM -> divert(from);
       case LinkFrames.WR -> passing = headerBytes + onWr(bytes, at);
+      case LinkFrames.RUN -> passing = headerBytes + onRun(bytes, at);
       case LinkFrames.WC -> {
         passing = headerBytes + onWc(bytes, at);
         int lostBytes = Math.min(passing, world.network.wcRule.applyAsInt(wc));
@@ -163,7 +174,7 @@ final class FrameTap {
       }
       case LinkFrames.PAD, LinkFrames.DATAGRAMS ->
           passing = headerBytes + ImmediateWord.slot(bytes.getInt(at));
-      case LinkFrames.STREAM -> passing = headerBytes + (int) LinkFrames.payloadBytes(bytes, at);
+      case LinkFrames.STREAM -> passing = headerBytes + LinkFrames.payloadBytes(bytes, at);
       case LinkFrames.PONG -> {
         passedPong = true;
         passing = headerBytes;
@@ -176,21 +187,33 @@ final class FrameTap {
 
   private int onWr(ByteBuffer bytes, int at) {
     LinkFrames.getWr(bytes, at, wr);
-    int connection = LinkFrames.connection(bytes, at);
-    for (int i = 0; i <= wr.repeats; i++) {
-      world.network.wrWatcher.accept(sender, wr.slot + i);
-    }
-    world.coverage.add(Sight.RUN, wr.repeats > 0 ? 1 : 0);
-    world.coverage.add(Sight.RING_WRAP, wr.slot == 0 ? 1 : 0);
-    world.coverage.add(Sight.DATA_BEFORE_RTU, awaitingRtu.remove(connection) ? 1 : 0);
     if (world.trace != null) {
       world.note(
           sender,
           "sends WR",
-          "%d to %d: opcode %d, %d bytes, first %b, last %b, repeats %d"
-              .formatted(wr.slot, connection, wr.opcode, wr.length, wr.first, wr.last, wr.repeats));
+          "%d: opcode %d, %d bytes, first %b, last %b"
+              .formatted(wr.slot, wr.opcode, wr.length, wr.first, wr.last));
     }
-    return expectPayload(connection, (wr.repeats + 1) * wr.payloadBytes());
+    return onRequests(bytes, at, 1, wr.payloadBytes());
+  }
+
+  private int onRun(ByteBuffer bytes, int at) {
+    int count = RunFrame.count(bytes, at);
+    world.coverage.add(Sight.RUN, count > 1 ? 1 : 0);
+    world.note(sender, "sends a run of", count);
+    tableBytes = RunFrame.tableBytes(bytes, at);
+    return onRequests(bytes, at, count, RunFrame.payloadBytes(bytes, at)) + tableBytes;
+  }
+
+  private int onRequests(ByteBuffer bytes, int at, int count, int theirBytes) {
+    int connection = LinkFrames.connection(bytes, at);
+    int slot = ImmediateWord.slot(bytes.getInt(at));
+    for (int i = 0; i < count; i++) {
+      world.network.wrWatcher.accept(sender, slot + i);
+    }
+    world.coverage.add(Sight.RING_WRAP, slot == 0 ? 1 : 0);
+    world.coverage.add(Sight.DATA_BEFORE_RTU, awaitingRtu.remove(connection) ? 1 : 0);
+    return expectPayload(connection, theirBytes);
   }
 
   private int onWc(ByteBuffer bytes, int at) {

@@ -49,6 +49,29 @@ class BackPressureTest extends FabricTestBase {
   }
 
   @Test
+  void postsToADeepQueueGoOnThoughOnlyAFewSlotsAreEverFreed() {
+    int depth = 2048;
+    connect(PLAIN.sendDepth(depth), PLAIN);
+    // With another thread known to drain the queue, a blocked post never looks again unasked.
+    client.completions().poll(seen(client));
+    for (int i = 0; i < depth; i++) {
+      client.post(request.send(i).unsignalled());
+    }
+
+    for (int round = 0; round < 20; round++) {
+      Runnable post = () -> client.post(new Request().send(0).unsignalled());
+      List<Background<Object>> waiting =
+          List.of(Background.run(post::run).asleep(), Background.run(post::run).asleep());
+      server.post(request.receive(0));
+      server.post(request.receive(1));
+      waiting.forEach(Background::result);
+    }
+
+    assertThat(seen(server).next(40)).hasSize(40);
+    assertThat(client.tryPost(request.send(-1))).isFalse();
+  }
+
+  @Test
   void aPostBlockedOnlyByItsOwnUnpolledCompletionsFailsAndNoneIsLost() {
     connect(PLAIN.sendDepth(4).completions(near.createCompletionQueue(4)), PLAIN);
     for (boolean drainedBefore : new boolean[] {false, true}) {

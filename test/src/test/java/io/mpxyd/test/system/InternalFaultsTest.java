@@ -250,6 +250,7 @@ class InternalFaultsTest extends SystemTestBase {
           for (var region : ((MemoryTable) get(daemon.client(VICTIM), "memory")).regions()) {
             if (region.size() == ODD_SIZE) {
               set(region.memory(), "firstWindow", ByteBuffer.allocate(0));
+              set(region.memory(), "nativeWindows", new ByteBuffer[0]);
             }
           }
         });

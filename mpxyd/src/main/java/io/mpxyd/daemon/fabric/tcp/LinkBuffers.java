@@ -2,12 +2,13 @@ package io.mpxyd.daemon.fabric.tcp;
 
 import io.mpxyd.channel.Memory;
 import io.mpxyd.protocol.link.RecordCipher;
+import io.mpxyd.protocol.link.RunFrame;
 
 /** The buffers that all links share. An idle link holds none. */
 final class LinkBuffers {
   final LinkSizes sizes;
 
-  /** Every read empties it before the next link has its turn. */
+  /** For the start of a frame, and one read. It is emptied before the next link has its turn. */
   final Memory inbound;
 
   final Pool<Batch> batches;
@@ -15,12 +16,13 @@ final class LinkBuffers {
   private final Pool<Wire> longWires = new Pool<>(() -> new Wire(Wire.LONG_BYTES));
   private final Pool<Wire> shortWires = new Pool<>(() -> new Wire(Wire.SHORT_BYTES));
 
-  /** For what one record holds. */
+  /** For what one record holds, or the start of a frame. */
   final Pool<byte[]> texts = new Pool<>(() -> new byte[RecordCipher.MAX_TEXT_BYTES]);
 
   LinkBuffers(LinkSizes sizes) {
     this.sizes = sizes;
-    inbound = Memory.allocate(sizes.bufferBytes());
+    inbound =
+        Memory.allocate(RunFrame.HEADER_BYTES + RunFrame.MAX_BODY_BYTES + sizes.bufferBytes());
     batches = new Pool<>(() -> new Batch(sizes));
   }
 

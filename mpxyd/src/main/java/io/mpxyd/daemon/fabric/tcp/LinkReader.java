@@ -23,6 +23,8 @@ final class LinkReader implements Inflow {
   /** Enough for a frame's last byte and the next header. */
   private static final int LEAST_READ_BYTES = 128;
 
+  private static final byte[] NONE = {};
+
   private final Link link;
   private final Stream stream;
   private final Memory inbound;
@@ -32,7 +34,11 @@ final class LinkReader implements Inflow {
 
   private final Spans target = new Spans(Limits.MAX_SPANS);
   private final Spans reading = new Spans(Limits.MAX_SPANS + 1);
-  private final byte[] partialHeader = new byte[LinkFrames.MAX_HEADER_BYTES];
+  private final Pool<byte[]> arrays;
+
+  /** While a header has come only in part. */
+  private byte[] partialHeader = NONE;
+
   private int partialBytes;
 
   // What has been read into the buffer, and not yet taken.
@@ -43,7 +49,7 @@ final class LinkReader implements Inflow {
   private int lastConnection;
 
   private @Nullable Frames taker;
-  private long frameLeft;
+  private int frameLeft;
 
   /** Of the part that is landing. */
   private int payloadLeft;
@@ -63,6 +69,7 @@ final class LinkReader implements Inflow {
     this.inbound = buffers.inbound;
     this.buffer = inbound.window(0);
     this.sizes = buffers.sizes;
+    this.arrays = buffers.texts;
   }
 
   /**
@@ -104,7 +111,7 @@ final class LinkReader implements Inflow {
       target.consume(placed);
       payloadLeft -= placed;
       if (got == wanted && direct == 0) {
-        readAhead = Math.min(8 * readAhead, sizes.bufferBytes() - partialHeader.length);
+        readAhead = Math.min(8 * readAhead, sizes.bufferBytes());
       }
       buffer.put(0, partialHeader, 0, partialBytes);
       parse(partialBytes + got - placed);
@@ -219,11 +226,21 @@ final class LinkReader implements Inflow {
       } else if (taker != null) {
         taker.onPayload(this);
       } else {
-        land(null, (int) Math.min(frameLeft, LinkFrames.MAX_SEGMENT_BYTES));
+        land(null, frameLeft);
       }
     }
-    partialBytes = link.isClosed() ? 0 : available();
-    buffer.get(position, partialHeader, 0, partialBytes);
+    keepPartialHeader(link.isClosed() ? 0 : available());
+  }
+
+  private void keepPartialHeader(int bytes) {
+    if (bytes > 0 && partialBytes == 0) {
+      partialHeader = arrays.take();
+    } else if (bytes == 0 && partialBytes > 0) {
+      arrays.give(partialHeader);
+      partialHeader = NONE;
+    }
+    partialBytes = bytes;
+    buffer.get(position, partialHeader, 0, bytes);
   }
 
   /** False if it has not all come. */

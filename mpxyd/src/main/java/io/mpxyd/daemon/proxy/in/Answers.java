@@ -255,6 +255,7 @@ final class Answers {
     run.slot = wcs.nextSlot();
     run.tail = wrs.slotOf(first);
     int most = Math.min(Wr.MAX_RUN, Math.min(wcs.roomInARow(), wrs.end() + 1 - run.tail));
+    run.clear();
     int count = 0;
     int bytesLeft = maxBytes;
     for (Answer answer = nextResult(); answer != null && count < most; answer = nextResult()) {
@@ -271,11 +272,10 @@ final class Answers {
           || (bytesLeft < 0 && count > 0)) {
         break;
       }
-      run.set(count++, grant.memory(), answer.offset, answer.length, Opcode.READ);
-      answer.wc = wcs.head() + count;
+      run.addResult(grant.memory(), answer.offset, answer.length);
+      answer.wc = wcs.head() + ++count;
       unsent = answer.next();
     }
-    run.count = count;
     if (count > 0) {
       wcs.take(count);
       wrs.releaseTo(first + count - 1);

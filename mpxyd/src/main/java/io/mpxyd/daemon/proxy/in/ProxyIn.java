@@ -189,7 +189,7 @@ public final class ProxyIn implements WorkConnection.Receiver, Landing, ReceiveQ
       return 0;
     }
     int most = Math.min(alike, answers.roomFrom(run.slot + from));
-    if (run.opcodes[from] == Opcode.READ) {
+    if (run.opcode(from) == Opcode.READ) {
       headroom.reach(requestsHeld() + most);
       pair.lane.wake();
       return runs.placeReads(

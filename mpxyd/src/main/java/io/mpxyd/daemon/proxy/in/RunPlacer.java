@@ -18,7 +18,7 @@ record RunPlacer(
     PairState pair, Reporter reporter, Zone zone, ReceiveQueue receives, Targets targets) {
   /** They are of one kind, which has a payload. Returns how many. */
   int place(Run run, int from, int most, @Nullable StagedIn staged) {
-    int opcode = run.opcodes[from];
+    int opcode = run.opcode(from);
     if (Opcode.isSend(opcode)) {
       return placeSends(run, from, most, staged);
     }
@@ -74,7 +74,7 @@ record RunPlacer(
         return 0;
       }
     } else if (staged == null || staged.isIdle()) {
-      run.copy(from, targets.count, targets.regions, targets.offsets);
+      targets.fill(run, from);
     } else {
       return 0;
     }
@@ -104,7 +104,7 @@ record RunPlacer(
         if (offset < 0) {
           return i - from;
         }
-        target.copyLastByteLast(offset, run.memories[i], run.offsets[i], run.lengths[i]);
+        target.copyLastByteLast(offset, run.memory(i), run.offsets[i], run.lengths[i]);
       }
     }
     return most;

@@ -9,7 +9,6 @@ import io.mpxyd.daemon.proxy.pair.PairState;
 import io.mpxyd.daemon.proxy.pair.Refusal;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
-import io.mpxyd.daemon.proxy.queue.Targets;
 import io.mpxyd.daemon.proxy.queue.WorkQueue;
 import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.daemon.proxy.staging.CopyRing;
@@ -64,12 +63,7 @@ public final class ProxyOut implements WorkConnection.Sender {
   @Nullable StagedOut staged;
 
   public ProxyOut(
-      PairState pair,
-      WorkQueue queue,
-      Reporter reporter,
-      RequestArrays arrays,
-      Targets scratch,
-      int segmentBytes) {
+      PairState pair, WorkQueue queue, Reporter reporter, RequestArrays arrays, int segmentBytes) {
     this.pair = pair;
     this.queue = queue;
     this.reporter = reporter;
@@ -77,7 +71,7 @@ public final class ProxyOut implements WorkConnection.Sender {
     this.results = new Results(this, pair);
     this.stalls = new SendStalls(pair);
     this.requests = new SendWindow(arrays, new Headroom(pair.owner));
-    this.runs = new SentRuns(pair, queue, credits, scratch, arrays.shapes);
+    this.runs = new SentRuns(pair, queue, credits, arrays.shapes);
   }
 
   public void stageThrough(CopyRing ring, Zone zone) {
@@ -169,7 +163,6 @@ public final class ProxyOut implements WorkConnection.Sender {
       return false;
     }
     wr.opcode = request.opcode;
-    wr.repeats = 0;
     wr.length = Math.min(request.length - sentBytes, most);
     stalls.beforeWr(wrs);
     wr.slot = wrs.take();

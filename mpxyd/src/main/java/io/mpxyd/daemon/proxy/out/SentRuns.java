@@ -4,7 +4,6 @@ import io.mpxyd.daemon.fabric.Run;
 import io.mpxyd.daemon.proxy.pair.PairState;
 import io.mpxyd.daemon.proxy.queue.Reporter;
 import io.mpxyd.daemon.proxy.queue.Request;
-import io.mpxyd.daemon.proxy.queue.Targets;
 import io.mpxyd.daemon.proxy.queue.WorkQueue;
 import io.mpxyd.daemon.proxy.ring.Headroom;
 import io.mpxyd.daemon.stats.Counter;
@@ -31,7 +30,6 @@ final class SentRuns {
   private final PairState pair;
   private final WorkQueue queue;
   private final Credits credits;
-  private final Targets scratch;
   private final ShapeArrays arrays;
   private int count;
 
@@ -47,11 +45,10 @@ final class SentRuns {
   private char[] shapes = NONE;
   private final Headroom shapesRoom;
 
-  SentRuns(PairState pair, WorkQueue queue, Credits credits, Targets scratch, ShapeArrays arrays) {
+  SentRuns(PairState pair, WorkQueue queue, Credits credits, ShapeArrays arrays) {
     this.pair = pair;
     this.queue = queue;
     this.credits = credits;
-    this.scratch = scratch;
     this.arrays = arrays;
     shapesRoom = new Headroom(pair.owner);
   }
@@ -67,21 +64,20 @@ final class SentRuns {
   /** Takes the next run, of READs or else of the others, if the next request can start one. */
   boolean take(Run run, boolean ofReads, int most, int maxLength, int maxBytes) {
     int longest = Math.min(maxLength, LONGEST);
-    boolean signalled =
-        queue.peekRun(run, scratch, ofReads, most, credits.left(), longest, maxBytes);
+    queue.peekRun(run, ofReads, most, credits.left(), longest, maxBytes);
     if (run.count == 0 || !keepShapes(run)) {
       return false;
     }
     for (int i = 0, alike; i < run.count; i += alike) {
-      alike = commonShape == MIXED ? run.alikeFrom(i) : run.count;
-      credits.used += Opcode.takesReceive(run.opcodes[i]) ? alike : 0;
-      pair.countRequests(run.opcodes[i], alike);
+      alike = run.alikeFrom(i);
+      credits.used += Opcode.takesReceive(run.opcode(i)) ? alike : 0;
+      pair.countRequests(run.opcode(i), alike);
     }
-    anySignalled = signalled || (anySignalled && count > 0);
+    anySignalled = run.anySignalled || (anySignalled && count > 0);
     queue.skip(run.count);
     count += run.count;
     reads += ofReads ? run.count : 0;
-    pair.onAsked(run.opcodes[0], run.count, run.bytes(0, run.count));
+    pair.onAsked(run.opcode(0), run.count, run.bytes(0, run.count));
     return true;
   }
 
@@ -143,11 +139,7 @@ final class SentRuns {
   /** False if there is no room for them. */
   private boolean keepShapes(Run run) {
     int common = count == 0 ? shapeOf(run, 0) : commonShape;
-    int differences = 0;
-    for (int i = 0; i < run.count; i++) {
-      differences |= shapeOf(run, i) ^ common;
-    }
-    if (differences == 0) {
+    if (run.isEven() && run.alikeFrom(0) == run.count && shapeOf(run, 0) == common) {
       commonShape = common;
       return true;
     }
@@ -162,8 +154,11 @@ final class SentRuns {
     for (int i = common == MIXED ? 0 : -count; i < 0; i++) {
       shapes[(next + i) & (shapes.length - 1)] = (char) common;
     }
-    for (int i = 0; i < run.count; i++) {
-      shapes[(next + i) & (shapes.length - 1)] = (char) shapeOf(run, i);
+    for (int i = 0; i < run.count; ) {
+      int kind = run.opcode(i) << LENGTH_BITS;
+      for (int end = run.endOfStretch(i); i < end; i++) {
+        shapes[(next + i) & (shapes.length - 1)] = (char) (kind | run.lengths[i]);
+      }
     }
     commonShape = MIXED;
     return true;
@@ -190,7 +185,7 @@ final class SentRuns {
   }
 
   private static int shapeOf(Run run, int index) {
-    return run.opcodes[index] << LENGTH_BITS | run.lengths[index];
+    return run.opcode(index) << LENGTH_BITS | run.lengths[index];
   }
 
   private static int opcodeOf(int shape) {

@@ -108,7 +108,7 @@ public final class CompletionRing extends ClientRing {
    * room.
    */
   void put(int token, Targets receives, Run run, int from) {
-    int opcode = run.opcodes[from];
+    int opcode = run.opcode(from);
     int kind = Opcode.isSend(opcode) ? Opcode.RECEIVE : CompletionSlot.KIND_RECEIVE_WRITE;
     int flags = Opcode.hasImmediate(opcode) ? CompletionSlot.HAS_IMMEDIATE : 0;
     int outcome = CompletionSlot.outcome(kind, WcStatus.SUCCESS, flags);

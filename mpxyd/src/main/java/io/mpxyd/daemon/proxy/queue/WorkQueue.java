@@ -23,13 +23,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class WorkQueue extends ClientRing {
 
-  private static final int SEND_WORDS = WorkSlot.SEND_BYTES / Long.BYTES;
   private static final int RECEIVE_WORDS = WorkSlot.RECEIVE_BYTES / Long.BYTES;
-  private static final int HEAD_WORD = WorkSlot.OPCODE / Long.BYTES;
-  private static final int SPAN_WORD = WorkSlot.SPAN / Long.BYTES;
-  private static final int OFFSET_WORD = (WorkSlot.SPAN + WorkSlot.SPAN_OFFSET) / Long.BYTES;
 
   private final MemoryTable memory;
+  private final RunPeeker runs;
 
   private @Nullable Zone zone;
   private boolean numbered;
@@ -46,6 +43,8 @@ public final class WorkQueue extends ClientRing {
     super(rings, Rings.Kind.WORK, owner, ring);
 
     this.memory = owner.memory();
+    runs = new RunPeeker(ring, memory);
+    ring.setPatient(false); // A client that does not know the field may have left anything there.
   }
 
   /** Its requests may use the keyed regions of that zone. */
@@ -139,54 +138,9 @@ public final class WorkQueue extends ClientRing {
     request.opcode = Opcode.RECEIVE;
   }
 
-  /**
-   * Describes the next small plain READs, or else SENDs and WRITEs, and fetches none. Returns
-   * whether any of them is signalled.
-   */
-  public boolean peekRun(
-      Run run, Targets scratch, boolean reads, int most, int sends, int maxLength, int maxBytes) {
-    long[] words = scratch.words;
-    long heads = 0;
-    int count = 0;
-    int sendsLeft = sends;
-    int bytesLeft = maxBytes;
-    for (int end = most; count < end; ) {
-      int copied = copyAhead(words, count, end) * SEND_WORDS;
-      int regionId = (int) words[SPAN_WORD];
-      Region region = memory.region(regionId);
-      for (int at = 0; at < copied; at += SEND_WORDS) {
-        long head = words[at + HEAD_WORD];
-        long span = words[at + SPAN_WORD];
-        long offset = words[at + OFFSET_WORD];
-        int length = (int) (span >>> 32);
-        int opcode = WorkSlot.opcode(head);
-        if ((int) span != regionId) {
-          regionId = (int) span;
-          region = memory.region(regionId);
-        }
-        bytesLeft -= length + Run.HEADER_BYTES;
-        if (!WorkSlot.isPlain(head)
-            || (reads ? opcode != Opcode.READ : !Opcode.carriesData(opcode))
-            || (!reads && opcode != Opcode.WRITE && sendsLeft-- <= 0)
-            || length <= 0
-            || length > maxLength
-            || (bytesLeft < 0 && count > 0)
-            || !region.isMapped()
-            || region.fit(offset, length) != Fit.INSIDE) {
-          end = count;
-          break;
-        }
-        if (opcode != Opcode.SEND) {
-          run.immediates[count] = WorkSlot.immediate(head);
-          run.addresses[count] = words[at + WorkSlot.REMOTE_ADDRESS / Long.BYTES];
-          run.keys[count] = (int) words[at + WorkSlot.REMOTE_KEY / Long.BYTES];
-        }
-        heads |= head;
-        run.set(count++, region.memory(), offset, length, opcode);
-      }
-    }
-    run.count = count;
-    return WorkSlot.isSignalled(heads);
+  /** Describes the next small plain READs, or else SENDs and WRITEs, and fetches none. */
+  public void peekRun(Run run, boolean reads, int most, int sends, int maxLength, int maxBytes) {
+    runs.peek(run, fetched, reads, most, sends, maxLength, maxBytes);
   }
 
   /** Likewise for the next receives, as long as each can hold its SEND, from that one on. */
@@ -195,15 +149,15 @@ public final class WorkQueue extends ClientRing {
     int count = 0;
     for (int end = most; count < end; ) {
       int copied = copyAhead(words, count, end) * RECEIVE_WORDS;
-      int regionId = (int) words[SPAN_WORD];
+      int regionId = (int) words[WorkSlot.SPAN_WORD];
       Region region = region(regionId, true);
       for (int at = 0; at < copied; at += RECEIVE_WORDS) {
-        if (WorkSlot.spanCount(words[at + HEAD_WORD]) != 1 && !takeFirstSpan(words, at)) {
+        if (WorkSlot.spanCount(words[at + WorkSlot.HEAD_WORD]) != 1 && !takeFirstSpan(words, at)) {
           end = count;
           break;
         }
-        long span = words[at + SPAN_WORD];
-        long offset = words[at + OFFSET_WORD];
+        long span = words[at + WorkSlot.SPAN_WORD];
+        long offset = words[at + WorkSlot.OFFSET_WORD];
         int room = (int) (span >>> 32);
         if ((int) span != regionId) {
           regionId = (int) span;
@@ -211,7 +165,7 @@ public final class WorkQueue extends ClientRing {
         }
         if (room < run.lengths[from + count]
             || region.fit(offset, room) != Fit.INSIDE
-            || !targets.set(count, words[at + WorkSlot.ID / Long.BYTES], region, offset)) {
+            || !targets.set(count, words[at + WorkSlot.ID_WORD], region, offset)) {
           end = count;
           break;
         }
@@ -234,18 +188,19 @@ public final class WorkQueue extends ClientRing {
 
   /** In that copy of a slot with a list, whose first span is to hold the message. */
   private boolean takeFirstSpan(long[] words, int at) {
-    Region list = memory.region((int) words[at + SPAN_WORD]);
-    long offset = words[at + OFFSET_WORD];
+    Region list = memory.region((int) words[at + WorkSlot.SPAN_WORD]);
+    long offset = words[at + WorkSlot.OFFSET_WORD];
     if (!numbered
-        || WorkSlot.spanCount(words[at + HEAD_WORD]) == 0
+        || WorkSlot.spanCount(words[at + WorkSlot.HEAD_WORD]) == 0
         || !list.isMapped()
         || !list.holds(offset, WorkSlot.SPAN_BYTES)) {
       return false;
     }
     ByteBuffer bytes = list.memory().window(offset);
     int span = Memory.index(offset);
-    words[at + SPAN_WORD] = Long.reverseBytes(bytes.getLong(span));
-    words[at + OFFSET_WORD] = Long.reverseBytes(bytes.getLong(span + WorkSlot.SPAN_OFFSET));
+    words[at + WorkSlot.SPAN_WORD] = Long.reverseBytes(bytes.getLong(span));
+    words[at + WorkSlot.OFFSET_WORD] =
+        Long.reverseBytes(bytes.getLong(span + WorkSlot.SPAN_OFFSET));
     return true;
   }
 
@@ -261,7 +216,6 @@ public final class WorkQueue extends ClientRing {
 
   /** Reads again a request that went in a run. It stays of that kind and length. */
   public void refetch(Request request, long position, int opcode, int length) {
-    int span = ring.slotAt(position) + WorkSlot.SPAN;
     request.position = (int) position;
     request.id = idAt(position);
     request.opcode = opcode;
@@ -273,10 +227,8 @@ public final class WorkQueue extends ClientRing {
         WorkSlot.immediate(ring.bytes().getLong(ring.slotAt(position) + WorkSlot.OPCODE));
     request.status = WcStatus.SUCCESS;
     request.completionFlags = 0;
-    long offset = ring.bytes().getLong(span + WorkSlot.SPAN_OFFSET);
-    Region region = memory.region(ring.bytes().getInt(span + WorkSlot.SPAN_REGION));
-    boolean sound = region.isMapped() && region.fit(offset, length) == Fit.INSIDE;
-    request.setSpan(sound ? region : Region.CLOSED, offset, length);
+    long offset = offsetAt(position);
+    request.setSpan(mappedRegionAt(position, offset, length), offset, length);
   }
 
   public long idAt(long position) {
@@ -289,10 +241,9 @@ public final class WorkQueue extends ClientRing {
 
   /** Reads again where a READ of a run wants its result, and copies it there if that is sound. */
   public boolean land(long position, Run results, int index) {
-    int span = ring.slotAt(position) + WorkSlot.SPAN;
-    long offset = ring.bytes().getLong(span + WorkSlot.SPAN_OFFSET);
-    Region region = memory.region(ring.bytes().getInt(span + WorkSlot.SPAN_REGION));
-    if (!region.isMapped() || region.fit(offset, results.lengths[index]) != Fit.INSIDE) {
+    long offset = offsetAt(position);
+    Region region = mappedRegionAt(position, offset, results.lengths[index]);
+    if (region == Region.CLOSED) {
       return false;
     }
     results.copy(index, region.memory(), offset);
@@ -346,6 +297,8 @@ public final class WorkQueue extends ClientRing {
     if (blocked != blockedShown) {
       blockedShown = blocked;
       ring.setBlocked(blocked);
+    } else if (2 * waiting() > ring.slots() && ring.isPatient()) {
+      return;
     }
     owner.wake(ring);
   }
@@ -354,6 +307,17 @@ public final class WorkQueue extends ClientRing {
   private int copyAhead(long[] words, int count, int end) {
     return ring.copySlots(
         fetched + count, Math.min(end - count, count == 0 ? 2 : 31 * count), words);
+  }
+
+  private long offsetAt(long position) {
+    return ring.words().get(ring.wordAt(position) + WorkSlot.OFFSET_WORD);
+  }
+
+  /** The one that the slot names now, if that is mapped and holds the range. Else CLOSED. */
+  private Region mappedRegionAt(long position, long offset, int length) {
+    Region region =
+        memory.region((int) ring.words().get(ring.wordAt(position) + WorkSlot.SPAN_WORD));
+    return region.isMapped() && region.fit(offset, length) == Fit.INSIDE ? region : Region.CLOSED;
   }
 
   private Region region(int id, boolean written) {

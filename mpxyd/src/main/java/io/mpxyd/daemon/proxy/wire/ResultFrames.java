@@ -9,7 +9,6 @@ import io.mpxyd.daemon.fabric.WorkConnection;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.link.LinkFrames;
-import io.mpxyd.protocol.mcm.Opcode;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
 import java.nio.ByteBuffer;
@@ -30,7 +29,7 @@ final class ResultFrames {
       at =
           LinkFrames.putResult(
               buffer, at, connection, run.slot + i, run.tail + i, run.credits, length);
-      buffer.put(at, run.memories[i].window(offset), Memory.index(offset), length);
+      buffer.put(at, run.memory(i).window(offset), Memory.index(offset), length);
       at += length;
     }
     link.advanceTo(at);
@@ -46,23 +45,22 @@ final class ResultFrames {
     run.slot = first.slot;
     run.tail = first.wrTail;
     run.credits = first.credits;
-    run.set(0, memory, link.position(), first.length, Opcode.READ);
+    run.clear();
+    run.addResult(memory, link.position(), first.length);
     link.skip(first.length);
     int at = link.position();
     int end = at + link.available();
-    int count = 1;
-    while (count < Wr.MAX_RUN && end - at > LinkFrames.RESULT_BYTES) {
+    while (run.count < Wr.MAX_RUN && end - at > LinkFrames.RESULT_BYTES) {
       int length =
           LinkFrames.resultLength(
-              buffer, at, connection, run.slot + count, run.tail + count, run.credits);
+              buffer, at, connection, run.slot + run.count, run.tail + run.count, run.credits);
       int dataAt = at + LinkFrames.RESULT_BYTES;
       if (length <= 0 || length > end - dataAt) {
         break;
       }
-      run.set(count++, memory, dataAt, length, Opcode.READ);
+      run.addResult(memory, dataAt, length);
       at = dataAt + length;
     }
-    run.count = count;
     link.skipFrames(at - link.position());
     return true;
   }
@@ -75,7 +73,7 @@ final class ResultFrames {
         run.describe(i, wc);
         Landing landing = sender.onWc(wc, target);
         if (landing != null) {
-          target.fill(run.memories[i], run.offsets[i], run.lengths[i]);
+          target.fill(run.memory(i), run.offsets[i], run.lengths[i]);
           landing.landed();
         }
       }

@@ -9,6 +9,7 @@ import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.Limits;
 import io.mpxyd.protocol.ProtocolViolation;
 import io.mpxyd.protocol.link.LinkFrames;
+import io.mpxyd.protocol.link.RunFrame;
 import io.mpxyd.protocol.mcm.ImmediateWord;
 import io.mpxyd.protocol.mcm.Wc;
 import io.mpxyd.protocol.mcm.Wr;
@@ -31,11 +32,6 @@ public final class WorkFrames implements Frames {
   final WorkConnection.Sender out;
   final WorkConnection.Receiver in;
   private final Scratch scratch;
-
-  /** A frame with repeats can take many reads. */
-  private final Wr arriving = new Wr();
-
-  private int arrivingFor;
 
   public WorkFrames(WorkConnection.Sender out, WorkConnection.Receiver in, Scratch scratch) {
     this.out = out;
@@ -73,9 +69,13 @@ public final class WorkFrames implements Frames {
     int word = link.buffer().getInt(at);
     switch (ImmediateWord.type(word)) {
       case LinkFrames.WR -> {
-        LinkFrames.getWr(link.buffer(), at, arriving);
-        arrivingFor = LinkFrames.connection(link.buffer(), at);
-        onPayload(link);
+        Wr wr = scratch.wr;
+        LinkFrames.getWr(link.buffer(), at, wr);
+        link.land(in.onWr(wr, link.target()), wr.payloadBytes());
+      }
+      case LinkFrames.RUN -> {
+        scratch.arriving.read(link, at);
+        scratch.arriving.deliver(in);
       }
       case LinkFrames.WC -> {
         Wc wc = scratch.wc;
@@ -88,18 +88,6 @@ public final class WorkFrames implements Frames {
       }
       case LinkFrames.TAIL -> in.onTail(ImmediateWord.slot(word));
       default -> throw new ProtocolViolation("a frame is not of its connection's kind");
-    }
-  }
-
-  /** Takes as much as lies whole in the buffer, or else one WR. */
-  @Override
-  public void onPayload(Inflow link) {
-    if (scratch.arriving.read(link, arrivingFor, arriving)) {
-      scratch.arriving.deliver(in);
-    } else {
-      link.land(in.onWr(arriving, link.target()), arriving.payloadBytes());
-      arriving.repeats--;
-      arriving.slot++;
     }
   }
 
@@ -130,7 +118,7 @@ public final class WorkFrames implements Frames {
   }
 
   private static int runRoom(Outflow link) {
-    return Math.min(link.budgetBytes(), link.copyRoom());
+    return Math.min(Math.min(link.budgetBytes(), link.copyRoom()), RunFrame.MAX_BODY_BYTES);
   }
 
   /** Returns whether there may be more. */
