@@ -15,6 +15,11 @@ import org.jspecify.annotations.Nullable;
  * copies too, but only those that MIX-65 lets it count on, and it releases none.
  */
 final class Copier {
+  /**
+   * With the tiniest segments, a copier that stayed slow would outlast the time allowed for all.
+   */
+  private static final long SLOW_UNTIL = 75 * Clock.SECOND;
+
   private static final int MOST_STAGING_REGIONS = 3;
 
   private final Program program;
@@ -96,7 +101,7 @@ final class Copier {
     long nanos = world.dice.upTo(world.plan.thinkNanos);
     if (world.chaos.strikes(Fault.COPIER_PAUSED, program)) {
       nanos = world.dice.upTo(15_000) * Clock.MILLISECOND;
-    } else if (slow && world.chaos.hasCostTime()) {
+    } else if (slow && world.chaos.hasCostTime() && world.clock.now() < SLOW_UNTIL) {
       nanos = world.dice.between(1, 60) * Clock.MILLISECOND;
     }
     world.clock.after(nanos, () -> step(copies));
