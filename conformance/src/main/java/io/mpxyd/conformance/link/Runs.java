@@ -6,7 +6,6 @@ import io.mpxyd.protocol.mcm.Opcode;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /** A RUN frame, and the whole WRs that it stands for. It shares no code with the daemon's. */
@@ -97,6 +96,8 @@ public final class Runs {
   }
 
   private static byte[] written(ByteBuffer buffer) {
-    return Arrays.copyOf(buffer.array(), buffer.position());
+    byte[] bytes = new byte[buffer.position()];
+    buffer.get(0, bytes);
+    return bytes;
   }
 }
