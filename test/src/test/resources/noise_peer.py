@@ -29,7 +29,7 @@ def main(port, key, pings):
     link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     wire = link.makefile("rb")
     own = LOOPBACK + struct.pack(">H", link.getsockname()[1])
-    hello = struct.pack(">4sHHIQ", b"MPXY", 2, 2, 0, 2**63 - 1) + os.urandom(16)
+    hello = struct.pack(">4sHHIQ", b"MPXY", 3, 3, 0, 2**63 - 1) + os.urandom(16)
     hello += hashlib.sha256(key).digest()[:4] + LOOPBACK + struct.pack(">H", port) + own + b"\0"
     link.sendall(hello)
 
