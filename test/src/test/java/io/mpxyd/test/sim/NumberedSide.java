@@ -109,7 +109,7 @@ final class NumberedSide {
     heads = program.takeArena(2 * REQUESTS * BYTES);
     sources = program.takeKeyed(REQUESTS * BYTES);
     rooms = program.takeKeyed(REQUESTS * BYTES);
-    window = program.takeKeyed(REQUESTS * BYTES);
+    window = program.takeKeyed(2 * REQUESTS * BYTES);
     word = program.takeKeyed(2 * Long.BYTES);
     program.sides.add(this);
     ByteBuffer pair = Mix.message(MixOp.PAIR_CREATE);
@@ -328,14 +328,20 @@ final class NumberedSide {
       WorkSlot.putSpan(slots, at + WorkSlot.SPAN, NumberedProgram.KEY, source, length);
     }
     if (opcode == Opcode.READ) {
-      peer.program.keyed.put(peer.window + index * BYTES, message(life, index, length));
+      peer.program.keyed.put(targetOf(request), message(life, index, length));
     }
     slots.putLong(
         at + WorkSlot.REMOTE_ADDRESS,
-        opcode == Opcode.FETCH_AND_ADD ? peer.word : peer.window + index * BYTES);
+        opcode == Opcode.FETCH_AND_ADD ? peer.word : targetOf(request));
     slots.putInt(at + WorkSlot.REMOTE_KEY, NumberedProgram.KEY).putLong(at + WorkSlot.OPERAND, 1);
     sent.add(request);
     sends.produce(sends.ring().produced() + 1);
+  }
+
+  /** READs have their own half, as a WRITE of the life before may still be on its way. */
+  private int targetOf(Sent request) {
+    return peer.window
+        + (request.opcode == Opcode.READ ? REQUESTS + request.index : request.index) * BYTES;
   }
 
   private void onEntry(boolean ofSend, ByteBuffer entry) {
@@ -378,7 +384,7 @@ final class NumberedSide {
       ByteBuffer target =
           request.opcode == Opcode.READ
               ? program.keyed.slice(source, request.length)
-              : peer.program.keyed.slice(peer.window + request.index * BYTES, request.length);
+              : peer.program.keyed.slice(targetOf(request), request.length);
       Violation.unless(
           target.equals(expected), this, "a READ or a WRITE has succeeded without its bytes");
     }

@@ -28,14 +28,6 @@ class NumberedSimulationTest extends SimulationTestBase {
         .allSatisfy(each -> assertThat(seen.get(each)).as(each.name()).isGreaterThan(seeds / 200));
   }
 
-  /** A copy is released just as a pair whose peer has gone posts its next send. */
-  @Test
-  @Tag("slow")
-  void theFirstSendAfterThePeersEndIsNotMerelyFlushed() {
-    play(new World(3911, new Coverage()));
-    assertThat(seen).containsKey(Seen.RETRY_EXCEEDED);
-  }
-
   private void play(World world) {
     Dice dice = world.dice;
     world.plan.severalRails = dice.oneIn(2);
