@@ -6,27 +6,32 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /** Starts the two ends of something that is written for sockets, a core each. */
 final class Streams {
   private static final String LOOPBACK = "127.0.0.1";
+
+  /** A socket's host names only the default port, so two builds need different addresses. */
+  private static final AtomicInteger NETWORKS = new AtomicInteger();
 
   private Streams() {}
 
   /** The front is channel, socket or grpc. Each daemon shares a core with a client. */
   static Contender on(Mpxyd build, int daemonCount, String front, int bytes) throws IOException {
     Processes processes = new Processes();
+    String network = "127.0." + NETWORKS.incrementAndGet() + ".";
     List<Mpxyd.Daemon> daemons =
         build.startDaemons(
             processes,
-            core -> List.of("fabric_listen 127.0.1." + (core + 1)),
+            core -> List.of("fabric_listen " + network + (core + 1)),
             daemonCount == 1 ? new int[] {0} : new int[] {0, 1});
     List<Map<String, String>> sides =
         List.of(daemons.get(0), daemons.get(daemonCount - 1)).stream()
             .map(daemon -> Map.of("MPXYD_SOCKET", daemon.socket().toString()))
             .toList();
     return start(
-        build.name(), processes, sides, front, bytes, daemonCount == 1 ? LOOPBACK : "127.0.1.2");
+        build.name(), processes, sides, front, bytes, daemonCount == 1 ? LOOPBACK : network + 2);
   }
 
   /** The front is tcp or epoll. */
