@@ -14,13 +14,8 @@ public interface Frames {
   /** Like {@link #write}, for that data. */
   boolean writeResults(Outflow link);
 
-  /** A frame has come, whose header lies at that offset of the buffer. */
+  /** A frame has come, whose header lies at that offset. Payload that it leaves is discarded. */
   void onHeader(Inflow link, int at);
-
-  /** Takes more of that frame's payload. It is called for as long as any is left. */
-  default void onPayload(Inflow link) {
-    throw new IllegalStateException("a header left some of its payload");
-  }
 
   /**
    * Hands about so many bytes to the other end, which is on this host, and fetches the results that

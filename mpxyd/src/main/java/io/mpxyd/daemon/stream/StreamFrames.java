@@ -68,11 +68,6 @@ final class StreamFrames implements Frames {
   }
 
   @Override
-  public void onPayload(Inflow link) {
-    throw new IllegalStateException("a stream's frame lands whole");
-  }
-
-  @Override
   public boolean owesResults() {
     return false;
   }

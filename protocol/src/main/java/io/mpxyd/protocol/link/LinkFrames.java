@@ -77,7 +77,7 @@ public final class LinkFrames {
   public static final int MAX_SEGMENT_BYTES = Wr.MAX_BYTES;
 
   /** All of a plain SEND's header. */
-  public static final int FIXED_BYTES = 16;
+  private static final int FIXED_BYTES = 16;
 
   /** The header of a WC with READ data. */
   public static final int RESULT_BYTES = FIXED_BYTES + 4;
@@ -156,7 +156,7 @@ public final class LinkFrames {
     return FIXED_BYTES
         + ((flags & LAST) == 0 ? 4 : 0)
         + (Opcode.hasImmediate(opcode) ? 4 : 0)
-        + (Opcode.isSend(opcode) ? 0 : 12)
+        + (Opcode.isSend(opcode) ? 0 : RunFrame.TARGET_BYTES)
         + (Opcode.isAtomic(opcode) ? 16 : 0);
   }
 
@@ -193,7 +193,7 @@ public final class LinkFrames {
 
   public static int putTarget(ByteBuffer buffer, int at, long address, int key) {
     buffer.putLong(at, address).putInt(at + 8, key);
-    return at + 12;
+    return at + RunFrame.TARGET_BYTES;
   }
 
   /** Puts the header of a WC that {@link Wc#isPlainResult}. */
@@ -242,7 +242,7 @@ public final class LinkFrames {
     if (!Opcode.isSend(wr.opcode)) {
       wr.remoteAddress = buffer.getLong(next);
       wr.key = buffer.getInt(next + 8);
-      next += 12;
+      next += RunFrame.TARGET_BYTES;
     }
     if (Opcode.isAtomic(wr.opcode)) {
       wr.operand = buffer.getLong(next);

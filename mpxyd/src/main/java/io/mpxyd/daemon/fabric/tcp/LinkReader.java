@@ -36,7 +36,7 @@ final class LinkReader implements Inflow {
   private final Spans reading = new Spans(Limits.MAX_SPANS + 1);
   private final Pool<byte[]> arrays;
 
-  /** While a header has come only in part. */
+  /** While a header has come only in part. A run's whole frame counts as its header. */
   private byte[] partialHeader = NONE;
 
   private int partialBytes;
@@ -45,10 +45,9 @@ final class LinkReader implements Inflow {
   private int position;
   private int end;
 
-  /** The latest frame's connection, unless that is gone, and the payload that it has not taken. */
+  /** The latest frame's connection, and the payload that it has not taken. */
   private int lastConnection;
 
-  private @Nullable Frames taker;
   private int frameLeft;
 
   /** Of the part that is landing. */
@@ -124,7 +123,6 @@ final class LinkReader implements Inflow {
   void forget(int connection) {
     awaitMover(connection);
     if (connection == lastConnection) {
-      taker = null;
       landing = null;
     }
   }
@@ -219,14 +217,10 @@ final class LinkReader implements Inflow {
       takePayload(placing, left);
     }
     while (payloadLeft == 0 && !link.isClosed()) {
-      if (frameLeft == 0) {
-        if (!takeHeader()) {
-          break;
-        }
-      } else if (taker != null) {
-        taker.onPayload(this);
-      } else {
+      if (frameLeft > 0) {
         land(null, frameLeft);
+      } else if (!takeHeader()) {
+        break;
       }
     }
     keepPartialHeader(link.isClosed() ? 0 : available());
@@ -254,15 +248,11 @@ final class LinkReader implements Inflow {
     frameLeft = LinkFrames.payloadBytes(buffer, at);
     int type = ImmediateWord.type(buffer.getInt(at));
     if (!LinkFrames.isTraffic(type)) {
-      taker = null;
       link.onControl(type, buffer, at);
       return true;
     }
     lastConnection = LinkFrames.connection(buffer, at);
     Frames frames = link.frames(lastConnection);
-    if (taker != frames) { // Storing a reference costs more than comparing one.
-      taker = frames;
-    }
     if (frames != null) {
       frames.onHeader(this, at);
     }
