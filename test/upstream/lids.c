@@ -5,13 +5,11 @@
 #include <arpa/inet.h>
 #include <dlfcn.h>
 #include <infiniband/verbs.h>
-#include <poll.h>
 #include <stdio.h>
 
 #define LIBRARYS(function) ((__typeof__(function) *)dlvsym(RTLD_NEXT, #function, "IBVERBS_1.1"))
 
 static __typeof__(((struct verbs_context *)0)->query_port) drivers_query;
-static int device_events = -1;
 
 static int query_with_lid(struct ibv_context *context, uint8_t number, struct ibv_port_attr *port,
                           size_t size) {
@@ -28,7 +26,6 @@ struct ibv_context *ibv_open_device(struct ibv_device *device) {
     struct verbs_context *extended = verbs_get_ctx(context);
     drivers_query = extended->query_port;
     extended->query_port = query_with_lid;
-    device_events = context->async_fd;
   }
   return context;
 }
@@ -51,16 +48,4 @@ int ibv_modify_qp(struct ibv_qp *pair, struct ibv_qp_attr *wanted, int mask) {
   struct ibv_qp_attr global = *wanted;
   if (mask & IBV_QP_AV) global.ah_attr = by_gid(wanted->ah_attr);
   return LIBRARYS(ibv_modify_qp)(pair, &global, mask);
-}
-
-/* glibc 2.36 declares that poll only writes its set. */
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-
-/*
- * Upstream's daemon loses a REJ that comes before it has listed its REQ, and its CM thread then
- * sleeps through the time to send that again. Only that thread's set ends with the device's events.
- */
-int poll(struct pollfd *set, nfds_t count, int ms) {
-  if (ms < 0 && count > 0 && set[count - 1].fd == device_events) ms = 1000;
-  return ((__typeof__(poll) *)dlsym(RTLD_NEXT, "poll"))(set, count, ms);
 }

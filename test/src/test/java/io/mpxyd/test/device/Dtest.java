@@ -155,8 +155,8 @@ final class Dtest implements AutoCloseable {
 
   private Program run(List<String> variables, String executable, String options)
       throws IOException {
-    List<Object> command =
-        new ArrayList<>(List.of("env", "LD_PRELOAD=" + built.resolve("liblids.so")));
+    String preloaded = built.resolve("libredial.so") + ":" + built.resolve("liblids.so");
+    List<Object> command = new ArrayList<>(List.of("env", "LD_PRELOAD=" + preloaded));
     command.addAll(variables);
     command.addAll(List.of("LD_LIBRARY_PATH=" + built, "DAT_OVERRIDE=" + providers));
     command.addAll(List.of("stdbuf", "-oL", built.resolve(executable)));

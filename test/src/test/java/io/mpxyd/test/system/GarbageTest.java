@@ -54,7 +54,10 @@ class GarbageTest extends FabricTestBase {
 
   @Test
   @Tag("slow")
-  @DisabledIfEnvironmentVariable(named = "SOFT_ROCE_GUEST", matches = ".*")
+  @DisabledIfEnvironmentVariable(
+      named = "SOFT_ROCE_GUEST",
+      matches = ".*",
+      disabledReason = "a stream takes the tcp link on either fabric")
   void noMessageOfAChannelDoes() {
     Listener listener = far.listen(0);
     Background<MessageChannel> accepted =
