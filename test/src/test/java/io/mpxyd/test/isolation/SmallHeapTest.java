@@ -29,7 +29,7 @@ class SmallHeapTest extends SystemTestBase {
   private Host host;
 
   @ParameterizedTest(name = "{0} endpoints of depth {1}")
-  @CsvSource({"32, 65536", "3000, 1024"})
+  @CsvSource({"32, 65536", "64, 65536", "3000, 1024"})
   void signalledWritesThatAreNeverDrainedLeaveTheDaemonServingAndStoppable(int count, int depth)
       throws Exception {
     launch("-Xmx256m");
