@@ -41,6 +41,12 @@ public final class Bench implements Callable<Integer> {
               + " Java rows in clear on loopback. This checkout itself shows the spread.")
   private @Nullable Path against;
 
+  @Option(
+      names = "--plain-receives",
+      description =
+          "Posts a receive for each message, as --against does, in place of standing ones.")
+  private boolean plainReceives;
+
   @Option(names = "--json", description = "Prints one JSON object, keyed by row.")
   private boolean json;
 
@@ -78,8 +84,8 @@ public final class Bench implements Callable<Integer> {
     if (plots != null || (against == null && wanted.stream().anyMatch(Row::needsUcx))) {
       Ucx.requireInstalled();
     }
-    Mpxyd ours = new Mpxyd(Build.ours());
-    Mpxyd other = against == null ? null : new Mpxyd(Build.at(against.toString(), against));
+    Mpxyd ours = new Mpxyd(Build.ours(), plainReceives || against != null);
+    Mpxyd other = against == null ? null : new Mpxyd(Build.at(against.toString(), against), true);
     Experiments.Effort full = other == null ? FULL : AGAINST;
     Experiments experiments = new Experiments(quick ? QUICK : full, ours, other);
     List<Result> results = new ArrayList<>();

@@ -14,23 +14,25 @@ import java.util.function.IntFunction;
 /** Starts our daemons from their launcher, and their clients. */
 final class Mpxyd {
   private final Build build;
+  private final boolean plainReceives;
   private final boolean encrypts;
 
   /** A daemon that is ready for clients. */
   record Daemon(Process process, Path socket) {}
 
   /** With encryption off, like the peers of most rows. */
-  Mpxyd(Build build) {
-    this(build, false);
+  Mpxyd(Build build, boolean plainReceives) {
+    this(build, plainReceives, false);
   }
 
-  private Mpxyd(Build build, boolean encrypts) {
+  private Mpxyd(Build build, boolean plainReceives, boolean encrypts) {
     this.build = build;
+    this.plainReceives = plainReceives;
     this.encrypts = encrypts;
   }
 
   Mpxyd withDefaults() {
-    return new Mpxyd(build, true);
+    return new Mpxyd(build, plainReceives, true);
   }
 
   String name() {
@@ -129,9 +131,10 @@ final class Mpxyd {
   Processes.Child client(
       Processes processes, int core, Daemon daemon, Class<?> main, Object... args)
       throws IOException {
+    List<String> options = List.of("-D" + Client.PLAIN_RECEIVES + "=" + plainReceives);
     return processes.start(
         core,
         Map.of("MPXYD_SOCKET", daemon.socket().toString()),
-        Processes.java(build.clientClassPath(), List.of(), main.getName(), args));
+        Processes.java(build.clientClassPath(), options, main.getName(), args));
   }
 }

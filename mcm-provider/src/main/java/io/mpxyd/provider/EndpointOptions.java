@@ -12,6 +12,7 @@ public final class EndpointOptions {
   byte[] privateData = new byte[0];
   boolean singleThreaded;
   boolean nonBlocking;
+  boolean standingReceives;
   @Nullable Zone zone;
   @Nullable CompletionQueue completions;
   @Nullable ReceiveQueue receives;
@@ -54,6 +55,17 @@ public final class EndpointOptions {
     return with(copy -> copy.receives = queue);
   }
 
+  /**
+   * Each receive takes message after message: the library posts it again, with the same id and
+   * buffer, after the handler of its completion and before the draining call returns. So a handler
+   * must copy what it keeps. That stops once the connection is ending. Such a receive has one
+   * buffer, and is not in a shared queue. It is fastest with as many receives as the depth, and a
+   * depth that is a power of two.
+   */
+  public EndpointOptions standingReceives() {
+    return with(copy -> copy.standingReceives = true);
+  }
+
   /** The first value of {@link Endpoint#attachment}, in place before any event. */
   public EndpointOptions attachment(Object value) {
     return with(copy -> copy.attachment = value);
@@ -84,6 +96,7 @@ public final class EndpointOptions {
     copy.privateData = privateData;
     copy.singleThreaded = singleThreaded;
     copy.nonBlocking = nonBlocking;
+    copy.standingReceives = standingReceives;
     copy.zone = zone;
     copy.completions = completions;
     copy.receives = receives;

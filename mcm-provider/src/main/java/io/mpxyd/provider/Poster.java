@@ -156,6 +156,22 @@ final class Poster {
     }
   }
 
+  /** For the draining thread: as {@link WorkRing#repost}. */
+  void repost(int inUse) {
+    if (receives == null || !receives.isStanding()) {
+      return;
+    }
+    lock();
+    try {
+      // A receive that has failed is drained only after the end.
+      if (refusal == null && endpoint.ended() == null) {
+        receives.repost(inUse);
+      }
+    } finally {
+      unlock();
+    }
+  }
+
   private WorkRing ringFor(Request request) {
     return request.opcode() == Opcode.RECEIVE ? ownReceives() : sends;
   }
@@ -199,8 +215,10 @@ final class Poster {
     if (ring != sends) {
       throw new ProxyException(
           ErrorCode.QUEUE_FULL,
-          "the receive queue is at its depth of %d: wait for completions, or raise receiveDepth"
-              .formatted(ring.depth));
+          "the receive queue is at its depth of %d: %s, or raise receiveDepth"
+              .formatted(
+                  ring.depth,
+                  ring.isStanding() ? "post each standing receive once" : "wait for completions"));
     }
     completions.releaseIfDraining();
     long now = System.nanoTime();

@@ -31,6 +31,9 @@ final class RingCompletionQueue implements CompletionQueue {
   private static final int DRAINING = 1;
   private static final int CLOSED = 2;
 
+  /** So that a long drain does not leave the peer without standing receives. A power of two. */
+  private static final int ENTRIES_PER_REPOST = 128;
+
   final DaemonAdapter adapter;
   final Handle handle;
 
@@ -62,6 +65,7 @@ final class RingCompletionQueue implements CompletionQueue {
 
   // These are the draining thread's.
   private @Nullable Thread insideDrain;
+  private @Nullable RingEndpoint beingDrained;
   private long consumed;
   private long released;
   private boolean handled;
@@ -236,6 +240,9 @@ final class RingCompletionQueue implements CompletionQueue {
   void releaseIfDraining() {
     if (insideDrain == Thread.currentThread()) {
       releaseConsumed();
+      if (beingDrained != null) {
+        beingDrained.repost(view.isReceive() ? 1 : 0);
+      }
     }
   }
 
@@ -405,6 +412,9 @@ final class RingCompletionQueue implements CompletionQueue {
         if (closing || endpoint == null || !isDeliverable(outcome, endpoint)) {
           break;
         }
+        if (endpoint != beingDrained || (next & (ENTRIES_PER_REPOST - 1)) == 0) {
+          turnTo(endpoint);
+        }
         consumed = ++next;
         int kind = CompletionSlot.kind(outcome);
         if (kind == CompletionSlot.KIND_ESTABLISHED) {
@@ -422,8 +432,17 @@ final class RingCompletionQueue implements CompletionQueue {
       }
     } finally {
       releaseConsumed();
+      turnTo(null);
     }
     return count;
+  }
+
+  /** Between handlers, when the buffers of all that has been drained are free. */
+  private void turnTo(@Nullable RingEndpoint next) {
+    if (beingDrained != null) {
+      beingDrained.repost(0);
+    }
+    beingDrained = next;
   }
 
   /** What completions say of registered memory is true once the copies ordered so far are made. */

@@ -56,6 +56,10 @@ final class RingEndpoint implements Endpoint, Connection.User, QueueMember, Left
     monitor = adapter.session.monitor;
     attachment = options.attachment;
     nonBlocking = options.nonBlocking;
+    if (options.standingReceives && options.receives != null) {
+      throw Checks.invalid(
+          "the receives of a shared queue cannot stand: drop standingReceives, and post each again");
+    }
     sharedReceives = options.receives == null ? null : adapter.own(options.receives).requireOpen();
     long zone = adapter.own(options.zone != null ? options.zone : adapter.defaultZone()).id();
     WorkRing sends = WorkRing.forSends(adapter, options.sendDepth, this::onNoRoom);
@@ -68,6 +72,9 @@ final class RingEndpoint implements Endpoint, Connection.User, QueueMember, Left
     } catch (ProxyException noMemory) {
       sends.free();
       throw noMemory;
+    }
+    if (receives != null && options.standingReceives) {
+      receives.makeStanding();
     }
     poster =
         new Poster(
@@ -288,6 +295,11 @@ final class RingEndpoint implements Endpoint, Connection.User, QueueMember, Left
       return Objects.requireNonNull(sharedReceives).onDrained(slotId);
     }
     return slotId;
+  }
+
+  /** Posts its standing receives again, but for the latest so many, which a handler still uses. */
+  void repost(int inUse) {
+    poster.repost(inUse);
   }
 
   void onLastEntry(long sendsEnded, long receivesEnded) {

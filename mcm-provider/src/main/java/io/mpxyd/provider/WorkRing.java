@@ -54,6 +54,9 @@ final class WorkRing {
   private long produced;
   private long limit;
 
+  /** Of standing receives, the oldest that has not been posted again. Its slot is still needed. */
+  private long oldestStanding = Long.MAX_VALUE;
+
   /** The position after the latest READ, until that is known to have landed. */
   private long readsEnd;
 
@@ -102,6 +105,30 @@ final class WorkRing {
     return new WorkRing(adapter, depth, WorkSlot.RECEIVE_BYTES, listBytes, onNoRoom);
   }
 
+  /** Before the first post. */
+  void makeStanding() {
+    oldestStanding = 0;
+  }
+
+  boolean isStanding() {
+    return oldestStanding != Long.MAX_VALUE;
+  }
+
+  /** Posts again the standing receives that have been drained, but for the latest so many. */
+  void repost(int inUse) {
+    long count = drained - inUse - oldestStanding;
+    if (count <= 0) {
+      return;
+    }
+    boolean inPlace = produced - oldestStanding == ring.slots();
+    for (int i = 0; i < count && !inPlace; i++) {
+      words.put(ring.wordAt(produced + i), words, ring.wordAt(oldestStanding + i), 1 << slotShift);
+    }
+    produced += count;
+    oldestStanding += count;
+    publish();
+  }
+
   /** Under the monitor's lock, by the posting thread or before there is one. */
   void holdUntil(Outcome<?> needed) {
     holding = true;
@@ -144,7 +171,7 @@ final class WorkRing {
 
   boolean hasRoom(int count) {
     if (produced + count > limit) {
-      limit = finished() + depth;
+      limit = Math.min(finished(), oldestStanding) + depth;
     }
     return produced + count <= limit;
   }
@@ -296,6 +323,8 @@ final class WorkRing {
           .put(putWithOverflow(id, head, request.length), request.inlineBytes, 0, request.length);
     } else if (buffers == 0) {
       putSlot(id, request.head, 0, 0);
+    } else if (isStanding()) {
+      throw Checks.invalid("a standing receive has one buffer, not " + buffers);
     } else {
       ByteBuffer list = overflowView();
       int start = putWithOverflow(id, request.head, buffers * WorkSlot.SPAN_BYTES);

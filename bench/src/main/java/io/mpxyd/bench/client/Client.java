@@ -19,6 +19,9 @@ public final class Client {
   public static final String READY = "ready";
   public static final String DONE = "done ";
 
+  /** The property that makes our clients post a receive for each message. */
+  public static final String PLAIN_RECEIVES = "plain.receives";
+
   /** An answer has the mean round trip, and then these percentiles. */
   public static final List<Double> PERCENTILES = List.of(50.0, 75.0, 90.0, 99.0, 99.9);
 

@@ -19,6 +19,7 @@ final class ProxyTransport implements Transport, CompletionHandler {
 
   private static final int SEND_DEPTH = 16_384;
   private static final int RECEIVE_DEPTH = 16_384;
+  private static final boolean STANDING = !Boolean.getBoolean(Client.PLAIN_RECEIVES);
 
   private final int largestBytes;
   final Region region;
@@ -34,7 +35,7 @@ final class ProxyTransport implements Transport, CompletionHandler {
     region = adapter.allocate(2L * largestBytes);
     completions = adapter.createCompletionQueue(Math.min(peerCount, 4) * RECEIVE_DEPTH);
     options =
-        EndpointOptions.defaults()
+        (STANDING ? EndpointOptions.defaults().standingReceives() : EndpointOptions.defaults())
             .singleThreaded()
             .sendDepth(SEND_DEPTH)
             .receiveDepth(RECEIVE_DEPTH)
@@ -90,6 +91,8 @@ final class ProxyTransport implements Transport, CompletionHandler {
     if (received.hasImmediate()) {
       writesTold += received.immediate();
     }
-    received.endpoint().postReceive(received.id(), region, largestBytes, largestBytes);
+    if (!STANDING) {
+      received.endpoint().postReceive(received.id(), region, largestBytes, largestBytes);
+    }
   }
 }

@@ -53,6 +53,22 @@ class GarbageTest extends FabricTestBase {
   }
 
   @Test
+  @DisabledIfEnvironmentVariable(
+      named = "SOFT_ROCE_GUEST",
+      matches = ".*",
+      disabledReason = "only the library knows of them")
+  void noStandingReceiveDoes() {
+    connect(PLAIN, PLAIN.standingReceives());
+    server.post(request.receive(0));
+
+    assertNoGarbage(
+        () -> {
+          client.post(request.send(0).unsignalled());
+          await(server, 1);
+        });
+  }
+
+  @Test
   @Tag("slow")
   @DisabledIfEnvironmentVariable(
       named = "SOFT_ROCE_GUEST",

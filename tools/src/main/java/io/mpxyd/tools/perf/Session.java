@@ -52,7 +52,6 @@ final class Session implements CompletionHandler {
   private final Op op;
   private final int size;
   private final int patternBytes;
-  private final int receiveBytes;
   private final boolean verify;
   private final boolean pingPong;
   private final boolean watchesLastByte;
@@ -75,20 +74,21 @@ final class Session implements CompletionHandler {
     pingPong = plan.isPingPong();
     watchesLastByte = plan.watchesLastByte();
     patternBytes = watchesLastByte ? size - 1 : size;
-    receiveBytes = op == Op.SEND && (listens || pingPong) ? size : 0;
+    int receiveBytes = op == Op.SEND && (listens || pingPong) ? size : 0;
     for (int receive = 0; receive < receives(plan, listens); receive++) {
-      postReceive(receive);
+      endpoint.postReceive(receive, region, buffers.incomingAt(receive), receiveBytes);
     }
   }
 
   static EndpointOptions options(Plan plan, boolean listens) {
     return EndpointOptions.defaults()
         .singleThreaded()
+        .standingReceives()
         .sendDepth(listens ? FEW_REQUESTS : Math.max(FEW_REQUESTS, plan.depth()))
         .receiveDepth(receives(plan, listens));
   }
 
-  // Twice the sender's depth keeps it going while the listener is still posting again.
+  // Twice the sender's depth keeps it going while the listener is still draining.
   private static int receives(Plan plan, boolean listens) {
     if (!listens || plan.mode() == Mode.LAT || !plan.op().takesReceive()) {
       return FEW_REQUESTS;
@@ -183,7 +183,6 @@ final class Session implements CompletionHandler {
       }
       arrived++;
     }
-    postReceive(completion.id());
   }
 
   private void checkEnded(Completion completion) {
@@ -211,10 +210,6 @@ final class Session implements CompletionHandler {
 
   private static int tag(long message) {
     return (int) message & Integer.MAX_VALUE;
-  }
-
-  private void postReceive(long id) {
-    endpoint.postReceive(id, region, buffers.incomingAt(id), receiveBytes);
   }
 
   private void onSignal(Completion completion) {
