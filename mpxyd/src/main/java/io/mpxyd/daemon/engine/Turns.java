@@ -17,6 +17,7 @@ final class Turns {
   private final Poller poller;
   private final Timers timers;
   private final YieldPolicy policy;
+  private final ReplyWait replyWait = new ReplyWait();
   private final long started = System.nanoTime();
   private long now = started;
   private long lastWork = started;
@@ -36,13 +37,15 @@ final class Turns {
     if (sleepy) {
       engine.expectSleep();
     }
-    boolean worked = engine.transmit();
-    boolean maySleep = sleepy && !worked && engine.prepareToSleep();
+    boolean sent = engine.transmit();
+    boolean maySleep = sleepy && !sent && engine.prepareToSleep();
     // A new message within this host need not wait for a system call; but the next turn makes one.
     hurried = !hurried && !backlog && engine.hasBacklog();
-    worked |= maySleep ? sleep() : !hurried && poller.poll();
-    worked |= engine.settle();
+    boolean received = maySleep ? sleep() : !hurried && poller.poll();
+    received |= engine.settle();
+    boolean worked = sent || received;
     now = System.nanoTime();
+    replyWait.onTurn(sent, received, now);
     if (worked) {
       engine.busyNanos += now - started - timers.now();
     }
@@ -51,7 +54,7 @@ final class Turns {
     }
     sleepy = !policy.shouldYield(lastWork, now);
     backlog = engine.hasBacklog();
-    if (!sleepy && !backlog) {
+    if (!sleepy && !backlog && !replyWait.keepsCore(now)) {
       now = policy.yieldCore(now);
     }
   }
