@@ -1,15 +1,18 @@
 package io.mpxyd.tools.monitor;
 
-import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.core.json.JsonWriteFeature;
-import com.fasterxml.jackson.databind.json.JsonMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.mpxyd.protocol.stat.Moved;
 import io.mpxyd.protocol.stat.Row;
 import io.mpxyd.protocol.stat.Snapshot;
+import java.io.IOException;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
 import java.time.Instant;
@@ -58,15 +61,21 @@ public record StatJson(Snapshot snapshot, Instant time) {
 
   /** One line of ASCII, so that no client's name can act on a terminal. */
   static String line(ObjectNode json) {
-    try {
-      return JsonMapper.builder()
-          .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
-          .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
-          .build()
-          .writeValueAsString(json);
-    } catch (JsonProcessingException impossible) {
+    // A mapper would do, but takes a third of the command's time to load.
+    JsonFactory factory =
+        JsonFactory.builder()
+            .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
+            .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
+            .build();
+    StringWriter line = new StringWriter();
+    try (JsonParser tree = json.traverse();
+        JsonGenerator text = factory.createGenerator(line)) {
+      tree.nextToken();
+      text.copyCurrentStructure(tree);
+    } catch (IOException impossible) {
       throw new UncheckedIOException(impossible);
     }
+    return line.toString();
   }
 
   private <R extends Row> void list(
