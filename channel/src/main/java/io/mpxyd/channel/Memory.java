@@ -70,6 +70,12 @@ public final class Memory {
     return address == 0;
   }
 
+  /** Of one that is on the heap. */
+  @SuppressWarnings("ByteBufferBackingArray") // It wraps the whole array.
+  public byte[] array() {
+    return firstWindow.array();
+  }
+
   public long address() {
     return address;
   }

@@ -34,7 +34,7 @@ public final class Records {
   /** A whole record, which must then be sent. */
   public byte[] seal(byte[] text) {
     byte[] record = new byte[LENGTH_BYTES + text.length + TAG_BYTES];
-    ciphers.sending().seal(text, text.length, record, 0);
+    ciphers.sending().seal(text, 0, text.length, record, 0);
     return record;
   }
 

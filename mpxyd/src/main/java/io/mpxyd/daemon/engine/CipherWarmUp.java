@@ -49,7 +49,7 @@ final class CipherWarmUp {
     for (int i = 1; i <= RECORDS; i++) {
       int bytes =
           i % RECORDS_PER_LONG_ONE == 0 ? RecordCipher.MAX_TEXT_BYTES : 1 + i % LONGEST_SHORT_BYTES;
-      sending.seal(text, bytes, wire, 0);
+      sending.seal(text, 0, bytes, wire, 0);
       receiving.open(wire, 0, text);
     }
   }

@@ -45,10 +45,10 @@ public final class RecordCipher {
     return at + LENGTH_BYTES + ByteBuffer.wrap(wire).getChar(at);
   }
 
-  /** Puts the first bytes of the text as a record, after its length. Returns where that ends. */
-  public int seal(byte[] text, int bytes, byte[] wire, int at) {
+  /** Puts those bytes of the text as a record, after its length. Returns where that ends. */
+  public int seal(byte[] text, int from, int bytes, byte[] wire, int at) {
     try {
-      int size = take(Cipher.ENCRYPT_MODE).doFinal(text, 0, bytes, wire, at + LENGTH_BYTES);
+      int size = take(Cipher.ENCRYPT_MODE).doFinal(text, from, bytes, wire, at + LENGTH_BYTES);
       ByteBuffer.wrap(wire).putChar(at, (char) size);
       return at + LENGTH_BYTES + size;
     } catch (GeneralSecurityException impossible) {

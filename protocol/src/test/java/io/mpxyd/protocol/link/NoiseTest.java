@@ -67,7 +67,7 @@ class NoiseTest {
 
   private static String seal(RecordCipher cipher) {
     byte[] wire = new byte[64];
-    return HEX.formatHex(wire, RecordCipher.LENGTH_BYTES, cipher.seal(HI, HI.length, wire, 0));
+    return HEX.formatHex(wire, RecordCipher.LENGTH_BYTES, cipher.seal(HI, 0, HI.length, wire, 0));
   }
 
   private static byte[] flipped(byte[] message, int at) {

@@ -29,9 +29,9 @@ final class Batch implements Outflow {
   private boolean borrowed;
   private boolean worked;
 
-  Batch(LinkSizes sizes) {
+  Batch(LinkSizes sizes, Memory staging) {
     this.sizes = sizes;
-    staging = Memory.allocate(sizes.bufferBytes());
+    this.staging = staging;
   }
 
   void clear() {

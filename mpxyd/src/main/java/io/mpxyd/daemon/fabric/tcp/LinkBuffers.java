@@ -11,7 +11,10 @@ final class LinkBuffers {
   /** For the start of a frame, and one read. It is emptied before the next link has its turn. */
   final Memory inbound;
 
-  final Pool<Batch> batches;
+  final Pool<Batch> clearBatches;
+
+  /** On the heap, where the cipher can read them. */
+  final Pool<Batch> batchesToSeal;
 
   private final Pool<Wire> longWires = new Pool<>(() -> new Wire(Wire.LONG_BYTES));
   private final Pool<Wire> shortWires = new Pool<>(() -> new Wire(Wire.SHORT_BYTES));
@@ -23,7 +26,9 @@ final class LinkBuffers {
     this.sizes = sizes;
     inbound =
         Memory.allocate(RunFrame.HEADER_BYTES + RunFrame.MAX_BODY_BYTES + sizes.bufferBytes());
-    batches = new Pool<>(() -> new Batch(sizes));
+    clearBatches = new Pool<>(() -> new Batch(sizes, Memory.allocate(sizes.bufferBytes())));
+    batchesToSeal =
+        new Pool<>(() -> new Batch(sizes, Memory.onHeap(new byte[sizes.bufferBytes()])));
   }
 
   Wire takeWire(boolean forOneRecord) {

@@ -32,6 +32,7 @@ final class LinkWriter {
 
   private final Stream stream;
   private final LinkBuffers buffers;
+  private final Pool<Batch> pool;
   private final Timers timers;
   private final Window window;
   private final Transfer.Write transfer;
@@ -54,6 +55,7 @@ final class LinkWriter {
     transfer = new Transfer.Write(stream, movers, () -> onTransferred(link));
     this.stream = stream;
     this.buffers = buffers;
+    pool = link.isEncrypted() ? buffers.batchesToSeal : buffers.clearBatches;
     this.timers = timers;
     sharing = new Sharing(timers, stream, buffers.sizes);
     window = new Window(timers, buffers.sizes);
@@ -134,7 +136,7 @@ final class LinkWriter {
     }
     transfer.check();
     if (unsent == null) {
-      unsent = buffers.batches.take();
+      unsent = pool.take();
       batches++;
       fill(unsent);
     } else {
@@ -159,7 +161,7 @@ final class LinkWriter {
   /** Writes a last frame, unless the stream is full. */
   void sayBye(Cause cause) {
     if (unsent == null) {
-      unsent = buffers.batches.take();
+      unsent = pool.take();
       unsent.advanceTo(LinkFrames.putBye(unsent.buffer(), unsent.position(), cause));
       try {
         write();
@@ -184,7 +186,7 @@ final class LinkWriter {
     if (unsent != null) {
       transfer.finish();
       unsent.clear();
-      buffers.batches.give(unsent);
+      pool.give(unsent);
       unsent = null;
     }
   }

@@ -3,6 +3,7 @@ package io.mpxyd.daemon.fabric.tcp;
 import static io.mpxyd.protocol.link.RecordCipher.LENGTH_BYTES;
 import static io.mpxyd.protocol.link.RecordCipher.TAG_BYTES;
 
+import io.mpxyd.channel.Memory;
 import io.mpxyd.daemon.memory.Spans;
 import io.mpxyd.protocol.link.RecordCipher;
 import java.io.IOException;
@@ -49,22 +50,34 @@ final class RecordWriter {
     return taken;
   }
 
-  /** The cipher reads a private copy, so a client that rewrites its buffer cannot reach into it. */
   private Wire seal(Spans source, int from) {
     int wanted = source.bytes() - from;
-    byte[] text = buffers.texts.take();
     Wire records = buffers.takeWire(wanted <= buffers.sizes.textBytes());
     start = 0;
     end = 0;
     sealedBytes = 0;
     int count = Math.min(wanted, buffers.sizes.textBytes());
     while (count > 0 && end + LENGTH_BYTES + count + TAG_BYTES <= records.bytes.length) {
-      source.get(from + sealedBytes, text, 0, count);
-      end = cipher.seal(text, count, records.bytes, end);
+      end = sealOne(source, from + sealedBytes, count, records.bytes);
       sealedBytes += count;
       count = Math.min(wanted - sealedBytes, count);
     }
-    buffers.texts.give(text);
     return records;
+  }
+
+  /**
+   * The cipher reads only the heap, so a client that rewrites its buffer cannot reach into it.
+   * Small payloads are there already, in their batch.
+   */
+  private int sealOne(Spans source, int from, int count, byte[] records) {
+    Memory first = source.memory(0);
+    if (first.isOnHeap() && from + count <= source.length(0)) {
+      return cipher.seal(first.array(), (int) source.offset(0) + from, count, records, end);
+    }
+    byte[] text = buffers.texts.take();
+    source.get(from, text, 0, count);
+    int recordEnd = cipher.seal(text, 0, count, records, end);
+    buffers.texts.give(text);
+    return recordEnd;
   }
 }
