@@ -23,7 +23,7 @@
     <dependency>
       <groupId>io.aeron</groupId>
       <artifactId>aeron-all</artifactId>
-      <version>1.49.3</version>
+      <version>1.51.0</version>
     </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
