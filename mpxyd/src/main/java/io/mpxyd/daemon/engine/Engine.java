@@ -44,6 +44,9 @@ public final class Engine {
   /** The length of the turns that had work, as their runner has measured it. */
   long busyNanos;
 
+  /** Whether a client's ring had moved, in the latest turn. */
+  boolean foundPosts;
+
   private boolean stopping;
   private boolean outOfPatience;
 
@@ -124,8 +127,8 @@ public final class Engine {
 
   /** Sends what clients have posted, with all acknowledgements. Returns whether there was any. */
   public boolean transmit() {
-    boolean worked = rings.poll();
-    worked |= movers.collect();
+    foundPosts = rings.poll();
+    boolean worked = movers.collect() || foundPosts;
     for (Fabric fabric : fabrics.all()) {
       worked |= fabric.transmit();
     }

@@ -17,9 +17,12 @@ final class ReplyWait {
   private boolean waiting;
   private long sentAt;
 
-  /** After a turn, in which any sending came before any input. */
-  void onTurn(boolean sent, boolean received, long now) {
-    if (sent) {
+  /**
+   * After a turn, in which any posts were sent before any input. An acknowledgement alone starts no
+   * wait, as the client may then still need the core to answer.
+   */
+  void onTurn(boolean posted, boolean received, long now) {
+    if (posted) {
       streak = waiting ? 0 : streak;
       waiting = true;
       sentAt = now;

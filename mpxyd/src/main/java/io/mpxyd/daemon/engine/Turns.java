@@ -45,7 +45,7 @@ final class Turns {
     received |= engine.settle();
     boolean worked = sent || received;
     now = System.nanoTime();
-    replyWait.onTurn(sent, received, now);
+    replyWait.onTurn(engine.foundPosts, received, now);
     if (worked) {
       engine.busyNanos += now - started - timers.now();
     }
