@@ -10,6 +10,8 @@ import io.mpxyd.daemon.fabric.tcp.Stream;
 import io.mpxyd.daemon.memory.Spans;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
 import java.util.function.IntConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -17,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class TcpStream implements Stream, IntConsumer {
   private static final int TCP_INFO = 11;
 
+  private static final int TCP_CONGESTION = 13;
   private static final int TCP_NOTSENT_LOWAT = 25;
 
   /** Which two words of struct tcp_info are tcpi_pacing_rate. The kernel keeps it, paced or not. */
@@ -25,11 +28,17 @@ final class TcpStream implements Stream, IntConsumer {
   /** Which word is tcpi_notsent_bytes. */
   private static final int UNSENT = 36;
 
+  /**
+   * Two of the kernel's 64 KiB packets. Behind a longer call packets queue up, and BBR then sends
+   * each by a timer. In a virtual machine those timers take a third of the sender's core.
+   */
+  private static final int BBR_CALL_BYTES = 130_000;
+
   private static final ThreadLocal<MessageHeader> HEADER =
       ThreadLocal.withInitial(() -> new MessageHeader(LinkSizes.MAX_SPANS));
 
   private final Poller poller;
-
+  private final int callBytes;
   private final int[] info = new int[UNSENT + 1];
   private final int[] option = new int[1];
   private Stream.@Nullable Events events;
@@ -44,6 +53,7 @@ final class TcpStream implements Stream, IntConsumer {
   TcpStream(Poller poller, int fd) throws IOException {
     this.poller = poller;
     this.fd = fd;
+    callBytes = congestionControl().startsWith("bbr") ? BBR_CALL_BYTES : Integer.MAX_VALUE;
     poller.add(fd, Poller.IN, this);
   }
 
@@ -70,16 +80,21 @@ final class TcpStream implements Stream, IntConsumer {
 
   @Override
   public int read(Spans target) throws IOException {
-    long bytes = target.count() == 1 ? receiveOne(target) : C.recvmsg(fd, describe(target), 0);
+    long bytes =
+        target.count() == 1
+            ? receiveOne(target)
+            : C.recvmsg(fd, describe(target, 0, target.bytes()), 0);
     hasRead |= bytes > 0;
     return bytes == 0 ? -1 : checked(bytes);
   }
 
   @Override
   public int write(Spans source) throws IOException {
-    int bytes =
-        checked(
-            source.count() == 1 ? sendOne(source) : C.sendmsg(fd, describe(source), MSG_NOSIGNAL));
+    int bytes = 0;
+    for (int offered = 0; bytes == offered && offered < source.bytes(); ) {
+      offered += Math.min(source.bytes() - offered, callBytes);
+      bytes += checked(send(source, bytes, offered - bytes));
+    }
     if (bytes < source.bytes() && !awaitingRoom) {
       awaitingRoom = true;
       poller.modify(fd, Poller.IN | Poller.OUT);
@@ -118,18 +133,31 @@ final class TcpStream implements Stream, IntConsumer {
 
   private long receiveOne(Spans one) {
     return one.memory(0).isOnHeap()
-        ? C.recv(fd, onHeap(one), one.length(0), 0)
+        ? C.recv(fd, onHeap(one, 0), one.length(0), 0)
         : C.recv(fd, address(one, 0), one.length(0), 0);
   }
 
-  private long sendOne(Spans one) {
-    return one.memory(0).isOnHeap()
-        ? C.send(fd, onHeap(one), one.length(0), MSG_NOSIGNAL)
-        : C.send(fd, address(one, 0), one.length(0), MSG_NOSIGNAL);
+  private long send(Spans source, int from, int bytes) {
+    if (source.count() > 1) {
+      return C.sendmsg(fd, describe(source, from, bytes), MSG_NOSIGNAL);
+    }
+    return source.memory(0).isOnHeap()
+        ? C.send(fd, onHeap(source, from), bytes, MSG_NOSIGNAL)
+        : C.send(fd, address(source, 0) + from, bytes, MSG_NOSIGNAL);
   }
 
-  private static ByteBuffer onHeap(Spans one) {
-    return one.memory(0).window(0).position((int) one.offset(0));
+  private static ByteBuffer onHeap(Spans one, int from) {
+    return one.memory(0).window(0).position((int) one.offset(0) + from);
+  }
+
+  /** Empty if the kernel does not say. */
+  private String congestionControl() {
+    int[] name = new int[4];
+    option[0] = name.length * Integer.BYTES;
+    C.getsockopt(fd, TcpSockets.IPPROTO_TCP, TCP_CONGESTION, name, option);
+    ByteBuffer text = ByteBuffer.allocate(name.length * Integer.BYTES);
+    text.order(ByteOrder.nativeOrder()).asIntBuffer().put(name);
+    return StandardCharsets.US_ASCII.decode(text).toString();
   }
 
   private boolean readInfo() {
@@ -137,10 +165,14 @@ final class TcpStream implements Stream, IntConsumer {
     return C.getsockopt(fd, TcpSockets.IPPROTO_TCP, TCP_INFO, info, option) == 0;
   }
 
-  private static long describe(Spans spans) {
+  private static long describe(Spans spans, int from, int bytes) {
     MessageHeader header = HEADER.get();
-    for (int i = 0; i < spans.count(); i++) {
-      header.iovec(i, address(spans, i), spans.length(i));
+    for (int i = 0, start = 0, listed = 0; start < from + bytes; start += spans.length(i++)) {
+      int skipped = Math.max(0, from - start);
+      int length = Math.min(spans.length(i), from + bytes - start) - skipped;
+      if (length > 0) {
+        header.iovec(listed++, address(spans, i) + skipped, length);
+      }
     }
     return header.address();
   }
