@@ -13,7 +13,7 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers all that a link has to say into batches, and writes each with one system call. Control
+ * Gathers all that a link has to say into batches, and writes each at once. Control
  * goes first; then each connection that has just woken gets its acknowledgements out, and a little
  * data; then the backlog is shared between users, as far as the window allows.
  */
