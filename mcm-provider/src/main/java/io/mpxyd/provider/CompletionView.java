@@ -110,10 +110,6 @@ final class CompletionView implements Completion {
     return "%s %d: %s, %d bytes".formatted(operation(), id, status(), length);
   }
 
-  boolean isReceive() {
-    return CompletionSlot.kind(outcome) >= Opcode.RECEIVE;
-  }
-
   private boolean isAtomic() {
     return Opcode.isAtomic(CompletionSlot.kind(outcome));
   }

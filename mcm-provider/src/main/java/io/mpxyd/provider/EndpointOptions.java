@@ -56,11 +56,13 @@ public final class EndpointOptions {
   }
 
   /**
-   * Each receive takes message after message: the library posts it again, with the same id and
-   * buffer, after the handler of its completion and before the draining call returns. So a handler
-   * must copy what it keeps. That stops once the connection is ending. Such a receive has one
-   * buffer, and is not in a shared queue. It is fastest with as many receives as the depth, and a
-   * depth that is a power of two.
+   * Each receive takes message after message: after its handler, the library posts it again with
+   * the same id and buffer, until the connection is ending. So a handler must copy what it keeps,
+   * and must not post that buffer itself, or two messages may share it. Such a receive has one
+   * buffer, and is not in a shared queue.
+   *
+   * <p>With 16 or more, up to an eighth of them may wait for later handlers of the same draining
+   * call. It is fastest with as many as the depth, and a depth that is a power of two.
    */
   public EndpointOptions standingReceives() {
     return with(copy -> copy.standingReceives = true);

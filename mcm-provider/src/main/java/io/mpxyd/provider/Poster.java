@@ -157,7 +157,7 @@ final class Poster {
   }
 
   /** For the draining thread: as {@link WorkRing#repost}. */
-  void repost(int inUse) {
+  void repost() {
     if (receives == null || !receives.isStanding()) {
       return;
     }
@@ -165,7 +165,7 @@ final class Poster {
     try {
       // A receive that has failed is drained only after the end.
       if (refusal == null && endpoint.ended() == null) {
-        receives.repost(inUse);
+        receives.repost();
       }
     } finally {
       unlock();

@@ -31,9 +31,6 @@ final class RingCompletionQueue implements CompletionQueue {
   private static final int DRAINING = 1;
   private static final int CLOSED = 2;
 
-  /** So that a long drain does not leave the peer without standing receives. A power of two. */
-  private static final int ENTRIES_PER_REPOST = 128;
-
   final DaemonAdapter adapter;
   final Handle handle;
 
@@ -65,7 +62,6 @@ final class RingCompletionQueue implements CompletionQueue {
 
   // These are the draining thread's.
   private @Nullable Thread insideDrain;
-  private @Nullable RingEndpoint beingDrained;
   private long consumed;
   private long released;
   private boolean handled;
@@ -240,9 +236,6 @@ final class RingCompletionQueue implements CompletionQueue {
   void releaseIfDraining() {
     if (insideDrain == Thread.currentThread()) {
       releaseConsumed();
-      if (beingDrained != null) {
-        beingDrained.repost(view.isReceive() ? 1 : 0);
-      }
     }
   }
 
@@ -389,6 +382,7 @@ final class RingCompletionQueue implements CompletionQueue {
 
   private int drainRing(CompletionHandler handler, int limit) {
     int count = 0;
+    RingEndpoint latest = null;
     try {
       long end = available();
       if (consumed < end || consumed == finalPosition) {
@@ -399,7 +393,7 @@ final class RingCompletionQueue implements CompletionQueue {
       LongBuffer words = ring.words();
       CompletionView view = this.view;
       EndpointTable endpoints = adapter.endpoints;
-      for (long next = consumed; next < end && count < limit; ) {
+      for (long next = consumed, repostAt = next; next < end && count < limit; ) {
         int at = ring.wordAt(next);
         long id = words.get(at + CompletionSlot.ID / Long.BYTES);
         long value = words.get(at + CompletionSlot.VALUE / Long.BYTES);
@@ -412,8 +406,10 @@ final class RingCompletionQueue implements CompletionQueue {
         if (closing || endpoint == null || !isDeliverable(outcome, endpoint)) {
           break;
         }
-        if (endpoint != beingDrained || (next & (ENTRIES_PER_REPOST - 1)) == 0) {
-          turnTo(endpoint);
+        if (endpoint != latest || next == repostAt) {
+          repost(latest);
+          latest = endpoint;
+          repostAt = next + endpoint.entriesPerRepost();
         }
         consumed = ++next;
         int kind = CompletionSlot.kind(outcome);
@@ -432,17 +428,16 @@ final class RingCompletionQueue implements CompletionQueue {
       }
     } finally {
       releaseConsumed();
-      turnTo(null);
+      repost(latest);
     }
     return count;
   }
 
   /** Between handlers, when the buffers of all that has been drained are free. */
-  private void turnTo(@Nullable RingEndpoint next) {
-    if (beingDrained != null) {
-      beingDrained.repost(0);
+  private static void repost(@Nullable RingEndpoint endpoint) {
+    if (endpoint != null) {
+      endpoint.repost();
     }
-    beingDrained = next;
   }
 
   /** What completions say of registered memory is true once the copies ordered so far are made. */

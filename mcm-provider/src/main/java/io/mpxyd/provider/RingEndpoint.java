@@ -297,9 +297,12 @@ final class RingEndpoint implements Endpoint, Connection.User, QueueMember, Left
     return slotId;
   }
 
-  /** Posts its standing receives again, but for the latest so many, which a handler still uses. */
-  void repost(int inUse) {
-    poster.repost(inUse);
+  void repost() {
+    poster.repost();
+  }
+
+  int entriesPerRepost() {
+    return poster.receives == null ? Integer.MAX_VALUE : poster.receives.entriesPerRepost();
   }
 
   void onLastEntry(long sendsEnded, long receivesEnded) {

@@ -114,10 +114,15 @@ final class WorkRing {
     return oldestStanding != Long.MAX_VALUE;
   }
 
-  /** Posts again the standing receives that have been drained, but for the latest so many. */
-  void repost(int inUse) {
-    long count = drained - inUse - oldestStanding;
-    if (count <= 0) {
+  /** A fence for each would cost a sixth of the rate, but the peer must not run short meanwhile. */
+  int entriesPerRepost() {
+    return isStanding() ? (int) Math.max(1, (produced - oldestStanding) / 8) : Integer.MAX_VALUE;
+  }
+
+  /** Posts again the standing receives that have been drained. */
+  void repost() {
+    long count = drained - oldestStanding;
+    if (count == 0) {
       return;
     }
     boolean inPlace = produced - oldestStanding == ring.slots();

@@ -11,7 +11,6 @@ import io.mpxyd.provider.EndpointOptions;
 import io.mpxyd.provider.ErrorCode;
 import io.mpxyd.provider.ReceiveQueue;
 import io.mpxyd.provider.Region;
-import io.mpxyd.provider.Request;
 import io.mpxyd.test.system.Journal.Entry;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -86,31 +85,24 @@ class StandingReceivesTest extends FabricTestBase {
     }
   }
 
-  @Test
-  void aHandlerThatWaitsToSendKeepsItsOwnBufferAndFreesTheEarlierOnes() {
-    Pair pair = connect(PLAIN, STANDING.receiveDepth(2).sendDepth(1));
-    InTurn inTurn = post(pair, far.allocate(4096), 2);
-    ids(4).forEach(number -> client.postSend(number, numbered(number)));
-    assertThat(seen(client).successes(2)).containsExactly(0L, 1L);
-    server.post(request.send(0).unsignalled());
-    Background<Object> peer =
-        Background.run(
-            () -> {
-              assertThat(seen(client).successes(1)).containsExactly(2L);
-              client.post(new Request().receive(-1));
-              assertThat(seen(client).successes(1)).containsExactly(-1L);
-            });
+  @ParameterizedTest(name = "{0} receives")
+  @CsvSource({"2,0", "15,0", "64,8"})
+  void aHandlerThatWaitsKeepsItsOwnBufferAndAtMostAnEighthOfTheOthers(int receives, int kept) {
+    Pair pair = connect(PLAIN, STANDING.receiveDepth(receives));
+    InTurn inTurn = post(pair, far.allocate(4096), receives);
+    ids(2L * receives).forEach(number -> client.postSend(number, numbered(number)));
+    Journal sent = seen(client);
+    sent.successes(receives);
 
-    CompletionHandler waitsAtTheSecond =
+    CompletionHandler waitsForThePeer =
         message -> {
-          if (inTurn.arrived == 1) {
-            server.post(request.send(0).unsignalled());
-            peer.result();
-          }
+          long mustLand = receives + Math.min(inTurn.arrived - kept, receives);
+          sent.until(() -> sent.entries.size() >= mustLand);
           inTurn.onCompletion(message);
         };
-    while (inTurn.arrived < 4) {
-      server.completions().take(waitsAtTheSecond, PATIENCE);
+
+    while (inTurn.arrived < 2L * receives) {
+      server.completions().take(waitsForThePeer, PATIENCE);
     }
   }
 

@@ -51,9 +51,14 @@ final class TcpStream implements Stream, IntConsumer {
   private int fd;
 
   TcpStream(Poller poller, int fd) throws IOException {
+    this(poller, fd, congestionControl(fd).startsWith("bbr") ? BBR_CALL_BYTES : Integer.MAX_VALUE);
+  }
+
+  /** It gives the socket at most so many bytes in one system call. */
+  TcpStream(Poller poller, int fd, int callBytes) throws IOException {
     this.poller = poller;
     this.fd = fd;
-    callBytes = congestionControl().startsWith("bbr") ? BBR_CALL_BYTES : Integer.MAX_VALUE;
+    this.callBytes = callBytes;
     poller.add(fd, Poller.IN, this);
   }
 
@@ -151,11 +156,10 @@ final class TcpStream implements Stream, IntConsumer {
   }
 
   /** Empty if the kernel does not say. */
-  private String congestionControl() {
+  private static String congestionControl(int fd) {
     int[] name = new int[4];
-    option[0] = name.length * Integer.BYTES;
-    C.getsockopt(fd, TcpSockets.IPPROTO_TCP, TCP_CONGESTION, name, option);
     ByteBuffer text = ByteBuffer.allocate(name.length * Integer.BYTES);
+    C.getsockopt(fd, TcpSockets.IPPROTO_TCP, TCP_CONGESTION, name, new int[] {text.capacity()});
     text.order(ByteOrder.nativeOrder()).asIntBuffer().put(name);
     return StandardCharsets.US_ASCII.decode(text).toString();
   }

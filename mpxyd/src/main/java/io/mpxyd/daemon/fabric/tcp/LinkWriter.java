@@ -13,9 +13,9 @@ import java.util.ArrayDeque;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Gathers all that a link has to say into batches, and writes each at once. Control
- * goes first; then each connection that has just woken gets its acknowledgements out, and a little
- * data; then the backlog is shared between users, as far as the window allows.
+ * Gathers all that a link has to say into batches, and writes each at once. Control goes first;
+ * then each connection that has just woken gets its acknowledgements out, and a little data; then
+ * the backlog is shared between users, as far as the window allows.
  */
 final class LinkWriter {
   /** What a client may send past the backlog, in each batch. */
